@@ -1,0 +1,9 @@
+//! Questions about a kernel that passes and back ends share.
+
+mod frame;
+mod spaces;
+mod uniformity;
+
+pub(crate) use frame::Frame;
+pub(crate) use spaces::{Space, Spaces};
+pub(crate) use uniformity::{Rules, Spread, Uniformity};

@@ -1,0 +1,102 @@
+//! Which memories an address can point into.
+
+use std::collections::HashMap;
+
+use crate::ir::{Exit, Kernel, Labelled, Op, Scalar, Source, Stmt, Storage, Value, Var};
+
+/// A kind of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Private,
+    Local,
+    Constant,
+    /// A buffer that nothing writes during the launch.
+    ReadGlobal,
+    WriteGlobal,
+}
+
+/// A set of [`Space`]s, one bit each.
+type Set = u8;
+
+pub(crate) struct Spaces<'k> {
+    kernel: &'k Kernel,
+    vars: HashMap<Var, Set>,
+}
+
+impl<'k> Spaces<'k> {
+    pub(crate) fn of(kernel: &'k Kernel) -> Self {
+        // Addresses are stored in private memory only. One variable stands for all that are.
+        let stored = Var { id: u32::MAX, ty: Scalar::Ptr };
+        let mut flows: Vec<(Var, Value)> = Vec::new();
+        let incoming = |node: &'k Labelled| {
+            let jumps = node.body.jumps_to(node.label).into_iter();
+            jumps.flat_map(|args| node.params.iter().copied().zip(args.iter().copied()))
+        };
+        kernel.body.visit(&mut |region| {
+            for stmt in &region.stmts {
+                match stmt {
+                    Stmt::Inst(inst) => match (inst.op, inst.result) {
+                        (Op::Store, _) => flows.push((stored, inst.args[1])),
+                        (Op::Load(_), Some(result)) => flows.push((result, stored.into())),
+                        (_, Some(result)) => flows.extend(inst.args.iter().map(|&arg| (result, arg))),
+                        _ => {}
+                    },
+                    Stmt::Block(block) => flows.extend(incoming(block)),
+                    Stmt::If(..) => {}
+                }
+            }
+            if let Exit::Loop(node, first) = &region.exit {
+                flows.extend(node.params.iter().copied().zip(first.iter().copied()).chain(incoming(node)));
+            }
+        });
+        flows.retain(|(to, from)| to.ty == Scalar::Ptr && from.ty() == Scalar::Ptr);
+
+        let mut spaces = Self { kernel, vars: HashMap::new() };
+        for param in &kernel.params {
+            let space = match param.source {
+                Source::ReadBuffer(_) => Space::ReadGlobal,
+                Source::WriteBuffer(_) | Source::FaultFlag | Source::FaultRecord => Space::WriteGlobal,
+                Source::Local(_) => Space::Local,
+                _ => continue,
+            };
+            spaces.vars.insert(param.var, 1 << space as u8);
+        }
+        while flows.iter().fold(false, |grew, &(to, from)| spaces.include(to, from) | grew) {}
+        spaces
+    }
+
+    /// Returns whether that was news.
+    fn include(&mut self, to: Var, from: Value) -> bool {
+        let from = self.set(from);
+        let to = self.vars.entry(to).or_default();
+        std::mem::replace(to, *to | from) != *to
+    }
+
+    fn set(&self, address: Value) -> Set {
+        match address {
+            Value::Var(var) => self.vars.get(&var).copied().unwrap_or(0),
+            Value::Constant(_) => 0,
+            Value::Address(id, _) => {
+                1 << match self.kernel.allocation(id).storage {
+                    Storage::Private => Space::Private,
+                    Storage::Local => Space::Local,
+                    Storage::Constant(_) => Space::Constant,
+                } as u8
+            }
+        }
+    }
+
+    pub(crate) fn may_be(&self, address: Value, space: Space) -> bool {
+        self.set(address) & 1 << space as u8 != 0
+    }
+
+    /// Whether other items may write what `address` points to.
+    pub(crate) fn may_race(&self, address: Value) -> bool {
+        self.may_be(address, Space::Local) || self.may_be(address, Space::WriteGlobal)
+    }
+
+    /// Whether what `address` points to stays the same for the whole launch.
+    pub(crate) fn is_read_only(&self, address: Value) -> bool {
+        !self.may_race(address) && !self.may_be(address, Space::Private)
+    }
+}

@@ -1,0 +1,60 @@
+//! How a panic gets from the device to the host.
+//!
+//! The first item to panic raises the fault flag and fills the fault record, which is zero until then:
+//!
+//! | word | holds |
+//! |---|---|
+//! | 0 | the index of the site, plus one |
+//! | 1 | the item's linear local id |
+//! | 2 to 4 | its work-group's id |
+//! | 5 onwards | the leaves of the values in the message |
+
+use crate::ir::{Kernel, Location};
+
+/// The size of a fault record, in 64-bit words.
+pub const RECORD_WORDS: usize = 32;
+/// The most scalars that one message can show.
+pub(crate) const MAX_OPERANDS: usize = RECORD_WORDS - 5;
+
+/// A fault record.
+pub type Record = [u64; RECORD_WORDS];
+
+/// Writes a panic's message from the leaves of the values in it.
+pub type Message = fn(&[u64]) -> String;
+
+/// A place that can panic.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub(crate) message: Message,
+    pub(crate) at: Location,
+}
+
+/// A panic that has happened. Its message is written on demand, because that can run the user's `Display` code.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    site: Site,
+    operands: Vec<u64>,
+    /// The global id of the item that panicked.
+    pub item: [u64; 3],
+}
+
+impl Fault {
+    /// Reads the record that a launch of `kernel` has left.
+    pub fn read(kernel: &Kernel, record: &Record) -> Option<Self> {
+        let &[site, local, x, y, z, ref operands @ ..] = record;
+        let site = *kernel.sites.get(site.checked_sub(1)? as usize)?;
+        let [a, b, c] = kernel.shape.local.map(u64::from);
+        let item = [x * a + local / (b * c), y * b + local / c % b, z * c + local % c];
+        Some(Self { site, operands: operands.to_vec(), item })
+    }
+
+    /// What the panic says.
+    pub fn message(&self) -> String {
+        (self.site.message)(&self.operands)
+    }
+
+    /// Where it happened.
+    pub fn location(&self) -> Location {
+        self.site.at
+    }
+}

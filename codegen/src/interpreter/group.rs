@@ -1,0 +1,187 @@
+//! Runs the items of one work-group in turn, each until it has to wait for the others.
+
+use std::ops::Range;
+
+use super::memory::{Buffer, Memory};
+use super::program::{Program, Step};
+use crate::ir::{AtomicOp, Id, Op, Scalar, Scope, Shuffle, evaluate};
+
+/// What unwritten memory and unspecified results hold. Zero would hide a dependence on them.
+const GARBAGE: u8 = 0xa5;
+/// How many atomics an item may run before the others get a turn. It may be waiting for one of them.
+const PATIENCE: u32 = 16;
+
+pub(super) enum Progress {
+    Finished,
+    Paused,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Running,
+    /// At a collective.
+    Waiting(Scope),
+    Finished,
+}
+
+#[derive(Clone)]
+struct Item {
+    state: State,
+    step: usize,
+    registers: Vec<u64>,
+    private: Vec<u8>,
+}
+
+pub(super) struct Group<'p> {
+    program: &'p Program,
+    id: [u32; 3],
+    items: Vec<Item>,
+    local: Vec<u8>,
+    /// Room for the values of a jump or a collective.
+    moving: Vec<u64>,
+}
+
+impl<'p> Group<'p> {
+    pub(super) fn new(program: &'p Program, registers: &[u64], local_memory: usize) -> Self {
+        let private = vec![GARBAGE; program.private_size];
+        let item = Item { state: State::Finished, step: 0, registers: registers.to_vec(), private };
+        let items = vec![item; program.shape.items() as usize];
+        Self { program, id: [0; 3], items, local: vec![GARBAGE; local_memory], moving: Vec::new() }
+    }
+
+    /// Registers need no resetting: each is written before it is read.
+    pub(super) fn started(mut self, id: [u32; 3]) -> Self {
+        self.id = id;
+        self.local.fill(GARBAGE);
+        self.items.iter_mut().for_each(|item| (item.state, item.step) = (State::Running, 0));
+        self
+    }
+
+    pub(super) fn advance(&mut self, buffers: &mut [Buffer]) -> Result<Progress, String> {
+        let (count, width) = (self.items.len(), self.program.shape.width as usize);
+        let mut patience = PATIENCE * count as u32;
+        loop {
+            // A sub-group runs as far ahead as it can, which shows up a missing work-group barrier.
+            for lanes in (0..count).step_by(width).map(|first| first..count.min(first + width)) {
+                loop {
+                    for item in lanes.clone() {
+                        patience = patience.saturating_sub(self.run(item, buffers)?);
+                    }
+                    if !self.meet(lanes.clone(), Scope::SubGroup)? || patience == 0 {
+                        break;
+                    }
+                }
+            }
+            self.meet(0..count, Scope::WorkGroup)?;
+            if self.items.iter().all(|item| item.state == State::Finished) {
+                return Ok(Progress::Finished);
+            }
+            if patience == 0 {
+                return Ok(Progress::Paused);
+            }
+            if self.items.iter().all(|item| item.state != State::Running) {
+                return Err("items wait at a collective that others of their group do not reach".into());
+            }
+        }
+    }
+
+    /// Runs an item until it finishes, reaches a collective or loses patience. Returns how many atomics it ran.
+    fn run(&mut self, index: usize, buffers: &mut [Buffer]) -> Result<u32, String> {
+        let Item { state, step, registers, private } = &mut self.items[index];
+        let mut memory = Memory { private, local: &mut self.local, constant: &self.program.constants, buffers };
+        let (local_id, width) = (index as u64, u64::from(self.program.shape.width));
+        let mut atomics = 0;
+        while *state == State::Running && atomics < PATIENCE {
+            match &self.program.steps[*step] {
+                &Step::Inst { op, ty, result, args, ref at } => {
+                    if let Some(scope) = op.scope() {
+                        *state = State::Waiting(scope);
+                        break;
+                    }
+                    let args = args.map(|arg| registers[arg as usize]);
+                    registers[result as usize] = match op {
+                        Op::Id(Id::Group(axis)) => Some(self.id[axis].into()),
+                        Op::Id(Id::Local) => Some(local_id),
+                        Op::Id(Id::SubGroup) => Some(local_id / width),
+                        Op::Id(Id::Lane) => Some(local_id % width),
+                        _ => execute(op, ty, args, &mut memory),
+                    }
+                    .ok_or_else(|| format!("the `{op}` at {at} is undefined for the operands {args:x?}"))?;
+                    atomics += u32::from(op.is_atomic());
+                    *step += 1;
+                }
+                &Step::Unless(condition, target) => {
+                    *step = if registers[condition as usize] != 0 { *step + 1 } else { target };
+                }
+                Step::Jump(target, moves) => {
+                    self.moving.clear();
+                    self.moving.extend(moves.iter().map(|&(_, from)| registers[from as usize]));
+                    moves.iter().zip(&self.moving).for_each(|(&(to, _), &bits)| registers[to as usize] = bits);
+                    *step = *target;
+                }
+                Step::Finish => *state = State::Finished,
+            }
+        }
+        Ok(atomics)
+    }
+
+    /// Carries out the collective at which all of `members` wait, and returns whether there was one.
+    fn meet(&mut self, members: Range<usize>, scope: Scope) -> Result<bool, String> {
+        let members = &mut self.items[members];
+        if members.iter().any(|item| item.state != State::Waiting(scope)) {
+            return Ok(false);
+        }
+        let step = members[0].step;
+        let Step::Inst { op, result, args, at, .. } = self.program.steps[step] else { unreachable!("it waits") };
+        if members.iter().any(|item| item.step != step) {
+            return Err(format!("some items wait at the `{op}` at {at}, and others elsewhere"));
+        }
+
+        self.moving.clear();
+        self.moving.extend(members.iter().map(|item| item.registers[args[0] as usize]));
+        let given = &self.moving;
+        let verdict = match op {
+            Op::Any(_) => given.contains(&1).into(),
+            Op::Ballot => given.iter().rev().fold(0, |mask, vote| mask << 1 | vote),
+            _ => 0,
+        };
+        for (lane, item) in members.iter_mut().enumerate() {
+            let n = item.registers[args[1] as usize] as usize;
+            item.registers[result as usize] = match op {
+                Op::Shuffle(shuffle) => {
+                    let source = match shuffle {
+                        Shuffle::Index => n,
+                        Shuffle::Xor => lane ^ n,
+                        Shuffle::Down => lane + n,
+                        Shuffle::Up => lane.wrapping_sub(n),
+                    };
+                    given.get(source).copied().unwrap_or(given[lane] ^ 1)
+                }
+                _ => verdict,
+            };
+            (item.state, item.step) = (State::Running, step + 1);
+        }
+        Ok(true)
+    }
+}
+
+/// Runs an instruction that involves no other item. Items take turns, so every access is atomic.
+#[inline]
+fn execute(op: Op, ty: Scalar, args @ [address, x, y]: [u64; 3], memory: &mut Memory) -> Option<u64> {
+    match op {
+        Op::Offset(stride) => Some(address.wrapping_add(x.wrapping_mul(stride))),
+        Op::Load(_) | Op::AtomicLoad(_) => memory.load(address, ty),
+        Op::Store | Op::AtomicStore => memory.store(address, ty, x).map(|()| 0),
+        Op::Atomic(_) | Op::CompareExchange => {
+            let old = memory.load(address, ty)?;
+            let new = match op {
+                Op::Atomic(AtomicOp::Fetch(op)) => evaluate(Op::Binary(op), ty, [old, x, 0])?,
+                Op::Atomic(AtomicOp::Swap) => x,
+                _ if old == x => y,
+                _ => old,
+            };
+            memory.store(address, ty, new).map(|()| old)
+        }
+        _ => evaluate(op, ty, args),
+    }
+}

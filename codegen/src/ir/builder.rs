@@ -1,0 +1,140 @@
+//! Appends statements to a kernel, folding what it can on the way.
+
+use super::{
+    BinaryOp, CompareOp, Exit, Id, Inst, Kernel, Label, Labelled, Location, Math, Op, Region, Scalar, Source, Stmt,
+    UnaryOp, Value, Var, fold,
+};
+
+pub(crate) struct Builder<'k> {
+    pub kernel: &'k mut Kernel,
+    /// The region under construction.
+    stmts: Vec<Stmt>,
+    /// What new instructions are marked with.
+    pub at: Location,
+    pub math: Math,
+}
+
+/// Something that holds a [`Builder`], and wants itself back inside nested regions.
+pub(crate) trait Emit<'k>: Sized {
+    fn ir(&mut self) -> &mut Builder<'k>;
+
+    /// Runs `build`, and returns the statements that it emits instead of appending them.
+    fn capture<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> (Vec<Stmt>, T) {
+        let outer = std::mem::take(&mut self.ir().stmts);
+        let result = build(self);
+        (std::mem::replace(&mut self.ir().stmts, outer), result)
+    }
+
+    fn region(&mut self, build: impl FnOnce(&mut Self) -> Exit) -> Region {
+        let (stmts, exit) = self.capture(build);
+        Region { stmts, exit }
+    }
+
+    /// Emits a block. `build` is given its label.
+    fn block(&mut self, params: Vec<Var>, build: impl FnOnce(&mut Self, Label) -> Exit) {
+        let label = self.ir().kernel.label();
+        let body = self.region(|this| build(this, label));
+        self.ir().push(Stmt::Block(Labelled { label, params, body }));
+    }
+
+    /// Emits code that runs only if `condition` holds, and then goes on.
+    fn when(&mut self, condition: Value, build: impl FnOnce(&mut Self)) {
+        self.block(vec![], |this, end| {
+            this.ir().exit_unless(condition, Exit::jump(end));
+            build(this);
+            Exit::jump(end)
+        });
+    }
+}
+
+impl<'k> Emit<'k> for Builder<'k> {
+    fn ir(&mut self) -> &mut Self {
+        self
+    }
+}
+
+impl<'k> Builder<'k> {
+    pub(crate) fn new(kernel: &'k mut Kernel) -> Self {
+        Self { kernel, stmts: Vec::new(), at: Location::default(), math: Math::Exact }
+    }
+
+    pub(crate) fn push(&mut self, stmt: Stmt) {
+        self.stmts.push(stmt);
+    }
+
+    pub(crate) fn extend(&mut self, stmts: Vec<Stmt>) {
+        self.stmts.extend(stmts);
+    }
+
+    /// Emits an instruction that has a result.
+    pub(crate) fn value(&mut self, op: Op, args: &[Value]) -> Value {
+        fold(self.kernel, op, args).unwrap_or_else(|| {
+            let result = self.kernel.var(op.result(args).expect("the operation has a result"));
+            self.inst(Some(result), op, args);
+            result.into()
+        })
+    }
+
+    /// Emits an instruction that has no result.
+    pub(crate) fn effect(&mut self, op: Op, args: &[Value]) {
+        self.inst(None, op, args);
+    }
+
+    pub(crate) fn inst(&mut self, result: Option<Var>, op: Op, args: &[Value]) {
+        let math = if op.is_arithmetic() && args[0].ty().is_float() { self.math } else { Math::Exact };
+        self.push(Stmt::Inst(Inst { result, op, args: args.to_vec(), math, at: self.at }));
+    }
+
+    pub(crate) fn exit_if(&mut self, condition: Value, exit: Exit) {
+        self.push(Stmt::If(condition, exit.into()));
+    }
+
+    pub(crate) fn exit_unless(&mut self, condition: Value, exit: Exit) {
+        let negation = self.not(condition);
+        self.exit_if(negation, exit);
+    }
+
+    pub(crate) fn not(&mut self, x: Value) -> Value {
+        self.value(Op::Unary(UnaryOp::Not), &[x])
+    }
+
+    pub(crate) fn binary(&mut self, op: BinaryOp, x: Value, y: impl Into<Value>) -> Value {
+        self.value(Op::Binary(op), &[x, y.into()])
+    }
+
+    pub(crate) fn compare(&mut self, op: CompareOp, x: impl Into<Value>, y: impl Into<Value>) -> Value {
+        self.value(Op::Compare(op), &[x.into(), y.into()])
+    }
+
+    pub(crate) fn convert(&mut self, x: Value, to: Scalar) -> Value {
+        self.value(Op::Convert(to), &[x])
+    }
+
+    /// The address that is `bytes` further on.
+    pub(crate) fn advance(&mut self, address: Value, bytes: u64) -> Value {
+        self.value(Op::Offset(1), &[address, bytes.into()])
+    }
+
+    pub(crate) fn load(&mut self, ty: Scalar, address: Value) -> Value {
+        self.value(Op::Load(ty), &[address])
+    }
+
+    pub(crate) fn store(&mut self, address: Value, value: impl Into<Value>) {
+        self.effect(Op::Store, &[address, value.into()]);
+    }
+
+    pub(crate) fn id(&mut self, id: Id) -> Value {
+        self.value(Op::Id(id), &[])
+    }
+
+    /// The work-group's position in the whole range, as a `u64`.
+    pub(crate) fn group_id(&mut self, axis: usize) -> Value {
+        let id = self.id(Id::Group(axis));
+        let id = self.convert(id, Scalar::U64);
+        if axis == 2 {
+            return id;
+        }
+        let first = self.kernel.param(Source::FirstGroup(axis), Scalar::U64);
+        self.binary(BinaryOp::Add, id, first)
+    }
+}

@@ -1,0 +1,109 @@
+//! The meaning of arithmetic instructions, for constant folding and for the interpreter alike.
+
+use super::{BinaryOp, CompareOp, Op, Scalar, UnaryOp};
+
+/// Applies an [arithmetic](Op::is_arithmetic) operation to operands of type `ty`. Unused operands are ignored.
+/// There is no result where the operation is undefined.
+#[inline]
+pub(crate) fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
+    match (op, ty) {
+        (Op::Select, _) => Some(if x != 0 { y } else { z }),
+        (Op::Bitcast(_), _) => Some(x),
+        (_, Scalar::F32) => single(op, [x, y, z].map(|bits| f32::from_bits(bits as u32))),
+        (_, Scalar::F64) => double(op, [x, y, z].map(f64::from_bits)),
+        _ => integer(op, ty, x, y),
+    }
+}
+
+/// The number that `bits` stands for in an integer type.
+pub(super) fn number(ty: Scalar, bits: u64) -> i128 {
+    let spare = 64 - ty.bits();
+    if ty.is_signed() { ((bits as i64) << spare >> spare).into() } else { bits.into() }
+}
+
+fn compare<T: PartialOrd>(op: CompareOp, x: T, y: T) -> u64 {
+    u64::from(match op {
+        CompareOp::Eq => x == y,
+        CompareOp::Ne => x != y,
+        CompareOp::Lt => x < y,
+        CompareOp::Le => x <= y,
+    })
+}
+
+fn integer(op: Op, ty: Scalar, x_bits: u64, y_bits: u64) -> Option<u64> {
+    let (x, y) = (number(ty, x_bits), number(ty, y_bits));
+    let wrap = |value: i128| value as u64 & ty.mask();
+    let fits = |value: i128| number(ty, wrap(value)) == value;
+    let amount = y_bits as u32 % ty.bits();
+    let binary = |op| {
+        Some(match op {
+            BinaryOp::Add => x + y,
+            BinaryOp::Sub => x - y,
+            // Only a product of two large `u64` wraps here. It comes out negative, and so still does not fit.
+            BinaryOp::Mul => x.wrapping_mul(y),
+            BinaryOp::Div => x.checked_div(y).filter(|&quotient| fits(quotient))?,
+            BinaryOp::Rem => x.checked_div(y).filter(|&quotient| fits(quotient)).map(|quotient| x - quotient * y)?,
+            BinaryOp::Min => x.min(y),
+            BinaryOp::Max => x.max(y),
+            BinaryOp::And => x & y,
+            BinaryOp::Or => x | y,
+            BinaryOp::Xor => x ^ y,
+            BinaryOp::Shl => x << amount,
+            BinaryOp::Shr => x >> amount,
+        })
+    };
+    Some(match op {
+        Op::Unary(UnaryOp::Not) => wrap(!x),
+        Op::Unary(UnaryOp::CountOnes) => x_bits.count_ones().into(),
+        Op::Unary(UnaryOp::LeadingZeros) => (x_bits.leading_zeros() - (64 - ty.bits())).into(),
+        Op::Unary(UnaryOp::TrailingZeros) => x_bits.trailing_zeros().min(ty.bits()).into(),
+        Op::Binary(op) => wrap(binary(op)?),
+        Op::Overflows(op) => (!fits(binary(op)?)).into(),
+        Op::Compare(op) => compare(op, x, y),
+        Op::Convert(Scalar::F32) => (x as f32).to_bits().into(),
+        Op::Convert(Scalar::F64) => (x as f64).to_bits(),
+        Op::Convert(to) => x as u64 & to.mask(),
+        _ => return None,
+    })
+}
+
+macro_rules! float {
+    ($name:ident: $float:ty) => {
+        fn $name(op: Op, [x, y, z]: [$float; 3]) -> Option<u64> {
+            let result = match op {
+                Op::Unary(UnaryOp::Neg) => -x,
+                Op::Unary(UnaryOp::Abs) => x.abs(),
+                Op::Unary(UnaryOp::Sqrt) => x.sqrt(),
+                Op::Unary(UnaryOp::Floor) => x.floor(),
+                Op::Unary(UnaryOp::Ceil) => x.ceil(),
+                Op::Unary(UnaryOp::Trunc) => x.trunc(),
+                Op::Unary(UnaryOp::RoundTiesEven) => x.round_ties_even(),
+                Op::Binary(BinaryOp::Add) => x + y,
+                Op::Binary(BinaryOp::Sub) => x - y,
+                Op::Binary(BinaryOp::Mul) => x * y,
+                Op::Binary(BinaryOp::Div) => x / y,
+                Op::Binary(BinaryOp::Min) => x.min(y),
+                Op::Binary(BinaryOp::Max) => x.max(y),
+                Op::MulAdd => x.mul_add(y, z),
+                Op::Compare(op) => return Some(compare(op, x, y)),
+                Op::Convert(to) => return Some(convert_float(x.into(), to)),
+                _ => return None,
+            };
+            Some(result.to_bits().into())
+        }
+    };
+}
+float!(single: f32);
+float!(double: f64);
+
+/// Every `f32` is an `f64`, so one function serves both.
+fn convert_float(x: f64, to: Scalar) -> u64 {
+    match to {
+        Scalar::F32 => (x as f32).to_bits().into(),
+        Scalar::F64 => x.to_bits(),
+        _ => {
+            let max = i128::from(to.mask() >> u32::from(to.is_signed()));
+            (x as i128).clamp(if to.is_signed() { !max } else { 0 }, max) as u64 & to.mask()
+        }
+    }
+}

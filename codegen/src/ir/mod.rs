@@ -1,0 +1,239 @@
+//! The intermediate representation: typed, in SSA form, with structured control flow and no calls.
+//!
+//! A [`Region`] is a list of statements that ends in an [`Exit`]; it never falls through. Paths meet only at labels. A
+//! jump to a block's label leaves the block and gives it its results, and a jump to a loop's label starts the next
+//! round. A variable is visible in the rest of its region, nested regions included.
+//!
+//! Items that part ways meet again at the label where their paths do. A collective involves the items that reach it
+//! together, until [`passes`](crate::passes) arranges that all do.
+
+mod builder;
+mod eval;
+mod fold;
+mod op;
+mod print;
+mod value;
+mod verify;
+mod walk;
+
+pub(crate) use builder::{Builder, Emit};
+pub(crate) use eval::evaluate;
+pub(crate) use fold::fold;
+pub use op::{AtomicOp, BinaryOp, CompareOp, Id, Op, Scope, Shuffle, UnaryOp};
+pub use value::{AllocationId, Constant, Scalar, Value, Var};
+pub(crate) use verify::{verify, verify_converged};
+
+use std::fmt;
+
+use crate::fault::Site;
+
+/// One kernel, compiled for one work-group shape.
+#[derive(Debug)]
+pub struct Kernel {
+    /// The name of the function in Rust.
+    pub name: String,
+    /// The only work-group shape that it can be launched with.
+    pub shape: GroupShape,
+    /// What a launch must supply, in order.
+    pub params: Vec<Param>,
+    pub(crate) allocations: Vec<Allocation>,
+    /// The places that can panic, as numbered by the fault record.
+    pub sites: Vec<Site>,
+    pub(crate) body: Region,
+    /// The number of variables and labels handed out.
+    pub(crate) names: u32,
+}
+
+/// The size of a work-group and of its sub-groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GroupShape {
+    /// Items along each axis. The last axis is fastest, and unused leading axes are 1.
+    pub local: [u32; 3],
+    /// Items in a full sub-group: a power of two, at most 64.
+    pub width: u32,
+}
+
+impl GroupShape {
+    /// The number of items in a work-group.
+    pub fn items(self) -> u32 {
+        self.local.iter().product()
+    }
+
+    pub(crate) fn sub_groups(self) -> u32 {
+        self.items().div_ceil(self.width)
+    }
+}
+
+/// A value that is the same for a whole launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Param {
+    /// The variable that holds it.
+    pub var: Var,
+    /// Where the launch gets it.
+    pub source: Source,
+}
+
+/// Where a parameter comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The n-th leaf of the arguments passed by value.
+    Leaf(usize),
+    /// The address of the n-th slice argument, which is a buffer that nothing writes during the launch.
+    ReadBuffer(usize),
+    /// The address of the n-th slice argument, which is a buffer that all items may write.
+    WriteBuffer(usize),
+    /// The offset of the n-th slice argument in local memory.
+    Local(usize),
+    /// The length of the n-th slice argument.
+    Length(usize),
+    /// The global range along an axis.
+    Range(usize),
+    /// What to add to [`Id::Group`] along an axis. It lets a driver split a range that one launch cannot hold.
+    FirstGroup(usize),
+    /// The address of a `u32` in device memory that is zero until an item panics.
+    FaultFlag,
+    /// The address of the [fault record](crate::fault).
+    FaultRecord,
+}
+
+/// Memory that the kernel itself declares.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Allocation {
+    pub size: u64,
+    pub align: u64,
+    pub storage: Storage,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Storage {
+    /// One copy for each item. It is read only after being written, or where the value does not matter.
+    Private,
+    /// One copy for each work-group, with unspecified contents.
+    Local,
+    Constant(Vec<u8>),
+}
+
+/// The name of a block or loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Label(pub u32);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Region {
+    pub stmts: Vec<Stmt>,
+    pub exit: Exit,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stmt {
+    Inst(Inst),
+    /// Enters the region if the condition holds, and else goes on to the next statement.
+    If(Value, Region),
+    Block(Labelled),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Exit {
+    Jump(Label, Vec<Value>),
+    /// A loop, with the arguments of its first round.
+    Loop(Box<Labelled>, Vec<Value>),
+    /// The end of the kernel's body. An early `return` is a jump to a block around all the rest.
+    #[default]
+    Return,
+    /// The item has finished because of a panic. Code that does not panic need not pay for this path.
+    Abort,
+}
+
+/// A block or a loop.
+#[derive(Clone, Debug)]
+pub(crate) struct Labelled {
+    pub label: Label,
+    /// What jumps to the label define. They are visible after a block, and inside a loop.
+    pub params: Vec<Var>,
+    pub body: Region,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Inst {
+    pub result: Option<Var>,
+    pub op: Op,
+    pub args: Vec<Value>,
+    pub math: Math,
+    pub at: Location,
+}
+
+/// How far a target may stray from IEEE 754 in an operation on floats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Math {
+    /// Not at all.
+    #[default]
+    Exact,
+    /// A multiplication and an addition may be fused.
+    Contract,
+    /// Operations may also be reordered or approximated. No result is ever undefined.
+    Fast,
+}
+
+/// A position in Rust source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Location {
+    /// The path, as `file!()` gives it.
+    pub file: &'static str,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column, from 1.
+    pub column: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+impl Exit {
+    pub(crate) fn jump(label: Label) -> Self {
+        Self::Jump(label, Vec::new())
+    }
+}
+
+impl From<Exit> for Region {
+    fn from(exit: Exit) -> Self {
+        Self { stmts: Vec::new(), exit }
+    }
+}
+
+impl Kernel {
+    /// A kernel that does nothing yet.
+    pub(crate) fn new(name: String, shape: GroupShape) -> Self {
+        Self { name, shape, params: vec![], allocations: vec![], sites: vec![], body: Region::default(), names: 0 }
+    }
+
+    pub(crate) fn var(&mut self, ty: Scalar) -> Var {
+        self.names += 1;
+        Var { id: self.names - 1, ty }
+    }
+
+    pub(crate) fn label(&mut self) -> Label {
+        self.names += 1;
+        Label(self.names - 1)
+    }
+
+    pub(crate) fn allocate(&mut self, size: u64, align: u64, storage: Storage) -> Value {
+        self.allocations.push(Allocation { size, align, storage });
+        Value::Address(AllocationId(self.allocations.len() as u32 - 1), 0)
+    }
+
+    pub(crate) fn allocation(&self, id: AllocationId) -> &Allocation {
+        &self.allocations[id.0 as usize]
+    }
+
+    /// The parameter with this source, which is added on first use.
+    pub(crate) fn param(&mut self, source: Source, ty: Scalar) -> Value {
+        if let Some(param) = self.params.iter().find(|param| param.source == source) {
+            return param.var.into();
+        }
+        let var = self.var(ty);
+        self.params.push(Param { var, source });
+        var.into()
+    }
+}

@@ -1,0 +1,204 @@
+//! The instruction set: all that a back end has to implement.
+
+use super::{Scalar, Value};
+
+/// What an instruction does. The operands are listed in parentheses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// `(x)`
+    Unary(UnaryOp),
+    /// `(x, y)`, of one type.
+    Binary(BinaryOp),
+    /// `(x, y)`: whether the integer addition, subtraction or multiplication wraps.
+    Overflows(BinaryOp),
+    /// `(x, y)`. Only `Ne` holds for a NaN.
+    Compare(CompareOp),
+    /// `(x, y, z)`: `x * y + z`, rounded once.
+    MulAdd,
+    /// `(condition, then, otherwise)`
+    Select,
+    /// `(x)`: Rust's `as`.
+    Convert(Scalar),
+    /// `(x)`: the same bits as another type.
+    Bitcast(Scalar),
+
+    /// `(address, index)`: the address `index` times this many bytes further on. It stays inside its allocation.
+    Offset(u64),
+    /// `(address)`. It reads once, and a race gives some value of the type.
+    Load(Scalar),
+    /// `(address, value)`
+    Store,
+    /// `(address)`, relaxed, as all atomics are.
+    AtomicLoad(Scalar),
+    /// `(address, value)`
+    AtomicStore,
+    /// `(address, value)`: updates the memory and gives what it held.
+    Atomic(AtomicOp),
+    /// `(address, expected, new)`: gives what the memory held. Integers only.
+    CompareExchange,
+
+    /// `()`: a `u32` that says where the item is.
+    Id(Id),
+    /// `()`: waits for the group, and orders its memory accesses.
+    Barrier(Scope),
+    /// `(predicate)`: whether it holds for any item of the group.
+    Any(Scope),
+    /// `(predicate)`: a `u64` with one bit for each lane where it holds.
+    Ballot,
+    /// `(x, n)`: another lane's `x`. Unspecified if that lane is absent or does not exist.
+    Shuffle(Shuffle),
+
+    /// `(address)`: a work-group barrier that also tells which sub-groups are there, in one `bool` each at a fixed
+    /// local address. Back ends never see it.
+    Muster,
+    /// `(values…)`: reports a panic at this site. Back ends never see it.
+    Fault(u32),
+}
+
+/// An operation on one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is Rust's operator or method of that name")]
+pub enum UnaryOp {
+    Not,
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    Neg,
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Trunc,
+    RoundTiesEven,
+}
+
+/// An operation on two numbers. Integers wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is Rust's operator or method of that name")]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    /// For integers, undefined where Rust panics.
+    Div,
+    /// Integers only, and undefined where Rust panics.
+    Rem,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    /// The amount is taken modulo the width.
+    Shl,
+    /// The amount is taken modulo the width.
+    Shr,
+}
+
+/// A comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "each is Rust's operator of that name")]
+pub enum CompareOp {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+}
+
+/// An atomic read-modify-write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// Stores the operand.
+    Swap,
+    /// Stores the old value combined with the operand, by `Add`, `Min`, `Max`, `And`, `Or` or `Xor`.
+    Fetch(BinaryOp),
+}
+
+/// An item's place in the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Id {
+    /// The work-group's position along an axis.
+    Group(usize),
+    /// The linear id in the work-group.
+    Local,
+    /// `Local` divided by the sub-group width.
+    SubGroup,
+    /// `Local` modulo the sub-group width.
+    Lane,
+}
+
+/// A set of items that work together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[expect(missing_docs, reason = "the terms are SYCL's")]
+pub enum Scope {
+    SubGroup,
+    WorkGroup,
+}
+
+/// How a shuffle finds its source lane from its operand `n`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shuffle {
+    /// `n`
+    Index,
+    /// `lane ^ n`
+    Xor,
+    /// `lane + n`
+    Down,
+    /// `lane - n`
+    Up,
+}
+
+impl Op {
+    /// The type of the result, if there is one.
+    pub(crate) fn result(self, args: &[Value]) -> Option<Scalar> {
+        Some(match self {
+            Self::Unary(_) | Self::Binary(_) | Self::MulAdd | Self::Shuffle(_) => args[0].ty(),
+            Self::Select | Self::Atomic(_) | Self::CompareExchange => args[1].ty(),
+            Self::Overflows(_) | Self::Compare(_) | Self::Any(_) => Scalar::Bool,
+            Self::Convert(ty) | Self::Bitcast(ty) | Self::Load(ty) | Self::AtomicLoad(ty) => ty,
+            Self::Offset(_) => Scalar::Ptr,
+            Self::Id(_) => Scalar::U32,
+            Self::Ballot => Scalar::U64,
+            Self::Store | Self::AtomicStore | Self::Barrier(_) | Self::Muster | Self::Fault(_) => return None,
+        })
+    }
+
+    /// The items that take part, if this is a collective.
+    pub(crate) fn scope(self) -> Option<Scope> {
+        match self {
+            Self::Barrier(scope) | Self::Any(scope) => Some(scope),
+            Self::Ballot | Self::Shuffle(_) => Some(Scope::SubGroup),
+            Self::Muster => Some(Scope::WorkGroup),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_atomic(self) -> bool {
+        matches!(self, Self::AtomicLoad(_) | Self::AtomicStore | Self::Atomic(_) | Self::CompareExchange)
+    }
+
+    /// Whether the result is [computed](super::evaluate) from the operands' bits alone.
+    pub(crate) fn is_arithmetic(self) -> bool {
+        use Op::*;
+        matches!(self, Unary(_) | Binary(_) | Overflows(_) | Compare(_) | MulAdd | Select | Convert(_) | Bitcast(_))
+    }
+
+    /// Whether an item gets the same result from the same operands, and nothing else happens.
+    pub(crate) fn is_pure(self) -> bool {
+        self.is_arithmetic() || matches!(self, Self::Offset(_) | Self::Id(_))
+    }
+
+    /// Whether the instruction must run even if its result is unused.
+    pub(crate) fn has_effect(self) -> bool {
+        !self.is_pure() && !matches!(self, Self::Load(_) | Self::Any(_) | Self::Ballot | Self::Shuffle(_))
+    }
+
+    /// Whether the instruction is harmless on a path where the program would not have run it.
+    pub(crate) fn is_speculatable(self, args: &[Value]) -> bool {
+        match (self, args) {
+            (Self::Binary(BinaryOp::Div | BinaryOp::Rem), [_, divisor]) if divisor.ty().is_integer() => {
+                divisor.bits().is_some_and(|bits| bits != 0 && bits != divisor.ty().mask())
+            }
+            _ => self.is_pure(),
+        }
+    }
+}

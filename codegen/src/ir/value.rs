@@ -1,0 +1,155 @@
+//! Operands and their types.
+
+/// The type of an IR value. `usize` and `isize` are 64 bits wide on every device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[expect(missing_docs, reason = "these are Rust's own types")]
+pub enum Scalar {
+    /// In memory it is a byte, and every byte but zero is true.
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+    /// An address in any memory.
+    Ptr,
+}
+
+impl Scalar {
+    /// The size in memory, which is also the alignment.
+    pub const fn size(self) -> u64 {
+        match self {
+            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 | Self::Ptr => 8,
+        }
+    }
+
+    pub(crate) const fn bits(self) -> u32 {
+        if matches!(self, Self::Bool) { 1 } else { self.size() as u32 * 8 }
+    }
+
+    /// A word whose low [`bits`](Self::bits) are set.
+    pub(crate) const fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+
+    pub(crate) const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub(crate) const fn is_integer(self) -> bool {
+        self.is_signed() || matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
+    }
+
+    pub(crate) const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The unsigned integer of the same size.
+    pub(crate) const fn unsigned(self) -> Self {
+        match self.size() {
+            1 => Self::U8,
+            2 => Self::U16,
+            4 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
+    /// Reads a value of this type from the start of `bytes`.
+    pub(crate) fn read(self, bytes: &[u8]) -> u64 {
+        let mut word = [0; 8];
+        word[..self.size() as usize].copy_from_slice(&bytes[..self.size() as usize]);
+        let bits = u64::from_le_bytes(word);
+        if self == Self::Bool { u64::from(bits != 0) } else { bits }
+    }
+
+    /// Writes a value of this type to the start of `bytes`.
+    pub(crate) fn write(self, bytes: &mut [u8], bits: u64) {
+        bytes[..self.size() as usize].copy_from_slice(&bits.to_le_bytes()[..self.size() as usize]);
+    }
+}
+
+/// An SSA variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Var {
+    pub(crate) id: u32,
+    /// Its type.
+    pub ty: Scalar,
+}
+
+/// A scalar that is known when the kernel is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Constant {
+    pub(crate) ty: Scalar,
+    /// The value's bits, extended with zeros.
+    pub(crate) bits: u64,
+}
+
+/// An index into a kernel's allocations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AllocationId(pub(crate) u32);
+
+/// An operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    /// A parameter or a result.
+    Var(Var),
+    /// A number, a `bool` or the null pointer.
+    Constant(Constant),
+    /// An address, as a number of bytes into an allocation.
+    Address(AllocationId, u64),
+}
+
+impl Value {
+    /// The constant that has the low bits of `bits`.
+    pub(crate) const fn constant(ty: Scalar, bits: u64) -> Self {
+        Self::Constant(Constant { ty, bits: bits & ty.mask() })
+    }
+
+    pub(crate) const fn zero(ty: Scalar) -> Self {
+        Self::constant(ty, 0)
+    }
+
+    pub(crate) fn ty(self) -> Scalar {
+        match self {
+            Self::Var(Var { ty, .. }) | Self::Constant(Constant { ty, .. }) => ty,
+            Self::Address(..) => Scalar::Ptr,
+        }
+    }
+
+    /// The bits of a constant.
+    pub(crate) fn bits(self) -> Option<u64> {
+        if let Self::Constant(constant) = self { Some(constant.bits) } else { None }
+    }
+}
+
+impl From<Var> for Value {
+    fn from(var: Var) -> Self {
+        Self::Var(var)
+    }
+}
+
+impl From<bool> for Value {
+    fn from(value: bool) -> Self {
+        Self::constant(Scalar::Bool, value.into())
+    }
+}
+
+impl From<u32> for Value {
+    fn from(value: u32) -> Self {
+        Self::constant(Scalar::U32, value.into())
+    }
+}
+
+impl From<u64> for Value {
+    fn from(value: u64) -> Self {
+        Self::constant(Scalar::U64, value)
+    }
+}

@@ -1,0 +1,174 @@
+//! Traversals of regions.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Exit, Inst, Label, Labelled, Region, Stmt, Value, Var};
+
+impl Stmt {
+    /// The region inside an `If` or a block.
+    pub(crate) fn inner(&self) -> Option<&Region> {
+        match self {
+            Self::Inst(_) => None,
+            Self::If(_, body) | Self::Block(Labelled { body, .. }) => Some(body),
+        }
+    }
+
+    /// The variables that later statements can see.
+    pub(crate) fn results(&self) -> &[Var] {
+        match self {
+            Self::Inst(inst) => inst.result.as_slice(),
+            Self::If(..) => &[],
+            Self::Block(block) => &block.params,
+        }
+    }
+}
+
+impl Region {
+    fn children(&self) -> impl Iterator<Item = &Region> {
+        let looped = if let Exit::Loop(node, _) = &self.exit { Some(&node.body) } else { None };
+        self.stmts.iter().filter_map(Stmt::inner).chain(looped)
+    }
+
+    /// Visits this region and all inside it, outermost first.
+    pub(crate) fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Region)) {
+        visitor(self);
+        self.children().for_each(|child| child.visit(visitor));
+    }
+
+    /// Visits all regions inside this one and then itself, so that what the visitor adds is not visited.
+    pub(crate) fn visit_mut(&mut self, visitor: &mut impl FnMut(&mut Region)) {
+        for stmt in &mut self.stmts {
+            if let Stmt::If(_, body) | Stmt::Block(Labelled { body, .. }) = stmt {
+                body.visit_mut(visitor);
+            }
+        }
+        if let Exit::Loop(node, _) = &mut self.exit {
+            node.body.visit_mut(visitor);
+        }
+        visitor(self);
+    }
+
+    pub(crate) fn for_each_inst<'a>(&'a self, mut visitor: impl FnMut(&'a Inst)) {
+        self.visit(&mut |region| {
+            for stmt in &region.stmts {
+                if let Stmt::Inst(inst) = stmt {
+                    visitor(inst);
+                }
+            }
+        });
+    }
+
+    pub(crate) fn any_inst(&self, mut test: impl FnMut(&Inst) -> bool) -> bool {
+        let mut found = false;
+        self.for_each_inst(|inst| found = found || test(inst));
+        found
+    }
+
+    pub(crate) fn any_exit(&self, mut test: impl FnMut(&Exit) -> bool) -> bool {
+        let mut found = false;
+        self.visit(&mut |region| found = found || test(&region.exit));
+        found
+    }
+
+    pub(crate) fn for_each_operand(&self, mut visitor: impl FnMut(Value)) {
+        self.visit(&mut |region| {
+            for stmt in &region.stmts {
+                match stmt {
+                    Stmt::Inst(inst) => inst.args.iter().copied().for_each(&mut visitor),
+                    Stmt::If(condition, _) => visitor(*condition),
+                    Stmt::Block(_) => {}
+                }
+            }
+            if let Exit::Jump(_, args) | Exit::Loop(_, args) = &region.exit {
+                args.iter().copied().for_each(&mut visitor);
+            }
+        });
+    }
+
+    /// Replaces every use of the given variables.
+    pub(crate) fn substitute(&mut self, values: &HashMap<Var, Value>) {
+        let replace = |value: &mut Value| {
+            if let Value::Var(var) = value
+                && let Some(&new) = values.get(var)
+            {
+                *value = new;
+            }
+        };
+        self.visit_mut(&mut |region| {
+            for stmt in &mut region.stmts {
+                match stmt {
+                    Stmt::Inst(inst) => inst.args.iter_mut().for_each(replace),
+                    Stmt::If(condition, _) => replace(condition),
+                    Stmt::Block(_) => {}
+                }
+            }
+            if let Exit::Jump(_, args) | Exit::Loop(_, args) = &mut region.exit {
+                args.iter_mut().for_each(replace);
+            }
+        });
+    }
+
+    /// The arguments of every jump to `label`.
+    pub(crate) fn jumps_to(&self, label: Label) -> Vec<&[Value]> {
+        let mut jumps = Vec::new();
+        self.visit(&mut |region| match &region.exit {
+            Exit::Jump(target, args) if *target == label => jumps.push(args.as_slice()),
+            _ => {}
+        });
+        jumps
+    }
+
+    /// The labels around this region that it jumps to.
+    pub(crate) fn escapes(&self) -> BTreeSet<Label> {
+        let (mut targets, mut inside) = (BTreeSet::new(), BTreeSet::new());
+        self.visit(&mut |region| {
+            inside.extend(region.stmts.iter().filter_map(|stmt| match stmt {
+                Stmt::Block(block) => Some(block.label),
+                _ => None,
+            }));
+            match &region.exit {
+                Exit::Jump(label, _) => targets.insert(*label),
+                Exit::Loop(node, _) => inside.insert(node.label),
+                Exit::Return | Exit::Abort => false,
+            };
+        });
+        &targets - &inside
+    }
+
+    /// The number of statements and operands: what optimisation tries to bring down.
+    pub(crate) fn size(&self) -> usize {
+        let mut size = 0;
+        self.visit(&mut |region| size += 1 + region.stmts.len());
+        self.for_each_operand(|value| size += 1 + usize::from(matches!(value, Value::Var(_))));
+        size
+    }
+}
+
+impl Labelled {
+    /// Removes the parameters for which `keep` is false, and the matching arguments of jumps.
+    pub(crate) fn retain_params(&mut self, keep: &[bool]) {
+        if keep.iter().all(|&kept| kept) {
+            return;
+        }
+        retain(&mut self.params, keep);
+        self.body.visit_mut(&mut |region| match &mut region.exit {
+            Exit::Jump(target, args) if *target == self.label => retain(args, keep),
+            _ => {}
+        });
+    }
+}
+
+impl Exit {
+    /// As [`Labelled::retain_params`], for a loop and its first arguments.
+    pub(crate) fn retain_params(&mut self, keep: &[bool]) {
+        if let Self::Loop(node, first) = self {
+            node.retain_params(keep);
+            retain(first, keep);
+        }
+    }
+}
+
+fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
+    let mut keep = keep.iter();
+    items.retain(|_| keep.next() == Some(&true));
+}

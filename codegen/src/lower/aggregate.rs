@@ -1,0 +1,131 @@
+//! Builds tuples, arrays, structs, enums and constants.
+
+use std::sync::Arc;
+
+use sycl_rs_syntax::{Expr, Fact};
+
+use super::memory::{Held, MAX_LEAVES, Place, Rvalue};
+use super::place::Access;
+use super::{Flow, Lowerer};
+use crate::ir::{AllocationId, Storage, Value};
+use crate::types::{Ty, Type};
+
+impl Lowerer<'_> {
+    pub(super) fn tuple(&mut self, items: &[Expr]) -> Flow<Rvalue> {
+        let items = self.values(items)?;
+        self.record(Type::tuple(items.iter().map(|item| item.ty.clone()).collect()), 0, &items)
+    }
+
+    pub(super) fn array(&mut self, items: &[Expr]) -> Flow<Rvalue> {
+        let items = self.values(items)?;
+        // Deeper references coerce to the shallowest.
+        let least = items.iter().min_by_key(|item| item.ty.peel().0).ok_or_else(|| self.bug("an empty array"))?;
+        self.build(&Type::array(least.ty.clone(), items.len() as u64), |this, array| {
+            (0_u64..).zip(&items).try_for_each(|(index, item)| {
+                let element = this.element(array, index.into());
+                this.store(&element, item)
+            })
+        })
+    }
+
+    pub(super) fn repeat(&mut self, element: &Expr, len: Fact) -> Flow<Rvalue> {
+        let (element, len) = (self.value(element)?, self.frame().function.number(len));
+        let ty = Type::array(element.ty.clone(), len as u64);
+        if ty.leaves <= MAX_LEAVES {
+            let leaves = self.leaves(element).repeat(len);
+            return Ok(self.assemble(ty, leaves));
+        }
+        let element = self.spill(element);
+        self.build(&ty, |this, array| {
+            this.count_to(len as u64, |this, index| {
+                let to = this.element(array, index);
+                this.copy(&to, &element);
+            });
+            Ok(())
+        })
+    }
+
+    /// `Variant { written.., ..base }`
+    pub(super) fn construct(
+        &mut self,
+        shape: Fact,
+        variant: &str,
+        written: &[(String, Expr)],
+        base: Option<&Expr>,
+    ) -> Flow<Rvalue> {
+        let shape = Arc::new(self.frame().function.shape(shape));
+        let index = shape.variant(variant).ok_or_else(|| self.renamed(variant))?;
+        let values = written.iter().map(|(_, expr)| self.value(expr)).collect::<Flow<Vec<_>>>()?;
+        let base = base.map(|base| self.place(base, Access::Read)).transpose()?;
+
+        let mut fields = Vec::new();
+        for &(name, witness) in &shape.variants[index].fields {
+            let value = match (written.iter().position(|(field, _)| field == name), &base) {
+                (Some(position), _) => values[position].clone(),
+                (None, Some(base)) => self.named_field(base, 0, name).map(|field| self.load(&field))?,
+                (None, None) => return Err(self.renamed(variant)),
+            };
+            let value = self.coerce(value, witness)?;
+            self.field_types.learn(witness, &value.ty)?;
+            fields.push(value);
+        }
+
+        let mut types = Vec::new();
+        for (other, variant) in shape.variants.iter().enumerate() {
+            types.push(if other == index {
+                fields.iter().map(|field| field.ty.clone()).collect()
+            } else {
+                let known: Option<_> = variant.fields.iter().map(|&(_, witness)| self.field_types.get(witness)).collect();
+                known.ok_or_else(|| self.unsupported("a type that refers to itself"))?
+            });
+        }
+        self.record(Type::record(Some(shape), types), index, &fields)
+    }
+
+    pub(super) fn renamed(&self, variant: &str) -> super::Stop {
+        self.unsupported(format!("`{variant}`, a variant imported under another name,"))
+    }
+
+    fn record(&mut self, ty: Ty, variant: usize, values: &[Rvalue]) -> Flow<Rvalue> {
+        let record = ty.as_record().expect("the type is a record");
+        if ty.leaves > MAX_LEAVES {
+            return self.build(&ty, |this, place| {
+                record.tag.iter().for_each(|&tag| this.ir.store(place.address, Value::constant(tag, variant as u64)));
+                record.variants[variant].iter().zip(values).try_for_each(|(field, value)| {
+                    let field = this.field(place, field);
+                    this.store(&field, value)
+                })
+            });
+        }
+        let mut leaves = Vec::from_iter(record.tag.map(|tag| Value::constant(tag, variant as u64)));
+        for (index, fields) in record.variants.iter().enumerate() {
+            if index == variant {
+                values.iter().for_each(|value| leaves.extend(self.leaves(value.clone())));
+            } else {
+                leaves.extend(fields.iter().flat_map(|field| field.ty.layout().0).map(|(_, ty)| Value::zero(ty)));
+            }
+        }
+        Ok(self.assemble(ty, leaves))
+    }
+
+    /// Makes a value by filling fresh memory.
+    fn build(&mut self, ty: &Ty, fill: impl FnOnce(&mut Self, &Place) -> Flow<()>) -> Flow<Rvalue> {
+        let place = self.allocate(ty, Storage::Private);
+        fill(self, &place)?;
+        Ok(if ty.leaves <= MAX_LEAVES { self.load(&place) } else { Rvalue { ty: place.ty, held: Held::At(place.address) } })
+    }
+
+    /// A constant, in memory that all items share. Loads at known offsets fold away, and a table is not copied.
+    pub(super) fn constant(&mut self, constant: Fact) -> Flow<Place> {
+        let (ty, leaves) = self.frame().function.constant(constant);
+        self.field_types.learn_all(&ty)?;
+        let mut bytes = vec![0; ty.size as usize];
+        ty.layout().write(&leaves, &mut bytes);
+        let storage = Storage::Constant(bytes);
+        let mut earlier = self.ir.kernel.allocations.iter();
+        Ok(match earlier.position(|allocation| allocation.storage == storage && allocation.align >= ty.align) {
+            Some(index) => Place::new(ty, Value::Address(AllocationId(index as u32), 0)),
+            None => self.allocate(&ty, storage),
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! Calls, all of which are inlined.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use sycl_rs_syntax::{self as syntax, Expr, Function, Variable};
+
+use super::control::{JoinId, Target};
+use super::memory::{Place, Rvalue};
+use super::place::Access;
+use super::{Flow, Lowerer};
+use crate::Error;
+use crate::fault::Message;
+use crate::ir::{Location, Math, Scalar};
+use crate::quote::{Callee, Fact, Quotation, Quoted, Shape, Witness};
+use crate::types::Ty;
+
+/// Inlining can grow a kernel exponentially. Past this many variables and labels it is refused.
+const MAX_NAMES: u32 = 2_000_000;
+
+/// A quotation, decoded.
+pub(super) struct Definition {
+    id: TypeId,
+    pub tree: Function,
+    files: &'static [&'static str],
+    facts: Vec<Fact>,
+}
+
+/// The macros put a fact of the right kind behind every index, so these do not fail.
+macro_rules! readers {
+    ($($name:ident -> $ty:ty: $($pattern:pat => $value:expr),+;)*) => {$(
+        pub(super) fn $name(&self, syntax::Fact(index): syntax::Fact) -> $ty {
+            match self.facts[index as usize] {
+                $($pattern => $value,)+
+                _ => unreachable!("fact {index} of `{}` is no {}", self.tree.name, stringify!($name)),
+            }
+        }
+    )*};
+}
+
+impl Definition {
+    pub(super) fn read(Quoted { id, quote }: Quoted) -> Result<Rc<Self>, Error> {
+        let Quotation { tree, files, facts } = quote();
+        let tree = Function::decode(tree).ok_or_else(|| Error::Bug("a syntax tree cannot be decoded".into()))?;
+        Ok(Rc::new(Self { id, tree, files, facts }))
+    }
+
+    readers! {
+        scalar -> Scalar: Fact::Scalar(scalar) => scalar;
+        witness -> Witness: Fact::Type(witness) => witness;
+        shape -> Shape: Fact::Shape(shape) => shape();
+        constant -> (Ty, Vec<u64>): Fact::Constant(constant) => constant();
+        callee -> Callee: Fact::Callee(callee) => callee;
+        optional_callee -> Option<Callee>: Fact::Callee(callee) => Some(callee), Fact::NoCallee => None;
+        number -> usize: Fact::Number(number) => number;
+        flag -> bool: Fact::Flag(flag) => flag;
+        message -> Message: Fact::Message(message) => message;
+    }
+}
+
+/// A call that is being inlined.
+pub(super) struct Frame {
+    pub function: Rc<Definition>,
+    pub variables: HashMap<Variable, Place>,
+    pub targets: HashMap<syntax::Label, Target>,
+    pub result: JoinId,
+    pub overflow_checks: bool,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn frame(&self) -> &Frame {
+        self.frames.last().expect("expressions are inside functions")
+    }
+
+    pub(super) fn frame_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("expressions are inside functions")
+    }
+
+    /// Runs `lower` with new instructions attributed to `expr`.
+    pub(super) fn at<T>(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.ir.at;
+        let function = &self.frame().function;
+        if !function.tree.track_caller {
+            let syntax::Position { file, line, column } = expr.at;
+            self.ir.at = Location { file: function.files[file as usize], line, column };
+        }
+        let result = lower(self);
+        self.ir.at = outer;
+        result
+    }
+
+    fn definition(&mut self, function: Quoted) -> Flow<Rc<Definition>> {
+        if let Some(definition) = self.definitions.get(&function.id) {
+            return Ok(definition.clone());
+        }
+        let definition = Definition::read(function)?;
+        self.definitions.insert(function.id, definition.clone());
+        Ok(definition)
+    }
+
+    pub(super) fn call(&mut self, callee: Callee, args: Vec<Rvalue>) -> Flow<Rvalue> {
+        match callee {
+            Callee::Function(function) | Callee::Emulated(function) => self.inline(function, args),
+            Callee::Intrinsic(intrinsic) => self.intrinsic(intrinsic, args),
+            Callee::Builtin => Err(self.bug("a built-in operator is called as a function")),
+        }
+    }
+
+    /// Borrows the receiver if the method takes more references than it has. The call follows any surplus.
+    pub(super) fn method_call(&mut self, callee: syntax::Fact, receiver: &Expr, args: &[Expr]) -> Flow<Rvalue> {
+        let Callee::Function(method) = self.frame().function.callee(callee) else {
+            return Err(self.bug("a method is not a function"));
+        };
+        let definition = self.definition(method)?;
+        let this = definition.witness(definition.tree.params[0].1);
+        let receiver = self.place(receiver, if this.is_mutable_reference() { Access::Write } else { Access::Read })?;
+        let receiver = if receiver.ty.peel().0 < this.peel().0 { receiver.borrow() } else { self.load(&receiver) };
+        let mut all = vec![self.coerce(receiver, this)?];
+        all.extend(self.values(args)?);
+        self.inline(method, all)
+    }
+
+    pub(super) fn inline(&mut self, function: Quoted, args: Vec<Rvalue>) -> Flow<Rvalue> {
+        let function = self.definition(function)?;
+        let tree = &function.tree;
+        if let Some(first) = self.frames.iter().position(|frame| frame.function.id == function.id) {
+            let chain: Vec<_> = self.frames[first..].iter().map(|frame| &*frame.function.tree.name).collect();
+            return Err(self.unsupported(format!("recursion ({} -> {})", chain.join(" -> "), tree.name)));
+        }
+        if self.ir.kernel.names > MAX_NAMES {
+            return Err(self.unsupported(format!("a kernel of more than {MAX_NAMES} instructions once inlined")));
+        }
+
+        // The library's own arithmetic wraps, so what it inherits comes from the nearest function of the user's.
+        let inherited = self.frames.iter().rev().find(|frame| !frame.function.tree.library);
+        let inherited = inherited.is_some_and(|frame| frame.overflow_checks);
+        let overflow_checks = tree.overflow_checks.map_or(inherited, |flag| function.flag(flag));
+        let outer_math = std::mem::replace(&mut self.ir.math, if tree.library { Math::Exact } else { self.math });
+
+        let result = self.join(|this, result| {
+            let (variables, targets) = (HashMap::new(), HashMap::new());
+            this.frames.push(Frame { function: function.clone(), variables, targets, result, overflow_checks });
+            for ((pat, ty), arg) in tree.params.iter().zip(args) {
+                let arg = this.coerce(arg, function.witness(*ty))?;
+                this.bind(pat, arg)?;
+            }
+            this.arrive_with(result, Some(&tree.body))
+        });
+        self.frames.pop();
+        self.ir.math = outer_math;
+        self.coerce(result?, function.witness(tree.output))
+    }
+}

@@ -1,0 +1,132 @@
+//! Expressions that give a value, and statements.
+
+use sycl_rs_syntax::{BindBy, Expr, ExprKind, Fact, Literal, Pat, Stmt};
+
+use super::memory::Rvalue;
+use super::pattern::{Otherwise, access_for};
+use super::place::Access;
+use super::{Flow, Lowerer, Stop};
+use crate::fault::MAX_OPERANDS;
+use crate::ir::{Exit, Scalar, Value};
+
+impl Lowerer<'_> {
+    pub(super) fn value(&mut self, expr: &Expr) -> Flow<Rvalue> {
+        self.at(expr, |this| this.evaluate(expr))
+    }
+
+    pub(super) fn values(&mut self, exprs: &[Expr]) -> Flow<Vec<Rvalue>> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Flow<Rvalue> {
+        use ExprKind::*;
+        match &expr.kind {
+            Literal(literal, ty) => self.literal(literal, self.frame().function.scalar(*ty)).map(Rvalue::from),
+            Constant(_) | Variable(_) | Shadowed(..) | Field(..) | Index { .. } | Deref(_) => {
+                self.place(expr, Access::Read).map(|place| self.load(&place))
+            }
+            Borrow { place, mutable } => {
+                Ok(self.place(place, if *mutable { Access::Write } else { Access::Read })?.borrow())
+            }
+
+            Tuple(items) => self.tuple(items),
+            Array(items) => self.array(items),
+            Repeat { element, len } => self.repeat(element, *len),
+            Construct { shape, variant, fields, base } => self.construct(*shape, variant, fields, base.as_deref()),
+
+            Unary(op, operand, callee) => self.unary(*op, operand, *callee),
+            Binary(op, left, right, callee) => self.binary(*op, left, right, *callee),
+            Compare(op, left, right, callee) => self.compare(*op, left, right, *callee),
+            Cast(operand, to) => self.cast(operand, *to),
+            Assign(place, value) => self.assign(place, value).map(|()| Rvalue::unit()),
+            Update { op, place, value, callee, primitive } => {
+                self.update(*op, place, value, *callee, *primitive).map(|()| Rvalue::unit())
+            }
+
+            Call(callee, args) => {
+                let args = self.values(args)?;
+                self.call(self.frame().function.callee(*callee), args)
+            }
+            MethodCall(callee, receiver, args) => self.method_call(*callee, receiver, args),
+
+            Block(stmts, tail) => {
+                stmts.iter().try_for_each(|stmt| self.stmt(stmt))?;
+                self.optional(tail.as_deref())
+            }
+            And(..) | Or(..) | Let(..) => self.truth(|this, otherwise| this.test(expr, otherwise)),
+            Labelled(label, body) => self.labelled(*label, body),
+            If(condition, then, otherwise) => self.conditional(condition, then, otherwise.as_deref()),
+            Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
+            Loop { label, condition, body } => self.looped(*label, condition.as_deref(), body),
+            Break(label, value) => self.leave(self.frame().targets[label].join, value.as_deref()),
+            Continue(label) => Err(Stop::Exit(self.frame().targets[label].next_round.clone())),
+            Return(value) => self.leave(self.frame().result, value.as_deref()),
+            Panic(message, shown) => Err(Stop::Exit(self.user_panic(*message, shown)?)),
+        }
+    }
+
+    /// An expression that stands for `()` when it is left out.
+    pub(super) fn optional(&mut self, expr: Option<&Expr>) -> Flow<Rvalue> {
+        expr.map_or_else(|| Ok(Rvalue::unit()), |expr| self.value(expr))
+    }
+
+    pub(super) fn literal(&self, literal: &Literal, ty: Scalar) -> Flow<Value> {
+        let bits = match (literal, ty) {
+            (Literal::Bool(value), _) => Some(u64::from(*value)),
+            (Literal::Number(digits), Scalar::F32) => digits.parse::<f32>().ok().map(|x| x.to_bits().into()),
+            (Literal::Number(digits), Scalar::F64) => digits.parse().ok().map(f64::to_bits),
+            (Literal::Number(digits), _) => digits.parse::<i128>().ok().map(|n| n as u64),
+        };
+        bits.map(|bits| Value::constant(ty, bits)).ok_or_else(|| self.bug("a literal does not fit its type"))
+    }
+
+    fn assign(&mut self, place: &Expr, value: &Expr) -> Flow<()> {
+        let value = self.value(value)?;
+        match self.variable(place) {
+            Some(variable) => self.set(variable, value),
+            None => self.place(place, Access::Write).and_then(|place| self.store(&place, &value)),
+        }
+    }
+
+    fn user_panic(&mut self, message: Fact, shown: &[Expr]) -> Flow<Exit> {
+        let mut operands = Vec::new();
+        for expr in shown {
+            let value = self.value(expr).and_then(|value| self.dereference_to(value, 0))?;
+            operands.extend(self.leaves(value));
+        }
+        if operands.len() > MAX_OPERANDS {
+            return Err(self.unsupported(format!("a panic message that shows more than {MAX_OPERANDS} numbers")));
+        }
+        Ok(self.panic(self.frame().function.message(message), &operands))
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> Flow<()> {
+        let (pat, ty, init, otherwise) = match stmt {
+            Stmt::Expr(expr) => return self.value(expr).map(drop),
+            Stmt::Let { init: None, .. } => return Ok(()),
+            Stmt::Let { pat, ty, init: Some(init), otherwise } => (pat, ty, init, otherwise),
+        };
+        // An annotation makes no copy unless it coerces, and only references are coerced.
+        let coercion = ty.map(|ty| self.frame().function.witness(ty)).filter(|ty| ty.peel().0 > 0);
+        let takes_all = matches!(pat, Pat::Bind { by: BindBy::Default | BindBy::Value, and: None, .. });
+        let place = if coercion.is_some() || takes_all {
+            let value = self.value(init)?;
+            let value = coercion.map_or(Ok(value.clone()), |ty| self.coerce(value, ty))?;
+            if otherwise.is_none() {
+                return self.bind(pat, value);
+            }
+            self.spill(value)
+        } else {
+            self.place(init, access_for(pat))?
+        };
+        let Some(otherwise) = otherwise else { return self.pattern(pat, &place, Otherwise::Impossible) };
+        self.skippable(|this, matched| {
+            this.skippable(|this, failed| {
+                this.pattern(pat, &place, Otherwise::Jump(failed))?;
+                Ok(Exit::jump(matched))
+            })?;
+            this.value(otherwise)?;
+            Err(this.bug("the `else` of a `let` does not diverge"))
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! From quotations to IR.
+//!
+//! Lowering walks the syntax tree once for each call, inlining as it goes. Types travel with values, so nothing is
+//! inferred here. Every variable and temporary gets private memory and every reference is an address, which leaves SSA
+//! construction to [`passes`](crate::passes).
+
+mod aggregate;
+mod call;
+mod control;
+mod entry;
+mod expr;
+mod intrinsic;
+mod memory;
+mod operator;
+mod pattern;
+mod place;
+mod variants;
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use call::{Definition, Frame};
+use control::Join;
+use variants::FieldTypes;
+
+use crate::fault::{Message, Site};
+use crate::ir::{Builder, Emit, Exit, Kernel, Math, Op, Value};
+use crate::quote::Entry;
+use crate::{Error, Specialisation};
+
+pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Kernel, Error> {
+    let root = Definition::read(entry.function)?;
+    let mut definitions = HashMap::from([(entry.function.id, root.clone())]);
+    let mut field_types = FieldTypes::new();
+    loop {
+        let mut kernel = Kernel::new(root.tree.name.clone(), specialisation.shape);
+        let mut lowerer = Lowerer {
+            ir: Builder::new(&mut kernel),
+            math: entry.math,
+            definitions: &mut definitions,
+            field_types: &mut field_types,
+            frames: Vec::new(),
+            joins: Vec::new(),
+            loop_depth: 0,
+        };
+        match lowerer.try_region(|lowerer| lowerer.entry(entry, specialisation)) {
+            Ok(body) => return Ok(Kernel { body, ..kernel }),
+            Err(Abandon::Failed(error)) => return Err(error),
+            Err(Abandon::Restart) => field_types.restart(),
+        }
+    }
+}
+
+struct Lowerer<'k> {
+    ir: Builder<'k>,
+    /// What the kernel's options allow in its user's code.
+    math: Math,
+    definitions: &'k mut HashMap<TypeId, Rc<Definition>>,
+    field_types: &'k mut FieldTypes,
+    /// The calls being inlined, outermost first.
+    frames: Vec<Frame>,
+    /// The expressions whose paths have yet to meet, outermost first.
+    joins: Vec<Join>,
+    loop_depth: usize,
+}
+
+impl<'k> Emit<'k> for Lowerer<'k> {
+    fn ir(&mut self) -> &mut Builder<'k> {
+        &mut self.ir
+    }
+}
+
+/// The outcome of lowering something. With `?`, code after a `break`, `return` or panic is never lowered.
+type Flow<T> = Result<T, Stop>;
+
+enum Stop {
+    /// Control leaves here, and this ends the current region.
+    Exit(Exit),
+    Abandon(Abandon),
+}
+
+enum Abandon {
+    /// An assumption about [`FieldTypes`] has turned out wrong.
+    Restart,
+    Failed(Error),
+}
+
+impl From<Abandon> for Stop {
+    fn from(abandon: Abandon) -> Self {
+        Self::Abandon(abandon)
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Abandon(Abandon::Failed(error))
+    }
+}
+
+impl Lowerer<'_> {
+    fn unsupported(&self, what: impl Into<String>) -> Stop {
+        Error::unsupported(what, self.ir.at).into()
+    }
+
+    /// For what rustc's own checks should have made impossible.
+    fn bug(&self, what: &str) -> Stop {
+        Error::Bug(format!("{what}, at {}", self.ir.at)).into()
+    }
+
+    fn panic(&mut self, message: Message, operands: &[Value]) -> Exit {
+        self.ir.kernel.sites.push(Site { message, at: self.ir.at });
+        self.ir.effect(Op::Fault(self.ir.kernel.sites.len() as u32 - 1), operands);
+        Exit::Abort
+    }
+
+    fn panic_if(&mut self, condition: Value, message: Message, operands: &[Value]) -> Flow<()> {
+        self.branch(condition, |this| Ok(this.panic(message, operands)))
+    }
+}

@@ -1,0 +1,172 @@
+//! Operators and casts, with Rust's checks.
+
+use sycl_rs_syntax::{self as syntax, Expr, Fact, Pat, Sequence};
+
+use super::memory::Rvalue;
+use super::pattern::Otherwise;
+use super::place::Access;
+use super::{Flow, Lowerer};
+use crate::fault::Message;
+use crate::ir::{BinaryOp, CompareOp, Op, Scalar, UnaryOp, Value};
+use crate::quote::Callee;
+
+impl Lowerer<'_> {
+    pub(super) fn unary(&mut self, op: syntax::UnaryOp, operand: &Expr, callee: Option<Fact>) -> Flow<Rvalue> {
+        let operand = self.value(operand)?;
+        if let Some(callee @ Callee::Function(_)) = callee.map(|fact| self.frame().function.callee(fact)) {
+            return self.call(callee, vec![operand]);
+        }
+        let x = self.scalar(operand)?;
+        let result = match op {
+            syntax::UnaryOp::Not => self.ir.not(x),
+            syntax::UnaryOp::Neg if x.ty().is_float() => self.ir.value(Op::Unary(UnaryOp::Neg), &[x]),
+            syntax::UnaryOp::Neg => {
+                self.checked(BinaryOp::Sub, Value::zero(x.ty()), x, |_| "attempt to negate with overflow".into())?
+            }
+        };
+        Ok(result.into())
+    }
+
+    pub(super) fn binary(&mut self, op: syntax::BinaryOp, left: &Expr, right: &Expr, callee: Fact) -> Flow<Rvalue> {
+        let operands = [self.value(left)?, self.value(right)?];
+        self.apply(op, self.frame().function.callee(callee), operands)
+    }
+
+    /// `place op= value`
+    pub(super) fn update(
+        &mut self,
+        op: syntax::BinaryOp,
+        place: &Expr,
+        value: &Expr,
+        callee: Fact,
+        primitive: Fact,
+    ) -> Flow<()> {
+        let (place, value) = if self.frame().function.flag(primitive) {
+            let value = self.value(value)?;
+            (self.place(place, Access::Write)?, value)
+        } else {
+            (self.place(place, Access::Write)?, self.value(value)?)
+        };
+        match self.frame().function.callee(callee) {
+            callee @ Callee::Function(_) => self.call(callee, vec![place.borrow(), value]).map(drop),
+            callee => {
+                let old = self.load(&place);
+                let new = self.apply(op, callee, [old, value])?;
+                self.store(&place, &new)
+            }
+        }
+    }
+
+    fn apply(&mut self, op: syntax::BinaryOp, callee: Callee, [left, right]: [Rvalue; 2]) -> Flow<Rvalue> {
+        use syntax::BinaryOp::*;
+        let Callee::Builtin = callee else { return self.call(callee, vec![left, right]) };
+        let (x, y) = (self.scalar(left)?, self.scalar(right)?);
+        let result = match op {
+            Add => self.checked(BinaryOp::Add, x, y, |_| "attempt to add with overflow".into())?,
+            Sub => self.checked(BinaryOp::Sub, x, y, |_| "attempt to subtract with overflow".into())?,
+            Mul => self.checked(BinaryOp::Mul, x, y, |_| "attempt to multiply with overflow".into())?,
+            Div => {
+                let by_zero: Message = |_| "attempt to divide by zero".into();
+                self.divide(BinaryOp::Div, x, y, by_zero, |_| "attempt to divide with overflow".into())?
+            }
+            Rem => {
+                let by_zero: Message = |_| "attempt to calculate the remainder with a divisor of zero".into();
+                self.divide(BinaryOp::Rem, x, y, by_zero, |_| "attempt to calculate the remainder with overflow".into())?
+            }
+            BitAnd => self.ir.binary(BinaryOp::And, x, y),
+            BitOr => self.ir.binary(BinaryOp::Or, x, y),
+            BitXor => self.ir.binary(BinaryOp::Xor, x, y),
+            Shl => self.shift(BinaryOp::Shl, x, y, |_| "attempt to shift left with overflow".into())?,
+            Shr => self.shift(BinaryOp::Shr, x, y, |_| "attempt to shift right with overflow".into())?,
+        };
+        Ok(result.into())
+    }
+
+    fn checked(&mut self, op: BinaryOp, x: Value, y: Value, overflow: Message) -> Flow<Value> {
+        if self.frame().overflow_checks && x.ty().is_integer() {
+            let overflows = self.ir.value(Op::Overflows(op), &[x, y]);
+            self.panic_if(overflows, overflow, &[])?;
+        }
+        Ok(self.ir.binary(op, x, y))
+    }
+
+    /// These checks do not depend on the crate's setting.
+    fn divide(&mut self, op: BinaryOp, x: Value, y: Value, by_zero: Message, overflow: Message) -> Flow<Value> {
+        let ty = x.ty();
+        if ty.is_integer() {
+            let is_zero = self.ir.compare(CompareOp::Eq, y, Value::zero(ty));
+            self.panic_if(is_zero, by_zero, &[])?;
+        }
+        if ty.is_signed() {
+            let is_least = self.ir.compare(CompareOp::Eq, x, Value::constant(ty, 1 << (ty.bits() - 1)));
+            let is_minus_one = self.ir.compare(CompareOp::Eq, y, Value::constant(ty, u64::MAX));
+            let overflows = self.ir.binary(BinaryOp::And, is_least, is_minus_one);
+            self.panic_if(overflows, overflow, &[])?;
+        }
+        Ok(self.ir.binary(op, x, y))
+    }
+
+    fn shift(&mut self, op: BinaryOp, x: Value, amount: Value, overflow: Message) -> Flow<Value> {
+        if self.frame().overflow_checks {
+            // A negative amount is a large one.
+            let unsigned = self.ir.convert(amount, amount.ty().unsigned());
+            let too_far = self.ir.compare(CompareOp::Le, Value::constant(unsigned.ty(), x.ty().bits().into()), unsigned);
+            self.panic_if(too_far, overflow, &[])?;
+        }
+        let amount = self.ir.convert(amount, x.ty());
+        Ok(self.ir.binary(op, x, amount))
+    }
+
+    pub(super) fn compare(&mut self, op: syntax::CompareOp, left: &Expr, right: &Expr, callee: Fact) -> Flow<Rvalue> {
+        use syntax::CompareOp::*;
+        let callee = self.frame().function.callee(callee);
+        if let Callee::Builtin = callee {
+            let x = self.value(left).and_then(|value| self.scalar(value))?;
+            let y = self.value(right).and_then(|value| self.scalar(value))?;
+            let (op, x, y) = match op {
+                Eq => (CompareOp::Eq, x, y),
+                Ne => (CompareOp::Ne, x, y),
+                Lt => (CompareOp::Lt, x, y),
+                Le => (CompareOp::Le, x, y),
+                Gt => (CompareOp::Lt, y, x),
+                Ge => (CompareOp::Le, y, x),
+            };
+            return Ok(self.ir.compare(op, x, y).into());
+        }
+
+        let operands = vec![self.place(left, Access::Read)?.borrow(), self.place(right, Access::Read)?.borrow()];
+        let answer = self.call(callee, operands)?;
+        let orderings: &[&str] = match op {
+            Eq => return Ok(answer),
+            Ne => return self.scalar(answer).map(|equal| self.ir.not(equal).into()),
+            Lt => &["Less"],
+            Le => &["Less", "Equal"],
+            Gt => &["Greater"],
+            Ge => &["Greater", "Equal"],
+        };
+        let variant = |name: &str, before| Pat::Tuple { variant: name.into(), items: Sequence { before, rest: None, after: vec![] } };
+        let wanted = variant("Some", vec![Pat::Or(orderings.iter().map(|name| variant(name, vec![])).collect())]);
+        let answer = self.spill(answer);
+        self.truth(|this, fails| this.pattern(&wanted, &answer, Otherwise::Jump(fails)))
+    }
+
+    pub(super) fn cast(&mut self, operand: &Expr, to: Fact) -> Flow<Rvalue> {
+        let (operand, to) = (self.value(operand)?, self.frame().function.scalar(to));
+        let Some(shape) = operand.ty.as_record().and_then(|record| record.shape.clone()) else {
+            return self.scalar(operand).map(|x| self.ir.convert(x, to).into());
+        };
+        let discriminant = |variant: usize| Value::constant(to, shape.variants[variant].discriminant as u64);
+        let last = shape.variants.len().saturating_sub(1);
+        let Some(&tag) = self.leaves(operand).first() else { return Ok(discriminant(0).into()) };
+        if (0..).zip(&shape.variants).all(|(index, variant)| variant.discriminant == index) {
+            let index = self.ir.binary(BinaryOp::Min, tag, Value::constant(tag.ty(), last as u64));
+            return Ok(self.ir.convert(index, to).into());
+        }
+        let tag = self.ir.convert(tag, Scalar::U32);
+        let pick = |otherwise, variant: usize| {
+            let is_this = self.ir.compare(CompareOp::Eq, tag, variant as u32);
+            self.ir.value(Op::Select, &[is_this, discriminant(variant), otherwise])
+        };
+        Ok((0..last).fold(discriminant(last), pick).into())
+    }
+}

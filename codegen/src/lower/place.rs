@@ -1,0 +1,86 @@
+//! Expressions that name a place.
+
+use sycl_rs_syntax::{Expr, ExprKind, Fact, Variable};
+
+use super::memory::{Place, Rvalue};
+use super::{Flow, Lowerer};
+use crate::ir::CompareOp;
+use crate::quote::Callee;
+
+/// What is about to be done with a place.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
+impl Lowerer<'_> {
+    /// Any other expression is evaluated into a temporary.
+    pub(super) fn place(&mut self, expr: &Expr, access: Access) -> Flow<Place> {
+        self.at(expr, |this| match &expr.kind {
+            ExprKind::Variable(_) | ExprKind::Shadowed(..) => {
+                let place = this.variable(expr).and_then(|variable| this.frame().variables.get(&variable)).cloned();
+                place.ok_or_else(|| this.bug("a variable is read before it has a value"))
+            }
+            ExprKind::Constant(constant) if access == Access::Read => this.constant(*constant),
+            ExprKind::Field(base, name) => {
+                let base = this.place(base, access)?;
+                let base = this.innermost(base)?;
+                this.named_field(&base, 0, name)
+            }
+            ExprKind::Deref(reference) => {
+                let reference = this.place(reference, access)?;
+                let reference = this.load(&reference);
+                this.referent(&reference)
+            }
+            ExprKind::Index { base, index, read, write } => this.index(base, index, (*read, *write), access),
+            _ => this.value(expr).map(|value| this.spill(value)),
+        })
+    }
+
+    /// The variable that an expression is, if it is one.
+    pub(super) fn variable(&self, expr: &Expr) -> Option<Variable> {
+        match &expr.kind {
+            ExprKind::Variable(variable) => Some(*variable),
+            ExprKind::Shadowed(variables, choice) => Some(variables[self.frame().function.number(*choice)]),
+            _ => None,
+        }
+    }
+
+    /// Gives a variable a value. The first one settles its type.
+    pub(super) fn set(&mut self, variable: Variable, value: Rvalue) -> Flow<()> {
+        if let Some(place) = self.frame().variables.get(&variable).cloned() {
+            return self.store(&place, &value);
+        }
+        let place = self.spill(value);
+        self.frame_mut().variables.insert(variable, place);
+        Ok(())
+    }
+
+    pub(super) fn named_field(&mut self, place: &Place, variant: usize, name: &str) -> Flow<Place> {
+        let field = place.ty.as_record().and_then(|record| record.field(variant, name));
+        let field = field.ok_or_else(|| self.no_deref())?;
+        Ok(self.field(place, field))
+    }
+
+    fn index(&mut self, base: &Expr, index: &Expr, (read, write): (Fact, Option<Fact>), access: Access) -> Flow<Place> {
+        let base = self.place(base, access)?;
+        let base = self.innermost(base)?;
+        let index = self.value(index)?;
+        let fact = if access == Access::Write { write } else { Some(read) };
+        match fact.and_then(|fact| self.frame().function.optional_callee(fact)) {
+            Some(Callee::Builtin) => {
+                let (index, len) = (self.scalar(index)?, base.len.ok_or_else(|| self.no_deref())?);
+                let outside = self.ir.compare(CompareOp::Le, len, index);
+                let message = |v: &[u64]| format!("index out of bounds: the len is {} but the index is {}", v[0], v[1]);
+                self.panic_if(outside, message, &[len, index])?;
+                Ok(self.element(&base, index))
+            }
+            Some(callee) => {
+                let reference = self.call(callee, vec![base.borrow(), index])?;
+                self.referent(&reference)
+            }
+            None => Err(self.unsupported("an `IndexMut` without #[device]")),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Takes a freshly lowered kernel to the form that back ends accept.
+
+mod atomics;
+mod converge;
+mod promote;
+mod prune;
+mod report;
+mod simplify;
+mod thread;
+mod watch;
+
+use crate::Error;
+use crate::ir::{Kernel, Scope, verify, verify_converged};
+
+/// Whether all items of a group are known to reach each of its collectives.
+#[derive(Clone, Copy, PartialEq)]
+enum Converged {
+    NotYet,
+    Yes,
+}
+
+pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Error> {
+    let bug = |stage: &'static str| move |why| Error::Bug(format!("after {stage}, {why}"));
+    verify(kernel).map_err(bug("lowering"))?;
+    optimise(kernel, Converged::NotYet);
+    atomics::demote_private(kernel)?;
+    watch::watch_for_faults(kernel);
+
+    for scope in [Scope::WorkGroup, Scope::SubGroup] {
+        if kernel.body.any_inst(|inst| inst.op.scope() == Some(scope)) {
+            optimise(kernel, Converged::NotYet);
+            converge::converge(kernel, scope);
+        }
+    }
+    optimise(kernel, Converged::Yes);
+
+    report::expand_faults(kernel);
+    optimise(kernel, Converged::Yes);
+    verify_converged(kernel).map_err(bug("optimisation"))
+}
+
+/// Each of these passes makes work for the others, so they take turns until the kernel stops shrinking.
+fn optimise(kernel: &mut Kernel, converged: Converged) {
+    let mut size = kernel.body.size();
+    loop {
+        let promoted = promote::promote(kernel);
+        simplify::simplify(kernel, converged);
+        prune::prune(kernel);
+        let before = std::mem::replace(&mut size, kernel.body.size());
+        if !promoted && size >= before {
+            break;
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Removes instructions, label parameters and kernel parameters on which nothing depends.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::ir::{Exit, Kernel, Label, Stmt, Value, Var};
+
+pub(super) fn prune(kernel: &mut Kernel) {
+    let live = live_variables(kernel);
+    let is_live = |params: &[Var]| params.iter().map(|param| live.contains(param)).collect::<Vec<_>>();
+    kernel.params.retain(|param| live.contains(&param.var));
+    kernel.body.visit_mut(&mut |region| {
+        region.stmts.retain_mut(|stmt| match stmt {
+            Stmt::Inst(inst) => inst.op.has_effect() || inst.result.is_some_and(|result| live.contains(&result)),
+            Stmt::If(..) => true,
+            Stmt::Block(block) => {
+                block.retain_params(&is_live(&block.params));
+                true
+            }
+        });
+        if let Exit::Loop(node, _) = &region.exit {
+            region.exit.retain_params(&is_live(&node.params));
+        }
+    });
+}
+
+fn live_variables(kernel: &Kernel) -> HashSet<Var> {
+    let mut needed: Vec<Value> = Vec::new();
+    let mut inputs: HashMap<Var, Vec<Value>> = HashMap::new();
+    let mut params: HashMap<Label, &[Var]> = HashMap::new();
+    kernel.body.visit(&mut |region| {
+        for stmt in &region.stmts {
+            match stmt {
+                Stmt::Inst(inst) if inst.op.has_effect() => needed.extend(&inst.args),
+                Stmt::Inst(inst) => inputs.extend(inst.result.map(|result| (result, inst.args.clone()))),
+                Stmt::If(condition, _) => needed.push(*condition),
+                Stmt::Block(block) => _ = params.insert(block.label, &block.params),
+            }
+        }
+        let (label, args) = match &region.exit {
+            Exit::Jump(label, args) => (*label, args),
+            Exit::Loop(node, first) => {
+                params.insert(node.label, &node.params);
+                (node.label, first)
+            }
+            Exit::Return | Exit::Abort => return,
+        };
+        for (&param, &arg) in params[&label].iter().zip(args) {
+            inputs.entry(param).or_default().push(arg);
+        }
+    });
+
+    let mut live = HashSet::new();
+    while let Some(value) = needed.pop() {
+        if let Value::Var(var) = value
+            && live.insert(var)
+        {
+            needed.extend(inputs.remove(&var).unwrap_or_default());
+        }
+    }
+    live
+}

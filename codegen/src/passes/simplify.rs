@@ -1,0 +1,263 @@
+//! Folds constants, shares repeated computations, drops repeated checks, and dissolves needless blocks.
+//!
+//! No rule changes which items reach a collective together.
+
+use std::collections::HashMap;
+
+use super::Converged;
+use super::thread::thread;
+use crate::ir::{CompareOp, Exit, Inst, Kernel, Labelled, Location, Math, Op, Region, Scalar, Stmt, UnaryOp};
+use crate::ir::{Value, Var, fold};
+
+pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
+    let body = std::mem::take(&mut kernel.body);
+    let mut pass = Simplify {
+        kernel,
+        converged,
+        replaced: HashMap::new(),
+        known: HashMap::new(),
+        learnt: Vec::new(),
+        negations: HashMap::new(),
+        order: HashMap::new(),
+    };
+    kernel.body = pass.region(body);
+}
+
+/// Something whose value can be known for the rest of a region.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Question {
+    Result(Op, Vec<Value>, Math),
+    Condition(Value),
+}
+
+struct Simplify<'k> {
+    kernel: &'k mut Kernel,
+    converged: Converged,
+    replaced: HashMap<Var, Value>,
+    known: HashMap<Question, Value>,
+    /// The keys of `known`, oldest first.
+    learnt: Vec<Question>,
+    /// How to compute the opposite of a `bool` without `Not`.
+    negations: HashMap<Var, (Op, Vec<Value>)>,
+    /// When each variable was defined, counting from 1. Kernel parameters are left out.
+    order: HashMap<Var, usize>,
+}
+
+impl Simplify<'_> {
+    fn resolve(&self, mut value: Value) -> Value {
+        while let Value::Var(var) = value
+            && let Some(&new) = self.replaced.get(&var)
+        {
+            value = new;
+        }
+        value
+    }
+
+    fn resolve_all(&self, values: &mut [Value]) {
+        values.iter_mut().for_each(|value| *value = self.resolve(*value));
+    }
+
+    fn define(&mut self, vars: &[Var]) {
+        vars.iter().for_each(|&var| _ = self.order.insert(var, self.order.len() + 1));
+    }
+
+    fn learn(&mut self, question: Question, answer: Value) {
+        self.learnt.push(question.clone());
+        self.known.insert(question, answer);
+    }
+
+    /// Runs `work`, and forgets what it learns.
+    fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let mark = self.learnt.len();
+        let result = work(self);
+        self.learnt.drain(mark..).for_each(|question| _ = self.known.remove(&question));
+        result
+    }
+
+    fn region(&mut self, region: Region) -> Region {
+        let mut stmts = Vec::new();
+        let exit = self.scoped(|this| this.splice(region, &mut stmts));
+        // A last branch that only goes where the region goes anyway.
+        while let (Some(Stmt::If(_, Region { stmts: inner, exit: Exit::Jump(a, x) })), Exit::Jump(b, y)) =
+            (stmts.last(), &exit)
+            && inner.is_empty()
+            && (a, x) == (b, y)
+        {
+            stmts.pop();
+        }
+        Region { stmts, exit }
+    }
+
+    /// Appends a region's simplified statements to `out`, and returns its exit.
+    fn splice(&mut self, region: Region, out: &mut Vec<Stmt>) -> Exit {
+        for stmt in region.stmts {
+            let exit = match stmt {
+                Stmt::Inst(inst) => {
+                    self.inst(inst, out);
+                    None
+                }
+                Stmt::If(condition, body) => self.branch(self.resolve(condition), body, out),
+                Stmt::Block(block) => self.block(block, out),
+            };
+            if let Some(exit) = exit {
+                return exit;
+            }
+        }
+        match region.exit {
+            Exit::Jump(label, mut args) => {
+                self.resolve_all(&mut args);
+                Exit::Jump(label, args)
+            }
+            Exit::Loop(node, first) => self.looped(*node, first, out),
+            exit => exit,
+        }
+    }
+
+    fn inst(&mut self, mut inst: Inst, out: &mut Vec<Stmt>) {
+        self.resolve_all(&mut inst.args);
+        if let Some(result) = inst.result {
+            if let (Op::Unary(UnaryOp::Not), [Value::Var(x)]) = (inst.op, &inst.args[..])
+                && let Some(negation) = self.negations.get(x)
+            {
+                (inst.op, inst.args) = negation.clone();
+            }
+            if let Some(value) = self.answer(&inst, result) {
+                self.replaced.insert(result, value);
+                return;
+            }
+            self.negations.extend(negation(&inst).map(|negation| (result, negation)));
+            self.define(&[result]);
+        }
+        out.push(Stmt::Inst(inst));
+    }
+
+    /// A value that equals the instruction's result. If there is none, `result` will serve next time.
+    fn answer(&mut self, inst: &Inst, result: Var) -> Option<Value> {
+        if let Some(value) = fold(self.kernel, inst.op, &inst.args) {
+            return Some(value);
+        }
+        let full_ballot = inst.op == Op::Ballot && self.converged == Converged::Yes;
+        let shape = self.kernel.shape;
+        if full_ballot && inst.args[0] == true.into() && shape.items().is_multiple_of(shape.width) {
+            return Some((u64::MAX >> (64 - shape.width)).into());
+        }
+        if inst.op.is_pure() || full_ballot {
+            let question = Question::Result(inst.op, inst.args.clone(), inst.math);
+            if let Some(&earlier) = self.known.get(&question) {
+                return Some(earlier);
+            }
+            self.learn(question, result.into());
+        }
+        None
+    }
+
+    fn branch(&mut self, condition: Value, body: Region, out: &mut Vec<Stmt>) -> Option<Exit> {
+        let question = Question::Condition(condition);
+        if let Some(taken) = self.known.get(&question).unwrap_or(&condition).bits() {
+            return (taken != 0).then(|| self.splice(body, out));
+        }
+        let body = self.scoped(|this| {
+            this.learn(question.clone(), true.into());
+            this.region(body)
+        });
+        self.learn(question, false.into());
+        if !thread(self.kernel, out, condition, &body) {
+            out.push(Stmt::If(condition, body));
+        }
+        None
+    }
+
+    fn block(&mut self, mut block: Labelled, out: &mut Vec<Stmt>) -> Option<Exit> {
+        let start = self.order.len();
+        block.body = self.region(block.body);
+        let jumps = block.body.jumps_to(block.label);
+        let leaves = |region: &Region| matches!(region.exit, Exit::Jump(target, _) if target == block.label);
+        let branch = block.body.stmts.iter().position(|stmt| matches!(stmt, Stmt::If(_, body) if leaves(body)));
+
+        let exit = match (jumps.len(), branch) {
+            (0, _) => {
+                out.extend(block.body.stmts);
+                return Some(block.body.exit);
+            }
+            (1, None) if leaves(&block.body) => {
+                out.extend(block.body.stmts);
+                block.body.exit
+            }
+            (1, Some(branch)) => self.invert(block.body, branch, out),
+            _ => {
+                let outside = |arg: &Value| !matches!(arg, Value::Var(var) if self.order.get(var) > Some(&start));
+                let common = |i: usize| Some(jumps[0][i]).filter(|arg| outside(arg) && jumps.iter().all(|j| j[i] == *arg));
+                let common: Vec<_> = (0..block.params.len()).map(common).collect();
+                let keep = self.replace(&block.params, &common);
+                block.retain_params(&keep);
+                self.define(&block.params);
+                out.push(Stmt::Block(block));
+                return None;
+            }
+        };
+        if let Exit::Jump(_, args) = exit {
+            self.replaced.extend(block.params.into_iter().zip(args));
+        }
+        None
+    }
+
+    /// Replaces the parameters that have a value, and returns which have none.
+    fn replace(&mut self, params: &[Var], values: &[Option<Value>]) -> Vec<bool> {
+        self.replaced.extend(params.iter().zip(values).filter_map(|(&param, &value)| Some((param, value?))));
+        values.iter().map(Option::is_none).collect()
+    }
+
+    /// Turns `before; if c { a }; b` into `before; if !c { b }; a`, appends it to `out`, and returns the exit of `a`.
+    fn invert(&mut self, mut body: Region, branch: usize, out: &mut Vec<Stmt>) -> Exit {
+        let rest = Region { stmts: body.stmts.split_off(branch + 1), exit: body.exit };
+        let Some(Stmt::If(condition, taken)) = body.stmts.pop() else { unreachable!("`branch` is an `If`") };
+        out.extend(body.stmts);
+        let result = self.kernel.var(Scalar::Bool);
+        let (op, args) = (Op::Unary(UnaryOp::Not), vec![condition]);
+        self.inst(Inst { result: Some(result), op, args, math: Math::Exact, at: Location::default() }, out);
+        out.push(Stmt::If(self.resolve(result.into()), rest));
+        out.extend(taken.stmts);
+        taken.exit
+    }
+
+    fn looped(&mut self, mut node: Labelled, mut first: Vec<Value>, out: &mut Vec<Stmt>) -> Exit {
+        self.resolve_all(&mut first);
+        self.define(&node.params);
+        node.body = self.region(node.body);
+        let jumps = node.body.jumps_to(node.label);
+        let repeats = !jumps.is_empty();
+        let invariant = |(i, (&param, &first)): (usize, (&Var, &Value))| {
+            jumps.iter().all(|args| args[i] == first || args[i] == param.into()).then_some(first)
+        };
+        let invariants: Vec<_> = node.params.iter().zip(&first).enumerate().map(invariant).collect();
+        let keep = self.replace(&node.params, &invariants);
+        if keep.contains(&false) {
+            node.body.substitute(&self.replaced);
+        }
+        if !repeats {
+            out.extend(node.body.stmts);
+            return node.body.exit;
+        }
+        let mut exit = Exit::Loop(Box::new(node), first);
+        exit.retain_params(&keep);
+        exit
+    }
+}
+
+/// An instruction that gives the opposite of this one's result.
+fn negation(inst: &Inst) -> Option<(Op, Vec<Value>)> {
+    match (inst.op, &inst.args[..]) {
+        (Op::Unary(UnaryOp::Not), &[x]) => Some((Op::Bitcast(x.ty()), vec![x])),
+        (Op::Compare(op), &[x, y]) => {
+            let opposite = match op {
+                CompareOp::Eq => CompareOp::Ne,
+                CompareOp::Ne => CompareOp::Eq,
+                _ if x.ty().is_float() => return None,
+                CompareOp::Lt => CompareOp::Le,
+                CompareOp::Le => CompareOp::Lt,
+            };
+            Some((Op::Compare(opposite), if matches!(op, CompareOp::Eq | CompareOp::Ne) { vec![x, y] } else { vec![y, x] }))
+        }
+        _ => None,
+    }
+}

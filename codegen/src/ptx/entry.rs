@@ -1,0 +1,88 @@
+//! The kernel function: its parameters, its attributes and its memory.
+
+use inkwell::AddressSpace;
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::types::BasicMetadataTypeEnum;
+use inkwell::values::FunctionValue;
+
+use super::group::Nvptx;
+use crate::ir::{Kernel, Param, Scalar, Source};
+use crate::llvm::{Built, Llvm, Translator, scalar_type};
+
+const GLOBAL: u16 = 1;
+const SHARED: u16 = 3;
+const PTX_KERNEL_CONVENTION: u32 = 71;
+
+/// A kernel's name in its PTX, which allows only ASCII and reserves some words.
+pub fn symbol(kernel: &Kernel) -> String {
+    let name: String = kernel.name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    format!("{name}_kernel")
+}
+
+pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, kernel: &Kernel) -> Built<()> {
+    let types: Vec<_> = kernel.params.iter().map(|param| param_type(context, param)).collect();
+    let function = module.add_function(&symbol(kernel), context.void_type().fn_type(&types, false), None);
+    function.set_call_conventions(PTX_KERNEL_CONVENTION);
+    require_block_size(llvm, context, module, function, kernel.shape.items());
+    describe_buffers(context, function, kernel);
+
+    let mut translator = Translator::new(context, module, kernel, function);
+    let local = module.add_global(context.i8_type().array_type(0), Some(SHARED.into()), "local_memory");
+    local.set_alignment(16);
+    let local = translator.generic(local.as_pointer_value())?;
+    translator.allocate(local, GLOBAL.into())?;
+
+    for (param, given) in kernel.params.iter().zip(function.get_param_iter()) {
+        let value = match (param.source, param.var.ty) {
+            (Source::Local(_), _) => translator.offset(local, 1, given)?.into(),
+            (_, Scalar::Ptr) => translator.generic(given.into_pointer_value())?.into(),
+            (_, Scalar::Bool) => translator.truth(given)?,
+            _ => given,
+        };
+        translator.define(param.var, value);
+    }
+    translator.region(&kernel.body, &Nvptx)
+}
+
+fn param_type<'c>(context: &'c Context, param: &Param) -> BasicMetadataTypeEnum<'c> {
+    match (param.source, param.var.ty) {
+        (Source::Local(_), _) => context.i64_type().into(),
+        (_, Scalar::Ptr) => context.ptr_type(AddressSpace::from(GLOBAL)).into(),
+        (_, Scalar::Bool) => context.i8_type().into(),
+        (_, ty) => scalar_type(context, ty).into(),
+    }
+}
+
+pub(super) fn attribute(context: &Context, name: &str, value: u64) -> Attribute {
+    context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), value)
+}
+
+/// The driver then picks a register count with which a block of this size can be launched.
+fn require_block_size<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, function: FunctionValue<'c>, items: u32) {
+    if llvm.major >= 21 {
+        let size = context.create_string_attribute("nvvm.reqntid", &items.to_string());
+        return function.add_attribute(AttributeLoc::Function, size);
+    }
+    let note = context.metadata_node(&[
+        function.as_global_value().as_pointer_value().into(),
+        context.metadata_string("reqntidx").into(),
+        context.i32_type().const_int(items.into(), false).into(),
+    ]);
+    module.add_global_metadata("nvvm.annotations", &note).expect("the note is a node");
+}
+
+fn describe_buffers(context: &Context, function: FunctionValue, kernel: &Kernel) {
+    // `noalias` tells LLVM that nothing else writes the buffer, but other items do. It would then keep a value in a
+    // register across a barrier. Without any way to synchronise, no item can rely on seeing those writes.
+    let synchronises = kernel.body.any_inst(|inst| inst.op.scope().is_some());
+    for (index, param) in (0..).zip(&kernel.params) {
+        let names: &[_] = match param.source {
+            Source::ReadBuffer(_) => &["noalias", "readonly"],
+            Source::WriteBuffer(_) if !synchronises => &["noalias"],
+            _ => &[],
+        };
+        names.iter().for_each(|name| function.add_attribute(AttributeLoc::Param(index), attribute(context, name, 0)));
+    }
+}

@@ -1,0 +1,67 @@
+//! PTX for NVIDIA GPUs, through LLVM.
+//!
+//! A work-group is launched as a one-dimensional block. The last axis of the range is the grid's `x`, which is the only
+//! one without a low limit. All local memory is dynamic shared memory, so that no 48 KiB limit applies to a part of it.
+
+mod entry;
+mod group;
+
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
+
+pub use entry::symbol;
+
+use crate::ir::Kernel;
+use crate::{Error, llvm};
+
+/// The only sub-group width.
+pub const WARP: u32 = 32;
+
+/// A GPU generation, as ten times its compute capability: 90 is `sm_90`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Architecture(pub u32);
+
+impl Architecture {
+    /// The first whose threads run independently of their warp, which the generated code relies on.
+    pub const OLDEST: Self = Self(70);
+
+    /// The newest architecture that we write for and that this one runs, with the PTX version that introduced it. Any
+    /// driver for the GPU knows that version, and LLVM's own default is too old for the instructions we use.
+    fn baseline(self) -> (u32, u32) {
+        let known = [(90, 78), (89, 78), (86, 71), (80, 70), (75, 63)];
+        known.into_iter().find(|&(sm, _)| sm <= self.0).unwrap_or((70, 63))
+    }
+}
+
+/// Compiles a kernel to PTX, in which its name is [`symbol`].
+pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error> {
+    let bug = |why: &dyn std::fmt::Display| Error::Bug(format!("LLVM refuses `{}`: {why}", kernel.name));
+    let llvm = llvm::load()?;
+    let machine = target_machine(architecture).ok_or_else(|| bug(&"it has no NVPTX target"))?;
+
+    let context = Context::create();
+    let module = context.create_module(&kernel.name);
+    module.set_triple(&machine.get_triple());
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    entry::define(llvm, &context, &module, kernel).map_err(|why| bug(&why))?;
+    module.verify().map_err(|why| bug(&why))?;
+
+    module.run_passes("default<O3>", &machine, PassBuilderOptions::create()).map_err(|why| bug(&why))?;
+    let ptx = machine.write_to_memory_buffer(&module, FileType::Assembly).map_err(|why| bug(&why))?;
+    Ok(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0').to_owned())
+}
+
+fn target_machine(architecture: Architecture) -> Option<TargetMachine> {
+    let (sm, ptx) = architecture.baseline();
+    let triple = TargetTriple::create("nvptx64-nvidia-cuda");
+    Target::from_triple(&triple).ok()?.create_target_machine(
+        &triple,
+        &format!("sm_{sm}"),
+        &format!("+ptx{ptx}"),
+        OptimizationLevel::Aggressive,
+        RelocMode::Default,
+        CodeModel::Default,
+    )
+}

@@ -1,0 +1,211 @@
+//! What the macros leave in a program for the compiler to read.
+//!
+//! A device function becomes a [`Quotation`]: its syntax tree, and a table of [`Fact`]s that rustc has filled in for
+//! one choice of generic arguments. A fact about a call leads to the callee's quotation, so a kernel's [`Entry`]
+//! reaches all the code that it needs.
+
+use std::any::{TypeId, type_name};
+
+use crate::fault::Message;
+use crate::ir::{Math, Op, Scalar, Shuffle};
+use crate::types::Ty;
+
+/// A kernel.
+#[derive(Clone)]
+pub struct Entry {
+    /// Its body.
+    pub function: Quoted,
+    /// What its first parameter is.
+    pub indexing: Indexing,
+    /// Its other parameters.
+    pub params: Vec<Parameter>,
+    /// What its options allow.
+    pub math: Math,
+}
+
+/// How a kernel's items are numbered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Indexing {
+    /// There is one item, and the kernel takes no parameter for it.
+    Single,
+    /// A plain range of this many dimensions. The launch rounds it up to whole groups, and the surplus does nothing.
+    Range(usize),
+    /// An nd-range of this many dimensions.
+    NdRange(usize),
+}
+
+/// A parameter of a kernel.
+#[derive(Clone)]
+pub enum Parameter {
+    /// A value.
+    Value(Ty),
+    /// A slice of these elements, which nothing writes.
+    Read(Ty),
+    /// A slice of these elements, which all items may write.
+    Write(Ty),
+}
+
+/// A device function with given generic arguments.
+#[derive(Clone, Copy)]
+pub struct Quoted {
+    /// Tells it from every other.
+    pub id: TypeId,
+    /// Builds its quotation.
+    pub quote: fn() -> Quotation,
+}
+
+/// The body of a device function.
+pub struct Quotation {
+    /// An encoded [`sycl_rs_syntax::Function`].
+    pub tree: &'static [u8],
+    /// The files that the tree's positions refer to.
+    pub files: &'static [&'static str],
+    /// The facts that the tree refers to.
+    pub facts: Vec<Fact>,
+}
+
+/// Something that only rustc knows.
+#[derive(Clone, Copy)]
+pub enum Fact {
+    /// The type of a literal or a cast.
+    Scalar(Scalar),
+    /// The type that a value is coerced to.
+    Type(Witness),
+    /// The struct or enum that an expression builds.
+    Shape(fn() -> Shape),
+    /// A constant's type and leaves.
+    Constant(fn() -> (Ty, Vec<u64>)),
+    /// What a call or an operator runs.
+    Callee(Callee),
+    /// The type has no such operator in device code.
+    NoCallee,
+    /// An array's length, or a choice among variables.
+    Number(usize),
+    /// Yes or no.
+    Flag(bool),
+    /// A panic's message.
+    Message(Message),
+}
+
+/// What a call or an operator runs.
+#[derive(Clone, Copy)]
+pub enum Callee {
+    /// A device function.
+    Function(Quoted),
+    /// One of the compiler's primitives.
+    Intrinsic(Intrinsic),
+    /// Rust's built-in meaning of the operator.
+    Builtin,
+    /// The same, where no instruction has that meaning and a function of two scalars stands in.
+    Emulated(Quoted),
+}
+
+/// The primitives on which the library is built. Each is declared, with its signature, in `sycl_rs::intrinsics`.
+#[derive(Clone, Copy)]
+pub enum Intrinsic {
+    /// One instruction. A reference stands for its address.
+    Inst(Op),
+    /// An atomic load through a reference.
+    AtomicLoad,
+    /// A shuffle of every leaf of a value.
+    Shuffle(Shuffle),
+    /// A float's bits, or the float with these bits.
+    Bitcast,
+    /// The argument itself, under another Rust type.
+    Same,
+    /// A slice's length.
+    Len,
+    /// A part of a slice, from a start and a length that the caller has checked.
+    SubSlice,
+    /// The work-group's id along a constant axis.
+    GroupId,
+    /// The global id along a constant axis.
+    GlobalId,
+    /// The local id along a constant axis.
+    LocalId,
+    /// The local range along a constant axis.
+    LocalRange,
+    /// The global range along a constant axis.
+    GlobalRange,
+    /// The number of lanes in a full sub-group.
+    Width,
+    /// A reference to new local memory of this type. Refused in a loop.
+    Local(fn() -> Ty),
+    /// A slice of new local memory, with one element of this type for each sub-group.
+    Scratch(fn() -> Ty),
+}
+
+/// Any Rust type. Without a trait bound, this is all that can be known of one.
+#[derive(Clone, Copy, Debug)]
+pub struct Witness {
+    pub(crate) id: TypeId,
+    name: &'static str,
+}
+
+impl Witness {
+    /// The witness of `T`.
+    pub fn of<T: ?Sized>() -> Self {
+        Self { id: typeid::of::<T>(), name: type_name::<T>() }
+    }
+
+    /// How many references deep the type is, and the name of what lies behind them. Stable Rust has no other way to ask
+    /// whether a generic type is a reference.
+    pub(crate) fn peel(self) -> (usize, &'static str) {
+        let (mut depth, mut name) = (0, self.name);
+        while let Some(rest) = name.strip_prefix("&mut ").or_else(|| name.strip_prefix('&')) {
+            (depth, name) = (depth + 1, rest);
+        }
+        (depth, name)
+    }
+
+    pub(crate) fn is_mutable_reference(self) -> bool {
+        self.name.starts_with("&mut ")
+    }
+}
+
+/// The definition of a struct or an enum.
+#[derive(Debug)]
+pub struct Shape {
+    /// The type itself. The library's stand-ins for standard types have none.
+    pub this: Option<Witness>,
+    /// Where rustc has put a struct's fields.
+    pub host: Option<HostLayout>,
+    /// A struct has one, with an empty name.
+    pub variants: Vec<Variant>,
+}
+
+/// A struct's layout on the host, in bytes.
+#[derive(Debug)]
+pub struct HostLayout {
+    /// The struct's size.
+    pub size: usize,
+    /// The struct's alignment.
+    pub align: usize,
+    /// The offset and size of each field.
+    pub fields: Vec<(usize, usize)>,
+}
+
+/// A variant of an enum, or the fields of a struct.
+#[derive(Debug)]
+pub struct Variant {
+    /// Its name.
+    pub name: &'static str,
+    /// What it gives under `as`, in an enum that can be cast.
+    pub discriminant: i128,
+    /// The name or number, and the type, of each field.
+    pub fields: Vec<(&'static str, Witness)>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Witness;
+
+    #[test]
+    fn type_names_show_references() {
+        assert_eq!(Witness::of::<f32>().peel(), (0, "f32"));
+        assert_eq!(Witness::of::<&&mut &[u8]>().peel(), (3, "[u8]"));
+        assert_eq!(Witness::of::<(&u8, &u8)>().peel().0, 0);
+        assert!(Witness::of::<&mut &u8>().is_mutable_reference());
+        assert!(!Witness::of::<&&mut u8>().is_mutable_reference());
+    }
+}

@@ -1,0 +1,196 @@
+//! Rust's types as a device holds them.
+//!
+//! Every type is a tree whose *leaves* are scalars, and values cross between host and device as lists of leaves.
+//!
+//! - A struct keeps rustc's layout whenever its fields fit it. Other structs, and tuples, are laid out in order.
+//! - An enum is the index of its variant, followed by the fields of *all* its variants. Nothing overlaps, so no race
+//!   can make one type's bits pass for another's.
+//! - A reference to an array has a length, as one to a slice does. Coercing one to the other changes nothing.
+
+use std::sync::Arc;
+
+use crate::ir::Scalar;
+use crate::quote::{HostLayout, Shape, Witness};
+
+/// A type, shared.
+pub type Ty = Arc<Type>;
+
+/// A type and its layout.
+#[derive(Debug)]
+pub struct Type {
+    pub(crate) kind: Kind,
+    /// The size in device memory.
+    pub size: u64,
+    /// The alignment in device memory.
+    pub align: u64,
+    /// The number of scalars in it.
+    pub leaves: usize,
+    /// Whether host and device hold it in the same bytes, with no padding and no invalid values.
+    pub plain: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Kind {
+    Scalar(Scalar),
+    Array(Ty, u64),
+    Slice(Ty),
+    Ref(Ty),
+    /// A struct, an enum or a tuple.
+    Record(Record),
+    /// A field of a variant that the kernel never builds, so that its type is not known.
+    Unknown(Witness),
+}
+
+#[derive(Debug)]
+pub(crate) struct Record {
+    /// A tuple has none.
+    pub shape: Option<Arc<Shape>>,
+    /// At offset 0, if there are several variants. A value past the last variant means the last.
+    pub tag: Option<Scalar>,
+    pub variants: Vec<Vec<Field>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Field {
+    pub ty: Ty,
+    pub offset: u64,
+}
+
+impl Type {
+    /// A number or a `bool`.
+    pub fn scalar(scalar: Scalar) -> Ty {
+        let size = scalar.size();
+        Arc::new(Self { kind: Kind::Scalar(scalar), size, align: size, leaves: 1, plain: scalar != Scalar::Bool })
+    }
+
+    /// `[element; len]`
+    pub fn array(element: Ty, len: u64) -> Ty {
+        let Self { size, align, leaves, plain, .. } = *element;
+        Arc::new(Self { kind: Kind::Array(element, len), size: size * len, align, leaves: leaves * len as usize, plain })
+    }
+
+    /// A tuple, or with no fields `()`.
+    pub fn tuple(fields: Vec<Ty>) -> Ty {
+        Self::record(None, vec![fields])
+    }
+
+    /// A struct or an enum, from the types of each variant's fields.
+    pub fn record(shape: Option<Arc<Shape>>, variants: Vec<Vec<Ty>>) -> Ty {
+        let tag = (variants.len() > 1).then_some(if variants.len() > 256 { Scalar::U32 } else { Scalar::U8 });
+        let all = || variants.iter().flatten();
+        let leaves = usize::from(tag.is_some()) + all().map(|ty| ty.leaves).sum::<usize>();
+        let mut align = all().map(|ty| ty.align).chain(tag.map(Scalar::size)).max().unwrap_or(1);
+
+        let host = shape.as_ref().and_then(|shape| shape.host.as_ref()).filter(|host| fits(host, &variants[0]));
+        let (offsets, size): (Vec<u64>, u64) = if let Some(host) = host {
+            align = host.align as u64;
+            (host.fields.iter().map(|&(offset, _)| offset as u64).collect(), host.size as u64)
+        } else {
+            let mut end = tag.map_or(0, Scalar::size);
+            let mut append = |ty: &Ty| {
+                end = end.next_multiple_of(ty.align) + ty.size;
+                end - ty.size
+            };
+            (all().map(&mut append).collect(), end.next_multiple_of(align))
+        };
+        let plain = host.is_some() && all().all(|ty| ty.plain) && all().map(|ty| ty.size).sum::<u64>() == size;
+
+        let mut offsets = offsets.into_iter();
+        let mut place = |types: Vec<Ty>| types.into_iter().zip(&mut offsets).map(|(ty, offset)| Field { ty, offset }).collect();
+        let variants = variants.into_iter().map(&mut place).collect();
+        Arc::new(Self { kind: Kind::Record(Record { shape, tag, variants }), size, align, leaves, plain })
+    }
+
+    pub(crate) fn slice(element: Ty) -> Ty {
+        Arc::new(Self { align: element.align, kind: Kind::Slice(element), size: 0, leaves: 0, plain: false })
+    }
+
+    pub(crate) fn reference(referent: Ty) -> Ty {
+        let leaves = 1 + usize::from(referent.element().is_some());
+        Arc::new(Self { kind: Kind::Ref(referent), size: 8 * leaves as u64, align: 8, leaves, plain: false })
+    }
+
+    pub(crate) fn unknown(witness: Witness) -> Ty {
+        Arc::new(Self { kind: Kind::Unknown(witness), size: 0, align: 1, leaves: 0, plain: false })
+    }
+
+    /// The element type of an array or a slice.
+    pub(crate) fn element(&self) -> Option<&Ty> {
+        if let Kind::Array(element, _) | Kind::Slice(element) = &self.kind { Some(element) } else { None }
+    }
+
+    pub(crate) fn as_record(&self) -> Option<&Record> {
+        if let Kind::Record(record) = &self.kind { Some(record) } else { None }
+    }
+
+    /// How many references deep the type is, and what lies behind them.
+    pub(crate) fn peel(&self) -> (usize, &Self) {
+        let Kind::Ref(referent) = &self.kind else { return (0, self) };
+        let (depth, innermost) = referent.peel();
+        (depth + 1, innermost)
+    }
+
+    /// The offset and type of every leaf, in order.
+    pub fn layout(&self) -> Layout {
+        let mut leaves = Vec::with_capacity(self.leaves);
+        self.collect_leaves(0, &mut leaves);
+        Layout(leaves)
+    }
+
+    fn collect_leaves(&self, base: u64, out: &mut Vec<(u64, Scalar)>) {
+        match &self.kind {
+            _ if self.leaves == 0 => {}
+            Kind::Scalar(scalar) => out.push((base, *scalar)),
+            Kind::Array(element, len) => (0..*len).for_each(|i| element.collect_leaves(base + i * element.size, out)),
+            Kind::Ref(_) => out.extend(&[(base, Scalar::Ptr), (base + 8, Scalar::U64)][..self.leaves]),
+            Kind::Record(record) => {
+                out.extend(record.tag.map(|tag| (base, tag)));
+                record.variants.iter().flatten().for_each(|field| field.ty.collect_leaves(base + field.offset, out));
+            }
+            Kind::Slice(_) | Kind::Unknown(_) => {}
+        }
+    }
+}
+
+/// Whether the device's fields can go where the host's are. In a packed struct they may be misaligned.
+fn fits(host: &HostLayout, fields: &[Ty]) -> bool {
+    host.fields.iter().zip(fields).all(|(&(offset, size), ty)| {
+        ty.size == size as u64 && (offset as u64).is_multiple_of(ty.align) && ty.align <= host.align as u64
+    })
+}
+
+/// Where a type's leaves lie in device memory.
+pub struct Layout(pub(crate) Vec<(u64, Scalar)>);
+
+impl Layout {
+    /// Writes one value to the start of `bytes`, and leaves its padding alone.
+    pub fn write(&self, leaves: &[u64], bytes: &mut [u8]) {
+        self.0.iter().zip(leaves).for_each(|(&(offset, ty), &bits)| ty.write(&mut bytes[offset as usize..], bits));
+    }
+
+    /// Reads one value from the start of `bytes`.
+    pub fn read(&self, bytes: &[u8], leaves: &mut [u64]) {
+        self.0.iter().zip(leaves).for_each(|(&(offset, ty), bits)| *bits = ty.read(&bytes[offset as usize..]));
+    }
+}
+
+impl Record {
+    /// The index of a variant. A struct or a tuple answers to any name.
+    pub(crate) fn variant(&self, name: &str) -> Option<usize> {
+        self.shape.as_ref().map_or(Some(0), |shape| shape.variant(name))
+    }
+
+    pub(crate) fn field(&self, variant: usize, name: &str) -> Option<&Field> {
+        let index = match &self.shape {
+            Some(shape) => shape.variants[variant].fields.iter().position(|(field, _)| *field == name)?,
+            None => name.parse().ok()?,
+        };
+        self.variants[variant].get(index)
+    }
+}
+
+impl Shape {
+    pub(crate) fn variant(&self, name: &str) -> Option<usize> {
+        self.variants.iter().position(|variant| variant.name.is_empty() || variant.name == name)
+    }
+}

@@ -1,0 +1,154 @@
+//! The `check` device: the compiler's interpreter, run on the thread that submits.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use sycl_rs_codegen::fault::{RECORD_WORDS, Record};
+use sycl_rs_codegen::interpreter::{self, Argument, Buffer, Program};
+use sycl_rs_codegen::ir::Kernel;
+use sycl_rs_codegen::ptx::{self, Architecture};
+
+use crate::device::{Description, Physical};
+use crate::discovery::Found;
+use crate::driver::{Driver, Executable, Launch, Mark, Memory, Param, Stream, own};
+use crate::dump::Dump;
+use crate::error::compile_error;
+use crate::storage::zeros;
+use crate::{Aspect, Backend, Result, lock};
+
+pub(crate) fn discover() -> Found {
+    // The limits are a small GPU's, so that what runs here runs there.
+    let description = Description {
+        name: "sycl-rs interpreter".into(),
+        backend: Backend::Check,
+        aspects: vec![Aspect::Emulated, Aspect::Fp64, Aspect::Atomic64, Aspect::SubGroups],
+        sub_group_sizes: vec![4, 8, 16, 32, 64],
+        default_width: 32,
+        compute_units: 1,
+        max_work_group_size: 1024,
+        local_memory: 64 << 10,
+        global_memory: 4 << 30,
+        max_groups: [65_535, 65_535, i32::MAX as u32],
+        max_items: 1 << 32,
+    };
+    Found { devices: vec![Physical::new(description, Check)], left_out: Vec::new() }
+}
+
+struct Check;
+
+impl Driver for Check {
+    fn load(&self, kernel: &Kernel, dump: Option<&Dump>) -> Result<Box<Executable>> {
+        // So that PTX can be read and assembled on a machine with no GPU.
+        if let Some(dump) = dump.filter(|_| kernel.shape.width == ptx::WARP) {
+            for architecture in [Architecture(75), Architecture(90)] {
+                match ptx::emit(kernel, architecture) {
+                    Ok(text) => dump.write_ptx(architecture, &text),
+                    Err(why @ sycl_rs_codegen::Error::NoLlvm(_)) => eprintln!("sycl-rs: SYCL_RS_DUMP: {why}"),
+                    Err(error) => return Err(compile_error(error)),
+                }
+            }
+        }
+        Ok(Box::new(Program::new(kernel)))
+    }
+
+    fn allocate(&self, size: usize, contents: Option<&[u8]>) -> Result<Box<dyn Memory>> {
+        let mut bytes = zeros(size)?;
+        contents.inspect(|contents| bytes.copy_from_slice(contents));
+        Ok(Box::new(Bytes(RwLock::new(bytes))))
+    }
+
+    fn stream(&self) -> Result<Box<dyn Stream>> {
+        Ok(Box::new(Immediate::default()))
+    }
+}
+
+/// The lock is never contended by a writer, since a launch that writes a buffer has borrowed it mutably.
+struct Bytes(RwLock<Vec<u8>>);
+
+impl Bytes {
+    fn shared(&self) -> RwLockReadGuard<'_, Vec<u8>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn exclusive(&self) -> RwLockWriteGuard<'_, Vec<u8>> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Memory for Bytes {
+    fn read(&self, into: &mut [u8]) -> Result<()> {
+        into.copy_from_slice(&self.shared());
+        Ok(())
+    }
+}
+
+enum Held<'a> {
+    Shared(RwLockReadGuard<'a, Vec<u8>>),
+    Exclusive(RwLockWriteGuard<'a, Vec<u8>>),
+}
+
+/// A stream whose launches have finished by the time they return.
+#[derive(Default)]
+struct Immediate {
+    /// By slot.
+    faults: Mutex<HashMap<usize, Record>>,
+}
+
+impl Stream for Immediate {
+    fn launch(&self, launch: &Launch) -> Result<()> {
+        // The fault flag and the record are buffers 0 and 1.
+        let mut held = Vec::new();
+        let mut hold = |guard| {
+            held.push(guard);
+            Argument::Buffer(1 + held.len())
+        };
+        let arguments = launch.params.iter().map(|param| match *param {
+            Param::Bits(bits) => Argument::Bits(bits),
+            Param::FaultFlag => Argument::Buffer(0),
+            Param::FaultRecord => Argument::Buffer(1),
+            Param::Read(memory) => hold(Held::Shared(own::<Bytes>(memory).shared())),
+            Param::Write(memory) => hold(Held::Exclusive(own::<Bytes>(memory).exclusive())),
+        });
+        let arguments = &arguments.collect::<Vec<_>>();
+
+        let raised_earlier = lock(&self.faults).contains_key(&launch.slot);
+        let (mut flag, mut record) = (u32::from(raised_earlier).to_le_bytes(), [[0; 8]; RECORD_WORDS]);
+        let mut buffers = vec![Buffer::Write(&mut flag), Buffer::Write(record.as_flattened_mut())];
+        buffers.extend(held.iter_mut().map(|guard| match guard {
+            Held::Shared(bytes) => Buffer::Read(bytes),
+            Held::Exclusive(bytes) => Buffer::Write(bytes),
+        }));
+        let &Launch { groups, local_memory, .. } = launch;
+        let program = own::<Program>(launch.executable);
+        program.run(interpreter::Launch { groups, local_memory, arguments, buffers: &mut buffers }).map_err(compile_error)?;
+
+        if flag != [0; 4] && !raised_earlier {
+            lock(&self.faults).insert(launch.slot, record.map(u64::from_le_bytes));
+        }
+        Ok(())
+    }
+
+    fn mark(&self) -> Result<Box<dyn Mark>> {
+        Ok(Box::new(Reached))
+    }
+
+    fn follow(&self, _: &dyn Mark) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn take_fault(&self, slot: usize) -> Result<Option<Record>> {
+        Ok(lock(&self.faults).remove(&slot))
+    }
+}
+
+struct Reached;
+
+impl Mark for Reached {
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+}

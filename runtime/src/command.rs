@@ -1,0 +1,80 @@
+//! A kernel with its arguments, before it is launched.
+
+use sycl_rs_codegen::ir::Math;
+use sycl_rs_codegen::quote::{Parameter, Quoted};
+use sycl_rs_codegen::types::Ty;
+
+use crate::Storage;
+
+/// A kernel with its arguments.
+pub struct Command<'a> {
+    /// The kernel's body.
+    pub function: Quoted,
+    /// Its options.
+    pub options: Options,
+    /// Its arguments, after the item.
+    pub arguments: Vec<Argument<'a>>,
+    /// The leaves of those that are values.
+    pub leaves: Vec<u64>,
+}
+
+/// What `#[kernel(..)]` can say.
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// The width that the kernel needs.
+    pub sub_group_size: Option<usize>,
+    /// The number of items that it needs in a work-group.
+    pub work_group_size: Option<usize>,
+    /// What may be done to its arithmetic.
+    pub math: Math,
+}
+
+/// An argument. Types are described only when a kernel is compiled, so that a launch does not pay for it.
+pub enum Argument<'a> {
+    /// A value of this type.
+    Value(fn() -> Ty),
+    /// A slice of this element type and length.
+    Slice(fn() -> Ty, usize, Slice<'a>),
+}
+
+/// The memory behind a slice.
+#[derive(Clone, Copy)]
+pub enum Slice<'a> {
+    /// A buffer that the kernel reads.
+    Read(&'a Storage),
+    /// A buffer that it may write.
+    Write(&'a Storage),
+    /// Work-group memory.
+    Local,
+}
+
+impl<'a> Command<'a> {
+    /// The length and memory of each slice argument.
+    pub(crate) fn slices(&self) -> impl Iterator<Item = (usize, Slice<'a>)> + Clone {
+        self.arguments.iter().filter_map(|argument| match *argument {
+            Argument::Slice(_, len, slice) => Some((len, slice)),
+            Argument::Value(_) => None,
+        })
+    }
+}
+
+impl Argument<'_> {
+    pub(crate) fn describe(&self) -> Parameter {
+        match self {
+            Self::Value(ty) => Parameter::Value(ty()),
+            Self::Slice(ty, _, Slice::Read(_)) => Parameter::Read(ty()),
+            Self::Slice(ty, _, Slice::Write(_) | Slice::Local) => Parameter::Write(ty()),
+        }
+    }
+}
+
+impl<'a> Slice<'a> {
+    /// The buffer, and whether it is written.
+    pub(crate) fn buffer(self) -> Option<(&'a Storage, bool)> {
+        match self {
+            Self::Read(storage) => Some((storage, false)),
+            Self::Write(storage) => Some((storage, true)),
+            Self::Local => None,
+        }
+    }
+}

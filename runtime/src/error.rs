@@ -1,0 +1,112 @@
+//! The one error type.
+
+use std::fmt;
+use std::sync::Arc;
+
+use sycl_rs_codegen::fault::Fault;
+
+/// The result of anything that can fail in sycl-rs.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, and where there is one, the remedy.
+///
+/// `Debug` prints the same text as `Display`, so that it reads well from `main` and from `unwrap`.
+#[doc(alias = "exception", alias = "cudaError_t")]
+#[derive(Clone)]
+pub struct Error(Arc<Details>);
+
+struct Details {
+    kind: ErrorKind,
+    text: String,
+    panic: Option<Panic>,
+}
+
+/// The classes of [`Error`].
+#[doc(alias = "errc")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A kernel panicked. See [`Error::panic`].
+    Panic,
+    /// The device that was asked for is not there.
+    NoDevice,
+    /// The range, the options or the arguments of a launch do not suit the kernel or the device.
+    InvalidLaunch,
+    /// A buffer does not fit in the device's or the host's memory.
+    OutOfMemory,
+    /// A kernel could not be compiled.
+    Compile,
+    /// The device's driver reported a failure.
+    Driver,
+}
+
+/// A panic in a kernel. If several items of a launch panic, this is one of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Panic {
+    /// The kernel's name.
+    pub kernel: String,
+    /// What Rust would have printed on the host.
+    pub message: String,
+    /// The source file, as `file!()` gives it.
+    pub file: &'static str,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column, from 1.
+    pub column: u32,
+    /// The global id of the work-item, with one number for each dimension of the range.
+    pub item: Vec<usize>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, text: impl Into<String>) -> Self {
+        Self(Arc::new(Details { kind, text: text.into(), panic: None }))
+    }
+
+    pub(crate) fn launch(text: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidLaunch, text)
+    }
+
+    pub(crate) fn from_fault(kernel: &str, dimensions: usize, fault: &Fault) -> Self {
+        let (at, message) = (fault.location(), fault.message());
+        let item: Vec<_> = fault.item[3 - dimensions..].iter().map(|&id| id as usize).collect();
+        let shown = if let [id] = item[..] { id.to_string() } else { format!("{item:?}") };
+        let text = format!("kernel `{kernel}` panicked at {at} in work-item {shown}: {message}");
+        let panic = Panic { kernel: kernel.into(), message, file: at.file, line: at.line, column: at.column, item };
+        Self(Arc::new(Details { kind: ErrorKind::Panic, text, panic: Some(panic) }))
+    }
+
+    /// The same error, with a remark in parentheses.
+    pub(crate) fn noting(&self, note: &str) -> Self {
+        let Details { kind, text, panic } = &*self.0;
+        Self(Arc::new(Details { kind: *kind, text: format!("{text} ({note})"), panic: panic.clone() }))
+    }
+
+    /// The error's class.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The panic, if a kernel panicked.
+    pub fn panic(&self) -> Option<&Panic> {
+        self.0.panic.as_ref()
+    }
+}
+
+pub(crate) fn compile_error(error: sycl_rs_codegen::Error) -> Error {
+    Error::new(ErrorKind::Compile, error.to_string())
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0.text)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,131 @@
+//! Divides a range into work-groups, within a device's limits.
+
+use sycl_rs_codegen::ir::GroupShape;
+use sycl_rs_codegen::quote::Indexing;
+
+use crate::{Device, Error, Options, Result};
+
+/// The work-group size for plain ranges.
+const DEFAULT_GROUP: usize = 256;
+
+/// The items of a launch. Axes that are not in use come first, and are 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Range {
+    /// What kind of range it is.
+    pub indexing: Indexing,
+    /// The number of items along each axis.
+    pub global: [usize; 3],
+    /// The same for a work-group. It matters only in an nd-range.
+    pub local: [usize; 3],
+}
+
+pub(crate) struct Geometry {
+    pub shape: GroupShape,
+    pub groups: [usize; 3],
+}
+
+fn product(axes: [usize; 3]) -> Option<usize> {
+    if axes.contains(&0) { Some(0) } else { axes.into_iter().try_fold(1, usize::checked_mul) }
+}
+
+impl Range {
+    pub(crate) fn dimensions(&self) -> usize {
+        match self.indexing {
+            Indexing::Single => 1,
+            Indexing::Range(dimensions) | Indexing::NdRange(dimensions) => dimensions,
+        }
+    }
+
+    /// As the user wrote it.
+    fn show(&self, axes: [usize; 3]) -> String {
+        match &axes[3 - self.dimensions()..] {
+            [one] => one.to_string(),
+            several => format!("{several:?}"),
+        }
+    }
+
+    pub(crate) fn divide(&self, options: &Options, device: &Device) -> Result<Geometry> {
+        let limits = device.description();
+        let refuse = |text: String| Err(Error::launch(text));
+        let local = match (self.indexing, options.work_group_size) {
+            (Indexing::NdRange(_), _) => self.local,
+            (Indexing::Range(_), Some(size)) => [1, 1, size],
+            (Indexing::Range(dimensions), None) => default_group(self.global, dimensions),
+            (Indexing::Single, _) => [1; 3],
+        };
+        let (global_text, local_text) = (|| self.show(self.global), || self.show(local));
+
+        let size = product(local).unwrap_or(usize::MAX);
+        if !(1..=limits.max_work_group_size).contains(&size) {
+            let most = limits.max_work_group_size;
+            return refuse(format!("a work-group of {} is impossible: {device} takes 1 to {most} items", local_text()));
+        }
+        if let Some(required) = options.work_group_size.filter(|&required| required != size) {
+            return refuse(format!("the kernel requires work-groups of {required} items, not {}", local_text()));
+        }
+        let groups: [usize; 3] = std::array::from_fn(|axis| self.global[axis].div_ceil(local[axis]));
+        if product(self.global).is_none_or(|items| items > limits.max_items) {
+            return refuse(format!("the range {} is too large: {device} takes {} items", global_text(), limits.max_items));
+        }
+        if groups[2] > limits.max_groups[2] as usize && !groups.contains(&0) {
+            return refuse(format!(
+                "the range {} is too large: {device} takes {} work-groups along the last axis",
+                global_text(),
+                limits.max_groups[2]
+            ));
+        }
+        if matches!(self.indexing, Indexing::NdRange(_)) && (0..3).any(|axis| !self.global[axis].is_multiple_of(local[axis])) {
+            return refuse(format!(
+                "the global range {} is not a multiple of the local range {}; `NdRange::covering` rounds it up",
+                global_text(),
+                local_text()
+            ));
+        }
+
+        let width = options.sub_group_size.map_or(Ok(device.width), |size| device.offered_width(size))?;
+        Ok(Geometry { shape: GroupShape { local: local.map(|items| items as u32), width }, groups })
+    }
+}
+
+/// A group whose rows are long enough to be read whole, and which is otherwise as square as the range allows. Only
+/// powers of two are used, so that few shapes get compiled.
+fn default_group(global: [usize; 3], dimensions: usize) -> [usize; 3] {
+    const ROW: usize = 64;
+    if dimensions == 1 {
+        return [1, 1, DEFAULT_GROUP];
+    }
+    let mut local = [1, 1, global[2].min(ROW).next_power_of_two()];
+    while local.iter().product::<usize>() < DEFAULT_GROUP {
+        let Some(axis) = (0..3).rev().filter(|&axis| local[axis] < global[axis]).min_by_key(|&axis| local[axis]) else {
+            break;
+        };
+        local[axis] *= 2;
+    }
+    local
+}
+
+impl Geometry {
+    /// The driver's launches that together cover the range, each as its first group and its number of groups.
+    pub(crate) fn parts(&self, most: [u32; 3]) -> impl Iterator<Item = ([usize; 3], [u32; 3])> {
+        let groups = self.groups;
+        let starts = move |axis: usize| (0..groups[axis]).step_by(most[axis] as usize);
+        starts(0).flat_map(move |x| starts(1).map(move |y| [x, y, 0])).map(move |first| {
+            (first, std::array::from_fn(|axis| (groups[axis] - first[axis]).min(most[axis] as usize) as u32))
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::default_group;
+
+    #[test]
+    fn default_groups_follow_the_range() {
+        assert_eq!(default_group([1, 1, 3], 1), [1, 1, 256]);
+        assert_eq!(default_group([512, 512, 512], 3), [2, 2, 64]);
+        assert_eq!(default_group([1, 2_000_000, 1], 2), [1, 256, 1]);
+        assert_eq!(default_group([1, 256, 5], 2), [1, 32, 8]);
+        assert_eq!(default_group([1, 1, 1000], 2), [1, 1, 256]);
+        assert_eq!(default_group([1, 0, 0], 2), [1, 1, 1]);
+    }
+}

@@ -1,0 +1,32 @@
+//! Devices, queues and memory for sycl-rs. Only what `sycl-rs` re-exports is a public API.
+//!
+//! Nothing here knows Rust's types: memory is bytes, and arguments are leaves. A [`Command`] is checked against the
+//! device (`geometry`), compiled or found compiled (`program`), given its memory (`storage`), and handed to a driver's
+//! stream (`driver`), whose `timeline` follows it until it has finished.
+
+mod check;
+mod command;
+mod cuda;
+mod device;
+mod discovery;
+mod driver;
+mod dump;
+mod error;
+mod geometry;
+mod program;
+mod queue;
+mod storage;
+mod timeline;
+
+pub use command::{Argument, Command, Options, Slice};
+pub use device::{Aspect, Backend, Device};
+pub use error::{Error, ErrorKind, Panic, Result};
+pub use geometry::Range;
+pub use queue::Queue;
+pub use storage::Storage;
+pub use timeline::Event;
+
+/// Locks a mutex whose data is valid between any two statements, so that a panic elsewhere does not matter.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -105,12 +105,8 @@ pub enum Callee {
 pub enum Intrinsic {
     /// One instruction. A reference stands for its address.
     Inst(Op),
-    /// An atomic load through a reference.
-    AtomicLoad,
     /// A shuffle of every leaf of a value.
     Shuffle(Shuffle),
-    /// A float's bits, or the float with these bits.
-    Bitcast,
     /// The argument itself, under another Rust type.
     Same,
     /// A slice's length.

@@ -66,7 +66,13 @@ impl Type {
     /// `[element; len]`
     pub fn array(element: Ty, len: u64) -> Ty {
         let Self { size, align, leaves, plain, .. } = *element;
-        Arc::new(Self { kind: Kind::Array(element, len), size: size * len, align, leaves: leaves * len as usize, plain })
+        Arc::new(Self {
+            kind: Kind::Array(element, len),
+            size: size * len,
+            align,
+            leaves: leaves * len as usize,
+            plain,
+        })
     }
 
     /// A tuple, or with no fields `()`.
@@ -96,7 +102,8 @@ impl Type {
         let plain = host.is_some() && all().all(|ty| ty.plain) && all().map(|ty| ty.size).sum::<u64>() == size;
 
         let mut offsets = offsets.into_iter();
-        let mut place = |types: Vec<Ty>| types.into_iter().zip(&mut offsets).map(|(ty, offset)| Field { ty, offset }).collect();
+        let mut place =
+            |types: Vec<Ty>| types.into_iter().zip(&mut offsets).map(|(ty, offset)| Field { ty, offset }).collect();
         let variants = variants.into_iter().map(&mut place).collect();
         Arc::new(Self { kind: Kind::Record(Record { shape, tag, variants }), size, align, leaves, plain })
     }

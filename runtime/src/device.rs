@@ -178,7 +178,11 @@ impl fmt::Display for Device {
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut device = f.debug_struct("Device");
-        device.field("name", &self.name()).field("backend", &self.backend()).field("sub_group_size", &self.width).finish()
+        device
+            .field("name", &self.name())
+            .field("backend", &self.backend())
+            .field("sub_group_size", &self.width)
+            .finish()
     }
 }
 

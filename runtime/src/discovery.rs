@@ -35,13 +35,15 @@ pub(crate) fn all() -> Vec<Device> {
 pub(crate) fn default_device() -> Result<Device> {
     if let Some(choice) = env::var_os("SYCL_RS_DEVICE").filter(|choice| !choice.is_empty()) {
         let choice = choice.to_string_lossy();
-        return named(&choice).map_err(|why| Error::new(ErrorKind::NoDevice, format!("SYCL_RS_DEVICE={choice}: {why}")));
+        return named(&choice)
+            .map_err(|why| Error::new(ErrorKind::NoDevice, format!("SYCL_RS_DEVICE={choice}: {why}")));
     }
     let best = all().swap_remove(0);
     if best.backend() == Backend::Check {
         static WARNING: Once = Once::new();
         WARNING.call_once(|| {
-            let reasons: String = BACKENDS.iter().flat_map(|&b| &found(b).left_out).map(|why| format!("\n  {why}")).collect();
+            let reasons: String =
+                BACKENDS.iter().flat_map(|&b| &found(b).left_out).map(|why| format!("\n  {why}")).collect();
             eprintln!(
                 "sycl-rs: no GPU can be used, so kernels run on `check`, a slow interpreter \
                  (set SYCL_RS_DEVICE=check to choose it without this warning){reasons}"
@@ -60,7 +62,8 @@ fn named(choice: &str) -> Result<Device, String> {
     };
     let Found { devices, left_out } = found(backend);
     devices.get(number).map(Device::from).ok_or_else(|| {
-        let count = (!devices.is_empty()).then(|| format!("the last `{backend}` device is number {}", devices.len() - 1));
+        let count =
+            (!devices.is_empty()).then(|| format!("the last `{backend}` device is number {}", devices.len() - 1));
         count.into_iter().chain(left_out.iter().cloned()).collect::<Vec<_>>().join("; ")
     })
 }

@@ -65,7 +65,11 @@ impl Range {
         }
         let groups: [usize; 3] = std::array::from_fn(|axis| self.global[axis].div_ceil(local[axis]));
         if product(self.global).is_none_or(|items| items > limits.max_items) {
-            return refuse(format!("the range {} is too large: {device} takes {} items", global_text(), limits.max_items));
+            return refuse(format!(
+                "the range {} is too large: {device} takes {} items",
+                global_text(),
+                limits.max_items
+            ));
         }
         if groups[2] > limits.max_groups[2] as usize && !groups.contains(&0) {
             return refuse(format!(
@@ -74,7 +78,9 @@ impl Range {
                 limits.max_groups[2]
             ));
         }
-        if matches!(self.indexing, Indexing::NdRange(_)) && (0..3).any(|axis| !self.global[axis].is_multiple_of(local[axis])) {
+        if matches!(self.indexing, Indexing::NdRange(_))
+            && (0..3).any(|axis| !self.global[axis].is_multiple_of(local[axis]))
+        {
             return refuse(format!(
                 "the global range {} is not a multiple of the local range {}; `NdRange::covering` rounds it up",
                 global_text(),

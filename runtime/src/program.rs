@@ -34,7 +34,13 @@ pub(crate) struct Program {
 pub(crate) struct Programs(Mutex<HashMap<(TypeId, Specialisation), Arc<Program>>>);
 
 impl Programs {
-    pub(crate) fn get(&self, driver: &dyn Driver, command: &Command, indexing: Indexing, shape: GroupShape) -> Result<Arc<Program>> {
+    pub(crate) fn get(
+        &self,
+        driver: &dyn Driver,
+        command: &Command,
+        indexing: Indexing,
+        shape: GroupShape,
+    ) -> Result<Arc<Program>> {
         let local_slices = command.slices().enumerate().filter(|(_, (_, slice))| matches!(slice, Slice::Local));
         let specialisation = Specialisation { shape, local_slices: local_slices.map(|(index, _)| index).collect() };
         let key = (command.function.id, specialisation);

@@ -41,7 +41,7 @@ impl Queue {
         let program = physical.programs.get(&*physical.driver, command, range.indexing, geometry.shape)?;
         let (slices, local_memory) = self.place(command, &program)?;
         if geometry.groups.contains(&0) {
-            return Ok(Event(None));
+            return Ok(Event::default());
         }
 
         let buffers = command.slices().filter_map(|(_, slice)| slice.buffer());
@@ -86,14 +86,21 @@ impl Queue {
 
             // Borrows rule this out, except for a closure that captures one atomic view under two names.
             if let Slice::Write(storage) = slice
-                && command.slices().filter_map(|(_, other)| other.buffer()).filter(|(other, _)| std::ptr::eq(*other, storage)).count() > 1
+                && command
+                    .slices()
+                    .filter_map(|(_, other)| other.buffer())
+                    .filter(|(other, _)| std::ptr::eq(*other, storage))
+                    .count()
+                    > 1
             {
                 return Err(Error::launch(format!("`{name}` is given the same buffer twice, and may write it")));
             }
         }
         let (device, most) = (&self.device, self.device.local_memory_size());
         if local_memory > most as u128 {
-            return Err(Error::launch(format!("`{name}` needs {local_memory} bytes of local memory, and {device} has {most}")));
+            return Err(Error::launch(format!(
+                "`{name}` needs {local_memory} bytes of local memory, and {device} has {most}"
+            )));
         }
         Ok((placed, local_memory as usize))
     }

@@ -44,7 +44,15 @@ impl Storage {
     }
 
     fn new(size: usize, contents: Contents) -> Self {
-        Self { size, state: Mutex::new(State { contents, writers: VecDeque::new(), failed: Failures::default(), readers: vec![] }) }
+        Self {
+            size,
+            state: Mutex::new(State {
+                contents,
+                writers: VecDeque::new(),
+                failed: Failures::default(),
+                readers: vec![],
+            }),
+        }
     }
 
     /// An empty vector with room for `len` elements, or an error where `Vec::with_capacity` would end the process.

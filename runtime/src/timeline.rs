@@ -17,9 +17,9 @@ use crate::{Error, Result, lock};
 
 const LAUNCHES_PER_MARK: u64 = SLOTS as u64 / 4;
 
-/// A launch that has been submitted.
+/// A launch that has been submitted. The default is one that has finished.
 #[doc(alias = "cudaEvent_t")]
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Event(pub(crate) Option<Arc<Submission>>);
 
 impl Event {
@@ -78,7 +78,8 @@ impl Submission {
 
     /// Whether it has failed, and no queue's `wait` and no read has said so.
     fn is_unreported(&self) -> bool {
-        matches!(self.outcome.get(), Some(Outcome::Panic(_) | Outcome::Lost(_))) && !self.reported.load(Ordering::Relaxed)
+        matches!(self.outcome.get(), Some(Outcome::Panic(_) | Outcome::Lost(_)))
+            && !self.reported.load(Ordering::Relaxed)
     }
 
     fn failure(&self) -> Option<Error> {
@@ -200,7 +201,8 @@ impl Timeline {
             return Err(error);
         }
         let (outcome, seen, reported) = Default::default();
-        let submission = Arc::new(Submission { timeline: Arc::downgrade(self), program, dimensions, outcome, seen, reported });
+        let submission =
+            Arc::new(Submission { timeline: Arc::downgrade(self), program, dimensions, outcome, seen, reported });
         state.running.push_back((submission.clone(), memory));
         Ok(submission)
     }

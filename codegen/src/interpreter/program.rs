@@ -12,7 +12,13 @@ pub(super) type Register = u32;
 
 pub(super) enum Step {
     /// `ty` is the type operated on. Unused registers are 0, which nothing reads.
-    Inst { op: Op, ty: Scalar, result: Register, args: [Register; 3], at: Location },
+    Inst {
+        op: Op,
+        ty: Scalar,
+        result: Register,
+        args: [Register; 3],
+        at: Location,
+    },
     /// Goes to a step unless the register is true.
     Unless(Register, usize),
     /// Makes the moves `(to, from)` all at once, and goes to a step.

@@ -2,10 +2,10 @@
 
 use super::{BinaryOp, CompareOp, Op, Scalar, UnaryOp};
 
-/// Applies an [arithmetic](Op::is_arithmetic) operation to operands of type `ty`. Unused operands are ignored.
+/// Applies an arithmetic operation to operands of type `ty`. Unused operands are ignored.
 /// There is no result where the operation is undefined.
 #[inline]
-pub(crate) fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
+pub fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
     match (op, ty) {
         (Op::Select, _) => Some(if x != 0 { y } else { z }),
         (Op::Bitcast(_), _) => Some(x),

@@ -17,7 +17,7 @@ mod verify;
 mod walk;
 
 pub(crate) use builder::{Builder, Emit};
-pub(crate) use eval::evaluate;
+pub use eval::evaluate;
 pub(crate) use fold::fold;
 pub use op::{AtomicOp, BinaryOp, CompareOp, Id, Op, Scope, Shuffle, UnaryOp};
 pub use value::{AllocationId, Constant, Scalar, Value, Var};

@@ -154,7 +154,8 @@ impl Printer {
                 self.line(depth, &jump);
             }
             Exit::Loop(node, first) => {
-                let head = format!("loop {} {}{}", self.label(node.label), self.assign(&node.params), self.values(first));
+                let head =
+                    format!("loop {} {}{}", self.label(node.label), self.assign(&node.params), self.values(first));
                 self.nested(head.trim_end(), &node.body, depth);
             }
             Exit::Return => self.line(depth, "return"),

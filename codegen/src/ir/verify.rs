@@ -13,7 +13,9 @@
 
 use std::collections::HashSet;
 
-use super::{AtomicOp, BinaryOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, UnaryOp, Value, Var};
+use super::{
+    AtomicOp, BinaryOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, UnaryOp, Value, Var,
+};
 use crate::analysis::Uniformity;
 
 type Verdict = Result<(), String>;
@@ -133,7 +135,7 @@ impl<'k> Verifier<'k> {
             (Op::Compare(_), &[x, y]) => x == y && x != Ptr,
             (Op::MulAdd, &[x, y, z]) => x == y && y == z && x.is_float(),
             (Op::Select, &[Bool, x, y]) => x == y,
-            (Op::Convert(to), &[x]) => number(x) && number(to) || x == Bool && to.is_integer(),
+            (Op::Convert(to), &[x]) => (number(x) || x == Bool) && number(to),
             (Op::Bitcast(to), &[x]) => number(x) && number(to) && x.size() == to.size(),
             (Op::Offset(_), [Ptr, U64]) | (Op::Load(_) | Op::Muster, [Ptr]) | (Op::Store, [Ptr, _]) => true,
             (Op::AtomicLoad(x), &[Ptr]) | (Op::AtomicStore | Op::Atomic(AtomicOp::Swap), &[Ptr, x]) => atomic(x),

@@ -24,13 +24,19 @@ impl<'c> Translator<'c, '_> {
             (Op::Bitcast(to), &[x]) => return self.builder.build_bit_cast(x, self.ty(to), ""),
             (Op::Compare(op), &[x, y]) => return self.compare(op, ty, x, y).map(Into::into),
             (Op::Unary(op), &[x]) => self.unary(op, ty, x)?,
-            (Op::Binary(op), &[x, y]) if ty.is_float() => self.float(op, ty, x.into_float_value(), y.into_float_value())?,
+            (Op::Binary(op), &[x, y]) if ty.is_float() => {
+                self.float(op, ty, x.into_float_value(), y.into_float_value())?
+            }
             (Op::Binary(op), &[x, y]) => self.integer(op, ty, x.into_int_value(), y.into_int_value())?.into(),
             (Op::MulAdd, _) => self.overloaded("fma", ty, args)?,
             (Op::Overflows(op), _) => {
                 let name = format!("llvm.{}{}.with.overflow.{}", sign(ty), Op::Binary(op), suffix(ty));
                 let pair = self.context.struct_type(&[self.ty(ty), self.ty(Scalar::Bool)], false);
-                self.builder.build_extract_value(self.intrinsic(&name, pair.into(), args)?.into_struct_value(), 1, "")?
+                self.builder.build_extract_value(
+                    self.intrinsic(&name, pair.into(), args)?.into_struct_value(),
+                    1,
+                    "",
+                )?
             }
             _ => unreachable!("the kernel is verified"),
         };

@@ -44,5 +44,31 @@ pub(super) fn bind(library: &Library) -> Result<(), &'static str> {
 }
 
 stubs! {
-    LLVMGetVersion
+    LLVMAddAttributeAtIndex LLVMAddCallSiteAttribute LLVMAddFunction LLVMAddGlobal LLVMAddGlobalInAddressSpace
+    LLVMAddIncoming LLVMAddNamedMetadataOperand LLVMAppendBasicBlockInContext LLVMArrayType LLVMBuildAShr LLVMBuildAdd
+    LLVMBuildAddrSpaceCast LLVMBuildAlloca LLVMBuildAnd LLVMBuildAtomicCmpXchg LLVMBuildAtomicRMW LLVMBuildBitCast
+    LLVMBuildBr LLVMBuildCall2 LLVMBuildCondBr LLVMBuildExtractValue LLVMBuildFAdd LLVMBuildFCmp LLVMBuildFDiv
+    LLVMBuildFMul LLVMBuildFNeg LLVMBuildFPCast LLVMBuildFSub LLVMBuildFreeze LLVMBuildICmp LLVMBuildInBoundsGEP2
+    LLVMBuildIntCast2 LLVMBuildLShr LLVMBuildLoad2 LLVMBuildMul LLVMBuildNot LLVMBuildOr LLVMBuildPhi LLVMBuildRet
+    LLVMBuildRetVoid LLVMBuildSDiv LLVMBuildSIToFP LLVMBuildSRem LLVMBuildSelect LLVMBuildShl LLVMBuildStore
+    LLVMBuildSub LLVMBuildUDiv LLVMBuildUIToFP LLVMBuildURem LLVMBuildXor LLVMCanValueUseFastMathFlags LLVMConstInt
+    LLVMConstNull LLVMConstPointerNull LLVMConstStringInContext2 LLVMContextCreate LLVMContextDispose
+    LLVMCopyStringRepOfTargetData LLVMCountStructElementTypes LLVMCreateBuilderInContext LLVMCreateEnumAttribute
+    LLVMCreateMessage LLVMCreatePassBuilderOptions LLVMCreateStringAttribute LLVMCreateTargetDataLayout
+    LLVMCreateTargetMachine LLVMDisposeBuilder LLVMDisposeExecutionEngine LLVMDisposeMemoryBuffer LLVMDisposeMessage
+    LLVMDisposeModule LLVMDisposePassBuilderOptions LLVMDisposeTargetData LLVMDisposeTargetMachine
+    LLVMDoubleTypeInContext LLVMFloatTypeInContext LLVMFunctionType LLVMGetArrayLength LLVMGetBufferSize
+    LLVMGetBufferStart LLVMGetDataLayoutStr LLVMGetEnumAttributeKindForName LLVMGetErrorMessage LLVMGetFirstParam
+    LLVMGetFirstUse LLVMGetInlineAsm LLVMGetInsertBlock LLVMGetInstructionOpcode LLVMGetIntTypeWidth
+    LLVMGetMDKindIDInContext LLVMGetNamedFunction LLVMGetNextParam LLVMGetReturnType LLVMGetTargetFromTriple
+    LLVMGetTargetMachineTriple LLVMGetTypeKind LLVMGetValueKind LLVMGetValueName2 LLVMGetVersion LLVMGlobalGetValueType
+    LLVMInitializeNVPTXAsmPrinter LLVMInitializeNVPTXTarget LLVMInitializeNVPTXTargetInfo LLVMInitializeNVPTXTargetMC
+    LLVMInt16TypeInContext LLVMInt1TypeInContext LLVMInt32TypeInContext LLVMInt64TypeInContext LLVMInt8TypeInContext
+    LLVMIsABasicBlock LLVMIsAConstantArray LLVMIsAConstantDataArray LLVMIsAFunction LLVMIsAInstruction LLVMIsAMDNode
+    LLVMIsAMDString LLVMIsConstant LLVMIsNull LLVMIsPoison LLVMIsUndef LLVMMDNodeInContext2 LLVMMDStringInContext2
+    LLVMMetadataAsValue LLVMModuleCreateWithNameInContext LLVMPointerTypeInContext LLVMPositionBuilderAtEnd
+    LLVMPrintTypeToString LLVMPrintValueToString LLVMRunPasses LLVMSetAlignment LLVMSetDataLayout LLVMSetFastMathFlags
+    LLVMSetFunctionCallConv LLVMSetGlobalConstant LLVMSetInitializer LLVMSetLinkage LLVMSetMetadata LLVMSetOrdering
+    LLVMSetTarget LLVMSetValueName2 LLVMStructTypeInContext LLVMTargetMachineEmitToMemoryBuffer LLVMTypeOf
+    LLVMValueAsMetadata LLVMVerifyModule LLVMVoidTypeInContext
 }

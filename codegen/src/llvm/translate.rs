@@ -37,7 +37,12 @@ pub(crate) struct Translator<'c, 'k> {
 }
 
 impl<'c, 'k> Translator<'c, 'k> {
-    pub(crate) fn new(context: &'c Context, module: &'k Module<'c>, kernel: &'k Kernel, function: FunctionValue<'c>) -> Self {
+    pub(crate) fn new(
+        context: &'c Context,
+        module: &'k Module<'c>,
+        kernel: &'k Kernel,
+        function: FunctionValue<'c>,
+    ) -> Self {
         let builder = context.create_builder();
         builder.position_at_end(context.append_basic_block(function, ""));
         let (vars, allocations, labels) = Default::default();
@@ -57,7 +62,8 @@ impl<'c, 'k> Translator<'c, 'k> {
             let address = match &allocation.storage {
                 Storage::Local => self.advance(local, local_offsets[&id])?,
                 Storage::Private => {
-                    let slot = self.builder.build_alloca(self.context.i8_type().array_type(allocation.size as u32), "")?;
+                    let slot =
+                        self.builder.build_alloca(self.context.i8_type().array_type(allocation.size as u32), "")?;
                     slot.as_instruction().map(|alloca| alloca.set_alignment(align)).expect("it is an instruction").ok();
                     slot
                 }
@@ -88,7 +94,12 @@ impl<'c, 'k> Translator<'c, 'k> {
         self.offset(address, 1, self.operand(bytes.into())?)
     }
 
-    pub(crate) fn offset(&self, address: PointerValue<'c>, stride: u64, index: BasicValueEnum<'c>) -> Built<PointerValue<'c>> {
+    pub(crate) fn offset(
+        &self,
+        address: PointerValue<'c>,
+        stride: u64,
+        index: BasicValueEnum<'c>,
+    ) -> Built<PointerValue<'c>> {
         let element = self.context.i8_type().array_type(stride as u32);
         // SAFETY: one index is right for any element type, and an address is used only after its bounds check.
         unsafe { self.builder.build_in_bounds_gep(element, address, &[index.into_int_value()], "") }
@@ -171,7 +182,8 @@ impl<'c, 'k> Translator<'c, 'k> {
     fn label(&mut self, node: &Labelled) -> Built<BasicBlock<'c>> {
         let (current, block) = (self.current(), self.context.append_basic_block(self.function, ""));
         self.builder.position_at_end(block);
-        let phis = node.params.iter().map(|param| self.builder.build_phi(self.ty(param.ty), "")).collect::<Built<Vec<_>>>()?;
+        let phis =
+            node.params.iter().map(|param| self.builder.build_phi(self.ty(param.ty), "")).collect::<Built<Vec<_>>>()?;
         self.vars.extend(node.params.iter().copied().zip(phis.iter().map(|phi| phi.as_basic_value())));
         self.labels.insert(node.label, (block, phis));
         self.builder.position_at_end(current);
@@ -228,7 +240,13 @@ impl<'c, 'k> Translator<'c, 'k> {
         unsafe { BasicValueEnum::new(LLVMBuildFreeze(self.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr())) }
     }
 
-    fn atomic(&self, op: AtomicOp, ty: Scalar, address: PointerValue<'c>, value: BasicValueEnum<'c>) -> BasicValueEnum<'c> {
+    fn atomic(
+        &self,
+        op: AtomicOp,
+        ty: Scalar,
+        address: PointerValue<'c>,
+        value: BasicValueEnum<'c>,
+    ) -> BasicValueEnum<'c> {
         use AtomicRMWBinOp::*;
         let by_type = |float, signed, unsigned| match ty {
             _ if ty.is_float() => float,
@@ -248,7 +266,14 @@ impl<'c, 'k> Translator<'c, 'k> {
         let (builder, relaxed) = (self.builder.as_mut_ptr(), AtomicOrdering::Monotonic.into());
         // SAFETY: inkwell's own builder takes no floats. The operands are an address and a number of this context.
         unsafe {
-            BasicValueEnum::new(LLVMBuildAtomicRMW(builder, op.into(), address.as_value_ref(), value.as_value_ref(), relaxed, 0))
+            BasicValueEnum::new(LLVMBuildAtomicRMW(
+                builder,
+                op.into(),
+                address.as_value_ref(),
+                value.as_value_ref(),
+                relaxed,
+                0,
+            ))
         }
     }
 }

@@ -75,7 +75,8 @@ impl Lowerer<'_> {
             types.push(if other == index {
                 fields.iter().map(|field| field.ty.clone()).collect()
             } else {
-                let known: Option<_> = variant.fields.iter().map(|&(_, witness)| self.field_types.get(witness)).collect();
+                let known: Option<_> =
+                    variant.fields.iter().map(|&(_, witness)| self.field_types.get(witness)).collect();
                 known.ok_or_else(|| self.unsupported("a type that refers to itself"))?
             });
         }
@@ -112,7 +113,11 @@ impl Lowerer<'_> {
     fn build(&mut self, ty: &Ty, fill: impl FnOnce(&mut Self, &Place) -> Flow<()>) -> Flow<Rvalue> {
         let place = self.allocate(ty, Storage::Private);
         fill(self, &place)?;
-        Ok(if ty.leaves <= MAX_LEAVES { self.load(&place) } else { Rvalue { ty: place.ty, held: Held::At(place.address) } })
+        Ok(if ty.leaves <= MAX_LEAVES {
+            self.load(&place)
+        } else {
+            Rvalue { ty: place.ty, held: Held::At(place.address) }
+        })
     }
 
     /// A constant, in memory that all items share. Loads at known offsets fold away, and a table is not copied.

@@ -109,8 +109,10 @@ impl Lowerer<'_> {
 
     /// Borrows the receiver if the method takes more references than it has. The call follows any surplus.
     pub(super) fn method_call(&mut self, callee: syntax::Fact, receiver: &Expr, args: &[Expr]) -> Flow<Rvalue> {
-        let Callee::Function(method) = self.frame().function.callee(callee) else {
-            return Err(self.bug("a method is not a function"));
+        let callee = self.frame().function.callee(callee);
+        let Callee::Function(method) = callee else {
+            // `into` and `into_iter` may be primitives. They take the receiver as it is, and nothing else.
+            return self.value(receiver).and_then(|receiver| self.call(callee, vec![receiver]));
         };
         let definition = self.definition(method)?;
         let this = definition.witness(definition.tree.params[0].1);

@@ -77,7 +77,8 @@ impl Lowerer<'_> {
         self.joins[id].depth = self.joins[id].depth.min(deepest);
         for depth in (deepest.min(1)..=deepest).rev() {
             value = self.dereference_to(value, depth)?;
-            let slot = self.joins[id].slots.remove(&depth).unwrap_or_else(|| self.allocate(&value.ty, Storage::Private));
+            let slot =
+                self.joins[id].slots.remove(&depth).unwrap_or_else(|| self.allocate(&value.ty, Storage::Private));
             self.store(&slot, &value)?;
             self.joins[id].slots.insert(depth, slot);
         }

@@ -17,7 +17,8 @@ impl Lowerer<'_> {
             self.field_types.learn_all(ty)?;
             args.push(if let Parameter::Value(_) = param {
                 let layout = ty.layout().0.into_iter().zip(&mut leaves);
-                let values = layout.map(|((_, scalar), leaf)| self.ir.kernel.param(Source::Leaf(leaf), scalar)).collect();
+                let values =
+                    layout.map(|((_, scalar), leaf)| self.ir.kernel.param(Source::Leaf(leaf), scalar)).collect();
                 self.assemble(ty.clone(), values)
             } else {
                 let slice = slices.next().expect("the range is endless");

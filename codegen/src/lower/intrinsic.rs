@@ -2,9 +2,9 @@
 
 use super::memory::{Place, Rvalue};
 use super::{Flow, Lowerer};
-use crate::ir::{Op, Scalar, Storage, Value};
+use crate::ir::{Op, Storage, Value};
 use crate::quote::Intrinsic;
-use crate::types::{Kind, Ty, Type};
+use crate::types::{Ty, Type};
 
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Rvalue>) -> Flow<Rvalue> {
@@ -18,23 +18,11 @@ impl Lowerer<'_> {
                 return Ok(Rvalue::unit());
             }
             Intrinsic::Inst(op) => self.ir.value(op, &operands),
-            Intrinsic::AtomicLoad => match self.referent(&args[0])?.ty.kind {
-                Kind::Scalar(ty) => self.ir.value(Op::AtomicLoad(ty), &operands),
-                _ => return Err(self.bug("an atomic is no scalar")),
-            },
             Intrinsic::Shuffle(shuffle) => {
                 let n = operands[operands.len() - 1];
                 let leaves = self.leaves(args[0].clone());
                 let leaves = leaves.into_iter().map(|leaf| self.ir.value(Op::Shuffle(shuffle), &[leaf, n])).collect();
                 return Ok(self.assemble(args[0].ty.clone(), leaves));
-            }
-            Intrinsic::Bitcast => {
-                let to = match operands[0].ty() {
-                    Scalar::U32 => Scalar::F32,
-                    Scalar::U64 => Scalar::F64,
-                    float => float.unsigned(),
-                };
-                self.ir.value(Op::Bitcast(to), &operands)
             }
             Intrinsic::Same => return Ok(args[0].clone()),
             Intrinsic::Len => self.referent(&args[0])?.len.ok_or_else(|| self.bug("a slice has no length"))?,

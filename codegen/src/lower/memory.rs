@@ -50,7 +50,10 @@ impl Place {
     }
 
     pub(super) fn borrow(self) -> Rvalue {
-        Rvalue { ty: Type::reference(self.ty), held: Held::Leaves([self.address].into_iter().chain(self.len).collect()) }
+        Rvalue {
+            ty: Type::reference(self.ty),
+            held: Held::Leaves([self.address].into_iter().chain(self.len).collect()),
+        }
     }
 }
 
@@ -189,7 +192,8 @@ impl Lowerer<'_> {
     pub(super) fn copy(&mut self, to: &Place, from: &Place) {
         match &to.ty.kind {
             Kind::Array(_, len) if to.ty.leaves > MAX_LEAVES => self.count_to(*len, |this, index| {
-                let (to, from) = (this.element(to, index), this.element(&Place::new(to.ty.clone(), from.address), index));
+                let (to, from) =
+                    (this.element(to, index), this.element(&Place::new(to.ty.clone(), from.address), index));
                 this.copy(&to, &from);
             }),
             Kind::Record(record) if to.ty.leaves > MAX_LEAVES => {

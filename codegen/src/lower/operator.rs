@@ -71,7 +71,9 @@ impl Lowerer<'_> {
             }
             Rem => {
                 let by_zero: Message = |_| "attempt to calculate the remainder with a divisor of zero".into();
-                self.divide(BinaryOp::Rem, x, y, by_zero, |_| "attempt to calculate the remainder with overflow".into())?
+                self.divide(BinaryOp::Rem, x, y, by_zero, |_| {
+                    "attempt to calculate the remainder with overflow".into()
+                })?
             }
             BitAnd => self.ir.binary(BinaryOp::And, x, y),
             BitOr => self.ir.binary(BinaryOp::Or, x, y),
@@ -110,7 +112,8 @@ impl Lowerer<'_> {
         if self.frame().overflow_checks {
             // A negative amount is a large one.
             let unsigned = self.ir.convert(amount, amount.ty().unsigned());
-            let too_far = self.ir.compare(CompareOp::Le, Value::constant(unsigned.ty(), x.ty().bits().into()), unsigned);
+            let too_far =
+                self.ir.compare(CompareOp::Le, Value::constant(unsigned.ty(), x.ty().bits().into()), unsigned);
             self.panic_if(too_far, overflow, &[])?;
         }
         let amount = self.ir.convert(amount, x.ty());
@@ -144,7 +147,10 @@ impl Lowerer<'_> {
             Gt => &["Greater"],
             Ge => &["Greater", "Equal"],
         };
-        let variant = |name: &str, before| Pat::Tuple { variant: name.into(), items: Sequence { before, rest: None, after: vec![] } };
+        let variant = |name: &str, before| Pat::Tuple {
+            variant: name.into(),
+            items: Sequence { before, rest: None, after: vec![] },
+        };
         let wanted = variant("Some", vec![Pat::Or(orderings.iter().map(|name| variant(name, vec![])).collect())]);
         let answer = self.spill(answer);
         self.truth(|this, fails| this.pattern(&wanted, &answer, Otherwise::Jump(fails)))

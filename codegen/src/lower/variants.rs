@@ -73,7 +73,8 @@ impl FieldTypes {
             Kind::Slice(element) => Type::slice(self.refresh(element, enclosing)?),
             Kind::Ref(referent) => Type::reference(self.refresh(referent, enclosing)?),
             Kind::Record(record) => {
-                let variant = |fields: &Vec<Field>| fields.iter().map(|field| self.refresh(&field.ty, enclosing)).collect();
+                let variant =
+                    |fields: &Vec<Field>| fields.iter().map(|field| self.refresh(&field.ty, enclosing)).collect();
                 Type::record(record.shape.clone(), record.variants.iter().map(variant).collect::<Option<_>>()?)
             }
             Kind::Unknown(witness) => self.look_up(*witness, enclosing)?,

@@ -26,7 +26,8 @@ pub(super) fn converge(kernel: &mut Kernel, scope: Scope) {
     let uniformity = Uniformity::by(kernel, &group);
     let mut body = std::mem::take(&mut kernel.body);
     let active = kernel.allocate(1, 1, Storage::Private);
-    let mut pass = Converge { ir: Builder::new(kernel), group, uniformity, active, around: vec![], run: Run::default() };
+    let mut pass =
+        Converge { ir: Builder::new(kernel), group, uniformity, active, around: vec![], run: Run::default() };
     kernel.body = pass.region(|pass| {
         pass.ir.store(active, true);
         pass.block(vec![], |pass, end| {

@@ -93,9 +93,9 @@ fn words(ir: &mut Builder, fault: &Inst) -> Vec<Value> {
     let Op::Fault(site) = fault.op else { unreachable!("only faults are passed") };
     ir.at = fault.at;
     let operands = fault.args.iter().map(|&operand| {
-            let ty = operand.ty();
-            let bits = if ty == Scalar::Bool { operand } else { ir.value(Op::Bitcast(ty.unsigned()), &[operand]) };
-            ir.convert(bits, Scalar::U64)
+        let ty = operand.ty();
+        let bits = if ty == Scalar::Bool { operand } else { ir.value(Op::Bitcast(ty.unsigned()), &[operand]) };
+        ir.convert(bits, Scalar::U64)
     });
     std::iter::once((u64::from(site) + 1).into()).chain(operands).collect()
 }

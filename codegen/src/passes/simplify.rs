@@ -186,7 +186,8 @@ impl Simplify<'_> {
             (1, Some(branch)) => self.invert(block.body, branch, out),
             _ => {
                 let outside = |arg: &Value| !matches!(arg, Value::Var(var) if self.order.get(var) > Some(&start));
-                let common = |i: usize| Some(jumps[0][i]).filter(|arg| outside(arg) && jumps.iter().all(|j| j[i] == *arg));
+                let common =
+                    |i: usize| Some(jumps[0][i]).filter(|arg| outside(arg) && jumps.iter().all(|j| j[i] == *arg));
                 let common: Vec<_> = (0..block.params.len()).map(common).collect();
                 let keep = self.replace(&block.params, &common);
                 block.retain_params(&keep);
@@ -256,7 +257,10 @@ fn negation(inst: &Inst) -> Option<(Op, Vec<Value>)> {
                 CompareOp::Lt => CompareOp::Le,
                 CompareOp::Le => CompareOp::Lt,
             };
-            Some((Op::Compare(opposite), if matches!(op, CompareOp::Eq | CompareOp::Ne) { vec![x, y] } else { vec![y, x] }))
+            Some((
+                Op::Compare(opposite),
+                if matches!(op, CompareOp::Eq | CompareOp::Ne) { vec![x, y] } else { vec![y, x] },
+            ))
         }
         _ => None,
     }

@@ -60,7 +60,13 @@ pub(super) fn attribute(context: &Context, name: &str, value: u64) -> Attribute 
 }
 
 /// The driver then picks a register count with which a block of this size can be launched.
-fn require_block_size<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, function: FunctionValue<'c>, items: u32) {
+fn require_block_size<'c>(
+    llvm: Llvm,
+    context: &'c Context,
+    module: &Module<'c>,
+    function: FunctionValue<'c>,
+    items: u32,
+) {
     if llvm.major >= 21 {
         let size = context.create_string_attribute("nvvm.reqntid", &items.to_string());
         return function.add_attribute(AttributeLoc::Function, size);

@@ -120,7 +120,9 @@ impl Stream for Immediate {
         }));
         let &Launch { groups, local_memory, .. } = launch;
         let program = own::<Program>(launch.executable);
-        program.run(interpreter::Launch { groups, local_memory, arguments, buffers: &mut buffers }).map_err(compile_error)?;
+        program
+            .run(interpreter::Launch { groups, local_memory, arguments, buffers: &mut buffers })
+            .map_err(compile_error)?;
 
         if flag != [0; 4] && !raised_earlier {
             lock(&self.faults).insert(launch.slot, record.map(u64::from_le_bytes));

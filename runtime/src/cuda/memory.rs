@@ -16,7 +16,8 @@ pub(super) struct Allocation {
 impl Allocation {
     pub(super) fn new(context: Context, size: usize, contents: Option<&[u8]>) -> Result<Self> {
         // SAFETY: these are a matching pair. The driver refuses a size of zero.
-        let memory = unsafe { Owned::new(context, |address| call!(cuMemAlloc_v2(address, size.max(1))), sys::cuMemFree_v2) }?;
+        let memory =
+            unsafe { Owned::new(context, |address| call!(cuMemAlloc_v2(address, size.max(1))), sys::cuMemFree_v2) }?;
         let allocation = Self { memory, size };
         allocation.fill(0, size, contents)?;
         Ok(allocation)

@@ -24,7 +24,8 @@ pub(crate) fn discover() -> Found {
     let mut found = Found::default();
     let mut count = 0;
     // SAFETY: the driver has started, and writes one integer.
-    let started = api::start().and_then(|()| unsafe { call!(cuDeviceGetCount(&raw mut count)) }.map_err(|e| e.to_string()));
+    let started =
+        api::start().and_then(|()| unsafe { call!(cuDeviceGetCount(&raw mut count)) }.map_err(|e| e.to_string()));
     match started {
         Err(why) => found.left_out.push(why),
         Ok(()) if count == 0 => found.left_out.push(api::NO_GPU.into()),

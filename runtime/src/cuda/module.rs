@@ -31,7 +31,9 @@ impl Function {
         let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len())];
         // SAFETY: the text ends in a zero, and the options describe the log.
         let module = unsafe {
-            let load = |module| call!(cuModuleLoadDataEx(module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()));
+            let load = |module| {
+                call!(cuModuleLoadDataEx(module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()))
+            };
             Owned::new(context, load, sys::cuModuleUnload)
         };
         let module = module.map_err(|error| {

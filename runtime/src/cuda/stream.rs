@@ -58,7 +58,9 @@ impl Stream for CudaStream {
         let (stream, params, extra) = (self.stream.enter()?, params.as_mut_ptr(), ptr::null_mut());
         // SAFETY: there is a word for each parameter. The kernel checks its accesses against the lengths among them,
         // and the timeline keeps the memory alive until the launch has finished.
-        unsafe { call!(cuLaunchKernel(function.handle, x, y, z, function.items, 1, 1, local_memory, stream, params, extra)) }
+        unsafe {
+            call!(cuLaunchKernel(function.handle, x, y, z, function.items, 1, 1, local_memory, stream, params, extra))
+        }
     }
 
     fn mark(&self) -> Result<Box<dyn Mark>> {

@@ -1,0 +1,270 @@
+//! Expressions: which rule applies to each, and the rules for those that build or name values.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use sycl_rs_syntax::{self as tree, ExprKind, Fact};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprPath, ExprStruct, Lit, Path, Result, Stmt, UnOp};
+
+use super::position::start;
+use super::{Quoted, Quoter, is_all_capitals, is_capitalised, self_variable};
+use crate::data::member_name;
+use crate::desugar;
+
+/// What surrounds an expression, where that changes its copy.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Context {
+    Plain,
+    /// It is assigned to or borrowed mutably.
+    Written,
+    /// It is a receiver or a scrutinee, which only the types can tell from being written.
+    PerhapsWritten,
+    /// It is the operand of a cast, from which a literal takes its type.
+    Cast,
+}
+
+pub(super) type Kind = Quoted<ExprKind>;
+
+impl Context {
+    /// The context of the place that this one is part of.
+    pub(super) fn of_base(self) -> Self {
+        if self == Self::Cast { Self::Plain } else { self }
+    }
+}
+
+pub(super) fn last_name(path: &Path) -> &syn::Ident {
+    &path.segments.last().expect("a path has a segment").ident
+}
+
+/// Whether an expression's value is a literal's, perhaps negated.
+pub(super) fn ends_in_literal(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(_) => true,
+        Expr::Paren(inner) => ends_in_literal(&inner.expr),
+        Expr::Group(inner) => ends_in_literal(&inner.expr),
+        Expr::Unary(unary) => ends_in_literal(&unary.expr),
+        Expr::Block(block) => {
+            block.label.is_none()
+                && matches!(block.block.stmts.last(), Some(Stmt::Expr(tail, None)) if ends_in_literal(tail))
+        }
+        _ => false,
+    }
+}
+
+/// A literal, with the sign before it if there is one. `-128_i8` is one number, and no negation that overflows.
+pub(super) fn as_literal(expr: &Expr) -> Option<Result<tree::Literal>> {
+    match expr {
+        Expr::Lit(literal) => Some(literal_value(&literal.lit)),
+        Expr::Paren(inner) => as_literal(&inner.expr),
+        Expr::Group(inner) => as_literal(&inner.expr),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => match as_literal(&unary.expr)? {
+            Ok(tree::Literal::Number(digits)) if !digits.starts_with('-') => {
+                Some(Ok(tree::Literal::Number(format!("-{digits}"))))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+pub(super) fn literal_value(literal: &Lit) -> Result<tree::Literal> {
+    Ok(match literal {
+        Lit::Bool(value) => tree::Literal::Bool(value.value),
+        Lit::Int(number) => tree::Literal::Number(number.base10_digits().into()),
+        Lit::Float(number) => tree::Literal::Number(number.base10_digits().into()),
+        Lit::Byte(byte) => tree::Literal::Number(byte.value().to_string()),
+        _ => {
+            return Err(Error::new_spanned(literal, "device code has no strings or `char`s, outside a panic's message"));
+        }
+    })
+}
+
+impl Quoter {
+    pub(super) fn expr(&mut self, expr: &Expr) -> Quoted<tree::Expr> {
+        self.expr_in(expr, Context::Plain)
+    }
+
+    pub(super) fn boxed(&mut self, expr: &Expr, context: Context) -> (Box<tree::Expr>, TokenStream) {
+        let Quoted { tree, copy } = self.expr_in(expr, context);
+        (Box::new(tree), copy)
+    }
+
+    pub(super) fn exprs<'a>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'a Expr>,
+    ) -> (Vec<tree::Expr>, Vec<TokenStream>) {
+        exprs.into_iter().map(|expr| self.expr(expr)).map(|Quoted { tree, copy }| (tree, copy)).unzip()
+    }
+
+    /// The copy binds as tightly as a method call.
+    pub(super) fn expr_in(&mut self, expr: &Expr, context: Context) -> Quoted<tree::Expr> {
+        let rewritten = match expr {
+            Expr::Paren(inner) => return self.expr_in(&inner.expr, context),
+            Expr::Group(inner) => return self.expr_in(&inner.expr, context),
+            Expr::ForLoop(repetition) => Some(Ok(desugar::for_loop(repetition, &mut self.temporaries))),
+            Expr::Try(attempt) => Some(Ok(desugar::question_mark(attempt, &mut self.temporaries))),
+            Expr::Range(range) => Some(Ok(desugar::range(range))),
+            Expr::Assign(assign) => desugar::destructuring(assign, &mut self.temporaries).map(Ok),
+            Expr::Macro(call) if desugar::macro_name(&call.mac) != "panic" => {
+                Some(desugar::standard_macro(&call.mac, &mut self.temporaries))
+            }
+            _ => None,
+        };
+        let at = if let Expr::MethodCall(call) = expr { call.method.span() } else { start(expr) };
+        let kind = match rewritten {
+            Some(Ok(rewritten)) => return self.expr(&rewritten),
+            Some(Err(error)) => Err(error),
+            None => self.kind(expr, context, at),
+        };
+        let Quoted { tree: kind, copy } = kind.unwrap_or_else(|error| {
+            // In the copy, the error has a type that causes no further errors.
+            Quoted { tree: ExprKind::Tuple(vec![]), copy: wrap(error.into_compile_error(), at) }
+        });
+        Quoted { tree: tree::Expr { kind, at: self.position(at) }, copy }
+    }
+
+    fn kind(&mut self, expr: &Expr, context: Context, at: Span) -> Result<Kind> {
+        if let Some(literal) = as_literal(expr) {
+            return Ok(self.literal(literal?, expr, context, at));
+        }
+        let refuse = |why: &str| Err(Error::new(at, why));
+        let (tree, copy) = match expr {
+            Expr::Path(path) => return self.path(path, at),
+            Expr::Const(_) => {
+                let (fact, copy) = self.constant(expr, at);
+                (ExprKind::Constant(fact), copy)
+            }
+            Expr::Tuple(tuple) => {
+                let (items, copies) = self.exprs(&tuple.elems);
+                (ExprKind::Tuple(items), quote_spanned!(at=> (#(#copies,)*)))
+            }
+            Expr::Array(array) if array.elems.is_empty() => {
+                return refuse("write an empty array as `[value; 0]` in device code");
+            }
+            Expr::Array(array) => {
+                let (items, copies) = self.exprs(&array.elems);
+                (ExprKind::Array(items), quote_spanned!(at=> [#(#copies),*]))
+            }
+            Expr::Repeat(repeat) => {
+                let ((element, copy), count) = (self.boxed(&repeat.expr, Context::Plain), &repeat.len);
+                let (slot, len) = self.facts.read("length", at);
+                (ExprKind::Repeat { element, len }, quote_spanned!(at=> __sycl::is(#slot, [#copy; #count])))
+            }
+            Expr::Struct(literal) => return Ok(self.struct_literal(literal, at)),
+            Expr::Field(field) => {
+                let ((base, copy), member) = (self.boxed(&field.base, context.of_base()), &field.member);
+                (ExprKind::Field(base, member_name(member)), quote_spanned!(at=> #copy.#member))
+            }
+            Expr::Reference(reference) => {
+                let (mutability, mutable) = (reference.mutability, reference.mutability.is_some());
+                let (place, copy) =
+                    self.boxed(&reference.expr, if mutable { Context::Written } else { Context::Plain });
+                (ExprKind::Borrow { place, mutable }, quote_spanned!(at=> (&#mutability #copy)))
+            }
+
+            Expr::Index(index) => return Ok(self.index(index, context, at)),
+            Expr::Unary(unary) => return Ok(self.unary(unary, context, at)),
+            Expr::Binary(binary) => return Ok(self.binary(binary)),
+            Expr::Assign(assign) => return Ok(self.assign(assign, at)),
+            Expr::Cast(cast) => return Ok(self.cast(cast)),
+
+            Expr::Call(call) => return self.call(call, at),
+            Expr::MethodCall(call) => return Ok(self.method_call(call, at)),
+            Expr::Macro(call) => return self.panic(&call.mac, at),
+
+            Expr::Closure(_) => return refuse("device code cannot define a closure; write a #[device] function"),
+            Expr::Unsafe(_) => return refuse("device code cannot have `unsafe` blocks"),
+            Expr::RawAddr(_) => return refuse("device code cannot have raw pointers"),
+            Expr::Async(_) | Expr::Await(_) => return refuse("device code cannot be `async`"),
+            _ => return self.control(expr, context, at),
+        };
+        Ok(Quoted { tree, copy })
+    }
+
+    fn literal(&mut self, literal: tree::Literal, expr: &Expr, context: Context, at: Span) -> Kind {
+        let (slot, ty) = self.facts.read("scalar", at);
+        let copy = if context == Context::Cast {
+            // A call would hide the cast's type from the literal, and a block passes it on.
+            quote!(('__literal: { if false { break '__literal __sycl::get(#slot) } #expr }))
+        } else {
+            quote_spanned!(at=> __sycl::is(#slot, #expr))
+        };
+        Quoted { tree: ExprKind::Literal(literal, ty), copy }
+    }
+
+    /// The slot holds a closure that gives the value, so that the path is resolved where it was written.
+    pub(super) fn constant(&mut self, path: &impl ToTokens, at: Span) -> (Fact, TokenStream) {
+        let (slot, fact) = self.facts.read("constant", at);
+        let closure = quote_spanned!(at=> || #path);
+        (fact, quote!(({ let __closure = #closure; unsafe { __sycl::thunk(#slot, __closure) } })))
+    }
+
+    /// The variables in scope that are spelled as `path` is.
+    pub(super) fn candidates(&self, path: &ExprPath) -> Vec<(syn::Ident, tree::Variable)> {
+        let name = path.path.get_ident().map(IdentExt::unraw);
+        self.scope.iter().filter(|(local, _)| Some(local.unraw()) == name).cloned().collect()
+    }
+
+    fn path(&mut self, path: &ExprPath, at: Span) -> Result<Kind> {
+        if path.path.is_ident("self") {
+            let name = self_variable(at);
+            return self.path(&syn::parse_quote!(#name), at);
+        }
+        let (name, candidates) = (last_name(&path.path), self.candidates(path));
+        let (tree, copy) = match &candidates[..] {
+            [(_, variable)] => (ExprKind::Variable(*variable), path.to_token_stream()),
+            // Under `macro_rules!`, the same spelling need not be the same variable. rustc knows which it is.
+            [_, ..] => {
+                let (names, variables): (Vec<_>, Vec<_>) = candidates.into_iter().unzip();
+                let indices = 0..names.len();
+                let choice = self.facts.add(quote!({ #(let #names = #indices;)* __sycl::Fact::Number(#name) }));
+                (ExprKind::Shadowed(variables, choice), path.to_token_stream())
+            }
+            [] if is_all_capitals(name) => {
+                let (fact, copy) = self.constant(path, at);
+                (ExprKind::Constant(fact), copy)
+            }
+            [] if is_capitalised(name) => return Ok(self.construct(&path.path, vec![], path, quote!(#path {}), at)),
+            [] => {
+                let why =
+                    "device code can call a function but not pass it around, and a constant's name must be in capitals";
+                return Err(Error::new(path.span(), format!("`{name}` is no local variable: {why}")));
+            }
+        };
+        Ok(Quoted { tree, copy })
+    }
+
+    /// A unit or tuple constructor. The pattern `proof` compiles only if that is what the path names.
+    pub(super) fn construct(
+        &mut self,
+        path: &Path,
+        fields: Vec<tree::Expr>,
+        copy: impl ToTokens,
+        proof: TokenStream,
+        at: Span,
+    ) -> Kind {
+        let (slot, shape) = self.facts.read("shape", at);
+        let fields = fields.into_iter().enumerate().map(|(index, field)| (index.to_string(), field)).collect();
+        Quoted {
+            tree: ExprKind::Construct { shape, variant: last_name(path).unraw().to_string(), fields, base: None },
+            copy: quote_spanned!(at=> __sycl::first(__sycl::is(#slot, #copy), if let #proof = __sycl::get(#slot) {})),
+        }
+    }
+
+    fn struct_literal(&mut self, literal: &ExprStruct, at: Span) -> Kind {
+        let (values, copies) = self.exprs(literal.fields.iter().map(|field| &field.expr));
+        let members: Vec<_> = literal.fields.iter().map(|field| &field.member).collect();
+        let (base, rest) = literal.rest.as_ref().map(|base| self.boxed(base, Context::Plain)).unzip();
+        let (path, dots, (slot, shape)) = (&literal.path, &literal.dot2_token, self.facts.read("shape", at));
+        let fields = members.iter().map(|member| member_name(member)).zip(values).collect();
+        Quoted {
+            tree: ExprKind::Construct { shape, variant: last_name(path).unraw().to_string(), fields, base },
+            copy: quote_spanned!(at=> __sycl::is(#slot, #path { #(#members: #copies,)* #dots #rest })),
+        }
+    }
+}
+
+fn wrap(tokens: TokenStream, at: Span) -> TokenStream {
+    quote_spanned!(at=> ({ #tokens }))
+}

@@ -1,0 +1,194 @@
+//! Quotes a function's body.
+//!
+//! Each piece of syntax gives two things: its node in the [tree](sycl_rs_syntax), and its *copy*. The copy is the same
+//! code with slots threaded through it, where rustc leaves the types and callees that it infers. It sits behind a
+//! `loop {}`, so that it is type-checked but neither borrow-checked nor compiled.
+
+mod call;
+mod control;
+mod expr;
+mod facts;
+mod operator;
+mod pattern;
+mod position;
+mod refusals;
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::quote;
+use sycl_rs_syntax as tree;
+use syn::{Block, Error, Pat, Type};
+
+pub(crate) use operator::is_update;
+pub(crate) use refusals::direct_recursion;
+
+use crate::Author;
+use crate::desugar::Temporaries;
+use facts::Facts;
+use pattern::Refutable;
+
+/// A function to be quoted.
+pub(crate) struct Function<'a> {
+    pub name: String,
+    pub params: Vec<Param>,
+    /// There is none if the type cannot be written, as with `impl Trait`.
+    pub returns: Option<Type>,
+    pub block: &'a Block,
+    pub author: Author,
+    pub track_caller: bool,
+    pub inherits_overflow_checks: bool,
+}
+
+pub(crate) struct Param {
+    pub pat: Pat,
+    /// An expression for a slot of its type.
+    pub slot: TokenStream,
+}
+
+impl<'a> Function<'a> {
+    pub(crate) fn kernel(name: String, params: Vec<Param>, block: &'a Block) -> Self {
+        let returns = Some(syn::parse_quote!(()));
+        Self {
+            name,
+            params,
+            returns,
+            block,
+            author: Author::User,
+            track_caller: false,
+            inherits_overflow_checks: false,
+        }
+    }
+}
+
+impl Param {
+    pub(crate) fn written(pat: Pat, ty: &Type) -> Self {
+        Self { pat, slot: quote!(__sycl::slot::<#ty>()) }
+    }
+}
+
+/// What `self` is called in a copy, where the keyword would name the twin's own receiver.
+pub(crate) fn self_variable(at: Span) -> Ident {
+    Ident::new("__self", Span::mixed_site().located_at(at))
+}
+
+/// Without name resolution, the case of a name is what tells a variable from a variant or a constant. Each such guess
+/// is checked by the copy, so that a wrong one does not compile.
+pub(crate) fn is_capitalised(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
+}
+
+fn is_all_capitals(name: &Ident) -> bool {
+    is_capitalised(name) && !name.to_string().contains(char::is_lowercase)
+}
+
+/// A node of the tree, and its copy.
+struct Quoted<T> {
+    tree: T,
+    copy: TokenStream,
+}
+
+#[derive(Default)]
+struct Quoter {
+    facts: Facts,
+    files: Vec<String>,
+    /// The variables in scope, outermost first.
+    scope: Vec<(Ident, tree::Variable)>,
+    /// The loops and labelled blocks around the current expression, outermost first.
+    targets: Vec<control::Target>,
+    /// The number of variables and labels so far.
+    names: u32,
+    temporaries: Temporaries,
+    /// Statements of the copy that have to go before the current one.
+    preamble: TokenStream,
+    errors: Vec<Error>,
+}
+
+/// An expression for a closure that builds the function's quotation. It expects a slot `__result` for the return type.
+pub(crate) fn quote(function: Function) -> TokenStream {
+    let Function { name, params, returns, block, author, track_caller, inherits_overflow_checks } = function;
+    let mut quoter = Quoter { errors: refusals::conditional_code(block), ..Quoter::default() };
+
+    let mut bindings = TokenStream::new();
+    let params = params.into_iter().map(|Param { pat, slot }| {
+        let Quoted { tree, copy } = quoter.pattern(&pat, Refutable::No);
+        bindings.extend(quote!(let #copy = __sycl::get(#slot);));
+        (tree, quoter.facts.add(quote!(__sycl::witness(#slot))))
+    });
+    let params = params.collect();
+    let Quoted { tree: body, copy } = quoter.block(block, false);
+    let (returns, copy) = match returns {
+        Some(ty) => (quote!(#ty), copy),
+        None => (quote!(_), quote!(__sycl::is(__result, #copy))),
+    };
+
+    let output = quoter.facts.add(quote!(__sycl::witness(__result)));
+    let library = author == Author::Library;
+    let checks = if library { quote!(false) } else { overflow_checks() };
+    let overflow_checks = (!inherits_overflow_checks).then(|| quoter.facts.add(quote!(__sycl::Fact::Flag(#checks))));
+    let tree =
+        tree::Function { name, params, output, body, track_caller: track_caller || library, library, overflow_checks };
+
+    let (tree, files) = (Literal::byte_string(&tree.encode()), &quoter.files);
+    let errors = quoter.errors.into_iter().map(Error::into_compile_error);
+    let (declarations, facts) = quoter.facts.finish();
+    quote! {
+        move || {
+            use ::sycl_rs::__private::{self as __sycl, methods::*};
+            #(#errors)*
+            #declarations
+            if false {
+                loop {}
+                __sycl::returns(__result, || -> #returns { loop {} #bindings #copy });
+            }
+            __sycl::Quotation { tree: #tree, files: &[#(#files),*], facts: #facts }
+        }
+    }
+}
+
+/// Whether the crate being compiled checks for overflow. Stable Rust has no `cfg` for it, but a procedural macro runs
+/// inside rustc and can see its arguments.
+fn overflow_checks() -> TokenStream {
+    static SETTING: std::sync::LazyLock<Option<bool>> = std::sync::LazyLock::new(|| {
+        let args = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned());
+        // Cargo moves a long command line into a file.
+        let from_file =
+            |arg: &str| Some(std::fs::read_to_string(arg.strip_prefix('@')?).ok()?.lines().map(String::from).collect());
+        overflow_setting(args.flat_map(|arg| from_file(&arg).unwrap_or_else(|| vec![arg])))
+    });
+    SETTING.map_or(quote!(::core::cfg!(debug_assertions)), |checks| quote!(#checks))
+}
+
+fn overflow_setting(args: impl Iterator<Item = String>) -> Option<bool> {
+    let setting = |arg: String| {
+        let option = arg.trim_start_matches("--codegen=").trim_start_matches("-C").replace('_', "-");
+        let value = option.strip_prefix("overflow-checks")?;
+        (value.is_empty() || value.starts_with('=')).then(|| !matches!(value, "=n" | "=no" | "=off" | "=false"))
+    };
+    args.filter_map(setting).last()
+}
+
+impl Quoter {
+    fn name(&mut self) -> u32 {
+        self.names += 1;
+        self.names - 1
+    }
+
+    fn scoped<T>(&mut self, quote: impl FnOnce(&mut Self) -> T) -> T {
+        let depth = self.scope.len();
+        let result = quote(self);
+        self.scope.truncate(depth);
+        result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_last_overflow_flag_counts() {
+        let setting = |line: &str| super::overflow_setting(line.split(' ').map(String::from));
+        assert_eq!(setting("-C opt-level=3"), None);
+        assert_eq!(setting("-C overflow-checks=on"), Some(true));
+        assert_eq!(setting("-Coverflow_checks"), Some(true));
+        assert_eq!(setting("-C overflow-checks=yes --codegen=overflow-checks=off"), Some(false));
+        assert_eq!(setting("-C overflow-checks=off overflow-checks-tool/src/main.rs"), Some(false));
+    }
+}

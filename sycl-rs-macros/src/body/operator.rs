@@ -1,0 +1,135 @@
+//! Operators. Each stays in the copy, so that inference is the host's, and slots on its operands give its callee.
+
+use proc_macro2::{Ident, Span};
+use quote::{format_ident, quote_spanned};
+use sycl_rs_syntax::{BinaryOp, CompareOp, ExprKind, Fact, UnaryOp};
+use syn::spanned::Spanned;
+use syn::{BinOp, ExprAssign, ExprBinary, ExprCast, ExprIndex, ExprUnary, UnOp};
+
+use super::expr::{Context, Kind, ends_in_literal};
+use super::{Quoted, Quoter};
+
+enum Class {
+    And,
+    Or,
+    Compare(CompareOp),
+    Compute(BinaryOp),
+    Update(BinaryOp),
+}
+
+fn classify(op: &BinOp) -> Class {
+    macro_rules! table {
+        (compare: $($compare:ident)*; compute: $($compute:ident $update:ident),*) => {
+            match op {
+                BinOp::And(_) => Class::And,
+                BinOp::Or(_) => Class::Or,
+                $(BinOp::$compare(_) => Class::Compare(CompareOp::$compare),)*
+                $(BinOp::$compute(_) => Class::Compute(BinaryOp::$compute),
+                BinOp::$update(_) => Class::Update(BinaryOp::$compute),)*
+                _ => unreachable!("Rust has no other binary operator"),
+            }
+        };
+    }
+    table! {
+        compare: Eq Ne Lt Le Gt Ge;
+        compute: Add AddAssign, Sub SubAssign, Mul MulAssign, Div DivAssign, Rem RemAssign, BitAnd BitAndAssign,
+            BitOr BitOrAssign, BitXor BitXorAssign, Shl ShlAssign, Shr ShrAssign
+    }
+}
+
+/// Whether it is one such as `+=`.
+pub(crate) fn is_update(op: &BinOp) -> bool {
+    matches!(classify(op), Class::Update(_))
+}
+
+impl Quoter {
+    /// The callee of the standard trait `tag` for the types in two slots.
+    fn operator(&mut self, tag: &str, [left, right]: &[Ident; 2], at: Span) -> Fact {
+        let tag = format_ident!("{tag}", span = at);
+        self.facts.add(quote_spanned!(at=> __sycl::operator(__sycl::tag::#tag, #left, #right)))
+    }
+
+    fn operand_slots(&mut self, at: Span) -> [Ident; 2] {
+        [self.facts.slot(at), self.facts.slot(at)]
+    }
+
+    pub(super) fn unary(&mut self, ExprUnary { op, expr, .. }: &ExprUnary, context: Context, at: Span) -> Kind {
+        let (kind, tag) = match op {
+            UnOp::Neg(_) => (UnaryOp::Neg, "Neg"),
+            UnOp::Not(_) => (UnaryOp::Not, "Not"),
+            _ => {
+                let (reference, copy) = self.boxed(expr, context.of_base());
+                return Quoted { tree: ExprKind::Deref(reference), copy: quote_spanned!(at=> (#op #copy)) };
+            }
+        };
+        if ends_in_literal(expr) {
+            let (operand, copy) = self.boxed(expr, context);
+            return Quoted { tree: ExprKind::Unary(kind, operand, None), copy: quote_spanned!(at=> (#op #copy)) };
+        }
+        let (operand, copy) = self.boxed(expr, Context::Plain);
+        let (slot, tag) = (self.facts.slot(at), Ident::new(tag, at));
+        let callee =
+            self.facts.add(quote_spanned!(at=> __sycl::operator(__sycl::tag::#tag, #slot, __sycl::slot::<()>())));
+        Quoted {
+            tree: ExprKind::Unary(kind, operand, Some(callee)),
+            copy: quote_spanned!(at=> (#op __sycl::is(#slot, #copy))),
+        }
+    }
+
+    pub(super) fn binary(&mut self, ExprBinary { left, op, right, .. }: &ExprBinary) -> Kind {
+        let (class, at) = (classify(op), op.span());
+        let (left, a) = self.boxed(left, if is_update(op) { Context::Written } else { Context::Plain });
+        let (right, b) = self.boxed(right, Context::Plain);
+        let logical = |tree| Quoted { tree, copy: quote_spanned!(at=> (#a #op #b)) };
+        let (tree, copy) = match class {
+            Class::And => return logical(ExprKind::And(left, right)),
+            Class::Or => return logical(ExprKind::Or(left, right)),
+            Class::Compare(kind) => {
+                let tag = if matches!(kind, CompareOp::Eq | CompareOp::Ne) { "PartialEq" } else { "PartialOrd" };
+                let slots @ [l, r] = &self.operand_slots(at);
+                let tree = ExprKind::Compare(kind, left, right, self.operator(tag, slots, at));
+                (tree, quote_spanned!(at=> (*__sycl::place(#l, &#a) #op *__sycl::place(#r, &#b))))
+            }
+            Class::Compute(kind) => {
+                let slots @ [l, r] = &self.operand_slots(at);
+                let tree = ExprKind::Binary(kind, left, right, self.operator(&format!("{kind:?}"), slots, at));
+                (tree, quote_spanned!(at=> (__sycl::is(#l, #a) #op __sycl::is(#r, #b))))
+            }
+            Class::Update(kind) => {
+                let slots @ [l, r] = &self.operand_slots(at);
+                let callee = self.operator(&format!("{kind:?}Assign"), slots, at);
+                let primitive = self.facts.add(quote_spanned!(at=> __sycl::Probe(#l, #r).are_primitive()));
+                let tree = ExprKind::Update { op: kind, place: left, value: right, callee, primitive };
+                (tree, quote_spanned!(at=> (*__sycl::place(#l, &#a) #op __sycl::is(#r, #b))))
+            }
+        };
+        Quoted { tree, copy }
+    }
+
+    pub(super) fn index(&mut self, ExprIndex { expr, index, .. }: &ExprIndex, context: Context, at: Span) -> Kind {
+        let ((base, a), (index, b)) = (self.boxed(expr, context.of_base()), self.boxed(index, Context::Plain));
+        let slots @ [l, r] = &self.operand_slots(at);
+        let read = self.operator("Index", slots, at);
+        let write = match context {
+            Context::Written => Some(self.operator("IndexMut", slots, at)),
+            Context::PerhapsWritten => {
+                Some(self.facts.add(quote_spanned!(at=> __sycl::Probe(#l, #r).index_mut_callee())))
+            }
+            Context::Plain | Context::Cast => None,
+        };
+        let copy = quote_spanned!(at=> (*__sycl::place(#l, &#a))[__sycl::is(#r, #b)]);
+        Quoted { tree: ExprKind::Index { base, index, read, write }, copy }
+    }
+
+    pub(super) fn assign(&mut self, ExprAssign { left, eq_token, right, .. }: &ExprAssign, at: Span) -> Kind {
+        let ((place, a), (value, b)) = (self.boxed(left, Context::Written), self.boxed(right, Context::Plain));
+        Quoted { tree: ExprKind::Assign(place, value), copy: quote_spanned!(at=> (#a #eq_token #b)) }
+    }
+
+    pub(super) fn cast(&mut self, ExprCast { expr, as_token, ty, .. }: &ExprCast) -> Kind {
+        let (operand, copy) = self.boxed(expr, if ends_in_literal(expr) { Context::Cast } else { Context::Plain });
+        let at = ty.span();
+        let (slot, to) = self.facts.read("scalar", at);
+        Quoted { tree: ExprKind::Cast(operand, to), copy: quote_spanned!(at=> __sycl::is(#slot, #copy #as_token #ty)) }
+    }
+}

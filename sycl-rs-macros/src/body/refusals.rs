@@ -1,0 +1,48 @@
+//! Errors that are found by a look at a whole body.
+
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Block, Error, Expr, ExprCall, Item, ItemFn};
+
+/// An attribute macro gets its input before `cfg` has been applied, so the tree would hold code that the host lacks.
+pub(super) fn conditional_code(block: &Block) -> Vec<Error> {
+    struct Finder(Vec<Error>);
+    impl VisitMut for Finder {
+        fn visit_attribute_mut(&mut self, attr: &mut Attribute) {
+            if attr.path().is_ident("cfg") {
+                self.0
+                    .push(Error::new_spanned(attr, "`#[cfg]` cannot be used inside device code; write `if cfg!(..)`"));
+            }
+        }
+
+        fn visit_item_mut(&mut self, _: &mut Item) {}
+    }
+    let mut finder = Finder(Vec::new());
+    finder.visit_block_mut(&mut block.clone());
+    finder.0
+}
+
+/// A free function that calls itself by name. Longer cycles are found when a kernel is first launched.
+pub(crate) fn direct_recursion(function: &ItemFn) -> Option<Error> {
+    struct Finder<'a> {
+        function: &'a ItemFn,
+        found: Option<Error>,
+        /// An item in the body may give the name another meaning.
+        has_items: bool,
+    }
+    impl VisitMut for Finder<'_> {
+        fn visit_expr_call_mut(&mut self, call: &mut ExprCall) {
+            if matches!(&*call.func, Expr::Path(callee) if callee.path.is_ident(&self.function.sig.ident)) {
+                self.found.get_or_insert(Error::new_spanned(&call.func, "device code cannot recurse; write a loop"));
+            }
+            visit_mut::visit_expr_call_mut(self, call);
+        }
+
+        fn visit_item_mut(&mut self, _: &mut Item) {
+            self.has_items = true;
+        }
+    }
+    let mut finder = Finder { function, found: None, has_items: false };
+    finder.visit_block_mut(&mut function.block.clone());
+    // A generic function may call itself with other types, which ends.
+    finder.found.filter(|_| !finder.has_items && function.sig.generics.type_params().next().is_none())
+}

@@ -1,0 +1,64 @@
+//! Standard traits, to which no twin can be added.
+//!
+//! Each has one method that matters, and its twin is an impl of `Op<tag, Rhs>`. So wherever device code has a bound
+//! such as `T: Add`, it needs `T: Op<tag::Add, T>` beside it.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    GenericArgument, Path, PathArguments, PredicateType, Token, TypeImplTrait, TypeParam, TypeParamBound, parse_quote,
+};
+
+const WITH_OPERAND: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr AddAssign SubAssign MulAssign DivAssign \
+    RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq PartialOrd Index IndexMut From";
+const WITHOUT_OPERAND: &str = "Neg Not Clone Default Iterator DoubleEndedIterator IntoIterator";
+
+pub(crate) fn listed(list: &str, name: &syn::Ident) -> bool {
+    let name = name.to_string();
+    list.split_whitespace().any(|entry| entry == name)
+}
+
+/// The twin of a standard trait. `this` is the default for its operand; an `impl Trait` has no name to give.
+pub(crate) fn operator_trait(path: &Path, this: Option<TokenStream>) -> Option<TokenStream> {
+    let segment = path.segments.last()?;
+    let tag = &segment.ident;
+    let operand = match &segment.arguments {
+        _ if listed(WITHOUT_OPERAND, tag) => quote!(()),
+        _ if !listed(WITH_OPERAND, tag) => return None,
+        PathArguments::AngleBracketed(list) if matches!(list.args.first(), Some(GenericArgument::Type(_))) => {
+            list.args[0].to_token_stream()
+        }
+        _ => this?,
+    };
+    Some(quote!(::sycl_rs::__private::Op<::sycl_rs::__private::tag::#tag, #operand>))
+}
+
+pub(crate) fn mirror(bounds: &mut Punctuated<TypeParamBound, Token![+]>, this: Option<TokenStream>) {
+    for bound in bounds.clone() {
+        let TypeParamBound::Trait(bound) = bound else { continue };
+        let lifetimes = bound.lifetimes;
+        bounds.extend(
+            operator_trait(&bound.path, this.clone()).map(|op| -> TypeParamBound { parse_quote!(#lifetimes #op) }),
+        );
+    }
+}
+
+/// Mirrors every bound in the generics or the signature that it visits.
+pub(crate) struct Mirror;
+
+impl VisitMut for Mirror {
+    fn visit_type_param_mut(&mut self, param: &mut TypeParam) {
+        mirror(&mut param.bounds, Some(param.ident.to_token_stream()));
+    }
+
+    fn visit_predicate_type_mut(&mut self, predicate: &mut PredicateType) {
+        mirror(&mut predicate.bounds, Some(predicate.bounded_ty.to_token_stream()));
+    }
+
+    fn visit_type_impl_trait_mut(&mut self, ty: &mut TypeImplTrait) {
+        visit_mut::visit_type_impl_trait_mut(self, ty);
+        mirror(&mut ty.bounds, None);
+    }
+}

@@ -1,0 +1,184 @@
+//! Finds what a kernel closure captures.
+//!
+//! A capture is a free variable with its whole path of fields, such as `self.config.dt`. Writes are found by syntax
+//! alone. A missed write makes the capture read-only, so it is a compile error and never a wrong result.
+
+use proc_macro2::{Ident, Span};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Arm, Block, Expr, Item, Local, Macro, Pat, PatIdent, Type, UnOp, parse_quote};
+
+use crate::body::{is_capitalised, is_update, self_variable};
+use crate::data::member_name;
+use crate::{desugar, format, standard};
+
+pub(crate) struct Capture {
+    pub place: Expr,
+    /// The variable that stands for it in the body.
+    pub name: Ident,
+    pub written: bool,
+}
+
+/// Replaces each path of fields by its capture's name.
+pub(crate) fn extract(item: Option<&Pat>, body: &mut Block) -> Vec<Capture> {
+    let mut finder = Finder::default();
+    item.cloned().iter_mut().for_each(|pat| finder.visit_pat_mut(pat));
+    finder.visit_block_mut(body);
+    finder.captures
+}
+
+#[derive(Default)]
+struct Finder {
+    locals: Vec<Ident>,
+    captures: Vec<Capture>,
+    /// Whether the next expression visited is written to.
+    writing: bool,
+}
+
+impl Finder {
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let depth = self.locals.len();
+        visit(self);
+        self.locals.truncate(depth);
+    }
+
+    fn visit_place(&mut self, expr: &mut Expr, writing: bool) {
+        self.writing = writing;
+        self.visit_expr_mut(expr);
+    }
+
+    /// The name for a free variable or a path of fields from one.
+    fn name_for(&self, expr: &Expr) -> Option<Ident> {
+        match expr {
+            Expr::Group(group) => self.name_for(&group.expr),
+            Expr::Field(field) => {
+                let base = self.name_for(&field.base)?;
+                Some(format_ident!(
+                    "{base}__{}",
+                    member_name(&field.member),
+                    span = Span::mixed_site().located_at(base.span())
+                ))
+            }
+            Expr::Path(path) => match path.path.get_ident()? {
+                name if name == "self" => Some(self_variable(name.span())),
+                name => (!is_capitalised(name) && !self.locals.contains(name)).then(|| name.clone()),
+            },
+            _ => None,
+        }
+    }
+
+    fn capture(&mut self, expr: &mut Expr, name: Ident, written: bool) {
+        let place = std::mem::replace(expr, parse_quote!(#name));
+        match self.captures.iter_mut().find(|capture| capture.name == name) {
+            Some(capture) => capture.written |= written,
+            None => self.captures.push(Capture { place, name, written }),
+        }
+    }
+}
+
+impl VisitMut for Finder {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let writing = std::mem::take(&mut self.writing);
+        if let Some(name) = self.name_for(expr) {
+            return self.capture(expr, name, writing);
+        }
+        match expr {
+            Expr::Assign(assign) => {
+                self.visit_place(&mut assign.left, true);
+                self.visit_expr_mut(&mut assign.right);
+            }
+            Expr::Binary(binary) => {
+                self.visit_place(&mut binary.left, is_update(&binary.op));
+                self.visit_expr_mut(&mut binary.right);
+            }
+            Expr::Reference(reference) => self.visit_place(&mut reference.expr, reference.mutability.is_some()),
+            Expr::MethodCall(call) => {
+                self.visit_place(&mut call.receiver, standard::mutates(&call.method));
+                call.args.iter_mut().for_each(|arg| self.visit_expr_mut(arg));
+            }
+            Expr::Index(index) => {
+                self.visit_place(&mut index.expr, writing);
+                self.visit_expr_mut(&mut index.index);
+            }
+            Expr::Field(field) => self.visit_place(&mut field.base, writing),
+            Expr::Paren(inner) => self.visit_place(&mut inner.expr, writing),
+            Expr::Group(inner) => self.visit_place(&mut inner.expr, writing),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.visit_place(&mut unary.expr, writing),
+            // The left side of a destructuring assignment.
+            Expr::Tuple(tuple) => tuple.elems.iter_mut().for_each(|part| self.visit_place(part, writing)),
+            Expr::Array(array) => array.elems.iter_mut().for_each(|part| self.visit_place(part, writing)),
+
+            Expr::Call(call) => call.args.iter_mut().for_each(|arg| self.visit_place(arg, writing)),
+            Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
+            Expr::Const(_) => {}
+
+            Expr::Let(binding) => {
+                self.visit_expr_mut(&mut binding.expr);
+                self.visit_pat_mut(&mut binding.pat);
+            }
+            Expr::If(branch) => {
+                self.scoped(|this| {
+                    this.visit_expr_mut(&mut branch.cond);
+                    this.visit_block_mut(&mut branch.then_branch);
+                });
+                branch.else_branch.iter_mut().for_each(|(_, otherwise)| self.visit_expr_mut(otherwise));
+            }
+            Expr::ForLoop(repetition) => {
+                self.visit_expr_mut(&mut repetition.expr);
+                self.scoped(|this| {
+                    this.visit_pat_mut(&mut repetition.pat);
+                    this.visit_block_mut(&mut repetition.body);
+                });
+            }
+            Expr::While(_) | Expr::Closure(_) => self.scoped(|this| visit_mut::visit_expr_mut(this, expr)),
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+
+    fn visit_macro_mut(&mut self, mac: &mut Macro) {
+        let name = desugar::macro_name(mac);
+        if name == "matches"
+            && let Ok((mut scrutinee, mut pat)) = desugar::matches_arguments(mac)
+        {
+            self.visit_expr_mut(&mut scrutinee);
+            self.scoped(|this| this.visit_pat_mut(&mut pat));
+            mac.tokens = quote!(#scrutinee, #pat);
+        } else if name != "cfg"
+            && let Ok(mut args) = desugar::arguments(mac)
+        {
+            let named: Vec<_> = args.iter().filter_map(|arg| Some(format::named(arg)?.0.clone())).collect();
+            for arg in &mut args {
+                let implicit = format::literal(arg).map(format::names).unwrap_or_default();
+                implicit
+                    .iter()
+                    .filter(|name| !named.contains(name))
+                    .for_each(|name| self.visit_expr_mut(&mut parse_quote!(#name)));
+                self.visit_expr_mut(if let Expr::Assign(named) = arg { &mut named.right } else { arg });
+            }
+            mac.tokens = args.into_token_stream();
+        }
+    }
+
+    fn visit_local_mut(&mut self, local: &mut Local) {
+        local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
+        self.visit_pat_mut(&mut local.pat);
+    }
+
+    fn visit_pat_ident_mut(&mut self, pat: &mut PatIdent) {
+        self.locals.push(pat.ident.clone());
+        visit_mut::visit_pat_ident_mut(self, pat);
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        self.scoped(|this| visit_mut::visit_block_mut(this, block));
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut Arm) {
+        self.scoped(|this| visit_mut::visit_arm_mut(this, arm));
+    }
+
+    fn visit_type_mut(&mut self, _: &mut Type) {}
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+    fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+}

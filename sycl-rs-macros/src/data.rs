@@ -1,0 +1,176 @@
+//! `#[device]` on structs and enums.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Attribute, Data, DeriveInput, Error, Fields, Generics, Member, Result, Type, parse_quote};
+
+use crate::{Author, derive, quiet};
+
+/// A variant of an enum, or a whole struct.
+pub(crate) struct Case<'a> {
+    /// Empty for a struct.
+    name: String,
+    pub attrs: &'a [Attribute],
+    pub path: TokenStream,
+    fields: &'a Fields,
+}
+
+impl Case<'_> {
+    fn types(&self) -> impl Iterator<Item = &Type> {
+        self.fields.iter().map(|field| &field.ty)
+    }
+
+    /// One variable for each field.
+    pub(crate) fn variables(&self, prefix: &str) -> Vec<Ident> {
+        (0..self.fields.len()).map(|index| format_ident!("__{prefix}{index}")).collect()
+    }
+
+    /// A pattern or an expression, with one of `parts` for each field.
+    pub(crate) fn with(&self, parts: impl IntoIterator<Item: quote::ToTokens>) -> TokenStream {
+        let (path, members, parts) = (&self.path, self.fields.members(), parts.into_iter());
+        quote!(#path { #(#members: #parts),* })
+    }
+}
+
+pub(crate) fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+/// Bounds every type parameter and every field. The `for` makes rustc drop the impl, not refuse it, if a field fails.
+pub(crate) fn bounded(item: &DeriveInput, cases: &[Case], bound: &TokenStream) -> Generics {
+    let mut generics = item.generics.clone();
+    let params = item.generics.type_params().map(|param| &param.ident);
+    let predicates = &mut generics.make_where_clause().predicates;
+    params.for_each(|param| predicates.push(parse_quote!(#param: #bound)));
+    cases.iter().flat_map(Case::types).for_each(|ty| predicates.push(parse_quote!(for<'__any> #ty: #bound)));
+    generics
+}
+
+pub(crate) fn describe(item: &DeriveInput, author: Author) -> Result<TokenStream> {
+    let cases = cases(item)?;
+    let mut output = shape(item, &cases, author);
+    // What holds a reference cannot leave the kernel.
+    if item.generics.lifetimes().next().is_none() {
+        output.extend(device_type(item, &cases));
+    }
+    output.extend(derive::twins(item, &cases)?);
+    Ok(output)
+}
+
+fn cases(item: &DeriveInput) -> Result<Vec<Case<'_>>> {
+    let cases: Vec<_> = match &item.data {
+        Data::Struct(data) => vec![Case { name: String::new(), attrs: &[], path: quote!(Self), fields: &data.fields }],
+        Data::Enum(data) => (data.variants.iter())
+            .map(|syn::Variant { attrs, ident, fields, .. }| Case {
+                name: ident.unraw().to_string(),
+                attrs,
+                path: quote!(Self::#ident),
+                fields,
+            })
+            .collect(),
+        Data::Union(_) => unreachable!("only structs and enums are passed"),
+    };
+    if cases.is_empty() {
+        return Err(Error::new_spanned(&item.ident, "an enum in device code needs a variant"));
+    }
+    let mut attrs =
+        cases.iter().flat_map(|case| case.attrs.iter().chain(case.fields.iter().flat_map(|field| &field.attrs)));
+    if let Some(condition) = attrs.find(|attr| attr.path().is_ident("cfg")) {
+        return Err(Error::new_spanned(
+            condition,
+            "a #[device] type cannot have `cfg` inside; put it on the whole type",
+        ));
+    }
+    let is_packed = |attr: &&Attribute| attr.path().is_ident("repr") && quote!(#attr).to_string().contains("packed");
+    match item.attrs.iter().find(is_packed) {
+        Some(packed) => {
+            Err(Error::new_spanned(packed, "a device cannot load the misaligned fields of a packed struct"))
+        }
+        None => Ok(cases),
+    }
+}
+
+fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
+    let is_enum = matches!(item.data, Data::Enum(_));
+    let can_be_cast = is_enum && cases.iter().all(|case| matches!(case.fields, Fields::Unit));
+    let variants = cases.iter().zip(0_i128..).map(|(case, index)| {
+        let (name, path, types) = (&case.name, &case.path, case.types());
+        let names = case.fields.members().map(|member| member_name(&member));
+        let discriminant = if can_be_cast { quote!(#path as i128) } else { quote!(#index) };
+        quote! {
+            __sycl::Variant { name: #name, discriminant: #discriminant, fields: ::std::vec![#((#names, __sycl::Witness::of::<#types>())),*] }
+        }
+    });
+    let host = if is_enum {
+        quote!(::core::option::Option::None)
+    } else {
+        let (members, types) = (cases[0].fields.members(), cases[0].types());
+        quote!(__sycl::host_layout::<Self>(&[#((::core::mem::offset_of!(Self, #members), ::core::mem::size_of::<#types>())),*]))
+    };
+    let is_named = author == Author::User;
+
+    let (name, quiet) = (&item.ident, quiet());
+    let (params, args, bounds) = item.generics.split_for_impl();
+    quote! {
+        #quiet
+        impl #params ::sycl_rs::__private::Aggregate for #name #args #bounds {
+            fn shape() -> ::sycl_rs::__private::Shape {
+                use ::sycl_rs::__private as __sycl;
+                __sycl::Shape { this: #is_named.then(__sycl::Witness::of::<Self>), host: #host, variants: ::std::vec![#(#variants),*] }
+            }
+        }
+    }
+}
+
+/// The leaves are the variant's index, if there are several, and then the fields of all variants.
+fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
+    let device_type = quote!(::sycl_rs::DeviceType);
+    let tagged = cases.len() > 1;
+    let mut leaves = if tagged { quote!(1) } else { quote!(0) };
+    let (mut flatten, mut assemble, mut describe) = (Vec::new(), Vec::new(), Vec::new());
+    for (case, index) in cases.iter().zip(0_u64..) {
+        let (variables, types) = (case.variables("field"), Vec::from_iter(case.types()));
+        let (pattern, tag) = (case.with(&variables), tagged.then(|| quote!(__leaves.push(#index);)));
+        flatten.push(quote! {
+            #pattern => {
+                #tag
+                __leaves.resize(__start + #leaves, 0);
+                #(<#types as #device_type>::__flatten(#variables, __leaves);)*
+            }
+        });
+        // Any index past the last variant means the last, as it does on the device.
+        let selector = if index + 1 == cases.len() as u64 { quote!(_) } else { quote!([#index, ..]) };
+        let value = case.with(types.iter().map(|ty| quote!(::sycl_rs::__private::take::<#ty>(&mut __fields))));
+        assemble.push(quote!(#selector => { let mut __fields = &__leaves[#leaves..]; #value }));
+        describe.push(quote!(::std::vec![#(<#types as #device_type>::__describe()),*]));
+        leaves.extend(quote!(#(+ <#types as #device_type>::__LEAVES)*));
+    }
+
+    let generics = bounded(item, cases, &device_type);
+    let (name, quiet, (params, args, bounds)) = (&item.ident, quiet(), generics.split_for_impl());
+    quote! {
+        #quiet
+        #[diagnostic::do_not_recommend]
+        unsafe impl #params #device_type for #name #args #bounds {
+            const __LEAVES: usize = #leaves;
+
+            fn __describe() -> ::sycl_rs::__private::Ty {
+                ::sycl_rs::__private::record::<Self>(::std::vec![#(#describe),*])
+            }
+
+            fn __flatten(__value: &Self, __leaves: &mut ::std::vec::Vec<u64>) {
+                let __start = __leaves.len();
+                match __value { #(#flatten)* }
+                __leaves.resize(__start + Self::__LEAVES, 0);
+            }
+
+            fn __assemble(__leaves: &[u64]) -> Self {
+                match __leaves { #(#assemble)* }
+            }
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Rewrites some of Rust in terms of the rest, much as rustc does.
+
+use proc_macro2::{Ident, Span};
+use quote::{ToTokens, format_ident};
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{
+    Error, Expr, ExprAssign, ExprForLoop, ExprRange, ExprTry, LitStr, Macro, Pat, PatGuard, RangeLimits, Result,
+};
+use syn::{Token, parse_quote, parse_quote_spanned};
+
+use crate::format;
+
+/// Hands out names that no other variable has.
+#[derive(Default)]
+pub(crate) struct Temporaries(usize);
+
+impl Temporaries {
+    fn next(&mut self, at: Span) -> Ident {
+        self.0 += 1;
+        format_ident!("__temporary{}", self.0, span = Span::mixed_site().located_at(at))
+    }
+}
+
+pub(crate) fn for_loop(
+    ExprForLoop { label, for_token, pat, expr, body, .. }: &ExprForLoop,
+    names: &mut Temporaries,
+) -> Expr {
+    let (iterator, item) = (names.next(for_token.span), names.next(for_token.span));
+    parse_quote_spanned! {expr.span()=> {
+        let mut #iterator = IntoIterator::into_iter(#expr);
+        #label loop {
+            let ::core::option::Option::Some(#item) = Iterator::next(&mut #iterator) else { break };
+            let #pat = #item;
+            #body
+        }
+    }}
+}
+
+pub(crate) fn question_mark(ExprTry { expr, question_token, .. }: &ExprTry, names: &mut Temporaries) -> Expr {
+    let value = names.next(question_token.span);
+    parse_quote_spanned! {question_token.span=>
+        match ::sycl_rs::__private::Try::branch(#expr) {
+            ::core::result::Result::Ok(#value) => #value,
+            ::core::result::Result::Err(#value) => return ::sycl_rs::__private::FromResidual::from_residual(#value),
+        }
+    }
+}
+
+pub(crate) fn range(ExprRange { start, limits, end, .. }: &ExprRange) -> Expr {
+    let (at, closed) = (limits.span(), matches!(limits, RangeLimits::Closed(_)));
+    match (start, end) {
+        (Some(start), Some(end)) if closed => parse_quote_spanned!(at=> ::sycl_rs::__private::inclusive(#start, #end)),
+        (Some(start), Some(end)) => parse_quote_spanned!(at=> ::core::ops::Range { start: #start, end: #end }),
+        (Some(start), None) => parse_quote_spanned!(at=> ::core::ops::RangeFrom { start: #start }),
+        (None, Some(end)) if closed => parse_quote_spanned!(at=> ::core::ops::RangeToInclusive { end: #end }),
+        (None, Some(end)) => parse_quote_spanned!(at=> ::core::ops::RangeTo { end: #end }),
+        (None, None) => parse_quote_spanned!(at=> ::core::ops::RangeFull),
+    }
+}
+
+/// `(a, b) = e` becomes `{ let (x, y) = e; a = x; b = y; }`. An assignment to one place is left alone.
+pub(crate) fn destructuring(ExprAssign { left, right, .. }: &ExprAssign, names: &mut Temporaries) -> Option<Expr> {
+    fn convert(expr: &mut Expr, places: &mut Vec<(Expr, Ident)>, names: &mut Temporaries) {
+        let parts: Vec<&mut Expr> = match expr {
+            Expr::Infer(_) | Expr::Range(_) => vec![],
+            Expr::Tuple(tuple) => tuple.elems.iter_mut().collect(),
+            Expr::Array(array) => array.elems.iter_mut().collect(),
+            Expr::Call(call) => call.args.iter_mut().collect(),
+            Expr::Paren(inner) => vec![&mut inner.expr],
+            Expr::Struct(literal) => {
+                literal.fields.iter_mut().for_each(|field| _ = field.colon_token.get_or_insert_default());
+                literal.fields.iter_mut().map(|field| &mut field.expr).collect()
+            }
+            _ => {
+                let name = names.next(expr.span());
+                return places.push((std::mem::replace(expr, parse_quote!(#name)), name));
+            }
+        };
+        parts.into_iter().for_each(|part| convert(part, places, names));
+    }
+
+    if !matches!(**left, Expr::Infer(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Call(_) | Expr::Struct(_)) {
+        return None;
+    }
+    let (mut pattern, mut places) = (left.clone(), Vec::new());
+    convert(&mut pattern, &mut places, names);
+    let (places, values): (Vec<_>, Vec<_>) = places.into_iter().unzip();
+    Some(parse_quote!({ let #pattern = #right; #(#places = #values;)* }))
+}
+
+pub(crate) fn macro_name(mac: &Macro) -> String {
+    mac.path.segments.last().expect("a path has a segment").ident.to_string()
+}
+
+pub(crate) fn arguments(mac: &Macro) -> Result<Punctuated<Expr, Token![,]>> {
+    mac.parse_body_with(Punctuated::parse_terminated)
+}
+
+/// The scrutinee of `matches!`, and its pattern with any guard.
+pub(crate) fn matches_arguments(mac: &Macro) -> Result<(Expr, Pat)> {
+    mac.parse_body_with(|input: ParseStream| {
+        let (scrutinee, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+        let mut pat = Pat::parse_multi_with_leading_vert(input)?;
+        if let Some(if_token) = input.parse()? {
+            pat = Pat::Guard(PatGuard { attrs: vec![], pat: Box::new(pat), if_token, guard: input.parse()? });
+        }
+        input.parse::<Option<Token![,]>>()?;
+        Ok((scrutinee, pat))
+    })
+}
+
+/// Rewrites a standard macro other than `panic!`. What any other macro expands to cannot be seen from here.
+pub(crate) fn standard_macro(mac: &Macro, names: &mut Temporaries) -> Result<Expr> {
+    let (name, at) = (macro_name(mac), mac.path.span());
+    let args = || arguments(mac).map(Vec::from_iter);
+    let missing = || Error::new_spanned(mac, format!("`{name}!` needs more arguments"));
+    Ok(match &*name {
+        "cfg" => parse_quote_spanned!(at=> const { #mac }),
+        "matches" => {
+            let (scrutinee, pat) = matches_arguments(mac)?;
+            parse_quote_spanned!(at=> match #scrutinee { #pat => true, _ => false })
+        }
+        "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+            let (plain, tokens) = (Ident::new(&name["debug_".len()..], at), &mac.tokens);
+            parse_quote_spanned!(at=> if ::core::cfg!(debug_assertions) { #plain!(#tokens) })
+        }
+        "unreachable" => panic(at, "internal error: entered unreachable code", &args()?, None)?,
+        "todo" => panic(at, "not yet implemented", &args()?, None)?,
+        "unimplemented" => panic(at, "not implemented", &args()?, None)?,
+        "assert" => {
+            let args = args()?;
+            let (condition, message) = args.split_first().ok_or_else(missing)?;
+            let failure = match message {
+                [] => panic(at, &format!("assertion failed: {}", source_text(mac, condition)), &[], None)?,
+                _ => parse_quote_spanned!(at=> panic!(#(#message),*)),
+            };
+            parse_quote_spanned!(at=> if (#condition) {} else { #failure })
+        }
+        "assert_eq" | "assert_ne" => {
+            let args = args()?;
+            let ([a, b], message) = args.split_first_chunk().ok_or_else(missing)?;
+            let op: syn::BinOp =
+                if name == "assert_eq" { parse_quote_spanned!(at=> ==) } else { parse_quote_spanned!(at=> !=) };
+            let (left, right) = (names.next(a.span()), names.next(b.span()));
+            let headline = format!("assertion `left {} right` failed", op.to_token_stream());
+            let failure = panic(at, &headline, message, Some([&left, &right]))?;
+            parse_quote_spanned!(at=> { let (#left, #right) = (&(#a), &(#b)); if *#left #op *#right {} else { #failure } })
+        }
+        _ => {
+            let advice = "only `assert!`, `panic!`, `matches!` and their kin can; write a #[device] function instead";
+            return Err(Error::new_spanned(&mac.path, format!("`{name}!` cannot be used in device code: {advice}")));
+        }
+    })
+}
+
+/// The only argument of a macro as the user wrote it, on one line.
+fn source_text(mac: &Macro, argument: &Expr) -> String {
+    let written = mac.delimiter.span().join().source_text();
+    let inside = written.as_deref().and_then(|text| text.get(1..text.len().checked_sub(1)?));
+    let text =
+        inside.filter(|text| !text.contains('$')).map_or_else(|| argument.to_token_stream().to_string(), str::to_owned);
+    text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(',').to_owned()
+}
+
+/// A `panic!` that says `headline`, then the user's message if there is one, and then the operands of a comparison.
+fn panic(at: Span, headline: &str, message: &[Expr], operands: Option<[&Ident; 2]>) -> Result<Expr> {
+    let (mut text, mut args, mut hygiene) = (headline.replace('{', "{{").replace('}', "}}"), Vec::new(), at);
+    if let [first, rest @ ..] = message {
+        let literal = format::expect_literal(first)?;
+        (text, args, hygiene) = (format!("{text}: {}", literal.value()), rest.to_vec(), literal.span());
+    }
+    if let Some([left, right]) = operands {
+        text += "\n  left: {__left:?}\n right: {__right:?}";
+        args.extend([parse_quote!(__left = #left), parse_quote!(__right = #right)]);
+    }
+    let text = LitStr::new(&text, hygiene);
+    Ok(parse_quote_spanned!(at=> panic!(#text #(, #args)*)))
+}

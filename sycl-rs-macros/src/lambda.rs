@@ -1,0 +1,70 @@
+//! `lambda!`: a kernel whose parameters are what its closure captures.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::parse::{Parse, ParseStream};
+use syn::spanned::Spanned;
+use syn::{Block, Error, ExprClosure, Pat, Result, ReturnType, Stmt, Token, parse_quote};
+
+use crate::body::{Function, Param};
+use crate::capture::{self, Capture};
+use crate::options::Options;
+use crate::{kernel, prepare};
+
+pub(crate) struct Lambda {
+    options: Options,
+    closure: ExprClosure,
+}
+
+impl Parse for Lambda {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let lambda = Self { options: input.parse()?, closure: input.parse()? };
+        input.parse::<Option<Token![,]>>()?;
+        Ok(lambda)
+    }
+}
+
+pub(crate) fn expand(Lambda { options, closure }: Lambda) -> Result<TokenStream> {
+    let item = match &Vec::from_iter(&closure.inputs)[..] {
+        [] => None,
+        [Pat::Type(item)] => Some(item),
+        [untyped] => return Err(Error::new_spanned(untyped, "give the item its type: `Item` or `NdItem`")),
+        [_, extra, ..] => {
+            return Err(Error::new_spanned(extra, "a kernel closure takes only the item; capture the rest"));
+        }
+    };
+    if let ReturnType::Type(_, ty) = &closure.output {
+        return Err(Error::new_spanned(ty, "a kernel returns nothing; write its results to a buffer"));
+    }
+    let mut block = Block { brace_token: Default::default(), stmts: vec![Stmt::Expr((*closure.body).clone(), None)] };
+    prepare::block(&mut block);
+    let captures = capture::extract(item.map(|item| &*item.pat), &mut block);
+
+    let mut params = Vec::from_iter(item.map(|item| Param::written((*item.pat).clone(), &item.ty)));
+    let (mut bindings, mut views) = (TokenStream::new(), TokenStream::new());
+    for (index, Capture { place, name, written }) in captures.iter().enumerate() {
+        let (slot, binder) = (format_ident!("__capture{index}"), kernel::binder(place.span()));
+        // If the method is missing, its name is the error message.
+        let bind = if *written {
+            quote_spanned!(place.span()=> #place.a_kernel_can_write_only_to_buffers(&mut #binder))
+        } else {
+            quote_spanned!(place.span()=> (&#place).a_kernel_can_capture_only_buffers_and_device_types(&mut #binder))
+        };
+        bindings.extend(quote!(#[allow(clippy::needless_borrow)] let #slot = #bind;));
+        views.extend(quote!(#[allow(unused_mut, non_snake_case)] let mut #name = ::sycl_rs::__private::get(#slot);));
+        params.push(Param { pat: parse_quote!(#name), slot: slot.into_token_stream() });
+    }
+
+    let launch =
+        kernel::finish(Function::kernel("lambda".into(), params, &block), item.map(|item| &*item.ty), &options);
+    let (binder, body) = (kernel::binder(Span::call_site()), &block.stmts);
+    Ok(quote! {
+        #[allow(unused_imports)]
+        use ::sycl_rs::__private::capture::*;
+        let mut #binder = ::sycl_rs::__private::Binder::default();
+        #bindings
+        // For the borrow checker and for lints.
+        let _ = |#item| -> () { #views #(#body)* };
+        #launch
+    })
+}

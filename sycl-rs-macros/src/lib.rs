@@ -1,0 +1,114 @@
+//! The macros of sycl-rs, which documents and re-exports them. They know no types and no targets.
+//!
+//! A device function stays as it is, and gets a *twin* with the same signature. The twin is never called. It returns a
+//! type that names the function's quotation, and device code "calls" twins in a copy of itself that never runs. So
+//! rustc resolves every call, and the compiler can follow them at run time. `body` makes that copy.
+#![forbid(unsafe_code)]
+
+mod body;
+mod bounds;
+mod capture;
+mod data;
+mod derive;
+mod desugar;
+mod format;
+mod implementation;
+mod kernel;
+mod lambda;
+mod options;
+mod prepare;
+mod standard;
+mod twin;
+
+use proc_macro::TokenStream as Input;
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::{Error, Item, ItemFn, ItemImpl, Result, parse_macro_input};
+
+/// Whose code is being quoted.
+#[derive(Clone, Copy, PartialEq)]
+enum Author {
+    User,
+    Library,
+}
+
+#[expect(missing_docs, reason = "documented where it is re-exported")]
+#[proc_macro_attribute]
+pub fn kernel(options: Input, function: Input) -> Input {
+    let function = parse_macro_input!(function as ItemFn);
+    kernel::expand(options.into(), function).unwrap_or_else(Error::into_compile_error).into()
+}
+
+#[expect(missing_docs, reason = "documented where it is re-exported")]
+#[proc_macro]
+pub fn lambda(input: Input) -> Input {
+    let expansion = syn::parse(input).and_then(lambda::expand).unwrap_or_else(Error::into_compile_error);
+    quote::quote!({ #expansion }).into()
+}
+
+#[expect(missing_docs, reason = "documented where it is re-exported")]
+#[proc_macro_attribute]
+pub fn device(options: Input, item: Input) -> Input {
+    mark(options.into(), parse_macro_input!(item), Author::User).into()
+}
+
+/// `#[device]` for sycl-rs itself. Panics name the caller's line, arithmetic wraps, and a kernel's options do not apply.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn library(options: Input, item: Input) -> Input {
+    mark(options.into(), parse_macro_input!(item), Author::Library).into()
+}
+
+/// Gives a type or an impl of the standard library its device code. The item itself is dropped.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn standard(family: Input, item: Input) -> Input {
+    let expansion = match parse_macro_input!(item) {
+        Item::Impl(item @ ItemImpl { trait_: Some(_), .. }) => implementation::operator(&item, Author::Library),
+        Item::Impl(item) => standard::methods(family.into(), item),
+        Item::Struct(item) => data::describe(&item.into(), Author::Library),
+        Item::Enum(item) => data::describe(&item.into(), Author::Library),
+        other => Err(Error::new_spanned(other, "expected an impl, a struct or an enum")),
+    };
+    expansion.unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Makes a function stand for one of the compiler's primitives in device code. Its body is for the host.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn intrinsic(primitive: Input, function: Input) -> Input {
+    twin::intrinsic(&primitive.into(), &parse_macro_input!(function)).into()
+}
+
+fn mark(options: TokenStream, mut item: Item, author: Author) -> TokenStream {
+    let expansion = expand(options, &mut item, author);
+    // The item stays even after an error, so that its uses report nothing more.
+    let mut output = item.into_token_stream();
+    output.extend(expansion.unwrap_or_else(Error::into_compile_error));
+    output
+}
+
+/// Returns what goes beside the item. Traits and their impls also gain members.
+fn expand(options: TokenStream, item: &mut Item, author: Author) -> Result<TokenStream> {
+    if !options.is_empty() {
+        return Err(Error::new_spanned(options, "#[device] takes no options; a kernel's options reach all it calls"));
+    }
+    prepare::item(item);
+    match item {
+        Item::Fn(function) => Ok(twin::companion(function, author)),
+        Item::Impl(item) => implementation::implementation(item, author),
+        Item::Trait(item) => Ok(implementation::definition(item, author)),
+        Item::Struct(item) => data::describe(&item.clone().into(), author),
+        Item::Enum(item) => data::describe(&item.clone().into(), author),
+        Item::Const(_) => Err(Error::new_spanned(item, "device code can use a constant without #[device]")),
+        _ => Err(Error::new_spanned(item, "#[device] goes on a function, impl, trait, struct or enum")),
+    }
+}
+
+/// Silences lints on generated code. The user's own copy of it is still linted.
+fn quiet() -> TokenStream {
+    quote::quote! {
+        #[allow(warnings, unused, unreachable_pub, overflowing_literals, unconditional_panic, arithmetic_overflow)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    }
+}

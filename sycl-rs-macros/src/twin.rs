@@ -1,0 +1,149 @@
+//! Twins of functions.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::visit_mut::VisitMut;
+use syn::{
+    Attribute, Block, Error, FnArg, ItemFn, ReceiverKind, ReturnType, Safety, Signature, Type, Visibility, parse_quote,
+};
+
+use crate::body::{self, Function, Param};
+use crate::bounds::Mirror;
+use crate::{Author, quiet};
+
+/// The name is all that a "no method named …" error can say, so it carries the advice.
+pub(crate) fn name_for(method: &Ident) -> Ident {
+    format_ident!("{}__needs_device_attribute", method.unraw(), span = method.span())
+}
+
+/// A function whose body is to be quoted.
+#[derive(Clone, Copy)]
+pub(crate) struct Original<'a> {
+    pub attrs: &'a [Attribute],
+    pub sig: &'a Signature,
+    pub block: &'a Block,
+    pub author: Author,
+}
+
+pub(crate) fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
+    tokens.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Ident(found) => found == word,
+        TokenTree::Group(group) => mentions(&group.stream(), word),
+        _ => false,
+    })
+}
+
+fn return_type(sig: &Signature) -> Type {
+    match &sig.output {
+        ReturnType::Default => parse_quote!(()),
+        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => parse_quote!(::sycl_rs::__private::Never),
+        ReturnType::Type(_, ty) => (**ty).clone(),
+    }
+}
+
+fn argument(index: usize) -> Ident {
+    format_ident!("__argument{index}")
+}
+
+impl Original<'_> {
+    /// Statements that define `__result`, a slot for the return type, and `__quotation`. `this` is the type of `self`.
+    pub(crate) fn quote(self, this: &Type) -> TokenStream {
+        let Self { attrs, sig, block, author } = self;
+        let mut output = quote!(let __result = ::sycl_rs::__private::slot(););
+        if let Some(keyword) = &sig.asyncness {
+            output.extend(Error::new_spanned(keyword, "device code cannot be `async`").into_compile_error());
+        }
+
+        let mut params = Vec::new();
+        for (index, input) in sig.inputs.iter().enumerate() {
+            params.push(match input {
+                FnArg::Receiver(receiver) => {
+                    let name = body::self_variable(receiver.self_token.span);
+                    let ty = match &receiver.kind {
+                        ReceiverKind::Reference(_, _, mutability) => parse_quote!(&#mutability #this),
+                        ReceiverKind::Typed(_, ty) => (**ty).clone(),
+                        _ => this.clone(),
+                    };
+                    Param::written(parse_quote!(#name), &ty)
+                }
+                // Such a type cannot be written again, so it is taken from the twin's own parameter.
+                FnArg::Typed(param) if mentions(&param.ty, "impl") => {
+                    let name = argument(index);
+                    output.extend(quote!(let #name = ::sycl_rs::__private::slot_of(&#name);));
+                    Param { pat: (*param.pat).clone(), slot: name.into_token_stream() }
+                }
+                FnArg::Typed(param) => Param::written((*param.pat).clone(), &param.ty),
+            });
+        }
+
+        let has = |name: &str| attrs.iter().any(|attr| attr.path().is_ident(name));
+        let returns = Some(return_type(sig)).filter(|ty| !mentions(ty, "impl"));
+        let quotation = body::quote(Function {
+            name: sig.ident.unraw().to_string(),
+            params,
+            returns,
+            block,
+            author,
+            track_caller: has("track_caller"),
+            inherits_overflow_checks: has("inherit_overflow_checks"),
+        });
+        output.extend(quote!(let __quotation = #quotation;));
+        output
+    }
+
+    /// The body of the twin.
+    pub(crate) fn twin_body(self, this: &Type) -> TokenStream {
+        let definitions = self.quote(this);
+        quote!({ #definitions unsafe { ::sycl_rs::__private::twin(__result, __quotation) } })
+    }
+}
+
+/// The twin's signature, with its attributes: the same as the original's, but returning a `Twin`.
+pub(crate) fn signature(
+    attrs: &[Attribute],
+    vis: &Visibility,
+    original: &Signature,
+    name: Ident,
+) -> (TokenStream, Signature) {
+    let returns = return_type(original);
+    let mut sig =
+        Signature { ident: name, constness: None, asyncness: None, safety: Safety::Default, ..original.clone() };
+    sig.output = parse_quote!(-> ::sycl_rs::__private::Twin<impl ::sycl_rs::__private::Quote, #returns>);
+    for (index, input) in sig.inputs.iter_mut().enumerate() {
+        if let FnArg::Typed(param) = input {
+            let name = argument(index);
+            param.attrs.clear();
+            *param.pat = parse_quote!(#name);
+        }
+    }
+    Mirror.visit_signature_mut(&mut sig);
+    let (conditions, quiet) = (attrs.iter().filter(|attr| attr.path().is_ident("cfg")), quiet());
+    (quote!(#(#conditions)* #[doc(hidden)] #quiet #vis), sig)
+}
+
+/// The twin of a free function. It lives in a type of the function's name, so that `use` and `use … as` bring it along.
+pub(crate) fn companion(function: &ItemFn, author: Author) -> TokenStream {
+    let original = Original { attrs: &function.attrs, sig: &function.sig, block: &function.block, author };
+    let mut output = companion_type(function, &original.twin_body(&parse_quote!(Self)));
+    output.extend(body::direct_recursion(function).map(Error::into_compile_error));
+    output
+}
+
+pub(crate) fn intrinsic(primitive: &TokenStream, function: &ItemFn) -> TokenStream {
+    let companion = companion_type(function, &quote!({ unsafe { ::sycl_rs::__private::primitive(|| #primitive) } }));
+    quote!(#function #companion)
+}
+
+fn companion_type(function: &ItemFn, body: &TokenStream) -> TokenStream {
+    let (vis, quiet) = (&function.vis, quiet());
+    let mut name = function.sig.ident.clone();
+    name.set_span(name.span().located_at(Span::call_site()));
+    let (head, sig) = signature(&[], vis, &function.sig, format_ident!("twin"));
+    quote! {
+        #[doc(hidden)] #quiet #vis enum #name {}
+        #quiet impl #name { #head #sig #body }
+        #[diagnostic::do_not_recommend]
+        impl ::sycl_rs::__private::DeviceFn for #name {}
+    }
+}

@@ -1,0 +1,91 @@
+//! The operators of reductions and scans.
+
+use sycl_rs_macros::library;
+
+use crate::intrinsics::{add, max, min, mul};
+use crate::{Integer, Number};
+
+/// An associative way to combine two values. It need not commute: earlier items are always on the left.
+///
+/// ```
+/// use sycl_rs::prelude::*;
+///
+/// /// The largest value, with the first place where it is found.
+/// #[device]
+/// struct ArgMax;
+///
+/// #[device]
+/// impl Operator<(f32, u32)> for ArgMax {
+///     fn identity(&self) -> (f32, u32) {
+///         (f32::NEG_INFINITY, u32::MAX)
+///     }
+///
+///     fn combine(&self, left: (f32, u32), right: (f32, u32)) -> (f32, u32) {
+///         if right.0 > left.0 { right } else { left }
+///     }
+/// }
+/// ```
+#[library]
+pub trait Operator<T> {
+    /// The value that changes nothing when it is combined with another.
+    #[doc(alias = "known_identity")]
+    fn identity(&self) -> T;
+
+    /// Combines two values.
+    fn combine(&self, left: T, right: T) -> T;
+}
+
+macro_rules! operator {
+    ($(#[$doc:meta])* $name:ident: |$left:ident, $right:ident| $combined:expr, $(<$($param:ident: $bound:ident)?> $ty:ty = $identity:expr),*) => {
+        $(#[$doc])*
+        #[library]
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct $name;
+
+        $(#[library]
+        impl<$($param: $bound)?> Operator<$ty> for $name {
+            fn identity(&self) -> $ty {
+                $identity
+            }
+
+            fn combine(&self, $left: $ty, $right: $ty) -> $ty {
+                $combined
+            }
+        })*
+    };
+}
+
+operator! {
+    /// Addition. Integers wrap.
+    Plus: |left, right| add(left, right), <T: Number> T = T::ZERO
+}
+operator! {
+    /// Multiplication. Integers wrap.
+    #[doc(alias = "multiplies")]
+    Times: |left, right| mul(left, right), <T: Number> T = T::ONE
+}
+operator! {
+    /// The lesser value. A NaN is passed over, as in [`f64::min`].
+    #[doc(alias = "minimum")]
+    Min: |left, right| min(left, right), <T: Number> T = T::GREATEST
+}
+operator! {
+    /// The greater value. A NaN is passed over, as in [`f64::max`].
+    #[doc(alias = "maximum")]
+    Max: |left, right| max(left, right), <T: Number> T = T::LEAST
+}
+operator! {
+    /// `&` on integers or `bool`.
+    #[doc(alias = "bit_and", alias = "logical_and")]
+    And: |left, right| left & right, <T: Integer> T = !T::ZERO, <> bool = true
+}
+operator! {
+    /// `|` on integers or `bool`.
+    #[doc(alias = "bit_or", alias = "logical_or")]
+    Or: |left, right| left | right, <T: Integer> T = T::ZERO, <> bool = false
+}
+operator! {
+    /// `^` on integers or `bool`.
+    #[doc(alias = "bit_xor")]
+    Xor: |left, right| left ^ right, <T: Integer> T = T::ZERO, <> bool = false
+}

@@ -1,0 +1,114 @@
+//! Work-groups.
+
+use std::marker::PhantomData;
+
+use sycl_rs_macros::library;
+
+use super::derived_collectives;
+use super::sub_group::from_previous;
+use crate::intrinsics::{self, ballot, lane, local_linear_id, muster, same, scratch, sub_group_id, sub_slice};
+use crate::{DeviceType, Operator, SubGroup};
+
+/// The items that share local memory and barriers.
+///
+/// A collective involves the items that reach it together. An item is *absent* if it has returned, panicked or taken
+/// another branch. Nothing waits for an absent item, and it counts as the identity.
+///
+/// Reductions and scans combine each [`SubGroup`] in its own order, and then the sub-groups from first to last. Each
+/// call in a kernel takes one value and one byte of local memory for every sub-group.
+#[doc(alias = "group", alias = "thread_block")]
+#[derive(Clone, Copy, Debug)]
+pub struct WorkGroup(PhantomData<()>);
+
+#[library]
+impl WorkGroup {
+    /// Whether this item's linear local id is 0.
+    #[doc(alias = "leader")]
+    pub fn is_leader(self) -> bool {
+        local_linear_id() == 0
+    }
+
+    /// Waits for the group, and lets its items see what each other has written, in local memory and in buffers.
+    #[doc(alias = "group_barrier", alias = "__syncthreads")]
+    pub fn barrier(self) {
+        intrinsics::work_group_barrier();
+    }
+
+    /// Whether `predicate` holds for any item that is there.
+    #[doc(alias = "any_of_group", alias = "__syncthreads_or")]
+    pub fn any(self, predicate: bool) -> bool {
+        intrinsics::work_group_any(predicate)
+    }
+
+    /// The `x` of the item whose linear local id is `from`, or this item's own if that one is absent.
+    ///
+    /// All items must give the same `from`, or the result is unspecified.
+    #[doc(alias = "group_broadcast")]
+    pub fn broadcast<T: DeviceType + Copy>(self, x: T, from: usize) -> T {
+        let (shared, is_source) = (scratch::<T>(), local_linear_id() as usize == from);
+        if is_source {
+            shared[0] = x;
+        }
+        self.barrier();
+        let received = shared[0];
+        // This is a barrier too, so the next call cannot overwrite the value too soon.
+        if self.any(is_source) { received } else { x }
+    }
+
+    fn total<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> T {
+        let part = sub_group().total(x, op);
+        self.across(part, sub_group().group_count(), op).unwrap_or(part)
+    }
+
+    fn running<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> T {
+        let within = sub_group().running(x, op);
+        after(self.across(within, sub_group_id(), op), within, op)
+    }
+
+    fn preceding<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> Option<T> {
+        let within = sub_group().running(x, op);
+        let earlier = self.across(within, sub_group_id(), op);
+        match from_previous(within) {
+            Some(previous) => Some(after(earlier, previous, op)),
+            None => earlier,
+        }
+    }
+
+    /// Combines the `part` of the last lane of each of the first `count` sub-groups.
+    fn across<T: DeviceType + Copy>(self, part: T, count: u32, op: &impl Operator<T>) -> Option<T> {
+        let (parts, present) = (scratch::<T>(), scratch::<bool>());
+        if ballot(true) >> lane() == 1 {
+            *entry(parts, sub_group_id()) = part;
+        }
+        muster(present);
+        let mut total = None;
+        for index in 0..count {
+            if *entry(present, index) {
+                total = Some(after(total, *entry(parts, index), op));
+            }
+        }
+        self.barrier();
+        total
+    }
+}
+
+derived_collectives!(WorkGroup);
+
+#[library]
+fn sub_group() -> SubGroup {
+    same(())
+}
+
+/// A sub-group's element of a scratch slice, which needs no bounds check.
+#[library]
+fn entry<T>(scratch: &mut [T], sub_group: u32) -> &mut T {
+    &mut sub_slice(scratch, sub_group as usize, 1)[0]
+}
+
+#[library]
+fn after<T>(earlier: Option<T>, x: T, op: &impl Operator<T>) -> T {
+    match earlier {
+        Some(earlier) => op.combine(earlier, x),
+        None => x,
+    }
+}

@@ -1,0 +1,123 @@
+//! What can stand for a kernel's slices.
+
+use std::cell::Cell;
+use std::fmt;
+use std::marker::PhantomData;
+
+use sycl_rs_runtime::Slice;
+
+use crate::sealed::Sealed;
+use crate::{AtomicNumber, Buffer};
+
+/// An argument for a `&[T]` parameter: a [`Buffer`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel's `&[{T}]`",
+    note = "pass a reference to a `Buffer<{T}>`, which `Buffer::from` makes from a `Vec` or a slice"
+)]
+pub trait Readable<T>: Sealed {
+    #[doc(hidden)]
+    fn __read(this: &Self) -> (usize, Slice<'_>);
+}
+
+/// An argument for a `&mut [T]` or `&[Atomic<T>]` parameter: a [`Buffer`] or a [`Local`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a kernel's `&mut [{T}]` or `&[Atomic<{T}>]`",
+    note = "pass a mutable reference to a `Buffer<{T}>` or a `Local<{T}>`"
+)]
+pub trait Writable<T>: Sealed {
+    #[doc(hidden)]
+    fn __write(this: &mut Self) -> (usize, Slice<'_>);
+}
+
+impl<T> Sealed for Buffer<T> {}
+impl<T> Sealed for Local<T> {}
+impl<A: Sealed> Sealed for &A {}
+impl<A: Sealed> Sealed for &mut A {}
+
+impl<T> Readable<T> for Buffer<T> {
+    fn __read(this: &Self) -> (usize, Slice<'_>) {
+        (this.len(), Slice::Read(&this.storage))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, A: Readable<T>> Readable<T> for &A {
+    fn __read(this: &Self) -> (usize, Slice<'_>) {
+        A::__read(this)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, A: Readable<T>> Readable<T> for &mut A {
+    fn __read(this: &Self) -> (usize, Slice<'_>) {
+        A::__read(this)
+    }
+}
+
+impl<T> Writable<T> for Buffer<T> {
+    fn __write(this: &mut Self) -> (usize, Slice<'_>) {
+        (this.len(), Slice::Write(&this.storage))
+    }
+}
+
+impl<T> Writable<T> for Local<T> {
+    fn __write(this: &mut Self) -> (usize, Slice<'_>) {
+        (this.len, Slice::Local)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, A: Writable<T>> Writable<T> for &mut A {
+    fn __write(this: &mut Self) -> (usize, Slice<'_>) {
+        A::__write(this)
+    }
+}
+
+/// Work-group memory whose length is chosen at launch. Each work-group has its own, with unspecified contents.
+#[doc(alias = "local_accessor", alias = "__shared__")]
+pub struct Local<T> {
+    pub(crate) len: usize,
+    elements: PhantomData<fn() -> T>,
+}
+
+impl<T> Local<T> {
+    /// Room for `len` elements in each work-group.
+    pub fn new(len: usize) -> Self {
+        Self { len, elements: PhantomData }
+    }
+
+    /// A view that a [`lambda!`](crate::lambda) captures as a slice of [`Atomic`](crate::Atomic).
+    pub fn atomic<'a>(self) -> Atomics<'a, T>
+    where
+        T: AtomicNumber,
+    {
+        Atomics { len: self.len, slice: Slice::Local, elements: PhantomData }
+    }
+}
+
+impl<T> fmt::Debug for Local<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Local").field("len", &self.len).finish()
+    }
+}
+
+/// A [`Buffer`] or a [`Local`] that a [`lambda!`](crate::lambda) captures as a slice of [`Atomic`](crate::Atomic).
+pub struct Atomics<'a, T> {
+    pub(crate) len: usize,
+    pub(crate) slice: Slice<'a>,
+    /// Kernels write through a shared reference to this, so two threads must not have one.
+    elements: PhantomData<Cell<T>>,
+}
+
+impl<'a, T> Atomics<'a, T> {
+    pub(crate) fn of(buffer: &'a mut Buffer<T>) -> Self {
+        let (len, slice) = Writable::__write(buffer);
+        Self { len, slice, elements: PhantomData }
+    }
+}
+
+impl<T> fmt::Debug for Atomics<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Atomics").field("len", &self.len).finish_non_exhaustive()
+    }
+}

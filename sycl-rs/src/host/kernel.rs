@@ -1,0 +1,113 @@
+//! Kernels with their arguments bound.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use sycl_rs_codegen::quote::Quoted;
+use sycl_rs_runtime::{Argument, Command, Options, Slice};
+
+use crate::{DeviceType, Readable, Writable};
+
+/// A kernel with its arguments, ready for a [`Queue`](crate::Queue).
+///
+/// It comes from calling a [`#[kernel]`](crate::kernel) function, or from [`lambda!`](crate::lambda). `I` is its item:
+/// [`Item`](crate::Item), [`NdItem`](crate::NdItem), or `()` for a single task.
+#[must_use = "a kernel does nothing until it is given to a queue"]
+pub struct Kernel<'a, I> {
+    pub(crate) command: Command<'a>,
+    item: PhantomData<fn(I)>,
+}
+
+impl<I> fmt::Debug for Kernel<'_, I> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Kernel").finish_non_exhaustive()
+    }
+}
+
+/// Collects a launch's arguments, in the order of the kernel's parameters.
+#[derive(Default)]
+pub struct Binder<'a> {
+    arguments: Vec<Argument<'a>>,
+    leaves: Vec<u64>,
+}
+
+#[expect(missing_docs, reason = "public only for the macros")]
+impl<'a> Binder<'a> {
+    pub fn value<T: DeviceType>(&mut self, value: T) {
+        self.copy(&value);
+    }
+
+    pub fn read<T: DeviceType>(&mut self, slice: &'a impl Readable<T>) {
+        self.slice::<T>(Readable::__read(slice));
+    }
+
+    pub fn write<T: DeviceType>(&mut self, slice: &'a mut impl Writable<T>) {
+        self.slice::<T>(Writable::__write(slice));
+    }
+
+    fn copy<T: DeviceType>(&mut self, value: &T) {
+        self.arguments.push(Argument::Value(T::__describe));
+        T::__flatten(value, &mut self.leaves);
+    }
+
+    fn slice<T: DeviceType>(&mut self, (len, slice): (usize, Slice<'a>)) {
+        self.arguments.push(Argument::Slice(T::__describe, len, slice));
+    }
+
+    pub fn finish<I>(self, function: Quoted, options: Options) -> Kernel<'a, I> {
+        Kernel {
+            command: Command { function, options, arguments: self.arguments, leaves: self.leaves },
+            item: PhantomData,
+        }
+    }
+}
+
+/// How a closure's captures are bound. Each method returns a slot of the type that the capture has in the closure.
+///
+/// They are methods so that a call follows references and smart pointers, and their names are the error messages.
+#[expect(missing_docs, reason = "public only for the macros")]
+pub mod capture {
+    use sycl_rs_runtime::Slice;
+
+    use super::Binder;
+    use crate::quotation::slot::{Slot, slot};
+    use crate::{Atomic, Atomics, Buffer, DeviceType, Local};
+
+    macro_rules! captures {
+        ($($name:ident: $receiver:ty => $view:ty, fn $method:ident($this:ident, $binder:ident) $bind:block)*) => {$(
+            pub trait $name<'a, 'b, T> {
+                fn $method(self, binder: &mut Binder<'a>) -> Slot<$view>;
+            }
+
+            impl<'a, 'b, T: DeviceType> $name<'a, 'b, T> for $receiver {
+                fn $method($this, $binder: &mut Binder<'a>) -> Slot<$view> {
+                    $bind;
+                    slot()
+                }
+            }
+        )*};
+    }
+
+    captures! {
+        __Value: &T => T,
+        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.copy(self) }
+
+        __Reference: &&T => &'b T,
+        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.copy(*self) }
+
+        __Buffer: &'a Buffer<T> => &'b [T],
+        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.read(self) }
+
+        __Local: &Local<T> => &'b mut [T],
+        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.slice::<T>((self.len, Slice::Local)) }
+
+        __Atomics: &'a Atomics<'a, T> => &'b [Atomic<T>],
+        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.slice::<T>((self.len, self.slice)) }
+
+        __WrittenBuffer: &'a mut Buffer<T> => &'b mut [T],
+        fn a_kernel_can_write_only_to_buffers(self, binder) { binder.write(self) }
+
+        __WrittenLocal: &Local<T> => &'b mut [T],
+        fn a_kernel_can_write_only_to_buffers(self, binder) { binder.slice::<T>((self.len, Slice::Local)) }
+    }
+}

@@ -1,0 +1,106 @@
+//! Queues.
+
+use std::fmt;
+
+use sycl_rs_codegen::quote::Indexing;
+use sycl_rs_runtime::Range;
+
+use crate::{Device, Event, ExecutionRange, Kernel, Result};
+
+/// Runs kernels on a device, in the order of their submission. Threads can share one.
+///
+/// Submitting returns only what is wrong with the launch. A panic in the kernel comes back from its [`Event`], and once
+/// more from the next [`wait`](Self::wait) or read of a buffer that the kernel could write. The queue goes on working.
+///
+/// Dropping a queue waits for its kernels, and prints a failure that nothing has asked about.
+#[doc(alias = "cudaStream_t")]
+pub struct Queue(sycl_rs_runtime::Queue);
+
+impl Queue {
+    /// A queue on the device that `SYCL_RS_DEVICE` names, or else on a GPU, or else on `check` with a warning.
+    ///
+    /// # Errors
+    /// If the named device is not there, or its driver fails.
+    #[doc(alias = "default_selector_v")]
+    pub fn new() -> Result<Self> {
+        sycl_rs_runtime::Queue::new(None).map(Self)
+    }
+
+    /// A queue on a given device.
+    ///
+    /// # Errors
+    /// If its driver fails.
+    pub fn on(device: &Device) -> Result<Self> {
+        sycl_rs_runtime::Queue::new(Some(device)).map(Self)
+    }
+
+    /// The queue's device.
+    #[doc(alias = "get_device")]
+    pub fn device(&self) -> &Device {
+        self.0.device()
+    }
+
+    /// Submits the command that `describe` gives to its [`Handler`].
+    ///
+    /// # Errors
+    /// As for [`parallel_for`](Self::parallel_for).
+    pub fn submit(&self, describe: impl FnOnce(Handler)) -> Result<Event> {
+        let mut outcome = Ok(Event::default());
+        describe(Handler { queue: self, outcome: &mut outcome });
+        outcome
+    }
+
+    /// Runs a kernel once for each item of a range. A kernel is compiled the first time that it meets a device and a
+    /// work-group shape.
+    ///
+    /// # Errors
+    /// If the range or the kernel does not suit the device, a buffer does not fit, or the kernel cannot be compiled.
+    /// Nothing has run then, and the buffers are as they were.
+    #[doc(alias = "cudaLaunchKernel")]
+    pub fn parallel_for<I>(&self, range: impl ExecutionRange<I>, kernel: Kernel<I>) -> Result<Event> {
+        self.0.launch(&ExecutionRange::__range(range), &kernel.command)
+    }
+
+    /// Runs a kernel that takes no item, once.
+    ///
+    /// # Errors
+    /// As for [`parallel_for`](Self::parallel_for).
+    pub fn single_task(&self, kernel: Kernel<()>) -> Result<Event> {
+        self.0.launch(&Range { indexing: Indexing::Single, global: [1; 3], local: [1; 3] }, &kernel.command)
+    }
+
+    /// Blocks until everything submitted so far has finished.
+    ///
+    /// # Errors
+    /// If a kernel has panicked, and no earlier `wait` and no read of a buffer has said so. If several have, this is
+    /// the first, and it counts the others.
+    #[doc(alias = "wait_and_throw", alias = "cudaStreamSynchronize")]
+    pub fn wait(&self) -> Result<()> {
+        self.0.wait()
+    }
+}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Queue").field("device", self.device()).finish_non_exhaustive()
+    }
+}
+
+/// Takes the one command of a [`Queue::submit`].
+#[derive(Debug)]
+pub struct Handler<'a> {
+    queue: &'a Queue,
+    outcome: &'a mut Result<Event>,
+}
+
+impl Handler<'_> {
+    /// See [`Queue::parallel_for`].
+    pub fn parallel_for<I>(self, range: impl ExecutionRange<I>, kernel: Kernel<I>) {
+        *self.outcome = self.queue.parallel_for(range, kernel);
+    }
+
+    /// See [`Queue::single_task`].
+    pub fn single_task(self, kernel: Kernel<()>) {
+        *self.outcome = self.queue.single_task(kernel);
+    }
+}

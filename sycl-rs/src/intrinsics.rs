@@ -1,0 +1,155 @@
+//! The compiler's primitives, on which the rest of the device library is written.
+//!
+//! The attribute says what each is in device code. Its body is what it does on the host, where the library's safe
+//! functions on numbers and atomics can be called too. The others need an item, and the host cannot make one.
+
+use std::cell::Cell;
+
+use sycl_rs_codegen::ir::{self, AtomicOp, BinaryOp, Id, Op, Scope, Shuffle, UnaryOp};
+use sycl_rs_codegen::quote::Intrinsic::{self, Inst};
+use sycl_rs_macros::intrinsic;
+
+use crate::host::data::Scalar;
+use crate::{Atomic, DeviceType};
+
+fn compute<T: Scalar, R: Scalar>(op: Op, operands: &[T]) -> R {
+    let leaves = std::array::from_fn(|index| operands.get(index).map_or(0, |&operand| T::__leaf(operand)));
+    R::__assemble(&[ir::evaluate(op, T::SCALAR, leaves).expect("the library passes valid operands")])
+}
+
+macro_rules! arithmetic {
+    ($($name:ident($($operand:ident),*) -> $result:ty = $op:expr;)*) => {$(
+        #[intrinsic(Inst($op))]
+        #[allow(dead_code, reason = "some are used only by standard twins, which have no host code")]
+        pub(crate) fn $name<T: Scalar>($($operand: T),*) -> $result {
+            compute($op, &[$($operand),*])
+        }
+    )*};
+}
+
+arithmetic! {
+    add(x, y) -> T = Op::Binary(BinaryOp::Add);
+    sub(x, y) -> T = Op::Binary(BinaryOp::Sub);
+    mul(x, y) -> T = Op::Binary(BinaryOp::Mul);
+    min(x, y) -> T = Op::Binary(BinaryOp::Min);
+    max(x, y) -> T = Op::Binary(BinaryOp::Max);
+    add_overflows(x, y) -> bool = Op::Overflows(BinaryOp::Add);
+    sub_overflows(x, y) -> bool = Op::Overflows(BinaryOp::Sub);
+    mul_overflows(x, y) -> bool = Op::Overflows(BinaryOp::Mul);
+    count_ones(x) -> T = Op::Unary(UnaryOp::CountOnes);
+    leading_zeros(x) -> T = Op::Unary(UnaryOp::LeadingZeros);
+    trailing_zeros(x) -> T = Op::Unary(UnaryOp::TrailingZeros);
+    abs(x) -> T = Op::Unary(UnaryOp::Abs);
+    sqrt(x) -> T = Op::Unary(UnaryOp::Sqrt);
+    floor(x) -> T = Op::Unary(UnaryOp::Floor);
+    ceil(x) -> T = Op::Unary(UnaryOp::Ceil);
+    trunc(x) -> T = Op::Unary(UnaryOp::Trunc);
+    round_ties_even(x) -> T = Op::Unary(UnaryOp::RoundTiesEven);
+    mul_add(x, y, z) -> T = Op::MulAdd;
+}
+
+/// `x as R`
+#[intrinsic(Inst(Op::Convert(R::SCALAR)))]
+pub(crate) fn convert<T: Scalar, R: Scalar>(x: T) -> R {
+    compute(Op::Convert(R::SCALAR), &[x])
+}
+
+/// The types have one size.
+#[intrinsic(Inst(Op::Bitcast(R::SCALAR)))]
+pub(crate) fn bitcast<T: Scalar, R: Scalar>(x: T) -> R {
+    compute(Op::Bitcast(R::SCALAR), &[x])
+}
+
+#[intrinsic(Intrinsic::Same)]
+pub(crate) fn as_atomic<T>(value: &mut T) -> &Atomic<T> {
+    // SAFETY: `Atomic<T>` is a transparent wrapper of `Cell<T>`.
+    unsafe { &*std::ptr::from_ref(Cell::from_mut(value)).cast() }
+}
+
+#[intrinsic(Inst(Op::AtomicLoad(T::SCALAR)))]
+pub(crate) fn atomic_load<T: Scalar>(atomic: &Atomic<T>) -> T {
+    atomic.0.get()
+}
+
+#[intrinsic(Inst(Op::AtomicStore))]
+pub(crate) fn atomic_store<T: Scalar>(atomic: &Atomic<T>, value: T) {
+    atomic.0.set(value);
+}
+
+#[intrinsic(Inst(Op::Atomic(AtomicOp::Swap)))]
+pub(crate) fn atomic_swap<T: Scalar>(atomic: &Atomic<T>, value: T) -> T {
+    atomic.0.replace(value)
+}
+
+/// `Bits` is the unsigned integer of `T`'s size.
+#[intrinsic(Inst(Op::CompareExchange))]
+pub(crate) fn atomic_compare_exchange<T: Scalar, Bits: Scalar>(atomic: &Atomic<T>, expected: Bits, new: Bits) -> Bits {
+    let old = atomic.0.get();
+    if T::__leaf(old) == Bits::__leaf(expected) {
+        atomic.0.set(bitcast(new));
+    }
+    bitcast(old)
+}
+
+macro_rules! atomic_updates {
+    ($($name:ident = $op:ident;)*) => {$(
+        #[intrinsic(Inst(Op::Atomic(AtomicOp::Fetch(BinaryOp::$op))))]
+        pub(crate) fn $name<T: Scalar>(atomic: &Atomic<T>, value: T) -> T {
+            atomic.0.replace(compute(Op::Binary(BinaryOp::$op), &[atomic.0.get(), value]))
+        }
+    )*};
+}
+
+atomic_updates! {
+    atomic_add = Add;
+    atomic_min = Min;
+    atomic_max = Max;
+    atomic_and = And;
+    atomic_or = Or;
+    atomic_xor = Xor;
+}
+
+macro_rules! device_only {
+    ($($(#[$doc:meta])* $name:ident $([$($generics:tt)*])? ($($param:ty),*) $(-> $result:ty)? = $primitive:expr;)*) => {$(
+        $(#[$doc])*
+        #[intrinsic($primitive)]
+        #[allow(dead_code, reason = "some are used only by standard twins, which have no host code")]
+        pub(crate) fn $name $(<$($generics)*>)? ($(_: $param),*) $(-> $result)? {
+            unreachable!("this is reached only through an item, and only devices have those")
+        }
+    )*};
+}
+
+device_only! {
+    /// Turns a standard type with private fields into its stand-in or back, or makes a type that holds nothing.
+    same[T, R](T) -> R = Intrinsic::Same;
+    len[T](&[T]) -> usize = Intrinsic::Len;
+    /// Takes a reference to a slice, a start and a length. It checks nothing.
+    sub_slice[S](S, usize, usize) -> S = Intrinsic::SubSlice;
+
+    global_id(usize) -> usize = Intrinsic::GlobalId;
+    global_range(usize) -> usize = Intrinsic::GlobalRange;
+    group_id(usize) -> usize = Intrinsic::GroupId;
+    local_id(usize) -> usize = Intrinsic::LocalId;
+    local_range(usize) -> usize = Intrinsic::LocalRange;
+    local_linear_id() -> u32 = Inst(Op::Id(Id::Local));
+    sub_group_id() -> u32 = Inst(Op::Id(Id::SubGroup));
+    lane() -> u32 = Inst(Op::Id(Id::Lane));
+    width() -> u32 = Intrinsic::Width;
+
+    local['a, T: DeviceType]() -> &'a mut T = Intrinsic::Local(T::__describe);
+    /// One element for each sub-group.
+    scratch['a, T: DeviceType]() -> &'a mut [T] = Intrinsic::Scratch(T::__describe);
+
+    work_group_barrier() = Inst(Op::Barrier(Scope::WorkGroup));
+    sub_group_barrier() = Inst(Op::Barrier(Scope::SubGroup));
+    /// A work-group barrier that fills a scratch slice with whether each sub-group has an item here.
+    muster(&mut [bool]) = Inst(Op::Muster);
+    work_group_any(bool) -> bool = Inst(Op::Any(Scope::WorkGroup));
+    sub_group_any(bool) -> bool = Inst(Op::Any(Scope::SubGroup));
+    ballot(bool) -> u64 = Inst(Op::Ballot);
+    shuffle[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Index);
+    shuffle_xor[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Xor);
+    shuffle_down[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Down);
+    shuffle_up[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Up);
+}

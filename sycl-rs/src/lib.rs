@@ -1,0 +1,97 @@
+//! SYCL-style single-source GPU programming for stable Rust.
+//!
+//! Mark a function [`#[kernel]`](kernel) or write a [`lambda!`], and hand it to a [`Queue`]. It is compiled for the
+//! queue's device when it is first launched. It means what the same Rust means on the host, checks included.
+//!
+//! ```
+//! use sycl_rs::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(item: Item, a: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = item.id();
+//!     y[i] += a * x[i];
+//! }
+//!
+//! let queue = Queue::new()?;
+//! let x = Buffer::from(vec![1.0_f32, 2.0, 3.0]);
+//! let mut y = Buffer::zeroed(3);
+//! queue.parallel_for(x.len(), saxpy(2.0, &x, &mut y))?;
+//! assert_eq!(y.to_vec()?, [2.0, 4.0, 6.0]);
+//! # sycl_rs::Result::Ok(())
+//! ```
+
+// The macros' expansions say `::sycl_rs`, here as anywhere.
+extern crate self as sycl_rs;
+
+mod device;
+mod host;
+mod intrinsics;
+mod macros;
+#[expect(missing_docs, reason = "public only for the macros")]
+mod quotation;
+#[expect(missing_docs, reason = "public only for the macros")]
+mod standard;
+
+pub use device::atomic::{Atomic, AtomicNumber};
+pub use device::item::{Item, NdItem};
+pub use device::mask::Mask;
+pub use device::number::{Integer, Number, Real};
+pub use device::operator::{And, Max, Min, Operator, Or, Plus, Times, Xor};
+pub use device::sub_group::SubGroup;
+pub use device::work_group::WorkGroup;
+pub use host::argument::{Atomics, Local, Readable, Writable};
+pub use host::buffer::Buffer;
+pub use host::data::DeviceType;
+pub use host::kernel::Kernel;
+pub use host::queue::{Handler, Queue};
+pub use host::range::{ExecutionRange, Extent, NdRange};
+pub use macros::{device, kernel, lambda};
+pub use sycl_rs_runtime::{Aspect, Backend, Device, Error, ErrorKind, Event, Panic, Result};
+
+/// What most programs need. `Result` and `Error` are left out, so that they hide nothing.
+pub mod prelude {
+    pub use crate::macros::{device, kernel, lambda};
+    pub use crate::{And, Max, Min, Operator, Or, Plus, Times, Xor};
+    pub use crate::{Aspect, Backend, Buffer, Device, DeviceType, Event, Local, NdRange, Queue};
+    pub use crate::{Atomic, Integer, Item, Mask, NdItem, Number, Real, SubGroup, WorkGroup};
+}
+
+/// For the macros' expansions only. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use sycl_rs_codegen::ir::Math;
+    pub use sycl_rs_codegen::quote::{Callee, Fact, Quotation, Shape, Variant, Witness};
+    pub use sycl_rs_codegen::types::Ty;
+    pub use sycl_rs_runtime::Options;
+
+    pub use crate::host::data::{Aggregate, host_layout, record, take};
+    pub use crate::host::kernel::{Binder, capture};
+    pub use crate::quotation::facts::*;
+    pub use crate::quotation::slot::*;
+    pub use crate::quotation::twin::*;
+    pub use crate::standard::forward;
+    pub use crate::standard::operators::{Op, Probe, operator, tag};
+    pub use crate::standard::option::{FromResidual, Try};
+    pub use crate::standard::range::inclusive;
+    pub use crate::standard::receiver::{In, Receiver, receiver};
+
+    /// The traits whose methods a quotation calls.
+    pub mod methods {
+        pub use crate::quotation::facts::Shown as _;
+        pub use crate::quotation::twin::NoTwin as _;
+        pub use crate::standard::float::FloatsMethods as _;
+        pub use crate::standard::forward::{Clone as _, Default as _, From as _, Into as _};
+        pub use crate::standard::forward::{DoubleEndedIterator as _, IntoIterator as _, Iterator as _};
+        pub use crate::standard::integer::{IntegersMethods as _, OrderedMethods as _};
+        pub use crate::standard::iterator::IteratorsMethods as _;
+        pub use crate::standard::operators::Fallback as _;
+        pub use crate::standard::option::{OptionsMethods as _, ResultsMethods as _};
+        pub use crate::standard::range::{InclusiveRangesMethods as _, RangesMethods as _};
+        pub use crate::standard::slice::SlicesMethods as _;
+    }
+}
+
+mod sealed {
+    /// Keeps a public trait from being implemented elsewhere.
+    pub trait Sealed {}
+}

@@ -1,0 +1,95 @@
+//! The macros, with their documentation.
+
+/// Makes a function, impl, trait, struct or enum usable in kernels, and leaves it usable on the host.
+///
+/// ```
+/// use sycl_rs::prelude::*;
+///
+/// #[device]
+/// #[derive(Clone, Copy, PartialEq, Debug)]
+/// struct Point {
+///     x: f32,
+///     y: f32,
+/// }
+///
+/// #[device]
+/// impl Point {
+///     fn norm(self) -> f32 {
+///         (self.x * self.x + self.y * self.y).sqrt()
+///     }
+/// }
+///
+/// let points = Buffer::from([Point { x: 3.0, y: 4.0 }]);
+/// let mut norms = Buffer::<f32>::zeroed(1);
+/// Queue::new()?.single_task(lambda!(|| norms[0] = points[0].norm()))?;
+/// assert_eq!(norms.to_vec()?, [Point { x: 3.0, y: 4.0 }.norm()]);
+/// # sycl_rs::Result::Ok(())
+/// ```
+///
+/// On a type it goes above `#[derive]`, so that derived `Clone`, `Default` and `PartialEq` work in kernels. Every impl
+/// of a `#[device]` trait has to be marked too. Mark all the impls of a type that could be mistaken for each other:
+/// device code does not see an unmarked inherent method or operator overload, and may pick a marked one instead.
+#[doc(alias = "SYCL_EXTERNAL", alias = "__device__")]
+pub use sycl_rs_macros::device;
+
+/// Turns a function into one that binds a launch's arguments, and returns a [`Kernel`](crate::Kernel).
+///
+/// The first parameter is an [`Item`](crate::Item) or an [`NdItem`](crate::NdItem), and is left out on the host. A
+/// kernel with neither is a single task.
+///
+/// | parameter | argument on the host | meaning |
+/// |---|---|---|
+/// | `T` | `T` | each item has a copy |
+/// | `&[T]` | `&Buffer<T>` | read |
+/// | `&mut [T]` | `&mut Buffer<T>` | read and written, and shared by all items |
+/// | `&[Atomic<T>]` | `&mut Buffer<T>` | updated atomically |
+/// | `&mut [T]`, `&[Atomic<T>]` | `&mut Local::new(len)` | work-group memory |
+///
+/// | option | effect |
+/// |---|---|
+/// | `sub_group_size = N` | requires sub-groups of `N` lanes |
+/// | `work_group_size = N` | requires work-groups of `N` items |
+/// | `contract` | allows a multiplication and an addition to be fused |
+/// | `fast_math` | also allows float arithmetic to be reordered and approximated |
+///
+/// ```
+/// use sycl_rs::prelude::*;
+///
+/// #[kernel(contract)]
+/// fn dot(item: NdItem, x: &[f64], y: &[f64], sum: &[Atomic<f64>]) {
+///     let i = item.global_id();
+///     if i >= x.len() {
+///         return;
+///     }
+///     let part = item.group().reduce(x[i] * y[i], Plus);
+///     if item.group().is_leader() {
+///         sum[0].fetch_add(part);
+///     }
+/// }
+///
+/// let (x, mut sum) = (Buffer::from(vec![2.0; 100]), Buffer::zeroed(1));
+/// Queue::new()?.parallel_for(NdRange::covering(x.len(), 64), dot(&x, &x, &mut sum))?;
+/// assert_eq!(sum.to_vec()?, [400.0]);
+/// # sycl_rs::Result::Ok(())
+/// ```
+#[doc(alias = "__global__", alias = "reqd_sub_group_size", alias = "reqd_work_group_size")]
+pub use sycl_rs_macros::kernel;
+
+/// Turns a closure into a [`Kernel`](crate::Kernel). The options of [`#[kernel]`](kernel) may come before it.
+///
+/// In the closure a captured [`Buffer`](crate::Buffer) is a slice, which is mutable if the closure assigns to it or
+/// borrows it with `&mut`. A [`Local`](crate::Local) is a mutable slice, and [`Atomics`](crate::Atomics) are a slice
+/// of [`Atomic`](crate::Atomic). Other captures are copied. A path such as `self.dt` captures only that field.
+///
+/// ```
+/// use sycl_rs::prelude::*;
+///
+/// let (digits, mut counts) = (Buffer::from([3_u8, 1, 4, 1, 5]), Buffer::<u32>::zeroed(6));
+/// let bins = counts.atomic();
+/// Queue::new()?.parallel_for(digits.len(), lambda!(|item: Item| {
+///     bins[digits[item.id()] as usize].fetch_add(1);
+/// }))?;
+/// assert_eq!(counts.to_vec()?, [0, 2, 0, 1, 1, 1]);
+/// # sycl_rs::Result::Ok(())
+/// ```
+pub use sycl_rs_macros::lambda;

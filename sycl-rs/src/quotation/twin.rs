@@ -1,0 +1,80 @@
+//! Twins: functions whose return type names a callee.
+
+use std::marker::PhantomData;
+
+use sycl_rs_codegen::quote::{Callee, Intrinsic, Quotation, Quoted};
+
+use super::conjure;
+use super::slot::{Slot, never_run};
+
+/// What a twin returns. `Q` names the callee, and `R` is the original's return type.
+pub struct Twin<Q, R>(pub(crate) PhantomData<(Q, R)>);
+
+impl<Q, R> Twin<Q, R> {
+    /// Notes the callee, and stands in for the call's value. As a method, it hides the type that is expected of that
+    /// value, which may differ from `R` by a coercion.
+    pub fn called(self, _: Slot<Q>) -> R {
+        never_run()
+    }
+}
+
+/// A type that names a callee.
+pub trait Quote {
+    fn callee() -> Callee;
+}
+
+// These are private, so only the unsafe functions below can put a closure into one.
+struct Body<F>(F);
+struct Primitive<F>(F);
+
+impl<F: Fn() -> Quotation + Copy> Quote for Body<F> {
+    fn callee() -> Callee {
+        // SAFETY: promised to `twin`.
+        Callee::Function(quoted(unsafe { conjure::<F>() }))
+    }
+}
+
+impl<F: Fn() -> Intrinsic + Copy> Quote for Primitive<F> {
+    fn callee() -> Callee {
+        // SAFETY: promised to `primitive`.
+        Callee::Intrinsic(unsafe { conjure::<F>() }())
+    }
+}
+
+/// # Safety
+/// The closure captures nothing but slots.
+pub unsafe fn twin<F: Fn() -> Quotation + Copy, R>(_: Slot<R>, _: F) -> Twin<impl Quote + use<F, R>, R> {
+    Twin(PhantomData::<(Body<F>, R)>)
+}
+
+/// # Safety
+/// The closure captures nothing.
+pub unsafe fn primitive<F: Fn() -> Intrinsic + Copy, R>(_: F) -> Twin<impl Quote + use<F, R>, R> {
+    Twin(PhantomData::<(Primitive<F>, R)>)
+}
+
+pub fn quoted<F: Fn() -> Quotation + Copy>(_: F) -> Quoted {
+    // SAFETY: the caller had such a closure, and could have copied it.
+    Quoted { id: typeid::of::<F>(), quote: || unsafe { conjure::<F>() }() }
+}
+
+/// The companion type of a `#[device]` function.
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be called from device code",
+    label = "not a #[device] function",
+    note = "put #[device] on its definition"
+)]
+pub trait DeviceFn {}
+
+/// Stands in for a companion type that is missing.
+pub enum Unmarked {}
+
+pub fn marked<F: DeviceFn>() {}
+
+/// Leaves the twin of an unmarked function without a type, so that rustc reports only the error of [`DeviceFn`].
+pub trait NoTwin<T> {
+    #[expect(non_upper_case_globals, reason = "it stands in for a function")]
+    const twin: T = unreachable!();
+}
+
+impl<T> NoTwin<T> for Unmarked {}

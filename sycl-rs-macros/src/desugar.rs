@@ -123,8 +123,8 @@ pub(crate) fn standard_macro(mac: &Macro, names: &mut Temporaries) -> Result<Exp
             parse_quote_spanned!(at=> match #scrutinee { #pat => true, _ => false })
         }
         "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-            let (plain, tokens) = (Ident::new(&name["debug_".len()..], at), &mac.tokens);
-            parse_quote_spanned!(at=> if ::core::cfg!(debug_assertions) { #plain!(#tokens) })
+            let plain = Macro { path: Ident::new(&name["debug_".len()..], at).into(), ..mac.clone() };
+            parse_quote_spanned!(at=> if ::core::cfg!(debug_assertions) { #plain })
         }
         "unreachable" => panic(at, "internal error: entered unreachable code", &args()?, None)?,
         "todo" => panic(at, "not yet implemented", &args()?, None)?,

@@ -121,6 +121,10 @@ pub(crate) fn operator(item: &ItemImpl, author: Author) -> Result<TokenStream> {
         return Err(Error::new_spanned(path, "for device code, implement only the method that this trait requires"));
     };
     let mut method = method.clone();
+    if path.segments.last().is_some_and(|segment| listed("Index IndexMut", &segment.ident)) {
+        // Those traits declare it for all their impls.
+        method.attrs.push(parse_quote!(#[track_caller]));
+    }
     Qualify(path).visit_impl_item_fn_mut(&mut method);
     let definitions = original(&method, author).quote(&parse_quote!(Self));
     let callee = quote! {

@@ -70,7 +70,7 @@ nodes! {
 
         Field(Box<Expr>, String),
         /// `read` is the callee of `Index`. Where the place may be written, `write` is that of `IndexMut`, if any.
-        Index { base: Box<Expr>, index: Box<Expr>, read: Fact, write: Option<Fact> },
+        Index { base: Box<Expr>, index: Box<Expr>, bracket: Position, read: Fact, write: Option<Fact> },
         Deref(Box<Expr>),
         Borrow { place: Box<Expr>, mutable: bool },
 

@@ -77,12 +77,12 @@ impl Lowerer<'_> {
         self.frames.last_mut().expect("expressions are inside functions")
     }
 
-    /// Runs `lower` with new instructions attributed to `expr`.
-    pub(super) fn at<T>(&mut self, expr: &Expr, lower: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs `lower` with new instructions attributed to a position in the current function.
+    pub(super) fn at<T>(&mut self, position: syntax::Position, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.ir.at;
         let function = &self.frame().function;
         if !function.tree.track_caller {
-            let syntax::Position { file, line, column } = expr.at;
+            let syntax::Position { file, line, column } = position;
             self.ir.at = Location { file: function.files[file as usize], line, column };
         }
         let result = lower(self);

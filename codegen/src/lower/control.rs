@@ -96,7 +96,7 @@ impl Lowerer<'_> {
 
     /// Goes on if the condition holds, and else jumps to `otherwise`.
     pub(super) fn test(&mut self, condition: &Expr, otherwise: Label) -> Flow<()> {
-        self.at(condition, |this| match &condition.kind {
+        self.at(condition.at, |this| match &condition.kind {
             ExprKind::And(left, right) => this.test(left, otherwise).and_then(|()| this.test(right, otherwise)),
             ExprKind::Or(left, right) => this.skippable(|this, holds| {
                 this.skippable(|this, next| this.test(left, next).map(|()| Exit::jump(holds)))?;

@@ -11,7 +11,7 @@ use crate::ir::{Exit, Scalar, Value};
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Flow<Rvalue> {
-        self.at(expr, |this| this.evaluate(expr))
+        self.at(expr.at, |this| this.evaluate(expr))
     }
 
     pub(super) fn values(&mut self, exprs: &[Expr]) -> Flow<Vec<Rvalue>> {
@@ -101,11 +101,17 @@ impl Lowerer<'_> {
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> Flow<()> {
-        let (pat, ty, init, otherwise) = match stmt {
-            Stmt::Expr(expr) => return self.value(expr).map(drop),
-            Stmt::Let { init: None, .. } => return Ok(()),
-            Stmt::Let { pat, ty, init: Some(init), otherwise } => (pat, ty, init, otherwise),
-        };
+        match stmt {
+            Stmt::Expr(expr) => self.value(expr).map(drop),
+            Stmt::Let { init: None, .. } => Ok(()),
+            Stmt::Let { pat, ty, init: Some(init), otherwise } => {
+                self.at(init.at, |this| this.declare(pat, *ty, init, otherwise.as_ref()))
+            }
+        }
+    }
+
+    /// `let pat: ty = init else { otherwise };`
+    fn declare(&mut self, pat: &Pat, ty: Option<Fact>, init: &Expr, otherwise: Option<&Expr>) -> Flow<()> {
         // An annotation makes no copy unless it coerces, and only references are coerced.
         let coercion = ty.map(|ty| self.frame().function.witness(ty)).filter(|ty| ty.peel().0 > 0);
         let takes_all = matches!(pat, Pat::Bind { by: BindBy::Default | BindBy::Value, and: None, .. });

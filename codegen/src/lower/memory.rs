@@ -60,7 +60,7 @@ impl Place {
 impl Lowerer<'_> {
     pub(super) fn allocate(&mut self, ty: &Ty, storage: Storage) -> Place {
         // Lets neighbouring elements be moved as one vector.
-        let align = if ty.element().is_some() { ty.align.max(16) } else { ty.align };
+        let align = if ty.element().is_some() && ty.size.is_multiple_of(16) { ty.align.max(16) } else { ty.align };
         Place::new(ty.clone(), self.ir.kernel.allocate(ty.size, align, storage))
     }
 

@@ -1,6 +1,6 @@
 //! Expressions that name a place.
 
-use sycl_rs_syntax::{Expr, ExprKind, Fact, Variable};
+use sycl_rs_syntax::{Expr, ExprKind, Fact, Position, Variable};
 
 use super::memory::{Place, Rvalue};
 use super::{Flow, Lowerer};
@@ -17,7 +17,7 @@ pub(super) enum Access {
 impl Lowerer<'_> {
     /// Any other expression is evaluated into a temporary.
     pub(super) fn place(&mut self, expr: &Expr, access: Access) -> Flow<Place> {
-        self.at(expr, |this| match &expr.kind {
+        self.at(expr.at, |this| match &expr.kind {
             ExprKind::Variable(_) | ExprKind::Shadowed(..) => {
                 let place = this.variable(expr).and_then(|variable| this.frame().variables.get(&variable)).cloned();
                 place.ok_or_else(|| this.bug("a variable is read before it has a value"))
@@ -33,7 +33,11 @@ impl Lowerer<'_> {
                 let reference = this.load(&reference);
                 this.referent(&reference)
             }
-            ExprKind::Index { base, index, read, write } => this.index(base, index, (*read, *write), access),
+            ExprKind::Index { base, index, bracket, read, write } => {
+                let callee = if access == Access::Write { *write } else { Some(*read) };
+                let base = this.place(base, access)?;
+                this.index(base, index, *bracket, callee)
+            }
             _ => this.value(expr).map(|value| this.spill(value)),
         })
     }
@@ -63,12 +67,10 @@ impl Lowerer<'_> {
         Ok(self.field(place, field))
     }
 
-    fn index(&mut self, base: &Expr, index: &Expr, (read, write): (Fact, Option<Fact>), access: Access) -> Flow<Place> {
-        let base = self.place(base, access)?;
+    fn index(&mut self, base: Place, index: &Expr, bracket: Position, callee: Option<Fact>) -> Flow<Place> {
         let base = self.innermost(base)?;
         let index = self.value(index)?;
-        let fact = if access == Access::Write { write } else { Some(read) };
-        match fact.and_then(|fact| self.frame().function.optional_callee(fact)) {
+        match callee.and_then(|fact| self.frame().function.optional_callee(fact)) {
             Some(Callee::Builtin) => {
                 let (index, len) = (self.scalar(index)?, base.len.ok_or_else(|| self.no_deref())?);
                 let outside = self.ir.compare(CompareOp::Le, len, index);
@@ -77,7 +79,7 @@ impl Lowerer<'_> {
                 Ok(self.element(&base, index))
             }
             Some(callee) => {
-                let reference = self.call(callee, vec![base.borrow(), index])?;
+                let reference = self.at(bracket, |this| this.call(callee, vec![base.borrow(), index]))?;
                 self.referent(&reference)
             }
             None => Err(self.unsupported("an `IndexMut` without #[device]")),

@@ -75,7 +75,10 @@ pub(super) fn literal_value(literal: &Lit) -> Result<tree::Literal> {
         Lit::Float(number) => tree::Literal::Number(number.base10_digits().into()),
         Lit::Byte(byte) => tree::Literal::Number(byte.value().to_string()),
         _ => {
-            return Err(Error::new_spanned(literal, "device code has no strings or `char`s, outside a panic's message"));
+            return Err(Error::new_spanned(
+                literal,
+                "device code has no strings or `char`s, outside a panic's message",
+            ));
         }
     })
 }

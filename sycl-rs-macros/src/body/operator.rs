@@ -106,7 +106,12 @@ impl Quoter {
         Quoted { tree, copy }
     }
 
-    pub(super) fn index(&mut self, ExprIndex { expr, index, .. }: &ExprIndex, context: Context, at: Span) -> Kind {
+    pub(super) fn index(
+        &mut self,
+        ExprIndex { expr, bracket_token, index, .. }: &ExprIndex,
+        context: Context,
+        at: Span,
+    ) -> Kind {
         let ((base, a), (index, b)) = (self.boxed(expr, context.of_base()), self.boxed(index, Context::Plain));
         let slots @ [l, r] = &self.operand_slots(at);
         let read = self.operator("Index", slots, at);
@@ -118,7 +123,8 @@ impl Quoter {
             Context::Plain | Context::Cast => None,
         };
         let copy = quote_spanned!(at=> (*__sycl::place(#l, &#a))[__sycl::is(#r, #b)]);
-        Quoted { tree: ExprKind::Index { base, index, read, write }, copy }
+        let bracket = self.position(bracket_token.span.open());
+        Quoted { tree: ExprKind::Index { base, index, bracket, read, write }, copy }
     }
 
     pub(super) fn assign(&mut self, ExprAssign { left, eq_token, right, .. }: &ExprAssign, at: Span) -> Kind {

@@ -97,18 +97,21 @@ impl Quoter {
 
     fn binding(&mut self, binding: &PatIdent, rules: Rules) -> Result<(tree::Pat, TokenStream)> {
         let PatIdent { by_ref, mutability, ident, subpat, .. } = binding;
-        let variable =
-            match rules.bound.map(|bound| Vec::from_iter(bound.iter().filter(|(name, _)| name == ident))).as_deref() {
-                Some([(_, variable)]) => *variable,
-                Some([_, ..]) => {
-                    return Err(Error::new(ident.span(), "two variables of this pattern are spelled alike; rename one"));
-                }
-                _ => {
-                    let variable = tree::Variable(self.name());
-                    self.scope.push((ident.clone(), variable));
-                    variable
-                }
-            };
+        let variable = match rules
+            .bound
+            .map(|bound| Vec::from_iter(bound.iter().filter(|(name, _)| name == ident)))
+            .as_deref()
+        {
+            Some([(_, variable)]) => *variable,
+            Some([_, ..]) => {
+                return Err(Error::new(ident.span(), "two variables of this pattern are spelled alike; rename one"));
+            }
+            _ => {
+                let variable = tree::Variable(self.name());
+                self.scope.push((ident.clone(), variable));
+                variable
+            }
+        };
         let by = match (by_ref.is_some(), mutability.is_some()) {
             (false, false) => BindBy::Default,
             (false, true) => BindBy::Value,

@@ -107,6 +107,10 @@ pub mod capture {
         __WrittenBuffer: &'a mut Buffer<T> => &'b mut [T],
         fn a_kernel_can_write_only_to_buffers(self, binder) { binder.write(self) }
 
+        // `swap` looks like a write.
+        __WrittenAtomics: &'a Atomics<'a, T> => &'b [Atomic<T>],
+        fn a_kernel_can_write_only_to_buffers(self, binder) { binder.slice::<T>((self.len, self.slice)) }
+
         __WrittenLocal: &Local<T> => &'b mut [T],
         fn a_kernel_can_write_only_to_buffers(self, binder) { binder.slice::<T>((self.len, Slice::Local)) }
     }

@@ -1,0 +1,39 @@
+//! Runs a test on every device.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use sycl_rs::{Device, Queue, Result};
+
+/// Every device, or only the one that `SYCL_RS_DEVICE` names. If that one is missing, every test fails.
+static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
+    let devices = match std::env::var_os("SYCL_RS_DEVICE") {
+        Some(_) => vec![Queue::new().expect("the chosen device is there").device().clone()],
+        None => Device::all(),
+    };
+    let names: Vec<_> =
+        devices.iter().map(|device| format!("{device} at widths {:?}", device.sub_group_sizes())).collect();
+    // The test runner captures `eprintln!`, but not this.
+    writeln!(std::io::stderr(), "conformance: running on {}", names.join(", and ")).expect("standard error is open");
+    devices
+});
+
+fn run(device: &Device, test: &impl Fn(&Queue) -> Result<()>) {
+    // Shown only if the test fails.
+    println!("on {device:?}");
+    Queue::on(device).and_then(|queue| test(&queue).and_then(|()| queue.wait())).unwrap();
+}
+
+/// Runs a test with a queue on each device. A failure that the test leaves in the queue fails it.
+pub fn each_device(test: impl Fn(&Queue) -> Result<()>) {
+    DEVICES.iter().for_each(|device| run(device, &test));
+}
+
+/// The same, once for each sub-group size, which the test is told.
+pub fn each_width(test: impl Fn(&Queue, usize) -> Result<()>) {
+    for device in DEVICES.iter() {
+        for &width in device.sub_group_sizes() {
+            run(&device.with_sub_group_size(width).unwrap(), &|queue| test(queue, width as usize));
+        }
+    }
+}

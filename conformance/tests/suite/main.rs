@@ -1,0 +1,33 @@
+//! The conformance suite. Every test runs on every device, or on the one that `SYCL_RS_DEVICE` names.
+
+mod absent;
+mod arithmetic;
+mod atomics;
+mod closures;
+mod collectives;
+mod control_flow;
+mod data;
+mod functions;
+mod launches;
+mod local_memory;
+mod panics;
+mod patterns;
+mod queues;
+mod shuffles;
+mod slices;
+
+use sycl_rs::{Error, ErrorKind, Result};
+
+/// All pairs of a value from each.
+fn pairs<A: Copy, B: Copy>(first: &[A], second: &[B]) -> Vec<(A, B)> {
+    first.iter().flat_map(|&a| second.iter().map(move |&b| (a, b))).collect()
+}
+
+/// Checks that something fails with an error of this kind that mentions all of `words`.
+#[track_caller]
+fn refused<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, words: &[&str]) -> Error {
+    let error = result.unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    words.iter().for_each(|word| assert!(error.to_string().contains(word), "`{word}` is not in: {error}"));
+    error
+}

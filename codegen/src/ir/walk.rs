@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Exit, Inst, Label, Labelled, Region, Stmt, Value, Var};
+use super::{Builder, Emit, Exit, Inst, Label, Labelled, Region, Stmt, Value, Var};
 
 impl Stmt {
     /// The region inside an `If` or a block.
@@ -46,6 +46,14 @@ impl Region {
             node.body.visit_mut(visitor);
         }
         visitor(self);
+    }
+
+    /// Replaces the statements of every region by what `emit` makes of them.
+    pub(crate) fn rewrite(&mut self, ir: &mut Builder, mut emit: impl FnMut(&mut Builder, Vec<Stmt>)) {
+        self.visit_mut(&mut |region| {
+            let stmts = std::mem::take(&mut region.stmts);
+            region.stmts = ir.capture(|ir| emit(ir, stmts)).0;
+        });
     }
 
     pub(crate) fn for_each_inst<'a>(&'a self, mut visitor: impl FnMut(&'a Inst)) {

@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::analysis::{Space, Spaces};
-use crate::ir::{AtomicOp, Builder, CompareOp, Emit, Inst, Kernel, Op, Stmt, Value};
+use crate::ir::{AtomicOp, Builder, CompareOp, Inst, Kernel, Op, Stmt, Value};
 
 pub(super) fn demote_private(kernel: &mut Kernel) -> Result<(), Error> {
     let spaces = Spaces::of(kernel);
@@ -19,17 +19,13 @@ pub(super) fn demote_private(kernel: &mut Kernel) -> Result<(), Error> {
     }
 
     let mut body = std::mem::take(&mut kernel.body);
-    let mut ir = Builder::new(kernel);
-    body.visit_mut(&mut |region| {
-        let stmts = std::mem::take(&mut region.stmts);
-        (region.stmts, ()) = ir.capture(|ir| {
-            for stmt in stmts {
-                match stmt {
-                    Stmt::Inst(inst) if inst.op.is_atomic() && private.contains(&inst.args[0]) => demote(ir, &inst),
-                    stmt => ir.push(stmt),
-                }
+    body.rewrite(&mut Builder::new(kernel), |ir, stmts| {
+        for stmt in stmts {
+            match stmt {
+                Stmt::Inst(inst) if inst.op.is_atomic() && private.contains(&inst.args[0]) => demote(ir, &inst),
+                stmt => ir.push(stmt),
             }
-        });
+        }
     });
     kernel.body = body;
     Ok(())

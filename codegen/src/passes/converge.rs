@@ -173,9 +173,24 @@ impl Converge<'_> {
             || stmt.results().iter().any(|&result| self.agrees_on(self.uniformity.value(result.into())))
     }
 
+    /// Whether switched-off items can run the statement too, and before those that are waiting.
     fn can_skip_guard(&self, stmt: &Stmt) -> bool {
-        let Stmt::Inst(inst) = stmt else { return false };
-        inst.op.is_speculatable(&inst.args) && !inst.args.iter().any(|arg| self.run.results.contains(arg))
+        let is_harmless = |inst: &Inst| inst.op.is_speculatable(&inst.args);
+        let mut waits = false;
+        let mut note = |operand| waits |= self.run.results.contains(&operand);
+        let harmless = match stmt {
+            Stmt::Inst(inst) => {
+                inst.args.iter().copied().for_each(note);
+                is_harmless(inst)
+            }
+            Stmt::Block(Labelled { label, body, .. }) => {
+                body.for_each_operand(&mut note);
+                let always_ends = !body.any_exit(|exit| !matches!(exit, Exit::Jump(..)));
+                always_ends && body.escapes().iter().all(|target| target == label) && !body.any_inst(|inst| !is_harmless(inst))
+            }
+            Stmt::If(..) => false,
+        };
+        harmless && !waits
     }
 
     /// Emits the waiting statements, and then `exit` if given, for the items that are switched on.

@@ -1,91 +1,114 @@
 //! Expands `Fault` into the code that fills the [fault record](crate::fault).
 //!
-//! Faults that go on to the same place share one copy of that code, so a check costs a comparison and a jump.
+//! Checks that have no effect between them are first merged into one branch, and the loads that they protect are put
+//! after it. A check then costs a comparison, and the loads are issued together. Which check failed first is worked out
+//! inside the branch.
 
-use crate::ir::{AtomicOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Label, Op, Region, Scalar, Source};
-use crate::ir::{Stmt, Value, Var};
+use std::collections::HashSet;
+
+use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Op, Region, Scalar, Source};
+use crate::ir::{Stmt, Value};
 
 pub(super) fn expand_faults(kernel: &mut Kernel) {
     let mut body = std::mem::take(&mut kernel.body);
     let ir = &mut Builder::new(kernel);
-    body.visit_mut(&mut |region| {
-        for stmt in &mut region.stmts {
-            if let Stmt::Block(block) = stmt {
-                share(ir, &mut block.body, Some((block.label, &block.params)));
+    body.rewrite(ir, merge_checks);
+    body.rewrite(ir, |ir, stmts| {
+        for stmt in stmts {
+            match stmt {
+                Stmt::Inst(fault) if matches!(fault.op, Op::Fault(_)) => {
+                    let words = words(ir, &fault);
+                    record(ir, &words);
+                }
+                stmt => ir.push(stmt),
             }
-        }
-    });
-
-    // `Return` has to stay at the very end.
-    let (stmts, ()) = ir.capture(|ir| {
-        ir.block(vec![], |ir, end| {
-            if matches!(body.exit, Exit::Return) {
-                body.exit = Exit::jump(end);
-            }
-            share(ir, &mut body, None);
-            ir.extend(body.stmts);
-            body.exit
-        });
-    });
-    let mut body = Region { stmts, exit: Exit::Return };
-
-    // What is left has no twin to share with.
-    body.visit_mut(&mut |region| {
-        while let Some(index) = region.stmts.iter().position(|stmt| fault(stmt).is_some()) {
-            let (code, ()) = ir.capture(|ir| {
-                let words = words(ir, fault(&region.stmts[index]).expect("it was just found"));
-                record(ir, &words);
-            });
-            region.stmts.splice(index..=index, code);
         }
     });
     kernel.body = body;
 }
 
-fn fault(stmt: &Stmt) -> Option<&Inst> {
-    match stmt {
-        Stmt::Inst(inst) if matches!(inst.op, Op::Fault(_)) => Some(inst),
-        _ => None,
+/// `if failed { fault; exit }`
+struct Check {
+    failed: Value,
+    fault: Inst,
+    exit: Exit,
+}
+
+impl Check {
+    fn from(stmt: &Stmt) -> Option<Self> {
+        let Stmt::If(failed, Region { stmts, exit }) = stmt else { return None };
+        let [Stmt::Inst(fault @ Inst { op: Op::Fault(_), .. })] = &stmts[..] else { return None };
+        Some(Self { failed: *failed, fault: fault.clone(), exit: exit.clone() })
     }
 }
 
-/// Gives one handler to the faults in `body` that are followed by a jump to `target`, or without one by `Abort`.
-fn share(ir: &mut Builder, body: &mut Region, target: Option<(Label, &[Var])>) {
-    let joins = |region: &Region| {
-        let operands = fault(region.stmts.last()?)?.args.len();
-        match (&region.exit, target) {
-            (Exit::Abort, None) => Some(operands),
-            (Exit::Jump(label, _), Some((target, _))) if *label == target => Some(operands),
-            _ => None,
-        }
-    };
-    let mut most = None;
-    body.visit(&mut |region| most = most.max(joins(region)));
-    let Some(most) = most else { return };
+/// Checks that are being merged.
+#[derive(Default)]
+struct Batch {
+    checks: Vec<Check>,
+    /// What has to wait until they have passed.
+    held: Vec<Stmt>,
+    held_results: HashSet<Value>,
+}
 
-    let passed: Vec<_> = target.iter().flat_map(|(_, params)| *params).map(|param| ir.kernel.var(param.ty)).collect();
-    let reported: Vec<_> = (0..=most).map(|_| ir.kernel.var(Scalar::U64)).collect();
-    let values = |vars: &[Var]| vars.iter().map(|&var| var.into()).collect::<Vec<_>>();
-    let mut inner = std::mem::take(body);
-    *body = ir.region(|ir| {
-        ir.block([&passed[..], &reported].concat(), |ir, handler| {
-            inner.visit_mut(&mut |region| {
-                if joins(region).is_none() {
-                    return;
+fn merge_checks(ir: &mut Builder, stmts: Vec<Stmt>) {
+    let mut batch = Batch::default();
+    for stmt in stmts {
+        if let Some(check) = Check::from(&stmt) {
+            if !batch.admits(&check) {
+                std::mem::take(&mut batch).emit(ir);
+            }
+            batch.checks.push(check);
+            continue;
+        }
+        match &stmt {
+            Stmt::Inst(inst) if inst.op.is_speculatable(&inst.args) && !batch.holds_any(&inst.args) => ir.push(stmt),
+            Stmt::Inst(inst) if !batch.checks.is_empty() && !inst.op.has_effect() && inst.op.scope().is_none() => {
+                batch.held_results.extend(inst.result.map(Value::from));
+                batch.held.push(stmt);
+            }
+            _ => {
+                std::mem::take(&mut batch).emit(ir);
+                ir.push(stmt);
+            }
+        }
+    }
+    batch.emit(ir);
+}
+
+impl Batch {
+    fn holds_any(&self, values: &[Value]) -> bool {
+        values.iter().any(|value| self.held_results.contains(value))
+    }
+
+    fn admits(&self, check: &Check) -> bool {
+        let goes_alike = |first: &Check| match (&first.exit, &check.exit) {
+            (Exit::Jump(a, x), Exit::Jump(b, y)) => (a, x) == (b, y),
+            exits => matches!(exits, (Exit::Abort, Exit::Abort)),
+        };
+        self.checks.first().is_none_or(goes_alike) && !self.holds_any(&[check.failed]) && !self.holds_any(&check.fault.args)
+    }
+
+    fn emit(self, ir: &mut Builder) {
+        let Some((last, earlier)) = self.checks.split_last() else { return };
+        ir.at = last.fault.at;
+        let any = earlier.iter().fold(last.failed, |any, check| ir.binary(BinaryOp::Or, check.failed, any));
+        let body = ir.region(|ir| {
+            let mut first = words(ir, &last.fault);
+            for check in earlier.iter().rev() {
+                for (index, word) in words(ir, &check.fault).into_iter().enumerate() {
+                    match first.get_mut(index) {
+                        Some(later) => *later = ir.value(Op::Select, &[check.failed, word, *later]),
+                        None => first.push(word),
+                    }
                 }
-                let last = region.stmts.pop();
-                let (code, mut words) = ir.capture(|ir| words(ir, last.as_ref().and_then(fault).expect("it joins")));
-                region.stmts.extend(code);
-                words.resize(reported.len(), Value::zero(Scalar::U64));
-                let args = if let Exit::Jump(_, args) = &region.exit { &args[..] } else { &[] };
-                region.exit = Exit::Jump(handler, [args, &words].concat());
-            });
-            ir.extend(inner.stmts);
-            inner.exit
+            }
+            record(ir, &first);
+            last.exit.clone()
         });
-        record(ir, &values(&reported));
-        target.map_or(Exit::Abort, |(label, _)| Exit::Jump(label, values(&passed)))
-    });
+        ir.push(Stmt::If(any, body));
+        ir.extend(self.held);
+    }
 }
 
 /// The site's number and the operands, as `u64`s.
@@ -101,11 +124,10 @@ fn words(ir: &mut Builder, fault: &Inst) -> Vec<Value> {
 }
 
 fn record(ir: &mut Builder, words: &[Value]) {
-    ir.at = Default::default();
     let flag = ir.kernel.param(Source::FaultFlag, Scalar::Ptr);
     let raised = ir.value(Op::Atomic(AtomicOp::Swap), &[flag, 1_u32.into()]);
-    let first = ir.compare(CompareOp::Eq, raised, 0_u32);
-    ir.when(first, |ir| {
+    let is_first = ir.compare(CompareOp::Eq, raised, 0_u32);
+    ir.when(is_first, |ir| {
         let record = ir.kernel.param(Source::FaultRecord, Scalar::Ptr);
         let local = ir.id(Id::Local);
         let head = [words[0], ir.convert(local, Scalar::U64), ir.group_id(0), ir.group_id(1), ir.group_id(2)];

@@ -89,25 +89,25 @@ impl SubGroup {
     /// The `x` of a lane that each lane chooses for itself.
     #[doc(alias = "select_from_group", alias = "__shfl_sync")]
     pub fn shuffle<T: DeviceType + Copy>(self, x: T, lane: u32) -> T {
-        or_own(intrinsics::shuffle(x, lane), x, has(ballot(true), lane))
+        intrinsics::shuffle(x, if has(ballot(true), lane) { lane } else { self.local_id() })
     }
 
     /// The `x` of the lane whose number differs from this one's in the bits of `mask`.
     #[doc(alias = "permute_group_by_xor", alias = "__shfl_xor_sync")]
     pub fn permute_xor<T: DeviceType + Copy>(self, x: T, mask: u32) -> T {
-        or_own(intrinsics::shuffle_xor(x, mask), x, has(ballot(true), lane() ^ mask))
+        intrinsics::shuffle_xor(x, if has(ballot(true), lane() ^ mask) { mask } else { 0 })
     }
 
     /// The `x` of the lane `n` further on. `n` may differ from lane to lane.
     #[doc(alias = "shift_group_left", alias = "__shfl_down_sync")]
     pub fn shift_left<T: DeviceType + Copy>(self, x: T, n: u32) -> T {
-        or_own(intrinsics::shuffle_down(x, n), x, has(ballot(true) >> lane(), n))
+        intrinsics::shuffle_down(x, if has(ballot(true) >> lane(), n) { n } else { 0 })
     }
 
     /// The `x` of the lane `n` further back. `n` may differ from lane to lane.
     #[doc(alias = "shift_group_right", alias = "__shfl_up_sync")]
     pub fn shift_right<T: DeviceType + Copy>(self, x: T, n: u32) -> T {
-        or_own(intrinsics::shuffle_up(x, n), x, (n <= lane()) & has(ballot(true), lane() - n))
+        intrinsics::shuffle_up(x, if has(ballot(true) << (63 - lane()), 63 - n.min(64)) { n } else { 0 })
     }
 
     /// As [`shift_left`](Self::shift_left), but going round from the last lane to the first.
@@ -163,11 +163,6 @@ derived_collectives!(SubGroup);
 #[library]
 fn items() -> u32 {
     (local_range(0) * local_range(1) * local_range(2)) as u32
-}
-
-#[library]
-fn or_own<T>(received: T, own: T, source_is_there: bool) -> T {
-    if source_is_there { received } else { own }
 }
 
 /// The `x` of the last of `lanes`.

@@ -4,7 +4,7 @@
 //!
 //! 1. [`quote`]: what the macros leave in the program, which is a syntax tree and the facts that rustc has inferred.
 //! 2. `lower`: inlines every call, and gives [`ir`].
-//! 3. `passes`: optimises, and makes panics and collectives safe to run.
+//! 3. `passes`: optimises, drops the checks that a launch has [`Settled`], and makes panics and collectives safe to run.
 //! 4. A target: [`ptx`] or the [`interpreter`].
 
 mod analysis;
@@ -16,9 +16,11 @@ mod lower;
 mod passes;
 pub mod ptx;
 pub mod quote;
+#[cfg(test)]
+mod random;
 pub mod types;
 
-use ir::{GroupShape, Kernel, Location};
+use ir::{GroupShape, Kernel, Location, Param, Scalar, Source};
 
 /// Why a kernel could not be compiled.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -54,9 +56,39 @@ pub struct Specialisation {
     pub local_slices: Vec<usize>,
 }
 
-/// Compiles a kernel to verified IR, ready for any target.
-pub fn compile(entry: &quote::Entry, specialisation: &Specialisation) -> Result<Kernel, Error> {
-    let mut kernel = lower::lower(entry, specialisation)?;
-    passes::run(&mut kernel)?;
-    Ok(kernel)
+/// What a launch's numbers have settled. The default settles nothing but that the launch is in one part.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Settled {
+    /// The sites of the checks that cannot fail, in ascending order.
+    pub checks: Vec<u32>,
+    /// Whether the driver has to launch the range in several parts.
+    pub split: bool,
+}
+
+/// A kernel that has been lowered and optimised, and still has all its checks.
+pub struct Prepared(Kernel);
+
+impl Prepared {
+    /// Runs the part of the compiler that does not depend on a launch's numbers.
+    pub fn new(entry: &quote::Entry, specialisation: &Specialisation) -> Result<Self, Error> {
+        let mut kernel = lower::lower(entry, specialisation)?;
+        passes::prepare(&mut kernel).map(|()| Self(kernel))
+    }
+
+    /// The parameters on which [`settled_checks`](Self::settled_checks) depends.
+    pub fn numbers(&self) -> impl Iterator<Item = Source> {
+        let is_number = |param: &&Param| param.var.ty != Scalar::Ptr && !param.var.ty.is_float();
+        self.0.params.iter().filter(is_number).map(|param| param.source)
+    }
+
+    /// The checks that cannot fail in a launch of these groups, taken as one part. `number` gives a parameter's bits.
+    pub fn settled_checks(&self, groups: [u32; 3], number: impl Fn(Source) -> u64) -> Vec<u32> {
+        analysis::settled_checks(&self.0, groups, number)
+    }
+
+    /// Verified IR, ready for any target. It is sound only for launches of which `settled` is true.
+    pub fn finish(&self, settled: &Settled) -> Result<Kernel, Error> {
+        let mut kernel = self.0.clone();
+        passes::finish(&mut kernel, settled).map(|()| kernel)
+    }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Mutex, Weak};
 
 use crate::driver::Driver;
-use crate::program::Programs;
+use crate::program::Families;
 use crate::timeline::Timeline;
 use crate::{Error, Result, discovery};
 
@@ -59,20 +59,22 @@ pub(crate) struct Description {
     pub max_groups: [u32; 3],
     /// The most items in a range.
     pub max_items: usize,
+    /// From how many items on it pays to find the checks that a launch cannot fail.
+    pub settle_from: usize,
 }
 
 /// A device's state, which lasts as long as the process.
 pub(crate) struct Physical {
     pub description: Description,
     pub driver: Box<dyn Driver>,
-    pub programs: Programs,
+    pub families: Families,
     /// Those of its queues.
     pub timelines: Mutex<Vec<Weak<Timeline>>>,
 }
 
 impl Physical {
     pub(crate) fn new(description: Description, driver: impl Driver + 'static) -> Self {
-        Self { description, driver: Box::new(driver), programs: Programs::default(), timelines: Mutex::default() }
+        Self { description, driver: Box::new(driver), families: Families::default(), timelines: Mutex::default() }
     }
 }
 

@@ -111,6 +111,11 @@ fn default_group(global: [usize; 3], dimensions: usize) -> [usize; 3] {
 }
 
 impl Geometry {
+    /// The groups, if one launch by the driver can have them all.
+    pub(crate) fn whole(&self, most: [u32; 3]) -> Option<[u32; 3]> {
+        (0..3).all(|axis| self.groups[axis] <= most[axis] as usize).then(|| self.groups.map(|count| count as u32))
+    }
+
     /// The driver's launches that together cover the range, each as its first group and its number of groups.
     pub(crate) fn parts(&self, most: [u32; 3]) -> impl Iterator<Item = ([usize; 3], [u32; 3])> {
         let groups = self.groups;

@@ -1,15 +1,19 @@
-//! Compiles a kernel the first time that a device is asked to run it.
+//! Compiles a kernel when a device is first asked to run it.
+//!
+//! A kernel has a [`Family`] for each work-group shape. A family has a [`Program`] for each set of checks that its
+//! launches have been found not to need.
 
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use sycl_rs_codegen::ir::{GroupShape, Kernel};
+use sycl_rs_codegen::ir::{GroupShape, Kernel, Source};
 use sycl_rs_codegen::quote::{Entry, Indexing, Parameter};
-use sycl_rs_codegen::{Specialisation, compile};
+use sycl_rs_codegen::{Prepared, Settled, Specialisation};
 
-use crate::driver::{Driver, Executable};
+use crate::device::Physical;
+use crate::driver::Executable;
 use crate::dump::Dump;
 use crate::error::compile_error;
 use crate::{Argument, Command, Error, ErrorKind, Result, Slice, lock};
@@ -18,6 +22,27 @@ use crate::{Argument, Command, Error, ErrorKind, Result, Slice, lock};
 const COMPILER_STACK: usize = 256 << 20;
 /// CUDA's limit on a launch's parameters, in bytes. It holds on every device, so that kernels stay portable.
 const MAX_PARAMETERS: u64 = 4096;
+/// Past this many programs, a launch that matches none of them keeps all its checks.
+const MAX_PROGRAMS: usize = 4;
+
+/// A device's kernels.
+#[derive(Default)]
+pub(crate) struct Families(Mutex<HashMap<(TypeId, Specialisation), Arc<Family>>>);
+
+pub(crate) struct Family {
+    prepared: Prepared,
+    /// The size and alignment of the elements of each slice argument.
+    pub elements: Vec<(usize, usize)>,
+    programs: Mutex<Vec<(Settled, Arc<Program>)>>,
+    /// The groups and numbers of the last launch that was analysed, and its program.
+    latest: Mutex<Option<Analysed>>,
+}
+
+struct Analysed {
+    groups: [u32; 3],
+    numbers: Vec<u64>,
+    program: Arc<Program>,
+}
 
 /// A kernel that a device can run.
 pub(crate) struct Program {
@@ -25,46 +50,89 @@ pub(crate) struct Program {
     pub executable: Box<Executable>,
     /// The bytes of local memory that the kernel declares.
     pub local_memory: usize,
-    /// The size and alignment of the elements of each slice argument.
-    pub elements: Vec<(usize, usize)>,
 }
 
-/// A device's programs.
-#[derive(Default)]
-pub(crate) struct Programs(Mutex<HashMap<(TypeId, Specialisation), Arc<Program>>>);
+/// Runs the compiler on a thread of its own. Threads that race to compile one thing each do, and keep the first result.
+fn compile<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let failed = |why: &str| Error::new(ErrorKind::Compile, why);
+    thread::scope(|scope| {
+        let compiler = thread::Builder::new().name("sycl-rs compiler".into()).stack_size(COMPILER_STACK);
+        let compiler = compiler.spawn_scoped(scope, work);
+        let compiler = compiler.map_err(|why| failed(&format!("cannot start the compiler's thread: {why}")))?;
+        compiler.join().map_err(|_| failed("internal compiler error, please report it: the compiler panicked"))?
+    })
+}
 
-impl Programs {
-    pub(crate) fn get(
-        &self,
-        driver: &dyn Driver,
-        command: &Command,
-        indexing: Indexing,
-        shape: GroupShape,
-    ) -> Result<Arc<Program>> {
+impl Families {
+    pub(crate) fn get(&self, command: &Command, indexing: Indexing, shape: GroupShape) -> Result<Arc<Family>> {
         let local_slices = command.slices().enumerate().filter(|(_, (_, slice))| matches!(slice, Slice::Local));
         let specialisation = Specialisation { shape, local_slices: local_slices.map(|(index, _)| index).collect() };
         let key = (command.function.id, specialisation);
-        if let Some(program) = lock(&self.0).get(&key) {
-            return Ok(program.clone());
+        if let Some(family) = lock(&self.0).get(&key) {
+            return Ok(family.clone());
         }
 
-        // Threads that race here each compile, and all use the first result.
         let params = command.arguments.iter().map(Argument::describe).collect();
         let entry = Entry { function: command.function, indexing, params, math: command.options.math };
-        let failed = |why: &str| Error::new(ErrorKind::Compile, why);
-        let program = thread::scope(|scope| {
-            let compiler = thread::Builder::new().name("sycl-rs compiler".into()).stack_size(COMPILER_STACK);
-            let compiler = compiler.spawn_scoped(scope, || Program::build(driver, &entry, &key.1));
-            let compiler = compiler.map_err(|why| failed(&format!("cannot start the compiler's thread: {why}")))?;
-            compiler.join().map_err(|_| failed("internal compiler error, please report it: the compiler panicked"))?
-        })?;
-        Ok(lock(&self.0).entry(key).or_insert(Arc::new(program)).clone())
+        let prepared = compile(|| Prepared::new(&entry, &key.1).map_err(compile_error))?;
+        let elements = entry.params.iter().filter_map(|param| match param {
+            Parameter::Read(ty) | Parameter::Write(ty) => Some((ty.size as usize, ty.align as usize)),
+            Parameter::Value(_) => None,
+        });
+        let family =
+            Family { prepared, elements: elements.collect(), programs: Mutex::default(), latest: Mutex::default() };
+        Ok(lock(&self.0).entry(key).or_insert(Arc::new(family)).clone())
+    }
+}
+
+impl Family {
+    /// A program that keeps all its checks.
+    pub(crate) fn checked(&self, device: &Physical, split: bool) -> Result<Arc<Program>> {
+        self.program(device, Settled { checks: Vec::new(), split })
+    }
+
+    /// A program for a launch in one part, without the checks that its numbers settle.
+    pub(crate) fn fitted(
+        &self,
+        device: &Physical,
+        groups: [u32; 3],
+        number: impl Fn(Source) -> u64,
+    ) -> Result<Arc<Program>> {
+        let numbers = || self.prepared.numbers().map(&number);
+        if let Some(latest) = &*lock(&self.latest)
+            && latest.groups == groups
+            && numbers().eq(latest.numbers.iter().copied())
+        {
+            return Ok(latest.program.clone());
+        }
+        let program =
+            self.program(device, Settled { checks: self.prepared.settled_checks(groups, &number), split: false })?;
+        *lock(&self.latest) = Some(Analysed { groups, numbers: numbers().collect(), program: program.clone() });
+        Ok(program)
+    }
+
+    fn program(&self, device: &Physical, settled: Settled) -> Result<Arc<Program>> {
+        let programs = lock(&self.programs);
+        if let Some((_, program)) = programs.iter().find(|(other, _)| *other == settled) {
+            return Ok(program.clone());
+        }
+        let is_full = programs.len() >= MAX_PROGRAMS;
+        drop(programs);
+        if is_full && !settled.checks.is_empty() {
+            return self.checked(device, settled.split);
+        }
+        let program = Arc::new(compile(|| Program::build(device, &self.prepared, &settled))?);
+        let mut programs = lock(&self.programs);
+        if programs.iter().all(|(other, _)| *other != settled) {
+            programs.push((settled, program.clone()));
+        }
+        Ok(program)
     }
 }
 
 impl Program {
-    fn build(driver: &dyn Driver, entry: &Entry, specialisation: &Specialisation) -> Result<Self> {
-        let kernel = compile(entry, specialisation).map_err(compile_error)?;
+    fn build(device: &Physical, prepared: &Prepared, settled: &Settled) -> Result<Self> {
+        let kernel = prepared.finish(settled).map_err(compile_error)?;
         let sizes = kernel.params.iter().map(|param| param.var.ty.size());
         let bytes = sizes.fold(0, |end: u64, size| end.next_multiple_of(size) + size);
         if bytes > MAX_PARAMETERS {
@@ -73,15 +141,7 @@ impl Program {
                 kernel.name
             )));
         }
-        let elements = entry.params.iter().filter_map(|param| match param {
-            Parameter::Read(ty) | Parameter::Write(ty) => Some((ty.size as usize, ty.align as usize)),
-            Parameter::Value(_) => None,
-        });
-        Ok(Self {
-            executable: driver.load(&kernel, Dump::start(&kernel).as_ref())?,
-            local_memory: kernel.local_memory() as usize,
-            elements: elements.collect(),
-            kernel,
-        })
+        let executable = device.driver.load(&kernel, Dump::start(&kernel).as_ref())?;
+        Ok(Self { executable, local_memory: kernel.local_memory() as usize, kernel })
     }
 }

@@ -1,11 +1,12 @@
 //! Turns commands into a driver's launches.
 
+use std::ptr;
 use std::sync::Arc;
 
 use sycl_rs_codegen::ir::Source;
 
-use crate::driver::{Launch, Memory, Param};
-use crate::program::Program;
+use crate::driver::{Launch, Param};
+use crate::program::{Family, Program};
 use crate::timeline::Timeline;
 use crate::{Command, Device, Error, Event, Range, Result, Slice, discovery};
 
@@ -13,13 +14,6 @@ use crate::{Command, Device, Error, Event, Range, Result, Slice, discovery};
 pub struct Queue {
     device: Device,
     timeline: Arc<Timeline>,
-}
-
-/// A slice argument, once it has been given memory.
-struct Placed {
-    len: usize,
-    /// An index into the launch's buffers, or an offset into local memory.
-    at: usize,
 }
 
 impl Queue {
@@ -36,30 +30,41 @@ impl Queue {
 
     /// Starts a command, or queues it behind those it depends on.
     pub fn launch(&self, range: &Range, command: &Command) -> Result<Event> {
-        let physical = self.device.physical;
+        let (physical, limits) = (self.device.physical, self.device.description());
         let geometry = range.divide(&command.options, &self.device)?;
-        let program = physical.programs.get(&*physical.driver, command, range.indexing, geometry.shape)?;
-        let (slices, local_memory) = self.place(command, &program)?;
+        let family = physical.families.get(command, range.indexing, geometry.shape)?;
         if geometry.groups.contains(&0) {
             return Ok(Event::default());
         }
 
-        let buffers = command.slices().filter_map(|(_, slice)| slice.buffer());
+        let slices: Vec<_> = command.slices().collect();
+        let number = |source, first_group: [usize; 3]| match source {
+            Source::Leaf(leaf) => command.leaves[leaf],
+            Source::Length(slice) => slices[slice].0 as u64,
+            Source::Range(axis) => range.global[axis] as u64,
+            Source::FirstGroup(axis) => first_group[axis] as u64,
+            _ => unreachable!("an address is no number"),
+        };
+        let program = match geometry.whole(limits.max_groups) {
+            Some(groups) if range.global.iter().product::<usize>() >= limits.settle_from => {
+                family.fitted(physical, groups, |source| number(source, [0; 3]))?
+            }
+            whole => family.checked(physical, whole.is_none())?,
+        };
+        let (places, local_memory) = self.place(&slices, &family, &program)?;
+
+        let buffers = slices.iter().filter_map(|(_, slice)| slice.buffer());
         let memory = buffers.clone().map(|(storage, writes)| storage.prepare(&self.timeline, writes));
         let memory = memory.collect::<Result<_>>()?;
         let launch = self.timeline.submit(program, range.dimensions(), memory, |stream, program, memory, slot| {
-            geometry.parts(physical.description.max_groups).try_for_each(|(first_group, groups)| {
-                let buffer = |slice: usize| -> &dyn Memory { &*memory[slices[slice].at] };
+            geometry.parts(limits.max_groups).try_for_each(|(first_group, groups)| {
                 let params = program.kernel.params.iter().map(|param| match param.source {
-                    Source::Leaf(leaf) => Param::Bits(command.leaves[leaf]),
-                    Source::ReadBuffer(slice) => Param::Read(buffer(slice)),
-                    Source::WriteBuffer(slice) => Param::Write(buffer(slice)),
-                    Source::Local(slice) => Param::Bits(slices[slice].at as u64),
-                    Source::Length(slice) => Param::Bits(slices[slice].len as u64),
-                    Source::Range(axis) => Param::Bits(range.global[axis] as u64),
-                    Source::FirstGroup(axis) => Param::Bits(first_group[axis] as u64),
+                    Source::ReadBuffer(slice) => Param::Read(&*memory[places[slice]]),
+                    Source::WriteBuffer(slice) => Param::Write(&*memory[places[slice]]),
+                    Source::Local(slice) => Param::Bits(places[slice] as u64),
                     Source::FaultFlag => Param::FaultFlag,
                     Source::FaultRecord => Param::FaultRecord,
+                    source => Param::Bits(number(source, first_group)),
                 });
                 let params = &params.collect::<Vec<_>>();
                 stream.launch(&Launch { executable: &*program.executable, groups, local_memory, params, slot })
@@ -69,40 +74,32 @@ impl Queue {
         Ok(Event(Some(launch)))
     }
 
-    /// Numbers the buffers and lays out local memory, of which it returns the total size.
-    fn place(&self, command: &Command, program: &Program) -> Result<(Vec<Placed>, usize)> {
+    /// Gives each slice its number among the buffers, or its offset in local memory. Also returns the size of that.
+    fn place(&self, slices: &[(usize, Slice)], family: &Family, program: &Program) -> Result<(Vec<usize>, usize)> {
         let name = &program.kernel.name;
-        let (mut placed, mut buffers, mut local_memory) = (Vec::new(), 0, program.local_memory as u128);
-        for ((len, slice), &(size, align)) in command.slices().zip(&program.elements) {
-            let at = if let Slice::Local = slice {
+        let (mut places, mut buffers, mut local_memory) = (Vec::new(), 0.., program.local_memory as u128);
+        for (&(len, slice), &(size, align)) in slices.iter().zip(&family.elements) {
+            let Some((storage, writes)) = slice.buffer() else {
                 let offset = local_memory.next_multiple_of(align as u128);
                 local_memory = offset + len as u128 * size as u128;
-                offset as usize
-            } else {
-                buffers += 1;
-                buffers - 1
+                places.push(offset as usize);
+                continue;
             };
-            placed.push(Placed { len, at });
+            places.extend(buffers.next());
 
             // Borrows rule this out, except for a closure that captures one atomic view under two names.
-            if let Slice::Write(storage) = slice
-                && command
-                    .slices()
-                    .filter_map(|(_, other)| other.buffer())
-                    .filter(|(other, _)| std::ptr::eq(*other, storage))
-                    .count()
-                    > 1
-            {
+            let is_same =
+                |(_, other): &&(usize, Slice)| other.buffer().is_some_and(|(other, _)| ptr::eq(other, storage));
+            if writes && slices.iter().filter(is_same).count() > 1 {
                 return Err(Error::launch(format!("`{name}` is given the same buffer twice, and may write it")));
             }
         }
         let (device, most) = (&self.device, self.device.local_memory_size());
         if local_memory > most as u128 {
-            return Err(Error::launch(format!(
-                "`{name}` needs {local_memory} bytes of local memory, and {device} has {most}"
-            )));
+            let text = format!("`{name}` needs {local_memory} bytes of local memory, and {device} has {most}");
+            return Err(Error::launch(text));
         }
-        Ok((placed, local_memory as usize))
+        Ok((places, local_memory as usize))
     }
 
     /// Blocks until all commands so far have finished, and returns the first failure not yet reported.

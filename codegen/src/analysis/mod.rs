@@ -1,9 +1,12 @@
 //! Questions about a kernel that passes and back ends share.
 
+mod bounds;
 mod frame;
+mod interval;
 mod spaces;
 mod uniformity;
 
+pub(crate) use bounds::settled_checks;
 pub(crate) use frame::Frame;
 pub(crate) use spaces::{Space, Spaces};
 pub(crate) use uniformity::{Rules, Spread, Uniformity};

@@ -127,7 +127,7 @@ impl<'p> Group<'p> {
 
     /// Carries out the collective at which all of `members` wait, and returns whether there was one.
     fn meet(&mut self, members: Range<usize>, scope: Scope) -> Result<bool, String> {
-        let members = &mut self.items[members];
+        let (members, width) = (&mut self.items[members], self.program.shape.width as usize);
         if members.iter().any(|item| item.state != State::Waiting(scope)) {
             return Ok(false);
         }
@@ -155,7 +155,8 @@ impl<'p> Group<'p> {
                         Shuffle::Down => lane + n,
                         Shuffle::Up => lane.wrapping_sub(n),
                     };
-                    given.get(source).copied().unwrap_or(given[lane] ^ 1)
+                    let keeps_own = n < width && source >= width;
+                    given.get(source).copied().unwrap_or(given[lane] ^ u64::from(!keeps_own))
                 }
                 _ => verdict,
             };

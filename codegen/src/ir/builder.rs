@@ -131,7 +131,7 @@ impl<'k> Builder<'k> {
     pub(crate) fn group_id(&mut self, axis: usize) -> Value {
         let id = self.id(Id::Group(axis));
         let id = self.convert(id, Scalar::U64);
-        if axis == 2 {
+        if axis == 2 || !self.kernel.split {
             return id;
         }
         let first = self.kernel.param(Source::FirstGroup(axis), Scalar::U64);

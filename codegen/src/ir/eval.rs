@@ -16,7 +16,7 @@ pub fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
 }
 
 /// The number that `bits` stands for in an integer type.
-pub(super) fn number(ty: Scalar, bits: u64) -> i128 {
+pub(crate) fn number(ty: Scalar, bits: u64) -> i128 {
     let spare = 64 - ty.bits();
     if ty.is_signed() { ((bits as i64) << spare >> spare).into() } else { bits.into() }
 }

@@ -12,12 +12,15 @@ mod eval;
 mod fold;
 mod op;
 mod print;
+#[cfg(test)]
+mod tests;
 mod value;
 mod verify;
 mod walk;
 
 pub(crate) use builder::{Builder, Emit};
 pub use eval::evaluate;
+pub(crate) use eval::number;
 pub(crate) use fold::fold;
 pub use op::{AtomicOp, BinaryOp, CompareOp, Id, Op, Scope, Shuffle, UnaryOp};
 pub use value::{AllocationId, Constant, Scalar, Value, Var};
@@ -28,7 +31,7 @@ use std::fmt;
 use crate::fault::Site;
 
 /// One kernel, compiled for one work-group shape.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Kernel {
     /// The name of the function in Rust.
     pub name: String,
@@ -39,6 +42,8 @@ pub struct Kernel {
     pub(crate) allocations: Vec<Allocation>,
     /// The places that can panic, as numbered by the fault record.
     pub sites: Vec<Site>,
+    /// Whether a launch may come in several parts, and so needs [`Source::FirstGroup`].
+    pub(crate) split: bool,
     pub(crate) body: Region,
     /// The number of variables and labels handed out.
     pub(crate) names: u32,
@@ -205,7 +210,16 @@ impl From<Exit> for Region {
 impl Kernel {
     /// A kernel that does nothing yet.
     pub(crate) fn new(name: String, shape: GroupShape) -> Self {
-        Self { name, shape, params: vec![], allocations: vec![], sites: vec![], body: Region::default(), names: 0 }
+        Self {
+            name,
+            shape,
+            params: vec![],
+            allocations: vec![],
+            sites: vec![],
+            split: true,
+            body: Region::default(),
+            names: 0,
+        }
     }
 
     pub(crate) fn var(&mut self, ty: Scalar) -> Var {

@@ -45,7 +45,8 @@ pub enum Op {
     Any(Scope),
     /// `(predicate)`: a `u64` with one bit for each lane where it holds.
     Ballot,
-    /// `(x, n)`: another lane's `x`. Unspecified if that lane is absent or does not exist.
+    /// `(x, n)`: another lane's `x`, for `n` below the width. If the source is outside a full sub-group, the lane keeps
+    /// its own. If it is absent, or missing from a short one, the result is unspecified.
     Shuffle(Shuffle),
 
     /// `(address)`: a work-group barrier that also tells which sub-groups are there, in one `bool` each at a fixed
@@ -102,6 +103,18 @@ pub enum CompareOp {
     Ne,
     Lt,
     Le,
+}
+
+impl CompareOp {
+    /// The comparison of the same operands that holds just when this one does not, unless one of them is a NaN.
+    pub(crate) fn opposite<T>(self, [x, y]: [T; 2]) -> (Self, [T; 2]) {
+        match self {
+            Self::Eq => (Self::Ne, [x, y]),
+            Self::Ne => (Self::Eq, [x, y]),
+            Self::Lt => (Self::Le, [y, x]),
+            Self::Le => (Self::Lt, [y, x]),
+        }
+    }
 }
 
 /// An atomic read-modify-write.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Builder, Emit, Exit, Inst, Label, Labelled, Region, Stmt, Value, Var};
+use super::{Builder, Emit, Exit, Inst, Label, Labelled, Op, Region, Stmt, Value, Var};
 
 impl Stmt {
     /// The region inside an `If` or a block.
@@ -11,6 +11,12 @@ impl Stmt {
             Self::Inst(_) => None,
             Self::If(_, body) | Self::Block(Labelled { body, .. }) => Some(body),
         }
+    }
+
+    /// The site at which an `If` ends by panicking. No two have the same.
+    pub(crate) fn check_site(&self) -> Option<u32> {
+        let Self::If(_, body) = self else { return None };
+        if let Some(Self::Inst(Inst { op: Op::Fault(site), .. })) = body.stmts.last() { Some(*site) } else { None }
     }
 
     /// The variables that later statements can see.

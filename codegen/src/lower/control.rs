@@ -98,10 +98,6 @@ impl Lowerer<'_> {
     pub(super) fn test(&mut self, condition: &Expr, otherwise: Label) -> Flow<()> {
         self.at(condition.at, |this| match &condition.kind {
             ExprKind::And(left, right) => this.test(left, otherwise).and_then(|()| this.test(right, otherwise)),
-            ExprKind::Or(left, right) => this.skippable(|this, holds| {
-                this.skippable(|this, next| this.test(left, next).map(|()| Exit::jump(holds)))?;
-                this.test(right, otherwise).map(|()| Exit::jump(holds))
-            }),
             ExprKind::Let(pat, scrutinee) => {
                 let place = this.place(scrutinee, access_for(pat))?;
                 this.pattern(pat, &place, Otherwise::Jump(otherwise))
@@ -126,6 +122,16 @@ impl Lowerer<'_> {
                 this.arrive(join, Value::from(true).into())
             })?;
             this.arrive(join, Value::from(false).into())
+        })
+    }
+
+    /// `&&` or `||`, whose result is `decisive` if its left operand is.
+    pub(super) fn short_circuit(&mut self, left: &Expr, decisive: bool, right: &Expr) -> Flow<Rvalue> {
+        self.join(|this, join| {
+            let left = this.value(left).and_then(|value| this.scalar(value))?;
+            let decides = if decisive { left } else { this.ir.not(left) };
+            this.branch(decides, |this| this.arrive(join, Value::from(decisive).into()))?;
+            this.arrive_with(join, Some(right))
         })
     }
 

@@ -53,7 +53,9 @@ impl Lowerer<'_> {
                 stmts.iter().try_for_each(|stmt| self.stmt(stmt))?;
                 self.optional(tail.as_deref())
             }
-            And(..) | Or(..) | Let(..) => self.truth(|this, otherwise| this.test(expr, otherwise)),
+            And(left, right) => self.short_circuit(left, false, right),
+            Or(left, right) => self.short_circuit(left, true, right),
+            Let(..) => Err(self.bug("a `let` is outside a condition")),
             Labelled(label, body) => self.labelled(*label, body),
             If(condition, then, otherwise) => self.conditional(condition, then, otherwise.as_deref()),
             Match(scrutinee, arms) => self.match_arms(scrutinee, arms),

@@ -186,7 +186,9 @@ impl Converge<'_> {
             Stmt::Block(Labelled { label, body, .. }) => {
                 body.for_each_operand(&mut note);
                 let always_ends = !body.any_exit(|exit| !matches!(exit, Exit::Jump(..)));
-                always_ends && body.escapes().iter().all(|target| target == label) && !body.any_inst(|inst| !is_harmless(inst))
+                always_ends
+                    && body.escapes().iter().all(|target| target == label)
+                    && !body.any_inst(|inst| !is_harmless(inst))
             }
             Stmt::If(..) => false,
         };

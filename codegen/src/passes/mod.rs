@@ -5,12 +5,15 @@ mod converge;
 mod promote;
 mod prune;
 mod report;
+mod settle;
 mod simplify;
+#[cfg(test)]
+mod tests;
 mod thread;
 mod watch;
 
-use crate::Error;
 use crate::ir::{Kernel, Scope, verify, verify_converged};
+use crate::{Error, Settled};
 
 /// Whether all items of a group are known to reach each of its collectives.
 #[derive(Clone, Copy, PartialEq)]
@@ -19,13 +22,21 @@ enum Converged {
     Yes,
 }
 
-pub(crate) fn run(kernel: &mut Kernel) -> Result<(), Error> {
-    let bug = |stage: &'static str| move |why| Error::Bug(format!("after {stage}, {why}"));
+fn bug(stage: &'static str) -> impl Fn(String) -> Error {
+    move |why| Error::Bug(format!("after {stage}, {why}"))
+}
+
+/// The passes that all launches share.
+pub(crate) fn prepare(kernel: &mut Kernel) -> Result<(), Error> {
     verify(kernel).map_err(bug("lowering"))?;
     optimise(kernel, Converged::NotYet);
-    atomics::demote_private(kernel)?;
-    watch::watch_for_faults(kernel);
+    atomics::demote_private(kernel)
+}
 
+/// The rest.
+pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled) -> Result<(), Error> {
+    settle::apply(kernel, settled);
+    watch::watch_for_faults(kernel);
     for scope in [Scope::WorkGroup, Scope::SubGroup] {
         if kernel.body.any_inst(|inst| inst.op.scope() == Some(scope)) {
             optimise(kernel, Converged::NotYet);

@@ -86,7 +86,9 @@ impl Batch {
             (Exit::Jump(a, x), Exit::Jump(b, y)) => (a, x) == (b, y),
             exits => matches!(exits, (Exit::Abort, Exit::Abort)),
         };
-        self.checks.first().is_none_or(goes_alike) && !self.holds_any(&[check.failed]) && !self.holds_any(&check.fault.args)
+        self.checks.first().is_none_or(goes_alike)
+            && !self.holds_any(&[check.failed])
+            && !self.holds_any(&check.fault.args)
     }
 
     fn emit(self, ir: &mut Builder) {

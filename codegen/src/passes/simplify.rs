@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use super::Converged;
 use super::thread::thread;
-use crate::ir::{CompareOp, Exit, Inst, Kernel, Labelled, Location, Math, Op, Region, Scalar, Stmt, UnaryOp};
+use crate::ir::{BinaryOp, CompareOp, Exit, Inst, Kernel, Labelled, Location, Math, Op, Region, Scalar, Stmt, UnaryOp};
 use crate::ir::{Value, Var, fold};
 
 pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
@@ -120,6 +120,7 @@ impl Simplify<'_> {
                 && let Some(negation) = self.negations.get(x)
             {
                 (inst.op, inst.args) = negation.clone();
+                self.resolve_all(&mut inst.args);
             }
             if let Some(value) = self.answer(&inst, result) {
                 self.replaced.insert(result, value);
@@ -184,6 +185,7 @@ impl Simplify<'_> {
                 block.body.exit
             }
             (1, Some(branch)) => self.invert(block.body, branch, out),
+            _ if is_logic(&block) => self.flatten_logic(block.body, out),
             _ => {
                 let outside = |arg: &Value| !matches!(arg, Value::Var(var) if self.order.get(var) > Some(&start));
                 let common =
@@ -213,12 +215,36 @@ impl Simplify<'_> {
         let rest = Region { stmts: body.stmts.split_off(branch + 1), exit: body.exit };
         let Some(Stmt::If(condition, taken)) = body.stmts.pop() else { unreachable!("`branch` is an `If`") };
         out.extend(body.stmts);
-        let result = self.kernel.var(Scalar::Bool);
-        let (op, args) = (Op::Unary(UnaryOp::Not), vec![condition]);
-        self.inst(Inst { result: Some(result), op, args, math: Math::Exact, at: Location::default() }, out);
-        out.push(Stmt::If(self.resolve(result.into()), rest));
+        let negation = self.logic(Op::Unary(UnaryOp::Not), &[condition], out);
+        out.push(Stmt::If(negation, rest));
         out.extend(taken.stmts);
         taken.exit
+    }
+
+    /// Computes the result of a block for which [`is_logic`] holds without branches, and returns a jump that gives it.
+    fn flatten_logic(&mut self, body: Region, out: &mut Vec<Stmt>) -> Exit {
+        let Exit::Jump(label, mut result) = body.exit else { unreachable!("it is logic") };
+        let (branches, insts): (Vec<_>, Vec<_>) = body.stmts.into_iter().partition(|stmt| matches!(stmt, Stmt::If(..)));
+        out.extend(insts);
+        for branch in branches.into_iter().rev() {
+            let Stmt::If(condition, Region { exit: Exit::Jump(_, early), .. }) = branch else {
+                unreachable!("it is logic")
+            };
+            result[0] = if early[0] == true.into() {
+                self.logic(Op::Binary(BinaryOp::Or), &[condition, result[0]], out)
+            } else {
+                let passes = self.logic(Op::Unary(UnaryOp::Not), &[condition], out);
+                self.logic(Op::Binary(BinaryOp::And), &[passes, result[0]], out)
+            };
+        }
+        Exit::Jump(label, result)
+    }
+
+    /// Appends a new instruction on `bool`s.
+    fn logic(&mut self, op: Op, args: &[Value], out: &mut Vec<Stmt>) -> Value {
+        let result = self.kernel.var(Scalar::Bool);
+        self.inst(Inst { result: Some(result), op, args: args.into(), math: Math::Exact, at: position(out) }, out);
+        self.resolve(result.into())
     }
 
     fn looped(&mut self, mut node: Labelled, mut first: Vec<Value>, out: &mut Vec<Stmt>) -> Exit {
@@ -245,22 +271,38 @@ impl Simplify<'_> {
     }
 }
 
+/// Whether a block is a chain of `&&` and `||` whose operands are harmless to compute.
+fn is_logic(block: &Labelled) -> bool {
+    let gives = |region: &Region| match &region.exit {
+        Exit::Jump(label, args) if *label == block.label && args.len() == 1 && args[0].ty() == Scalar::Bool => {
+            Some(args[0])
+        }
+        _ => None,
+    };
+    gives(&block.body).is_some()
+        && block.body.stmts.iter().all(|stmt| match stmt {
+            Stmt::Inst(inst) => inst.op.is_speculatable(&inst.args),
+            Stmt::If(_, body) => body.stmts.is_empty() && gives(body).is_some_and(|value| value.bits().is_some()),
+            Stmt::Block(_) => false,
+        })
+}
+
+/// The position of the last instruction.
+fn position(stmts: &[Stmt]) -> Location {
+    stmts
+        .iter()
+        .rev()
+        .find_map(|stmt| if let Stmt::Inst(inst) = stmt { Some(inst.at) } else { None })
+        .unwrap_or_default()
+}
+
 /// An instruction that gives the opposite of this one's result.
 fn negation(inst: &Inst) -> Option<(Op, Vec<Value>)> {
     match (inst.op, &inst.args[..]) {
         (Op::Unary(UnaryOp::Not), &[x]) => Some((Op::Bitcast(x.ty()), vec![x])),
-        (Op::Compare(op), &[x, y]) => {
-            let opposite = match op {
-                CompareOp::Eq => CompareOp::Ne,
-                CompareOp::Ne => CompareOp::Eq,
-                _ if x.ty().is_float() => return None,
-                CompareOp::Lt => CompareOp::Le,
-                CompareOp::Le => CompareOp::Lt,
-            };
-            Some((
-                Op::Compare(opposite),
-                if matches!(op, CompareOp::Eq | CompareOp::Ne) { vec![x, y] } else { vec![y, x] },
-            ))
+        (Op::Compare(op), &[x, y]) if !x.ty().is_float() || matches!(op, CompareOp::Eq | CompareOp::Ne) => {
+            let (opposite, operands) = op.opposite([x, y]);
+            Some((Op::Compare(opposite), operands.into()))
         }
         _ => None,
     }

@@ -8,7 +8,7 @@ use inkwell::types::BasicMetadataTypeEnum;
 use inkwell::values::FunctionValue;
 
 use super::group::Nvptx;
-use crate::ir::{Kernel, Param, Scalar, Source};
+use crate::ir::{Inst, Kernel, Param, Scalar, Source};
 use crate::llvm::{Built, Llvm, Translator, scalar_type};
 
 const GLOBAL: u16 = 1;
@@ -82,7 +82,10 @@ fn require_block_size<'c>(
 fn describe_buffers(context: &Context, function: FunctionValue, kernel: &Kernel) {
     // `noalias` tells LLVM that nothing else writes the buffer, but other items do. It would then keep a value in a
     // register across a barrier. Without any way to synchronise, no item can rely on seeing those writes.
-    let synchronises = kernel.body.any_inst(|inst| inst.op.scope().is_some());
+    // LLVM 22 also crashes on an atomic load from a `noalias` buffer that the kernel never writes.
+    let flag = kernel.params.iter().find(|param| param.source == Source::FaultFlag).map(|param| param.var.into());
+    let is_users_atomic = |inst: &Inst| inst.op.is_atomic() && Some(inst.args[0]) != flag;
+    let synchronises = kernel.body.any_inst(|inst| inst.op.scope().is_some() || is_users_atomic(inst));
     for (index, param) in (0..).zip(&kernel.params) {
         let names: &[_] = match param.source {
             Source::ReadBuffer(_) => &["noalias", "readonly"],

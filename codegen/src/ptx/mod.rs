@@ -4,6 +4,7 @@
 //! one without a low limit. All local memory is dynamic shared memory, so that no 48 KiB limit applies to a part of it.
 
 mod entry;
+mod errata;
 mod group;
 
 use inkwell::OptimizationLevel;
@@ -50,7 +51,7 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
 
     module.run_passes("default<O3>", &machine, PassBuilderOptions::create()).map_err(|why| bug(&why))?;
     let ptx = machine.write_to_memory_buffer(&module, FileType::Assembly).map_err(|why| bug(&why))?;
-    Ok(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0').to_owned())
+    Ok(errata::avoid(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0')))
 }
 
 fn target_machine(architecture: Architecture) -> Option<TargetMachine> {

@@ -79,6 +79,12 @@ macro_rules! integers {
                 fn signs((negate, a): (bool, $ty)) -> $ty {
                     if negate { -a } else { a.wrapping_add(1).max(-100).abs() }
                 }
+                #[device]
+                fn widened(a: $ty) -> (i64, i64, bool) {
+                    let magnitude = if a < 0 { a.wrapping_neg() } else { a };
+                    (a.wrapping_neg() as i64, magnitude as i64, magnitude < 0)
+                }
+                same_as_host!(widened, values());
                 same_as_host!(signs, pairs(&[false, true], &values()), InMacro);
             })?
         }

@@ -30,6 +30,8 @@ pub(crate) fn discover() -> Found {
         global_memory: 4 << 30,
         max_groups: [65_535, 65_535, i32::MAX as u32],
         max_items: 1 << 32,
+        // The interpreter catches any access that a wrongly removed check lets through.
+        settle_from: 0,
     };
     Found { devices: vec![Physical::new(description, Check)], left_out: Vec::new() }
 }

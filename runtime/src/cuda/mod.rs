@@ -81,6 +81,8 @@ fn describe(ordinal: i32) -> Result<Physical> {
             ask(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
         ],
         max_items: isize::MAX as usize,
+        // A smaller launch is over in about the time that the analysis takes.
+        settle_from: 1 << 18,
     };
     Ok(Physical::new(description, Gpu { device, architecture, local_memory, context: OnceLock::new() }))
 }

@@ -89,25 +89,25 @@ impl SubGroup {
     /// The `x` of a lane that each lane chooses for itself.
     #[doc(alias = "select_from_group", alias = "__shfl_sync")]
     pub fn shuffle<T: DeviceType + Copy>(self, x: T, lane: u32) -> T {
-        intrinsics::shuffle(x, if has(ballot(true), lane) { lane } else { self.local_id() })
+        intrinsics::shuffle(x, if is_plain(lane) | has(ballot(true), lane) { lane } else { self.local_id() })
     }
 
     /// The `x` of the lane whose number differs from this one's in the bits of `mask`.
     #[doc(alias = "permute_group_by_xor", alias = "__shfl_xor_sync")]
     pub fn permute_xor<T: DeviceType + Copy>(self, x: T, mask: u32) -> T {
-        intrinsics::shuffle_xor(x, if has(ballot(true), lane() ^ mask) { mask } else { 0 })
+        intrinsics::shuffle_xor(x, if is_plain(mask) | has(ballot(true), lane() ^ mask) { mask } else { 0 })
     }
 
     /// The `x` of the lane `n` further on. `n` may differ from lane to lane.
     #[doc(alias = "shift_group_left", alias = "__shfl_down_sync")]
     pub fn shift_left<T: DeviceType + Copy>(self, x: T, n: u32) -> T {
-        intrinsics::shuffle_down(x, if has(ballot(true) >> lane(), n) { n } else { 0 })
+        intrinsics::shuffle_down(x, if is_plain(n) | has(ballot(true) >> lane(), n) { n } else { 0 })
     }
 
     /// The `x` of the lane `n` further back. `n` may differ from lane to lane.
     #[doc(alias = "shift_group_right", alias = "__shfl_up_sync")]
     pub fn shift_right<T: DeviceType + Copy>(self, x: T, n: u32) -> T {
-        intrinsics::shuffle_up(x, if has(ballot(true) << (63 - lane()), 63 - n.min(64)) { n } else { 0 })
+        intrinsics::shuffle_up(x, if is_plain(n) | has(ballot(true) << (63 - lane()), 63 - n.min(64)) { n } else { 0 })
     }
 
     /// As [`shift_left`](Self::shift_left), but going round from the last lane to the first.
@@ -163,6 +163,12 @@ derived_collectives!(SubGroup);
 #[library]
 fn items() -> u32 {
     (local_range(0) * local_range(1) * local_range(2)) as u32
+}
+
+/// Whether a shuffle by `n` needs no care for absent lanes. The compiler can often tell, and then drops that care.
+#[library]
+fn is_plain(n: u32) -> bool {
+    (ballot(true) == first_lanes(width())) & (n < width())
 }
 
 /// The `x` of the last of `lanes`.

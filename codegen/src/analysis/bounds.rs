@@ -1,0 +1,164 @@
+//! Which checks cannot fail in one launch.
+//!
+//! At a launch the lengths, the range and the scalar arguments are known, and so every id lies in a known interval. One
+//! walk carries intervals through the kernel. A branch narrows what its condition compares, and an index is worked out
+//! again under that knowledge, even if it was computed earlier. A loop's parameters start as anything.
+
+use std::collections::HashMap;
+
+use super::interval::Interval;
+use crate::ir::{BinaryOp, Exit, Id, Inst, Kernel, Label, Op, Region, Scalar, Source, Stmt, UnaryOp, Value, Var};
+
+/// How many instructions back a value is worked out again.
+const DEPTH: u32 = 12;
+
+/// The sites of the checks that cannot fail, in ascending order. `argument` gives the bits of a parameter that is not an address.
+pub(crate) fn settled_checks(kernel: &Kernel, groups: [u32; 3], argument: impl Fn(Source) -> u64) -> Vec<u32> {
+    let mut walk = Walk {
+        kernel,
+        groups,
+        known: vec![None; kernel.names as usize],
+        definitions: vec![None; kernel.names as usize],
+        narrowed: Vec::new(),
+        arrivals: HashMap::new(),
+        settled: Vec::new(),
+    };
+    for param in kernel.params.iter().filter(|param| param.var.ty != Scalar::Ptr) {
+        walk.known[param.var.id as usize] = Some(Interval::of_bits(param.var.ty, argument(param.source)));
+    }
+    walk.region(&kernel.body);
+    walk.settled.sort_unstable();
+    walk.settled
+}
+
+struct Walk<'k> {
+    kernel: &'k Kernel,
+    groups: [u32; 3],
+    /// By variable.
+    known: Vec<Option<Interval>>,
+    /// By variable, for the results of arithmetic.
+    definitions: Vec<Option<&'k Inst>>,
+    /// What `known` held before the branches around the current statement narrowed it.
+    narrowed: Vec<(Var, Option<Interval>)>,
+    /// What the jumps so far have passed to each label.
+    arrivals: HashMap<Label, Vec<Interval>>,
+    settled: Vec<u32>,
+}
+
+impl<'k> Walk<'k> {
+    fn interval(&self, value: Value) -> Interval {
+        self.recompute(value, DEPTH, &mut HashMap::new())
+    }
+
+    fn recompute(&self, value: Value, depth: u32, seen: &mut HashMap<Var, Interval>) -> Interval {
+        let var = match value {
+            Value::Var(var) => var,
+            _ => {
+                return value.bits().map_or(Interval::of_type(Scalar::Ptr), |bits| Interval::of_bits(value.ty(), bits));
+            }
+        };
+        let known = self.known[var.id as usize].unwrap_or(Interval::of_type(var.ty));
+        let Some(inst) = self.definitions[var.id as usize].filter(|_| depth > 0 && known.low != known.high) else {
+            return known;
+        };
+        if let Some(&interval) = seen.get(&var) {
+            return interval;
+        }
+        let operands: Vec<_> = inst.args.iter().map(|&arg| self.recompute(arg, depth - 1, seen)).collect();
+        // The two can be apart only on a path that no item takes.
+        let both = Interval::apply(inst.op, inst.args[0].ty(), &operands, var.ty).meet(known);
+        *seen.entry(var).or_insert(if both.is_empty() { known } else { both })
+    }
+
+    fn narrow(&mut self, value: Value, to: Interval) {
+        if let Value::Var(var) = value
+            && !to.is_empty()
+        {
+            self.narrowed.push((var, self.known[var.id as usize].replace(to)));
+        }
+    }
+
+    fn assume(&mut self, condition: Value, holds: bool) {
+        let Value::Var(var) = condition else { return };
+        if self.known[var.id as usize] == Some(Interval::exactly(holds)) {
+            return;
+        }
+        self.narrow(condition, Interval::exactly(holds));
+        let Some(inst) = self.definitions[var.id as usize] else { return };
+        match (inst.op, &inst.args[..], holds) {
+            (Op::Unary(UnaryOp::Not), &[x], _) => self.assume(x, !holds),
+            (Op::Binary(BinaryOp::And), &[x, y], true) | (Op::Binary(BinaryOp::Or), &[x, y], false) => {
+                self.assume(x, holds);
+                self.assume(y, holds);
+            }
+            (Op::Compare(op), &[x, y], _) if x.ty().is_integer() => {
+                let (op, [x, y]) = if holds { (op, [x, y]) } else { op.opposite([x, y]) };
+                let [left, right] = Interval::where_holds(op, self.interval(x), self.interval(y));
+                self.narrow(x, left);
+                self.narrow(y, right);
+            }
+            _ => {}
+        }
+    }
+
+    fn inst(&mut self, inst: &'k Inst) {
+        let Some(result) = inst.result.filter(|result| result.ty.is_integer() || result.ty == Scalar::Bool) else {
+            return;
+        };
+        let shape = self.kernel.shape;
+        let count = match inst.op {
+            Op::Id(Id::Group(axis)) => self.groups[axis],
+            Op::Id(Id::Local) => shape.items(),
+            Op::Id(Id::SubGroup) => shape.sub_groups(),
+            Op::Id(Id::Lane) => shape.width,
+            op if op.is_arithmetic() => {
+                self.definitions[result.id as usize] = Some(inst);
+                self.known[result.id as usize] = Some(self.recompute(result.into(), 1, &mut HashMap::new()));
+                return;
+            }
+            _ => return,
+        };
+        self.known[result.id as usize] = Some(Interval { low: 0, high: i128::from(count) - 1 });
+    }
+
+    /// Forgets what `walk` learns from branches.
+    fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
+        let mark = self.narrowed.len();
+        walk(self);
+        self.narrowed.drain(mark..).rev().for_each(|(var, before)| self.known[var.id as usize] = before);
+    }
+
+    fn region(&mut self, region: &'k Region) {
+        for stmt in &region.stmts {
+            match stmt {
+                Stmt::Inst(inst) => self.inst(inst),
+                Stmt::If(condition, body) => {
+                    self.settled.extend(stmt.check_site().filter(|_| self.interval(*condition).high == 0));
+                    self.scoped(|this| {
+                        this.assume(*condition, true);
+                        this.region(body);
+                    });
+                    self.assume(*condition, false);
+                }
+                Stmt::Block(block) => {
+                    self.scoped(|this| this.region(&block.body));
+                    let arrivals = self.arrivals.remove(&block.label).unwrap_or_default();
+                    block
+                        .params
+                        .iter()
+                        .zip(arrivals)
+                        .for_each(|(param, all)| self.known[param.id as usize] = Some(all));
+                }
+            }
+        }
+        match &region.exit {
+            Exit::Jump(label, args) => {
+                let passed: Vec<_> = args.iter().map(|&arg| self.interval(arg)).collect();
+                let all = self.arrivals.entry(*label).or_insert_with(|| passed.clone());
+                all.iter_mut().zip(passed).for_each(|(all, one)| *all = all.join(one));
+            }
+            Exit::Loop(node, _) => self.region(&node.body),
+            Exit::Return | Exit::Abort => {}
+        }
+    }
+}

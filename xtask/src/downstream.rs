@@ -1,0 +1,87 @@
+//! Builds and runs a crate as a user would: outside the checkout, by git URL, with no lock file.
+
+use std::ffi::OsString;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use crate::process::{Run, cargo};
+use crate::{Result, root, target};
+
+pub(crate) fn run() -> Result {
+    let folder = env::temp_dir().join(format!("sycl-rs-downstream-{}", std::process::id()));
+    fs::create_dir(&folder)?;
+    let outcome = build_and_run(&folder);
+    fs::remove_dir_all(&folder)?;
+    outcome
+}
+
+fn build_and_run(folder: &Path) -> Result {
+    let (repository, project) = (folder.join("sycl-rs.git"), folder.join("project"));
+    snapshot(&repository)?;
+    fs::create_dir_all(project.join("src"))?;
+    fs::copy(root().join("examples/tour.rs"), project.join("src/main.rs"))?;
+    let dependency = format!("sycl-rs = {{ git = \"file://{}\" }}", repository.display());
+    fs::write(
+        project.join("Cargo.toml"),
+        format!("[package]\nname = \"user\"\nedition = \"2021\"\n[dependencies]\n{dependency}\n"),
+    )?;
+
+    let programs = folder.join("bin");
+    let path = path_without_llvm_config(&programs)?;
+    for with_llvm_config in [false, true] {
+        let user = |args| {
+            let mut command = cargo(args);
+            command.current_dir(&project).env("PATH", &path).env("CARGO_TARGET_DIR", target().join("downstream"));
+            command
+        };
+        if with_llvm_config {
+            pretend_llvm_is_installed(&programs)?;
+        }
+        // This is the crate whose build script looks for `llvm-config`.
+        user("clean --quiet --package llvm-sys").run()?;
+        // A dump makes even the `check` device go through LLVM.
+        let dump = folder.join(format!("dump-{with_llvm_config}"));
+        user("run --quiet").env("SYCL_RS_DUMP", &dump).run()?;
+        if !fs::read_dir(&dump)?.flatten().any(|file| file.path().extension().is_some_and(|kind| kind == "ptx")) {
+            return Err("the program made no PTX".into());
+        }
+        eprintln!("it builds and runs {} llvm-config", if with_llvm_config { "with" } else { "without" });
+    }
+    Ok(())
+}
+
+/// Commits the working tree to a new repository, so that changes are tested before they are committed.
+fn snapshot(repository: &Path) -> Result {
+    Command::new("git").args(["init", "--quiet", "--bare", "--initial-branch=main"]).arg(repository).run()?;
+    let git = |args: &str| {
+        let mut command = Command::new("git");
+        command.current_dir(root()).env("GIT_DIR", repository).env("GIT_WORK_TREE", root());
+        command
+            .args(["-c", "user.name=xtask", "-c", "user.email=", "-c", "commit.gpgsign=false"])
+            .args(args.split(' '))
+            .run()
+    };
+    git("add -- *.rs *.toml").and_then(|()| git("commit --quiet --no-verify --message=snapshot"))
+}
+
+/// A `PATH` of one folder, with links to all programs on the present one but `llvm-config`.
+fn path_without_llvm_config(programs: &Path) -> Result<OsString> {
+    fs::create_dir(programs)?;
+    let folders = env::var_os("PATH").unwrap_or_default();
+    for program in env::split_paths(&folders).flat_map(fs::read_dir).flatten().flatten() {
+        let link = programs.join(program.file_name());
+        if !program.file_name().to_string_lossy().contains("llvm-config") && !link.is_symlink() {
+            symlink(program.path(), link)?;
+        }
+    }
+    Ok(programs.into())
+}
+
+/// Adds an `llvm-config` of the version that llvm-sys wants. It names no headers or libraries, so any use of it fails.
+fn pretend_llvm_is_installed(programs: &Path) -> Result {
+    let script = programs.join("llvm-config");
+    fs::write(&script, "#!/bin/sh\nif [ \"$1\" = --version ]; then echo 22.1.0; else echo /nonexistent; fi\n")?;
+    Ok(fs::set_permissions(script, fs::Permissions::from_mode(0o755))?)
+}

@@ -1,0 +1,40 @@
+//! `cargo xtask`: what `cargo` alone does not do for this project.
+
+mod downstream;
+mod pack;
+mod packed;
+mod process;
+mod ptxas;
+mod test;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+const USAGE: &str = "\
+usage: cargo xtask test           fetch any missing tools, and run every test
+       cargo xtask pack [DIR]     pack the tests and the benchmark for a GPU machine without Rust
+       DIR/xtask packed STEP...   there, run any of `test`, `memcheck` and `bench`";
+
+const EXAMPLES: [&str; 3] = ["tour", "saxpy", "sum"];
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match &args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["test"] => test::run(),
+        ["pack"] => pack::run(&target().join("pack")),
+        ["pack", folder] => pack::run(Path::new(folder)),
+        ["packed", steps @ ..] if !steps.is_empty() => packed::run(steps),
+        _ => Err(USAGE.into()),
+    };
+    outcome.inspect_err(|error| eprintln!("xtask: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is inside the workspace")
+}
+
+fn target() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
+}

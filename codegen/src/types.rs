@@ -130,6 +130,14 @@ impl Type {
         if let Kind::Record(record) = &self.kind { Some(record) } else { None }
     }
 
+    pub(crate) fn has_references(&self) -> bool {
+        match &self.kind {
+            Kind::Record(record) => record.variants.iter().flatten().any(|field| field.ty.has_references()),
+            Kind::Array(element, _) => element.has_references(),
+            kind => matches!(kind, Kind::Ref(_)),
+        }
+    }
+
     /// How many references deep the type is, and what lies behind them.
     pub(crate) fn peel(&self) -> (usize, &Self) {
         let Kind::Ref(referent) = &self.kind else { return (0, self) };

@@ -8,3 +8,10 @@ mod random;
 pub use devices::{each_device, each_width};
 pub use oracle::{Positions, compare_with_host};
 pub use random::Random;
+
+/// Runs the code in the README and the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/running.md")]
+#[doc = include_str!("../../docs/groups.md")]
+struct Manual;

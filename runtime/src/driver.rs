@@ -51,6 +51,9 @@ pub(crate) trait Stream: Send + Sync {
 pub(crate) trait Mark: Any + Send + Sync {
     /// Blocks until the stream has got here.
     fn wait(&self) -> Result<()>;
+
+    /// Whether it is known to have got here.
+    fn is_reached(&self) -> bool;
 }
 
 pub(crate) struct Launch<'a> {

@@ -22,6 +22,8 @@ use crate::{Argument, Command, Error, ErrorKind, Result, Slice, lock};
 const COMPILER_STACK: usize = 256 << 20;
 /// CUDA's limit on a launch's parameters, in bytes. It holds on every device, so that kernels stay portable.
 const MAX_PARAMETERS: u64 = 4096;
+/// The same for an item's own arrays.
+const MAX_PRIVATE_MEMORY: u64 = 512 << 10;
 /// Past this many programs, a launch that matches none of them keeps all its checks.
 const MAX_PROGRAMS: usize = 4;
 
@@ -138,6 +140,13 @@ impl Program {
         if bytes > MAX_PARAMETERS {
             return Err(Error::launch(format!(
                 "the arguments of `{}` take {bytes} bytes, and the most is {MAX_PARAMETERS}; pass large ones in a buffer",
+                kernel.name
+            )));
+        }
+        let private = kernel.private_memory();
+        if private > MAX_PRIVATE_MEMORY {
+            return Err(Error::launch(format!(
+                "each item of `{}` needs {private} bytes for its variables, and the most is {MAX_PRIVATE_MEMORY}; use a buffer",
                 kernel.name
             )));
         }

@@ -21,7 +21,7 @@ struct State {
     writers: VecDeque<Arc<Submission>>,
     /// The writers that have failed.
     failed: Failures,
-    /// For each queue, the last launch that has read it since the last write.
+    /// The launches that have read it since the last write, less those that a later one stands for.
     readers: Vec<Arc<Submission>>,
 }
 
@@ -100,7 +100,7 @@ impl Storage {
         let state = &mut *lock(&self.state);
         state.forget_finished_writers();
         if !writes {
-            state.readers.retain(|reader| !reader.is_finished() && !reader.shares_queue_with(launch));
+            state.readers.retain(|reader| !reader.is_finished() && !launch.is_after(reader));
             return state.readers.push(launch.clone());
         }
         if let Contents::Devices(copies) = &mut state.contents {
@@ -173,10 +173,11 @@ fn allocate(device: &'static Physical, size: usize, contents: Option<&[u8]>) -> 
         return Err(refusal());
     }
     let is_full = |error: &Error| error.kind() == ErrorKind::OutOfMemory;
+    // Launches hold on to buffers that the program has dropped.
+    let timelines: Vec<_> = lock(&device.timelines).iter().filter_map(Weak::upgrade).collect();
+    timelines.iter().try_for_each(|timeline| timeline.reclaim())?;
     let mut outcome = device.driver.allocate(size, contents);
     if outcome.as_ref().is_err_and(is_full) {
-        // Launches hold on to buffers that the program has dropped.
-        let timelines: Vec<_> = lock(&device.timelines).iter().filter_map(Weak::upgrade).collect();
         timelines.iter().for_each(|timeline| timeline.finish());
         outcome = device.driver.allocate(size, contents);
     }

@@ -45,6 +45,8 @@ impl fmt::Debug for Event {
 pub(crate) struct Submission {
     /// A queue waits for its launches before it lets go of its timeline.
     timeline: Weak<Timeline>,
+    /// Its place on the timeline.
+    number: u64,
     program: Arc<Program>,
     dimensions: usize,
     outcome: OnceLock<Outcome>,
@@ -71,9 +73,9 @@ impl Submission {
         }
     }
 
-    /// Whether both are on the same queue, and so run in the order of their submission.
-    pub(crate) fn shares_queue_with(&self, other: &Self) -> bool {
-        self.timeline.ptr_eq(&other.timeline)
+    /// Whether it is later on the same queue, so that waiting for it waits for the other too.
+    pub(crate) fn is_after(&self, other: &Self) -> bool {
+        self.timeline.ptr_eq(&other.timeline) && self.number > other.number
     }
 
     /// Whether it has failed, and no queue's `wait` and no read has said so.
@@ -133,11 +135,16 @@ pub(crate) struct Timeline {
 struct State {
     /// How many launches are known to have finished. It is the number of the first in `running`.
     finished: u64,
-    /// Each with the memory that it keeps alive.
-    running: VecDeque<(Arc<Submission>, Vec<Arc<dyn Memory>>)>,
+    running: VecDeque<Running>,
     /// Each with the number of launches before it.
     marks: VecDeque<(u64, Box<dyn Mark>)>,
     failed: Failures,
+}
+
+struct Running {
+    submission: Arc<Submission>,
+    /// Kept alive until the launch has finished.
+    _memory: Vec<Arc<dyn Memory>>,
 }
 
 impl State {
@@ -201,9 +208,16 @@ impl Timeline {
             return Err(error);
         }
         let (outcome, seen, reported) = Default::default();
-        let submission =
-            Arc::new(Submission { timeline: Arc::downgrade(self), program, dimensions, outcome, seen, reported });
-        state.running.push_back((submission.clone(), memory));
+        let submission = Arc::new(Submission {
+            timeline: Arc::downgrade(self),
+            number,
+            program,
+            dimensions,
+            outcome,
+            seen,
+            reported,
+        });
+        state.running.push_back(Running { submission: submission.clone(), _memory: memory });
         Ok(submission)
     }
 
@@ -214,10 +228,22 @@ impl Timeline {
         self.retire(&mut lock(&self.state), submitted, &waited);
     }
 
+    /// Lets go of the memory of the launches that have finished, without waiting for any.
+    pub(crate) fn reclaim(&self) -> Result<()> {
+        let state = &mut *lock(&self.state);
+        if state.marks.back().map_or(state.finished, |&(reached, _)| reached) < state.submitted() {
+            state.marks.push_back((state.submitted(), self.stream.mark()?));
+        }
+        if let Some(&(reached, _)) = state.marks.iter().take_while(|(_, mark)| mark.is_reached()).last() {
+            self.retire(state, reached, &Ok(()));
+        }
+        Ok(())
+    }
+
     /// Settles the first `count` launches, for which the stream has been waited for.
     fn retire(&self, state: &mut State, count: u64, waited: &Result<()>) {
         while state.finished < count {
-            let (submission, _memory) = state.running.pop_front().expect("it was submitted");
+            let Running { submission, _memory } = state.running.pop_front().expect("it was submitted");
             let record = waited.clone().and_then(|()| self.stream.take_fault(state.finished as usize % SLOTS));
             let outcome = match record.map(|record| Fault::read(&submission.program.kernel, &record?)) {
                 Ok(None) => Outcome::Success,

@@ -117,6 +117,7 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
     let (params, args, bounds) = item.generics.split_for_impl();
     quote! {
         #quiet
+        #[diagnostic::do_not_recommend]
         impl #params ::sycl_rs::__private::Aggregate for #name #args #bounds {
             fn shape() -> ::sycl_rs::__private::Shape {
                 use ::sycl_rs::__private as __sycl;

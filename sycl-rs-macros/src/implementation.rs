@@ -133,7 +133,8 @@ pub(crate) fn operator(item: &ItemImpl, author: Author) -> Result<TokenStream> {
             ::sycl_rs::__private::Callee::Function(::sycl_rs::__private::quoted(__quotation))
         }
     };
-    Ok(beside(item, Some(op), callee))
+    let twin = beside(item, Some(op), callee);
+    Ok(quote!(#[diagnostic::do_not_recommend] #twin))
 }
 
 /// Spells out the trait in `Self::Output`, which means nothing inside an impl of `Op`.

@@ -49,6 +49,7 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
     let item = item.map_or(quote!(()), |item| quote!(#item));
     Ok(quote! {
         #(#attrs)*
+        #[allow(clippy::multiple_bound_locations)]
         #vis fn #name #generics(#(#inputs),*) -> ::sycl_rs::Kernel<'__launch, #item> #bounds {
             let mut #binder = ::sycl_rs::__private::Binder::default();
             #(#bindings)*

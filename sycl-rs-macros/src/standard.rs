@@ -16,7 +16,7 @@ use crate::{Author, quiet};
 const METHODS: &str = "abs sqrt floor ceil trunc round round_ties_even mul_add copysign min max clamp is_nan is_finite \
     is_infinite to_bits from_bits \
     wrapping_add wrapping_sub wrapping_mul wrapping_neg checked_add checked_sub checked_mul count_ones leading_zeros \
-    trailing_zeros div_ceil \
+    trailing_zeros div_ceil is_multiple_of \
     len is_empty get get_mut first last swap iter iter_mut \
     is_some is_none is_ok is_err ok unwrap unwrap_or \
     contains rev step_by enumerate";

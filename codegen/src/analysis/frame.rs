@@ -30,12 +30,21 @@ impl Frame {
         frame
     }
 
+    pub(crate) fn private(kernel: &Kernel) -> Self {
+        Self::of(kernel, |storage| *storage == Storage::Private)
+    }
+
     pub(crate) fn local(kernel: &Kernel) -> Self {
         Self::of(kernel, |storage| *storage == Storage::Local)
     }
 }
 
 impl Kernel {
+    /// The bytes that each item needs for the variables that do not fit in registers.
+    pub fn private_memory(&self) -> u64 {
+        Frame::private(self).size
+    }
+
     /// The bytes of local memory that the kernel declares. Local memory sized at launch goes after them.
     pub fn local_memory(&self) -> u64 {
         Frame::local(self).size

@@ -41,7 +41,7 @@ pub struct Program {
 impl Program {
     /// Prepares a compiled kernel.
     pub fn new(kernel: &Kernel) -> Self {
-        let private = Frame::of(kernel, |storage| *storage == Storage::Private);
+        let private = Frame::private(kernel);
         let constant = Frame::of(kernel, |storage| matches!(storage, Storage::Constant(_)));
         let mut constants = vec![0; constant.size as usize];
         for (&id, &offset) in &constant.offsets {

@@ -100,9 +100,10 @@ impl<'c, 'k> Translator<'c, 'k> {
         stride: u64,
         index: BasicValueEnum<'c>,
     ) -> Built<PointerValue<'c>> {
-        let element = self.context.i8_type().array_type(stride as u32);
+        let bytes =
+            self.builder.build_int_mul(index.into_int_value(), self.context.i64_type().const_int(stride, false), "")?;
         // SAFETY: one index is right for any element type, and an address is used only after its bounds check.
-        unsafe { self.builder.build_in_bounds_gep(element, address, &[index.into_int_value()], "") }
+        unsafe { self.builder.build_in_bounds_gep(self.context.i8_type(), address, &[bytes], "") }
     }
 
     pub(crate) fn operand(&self, value: Value) -> Built<BasicValueEnum<'c>> {

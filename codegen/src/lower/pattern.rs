@@ -12,7 +12,7 @@ use crate::types::{Kind, Type};
 #[derive(Clone, Copy)]
 pub(super) enum Otherwise {
     Jump(Label),
-    /// rustc has proved that it does, so nothing is tested. Under a data race the bindings still hold valid values.
+    /// rustc has proved that it does, so only what memory safety rests on is tested.
     Impossible,
 }
 
@@ -29,7 +29,7 @@ fn children(pat: &mut Pat) -> Vec<&mut Pat> {
     }
 }
 
-fn find<'p>(pat: &'p mut Pat, wanted: fn(&Pat) -> bool) -> Option<&'p mut Pat> {
+fn find(pat: &mut Pat, wanted: fn(&Pat) -> bool) -> Option<&mut Pat> {
     if wanted(pat) { Some(pat) } else { children(pat).into_iter().find_map(|child| find(child, wanted)) }
 }
 
@@ -175,6 +175,15 @@ impl Lowerer<'_> {
         if let Otherwise::Jump(label) = otherwise { self.require(holds, label) } else { Ok(()) }
     }
 
+    /// A check that memory safety rests on. A race on another part of the scrutinee can lead to the wrong arm.
+    fn insist(&mut self, holds: Value, otherwise: Otherwise) -> Flow<()> {
+        if let Otherwise::Jump(label) = otherwise {
+            return self.require(holds, label);
+        }
+        let fails = self.ir.not(holds);
+        self.panic_if(fails, |_| "a value changed while it was being matched".into(), &[])
+    }
+
     fn comparand(&mut self, comparand: &Comparand, place: &Place) -> Flow<Place> {
         match (comparand, &place.ty.kind) {
             (Comparand::Constant(constant), _) => self.constant(*constant),
@@ -217,27 +226,32 @@ impl Lowerer<'_> {
 
     fn variant(&mut self, place: &Place, variant: usize, otherwise: Otherwise) -> Flow<()> {
         let record = place.ty.as_record().ok_or_else(|| self.bug("a variant's pattern meets no enum"))?;
-        if record.variants[variant].iter().any(|field| matches!(field.ty.kind, Kind::Unknown(_))) {
+        let fields = &record.variants[variant];
+        if fields.iter().any(|field| matches!(field.ty.kind, Kind::Unknown(_))) {
             // The kernel never builds this variant.
-            return self.check(false.into(), otherwise).and(Err(Stop::Exit(Exit::Abort)));
+            return self.insist(false.into(), otherwise);
         }
         let Some(tag) = record.tag else { return Ok(()) };
-        let op = if variant + 1 == record.variants.len() { CompareOp::Le } else { CompareOp::Eq };
+        // Of two variants, the second is written as the opposite of the first, so that one test settles both.
+        let (op, bound) = match record.variants.len() - variant {
+            1 if variant == 1 => (CompareOp::Ne, 0),
+            1 => (CompareOp::Le, variant),
+            _ => (CompareOp::Eq, variant),
+        };
         let found = self.ir.load(tag, place.address);
-        let holds = self.ir.compare(op, Value::constant(tag, variant as u64), found);
-        self.check(holds, otherwise)
+        let holds = self.ir.compare(op, Value::constant(tag, bound as u64), found);
+        if fields.iter().any(|field| field.ty.has_references()) {
+            self.insist(holds, otherwise)
+        } else {
+            self.check(holds, otherwise)
+        }
     }
 
     fn slice_pattern(&mut self, items: &Sequence, place: &Place, behind: bool, otherwise: Otherwise) -> Flow<()> {
         let len = place.len.ok_or_else(|| self.bug("a slice pattern meets no slice"))?;
         let named = (items.before.len() + items.after.len()) as u64;
         let fits = self.ir.compare(if items.rest.is_some() { CompareOp::Le } else { CompareOp::Eq }, named, len);
-        if let Otherwise::Impossible = otherwise {
-            // A race on another part of the scrutinee can lead to the wrong arm, and must not lead out of bounds.
-            let misfit = self.ir.not(fits);
-            self.panic_if(misfit, |_| "a value changed while it was being matched".into(), &[])?;
-        }
-        self.check(fits, otherwise)?;
+        self.insist(fits, otherwise)?;
 
         let after = self.ir.binary(BinaryOp::Sub, len, items.after.len() as u64);
         for (first, pats) in [(0_u64.into(), &items.before), (after, &items.after)] {

@@ -162,6 +162,15 @@ floats! {
 }
 
 #[test]
+fn unsigned_division() {
+    #[device]
+    fn divide((a, b): (u32, u32)) -> (bool, Option<u32>) {
+        (a.is_multiple_of(b), if a == 0 { None } else { Some(a.div_ceil(b)) })
+    }
+    same_as_host!(divide, pairs(&[0, 6, 7, u32::MAX], &[0, 1, 3, u32::MAX]));
+}
+
+#[test]
 fn bools() {
     #[device]
     #[allow(clippy::bool_comparison)]
@@ -179,7 +188,7 @@ fn literals_take_the_types_that_rustc_infers() {
     }
 
     #[device]
-    #[allow(clippy::approx_constant, clippy::unnecessary_cast, clippy::char_lit_as_u8)]
+    #[allow(clippy::approx_constant, clippy::unnecessary_cast, clippy::type_complexity)]
     fn literals(n: u32) -> ((f64, f64, f32, f64), (u64, u64, u64, i8, u8), i32) {
         let pi = 3.141592653589793;
         let wide: u64 = 1 << n;

@@ -54,7 +54,7 @@ fn values_references_and_shadowing() {
 
     each_device(|queue| {
         let (mut y, offset, vector, table) = (Buffer::from([9.0_f32; 3]), 0.5, Vector::new(3.0_f32, 4.0), [1.0, 2.0]);
-        for gain in &[10.0_f32] {
+        for gain in &[5.0_f32, 10.0] {
             let y = &mut y;
             queue.single_task(lambda!(move || {
                 clear(&mut *y);

@@ -83,7 +83,7 @@ fn labels_break_and_continue() {
                 break 'class 1;
             }
             for divisor in 2..n {
-                if n % divisor == 0 {
+                if n.is_multiple_of(divisor) {
                     break 'class divisor;
                 }
             }

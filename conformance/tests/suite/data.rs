@@ -164,3 +164,55 @@ fn arguments_have_a_size_limit() {
         Ok(())
     });
 }
+
+#[test]
+fn an_items_variables_have_a_size_limit() {
+    each_device(|queue| {
+        let mut at = Buffer::from([5]);
+        let launch = queue.single_task(lambda!(|| {
+            let mut huge = [0_u8; (1 << 32) + 16];
+            huge[at[0]] = 1;
+            at[0] = usize::from(huge[at[0] / 2]);
+        }));
+        refused(launch, ErrorKind::InvalidLaunch, &["bytes for its variables", "524288"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_race_in_a_match_binds_no_reference_that_is_not_there() {
+    #[device]
+    #[derive(Clone, Copy)]
+    enum Side {
+        Left,
+        Right,
+    }
+
+    #[kernel]
+    fn race(item: NdItem, x: &[u32], sides: &mut [[Side; 2]], out: &mut [u32]) {
+        // Each item matches on one element, and between two arms flips the other item's.
+        let (i, [left, right]) = (item.local_id(), &mut sides[0]);
+        let (mine, other) = if i == 0 { (left, right) } else { (right, left) };
+        out[i] = match (&*mine, x.first()) {
+            (Side::Left, None) => 0,
+            _ if flip(item, other) => 1,
+            (Side::Right, None) => 2,
+            (_, Some(&first)) => first,
+        };
+    }
+
+    #[device]
+    fn flip(item: NdItem, side: &mut Side) -> bool {
+        item.barrier();
+        *side = Side::Left;
+        item.barrier();
+        false
+    }
+
+    each_device(|queue| {
+        let (mut sides, mut out) = (Buffer::from([[Side::Right; 2]]), Buffer::zeroed(2));
+        queue.parallel_for(NdRange::new(2, 2), race(&Buffer::zeroed(0), &mut sides, &mut out))?;
+        refused(queue.wait(), ErrorKind::Panic, &["changed while it was being matched"]);
+        Ok(())
+    });
+}

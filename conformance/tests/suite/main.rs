@@ -13,6 +13,7 @@ mod local_memory;
 mod panics;
 mod patterns;
 mod queues;
+mod settled_checks;
 mod shuffles;
 mod slices;
 

@@ -16,7 +16,7 @@ fn slow_copy(rounds: u64, x: &[u64], y: &[Atomic<u64>]) {
     for _ in 0..rounds {
         y[1].store(y[1].load() + 1);
     }
-    y[0].store(x[y[1].load().min(0) as usize]);
+    y[0].store(x[(y[1].load() >> 60) as usize]);
 }
 
 const SLOW: u64 = 50_000;
@@ -104,6 +104,26 @@ fn forgotten_queues_and_events_lose_no_work() {
         std::mem::forget(other.single_task(slow_copy(SLOW, &Buffer::from([5]), &mut y))?);
         std::mem::forget(other);
         assert_eq!(y.to_vec()?, [5, SLOW]);
+        Ok(())
+    });
+}
+
+#[test]
+fn dropped_buffers_are_freed_without_a_wait() {
+    fn resident_bytes() -> usize {
+        let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
+        pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() * 4096
+    }
+
+    each_device(|queue| {
+        let (mut sum, before) = (Buffer::<u64>::zeroed(1), resident_bytes());
+        for _ in 0..24 {
+            let input = Buffer::from(vec![1_u64; 16 << 20]);
+            queue.single_task(lambda!(|| sum[0] += input[input.len() - 1]))?;
+        }
+        // The inputs came to 3 GiB. Other tests run in this process too.
+        assert!(resident_bytes().saturating_sub(before) < 2 << 30);
+        assert_eq!(sum.to_vec()?, [24]);
         Ok(())
     });
 }

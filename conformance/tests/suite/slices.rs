@@ -52,6 +52,7 @@ fn methods_and_iteration() {
 fn large_and_nested_arrays() {
     #[device]
     #[derive(Clone, Copy, Debug)]
+    #[allow(clippy::large_enum_variant)]
     enum Table {
         Empty,
         Rows([[u16; 50]; 3], u8),

@@ -152,6 +152,10 @@ impl Stream for Immediate {
 struct Reached;
 
 impl Mark for Reached {
+    fn is_reached(&self) -> bool {
+        true
+    }
+
     fn wait(&self) -> Result<()> {
         Ok(())
     }

@@ -12,7 +12,7 @@ const FUNCTIONS: &str = "cuInit cuGetErrorString cuDeviceGetCount cuDeviceGet cu
     cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuCtxSetCurrent cuModuleLoadDataEx cuModuleGetFunction cuModuleUnload \
     cuFuncSetAttribute cuLaunchKernel cuMemAlloc_v2 cuMemFree_v2 cuMemcpyHtoD_v2 cuMemcpyDtoH_v2 cuMemsetD8_v2 \
     cuMemHostAlloc cuMemHostGetDevicePointer_v2 cuMemFreeHost cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize \
-    cuStreamWaitEvent cuEventCreate cuEventRecord cuEventSynchronize cuEventDestroy_v2";
+    cuStreamWaitEvent cuEventCreate cuEventRecord cuEventQuery cuEventSynchronize cuEventDestroy_v2";
 
 /// Calls a driver function and checks its result. It needs an `unsafe` block around it.
 macro_rules! call {

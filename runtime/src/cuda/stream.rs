@@ -98,6 +98,11 @@ impl Stream for CudaStream {
 struct CudaMark(Owned<sys::CUevent>);
 
 impl Mark for CudaMark {
+    fn is_reached(&self) -> bool {
+        // SAFETY: the event is alive.
+        self.0.enter().is_ok_and(|event| unsafe { sys::cuEventQuery(event) } == sys::CUresult::CUDA_SUCCESS)
+    }
+
     fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
         unsafe { call!(cuEventSynchronize(self.0.enter()?)) }

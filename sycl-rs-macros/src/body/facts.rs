@@ -27,7 +27,7 @@ impl Facts {
 
     pub(super) fn slot(&mut self, at: Span) -> Ident {
         self.slots += 1;
-        let slot = format_ident!("__slot{}", self.slots, span = Span::mixed_site().located_at(at));
+        let slot = format_ident!("__slot{}", self.slots, span = at);
         self.loose.push(slot.clone());
         slot
     }

@@ -161,7 +161,7 @@ fn overflow_setting(args: impl Iterator<Item = String>) -> Option<bool> {
     let setting = |arg: String| {
         let option = arg.trim_start_matches("--codegen=").trim_start_matches("-C").replace('_', "-");
         let value = option.strip_prefix("overflow-checks")?;
-        (value.is_empty() || value.starts_with('=')).then(|| !matches!(value, "=n" | "=no" | "=off" | "=false"))
+        (value.is_empty() || value.starts_with('=')).then_some(!matches!(value, "=n" | "=no" | "=off" | "=false"))
     };
     args.filter_map(setting).last()
 }

@@ -35,7 +35,7 @@ impl SubGroup {
     /// The number of lanes, absent ones included.
     #[doc(alias = "get_local_range")]
     pub fn size(self) -> u32 {
-        if items() % width() == 0 { width() } else { width().min(items() - sub_group_id() * width()) }
+        if items().is_multiple_of(width()) { width() } else { width().min(items() - sub_group_id() * width()) }
     }
 
     /// The number of lanes in a sub-group that is not short.

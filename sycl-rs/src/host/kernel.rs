@@ -15,7 +15,8 @@ use crate::{DeviceType, Readable, Writable};
 #[must_use = "a kernel does nothing until it is given to a queue"]
 pub struct Kernel<'a, I> {
     pub(crate) command: Command<'a>,
-    item: PhantomData<fn(I)>,
+    /// It stays on its thread, since two kernels can hold one atomic view and must not be launched at once.
+    item: PhantomData<*const I>,
 }
 
 impl<I> fmt::Debug for Kernel<'_, I> {

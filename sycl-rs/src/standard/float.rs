@@ -13,16 +13,19 @@ pub trait Float: AtomicNumber {
     const SIGN_BIT: Self::Bits;
     /// The largest value below one half.
     const NEARLY_HALF: Self;
+    const UNDEFINED: Self;
 }
 
 impl Float for f32 {
     const SIGN_BIT: u32 = 1 << 31;
     const NEARLY_HALF: Self = 0.5_f32.next_down();
+    const UNDEFINED: Self = Self::NAN;
 }
 
 impl Float for f64 {
     const SIGN_BIT: u64 = 1 << 63;
     const NEARLY_HALF: Self = 0.5_f64.next_down();
+    const UNDEFINED: Self = Self::NAN;
 }
 
 #[standard(Floats)]
@@ -126,7 +129,7 @@ pub(super) fn remainder_f64(x: f64, y: f64) -> f64 {
 fn remainder<T: Float>(x: T, y: T, fraction_bits: u32) -> T {
     let (dividend, divisor) = (intrinsics::abs(x), intrinsics::abs(y));
     if !(dividend < T::GREATEST && divisor > T::ZERO) {
-        return T::GREATEST - T::GREATEST;
+        return T::UNDEFINED;
     }
     if dividend < divisor {
         return x;

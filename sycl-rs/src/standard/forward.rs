@@ -1,7 +1,7 @@
 //! Twins for the methods of standard traits that are called by name. Each leads to the trait's [`Op`].
 //!
 //! A trait here is implemented wherever the real one is, so method lookup takes the same path as on the host.
-#![expect(non_snake_case, clippy::wrong_self_convention, reason = "twins are named by the macros' rule")]
+#![expect(non_snake_case, reason = "twins are named by the macros' rule")]
 
 use std::marker::PhantomData;
 

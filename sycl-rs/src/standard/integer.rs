@@ -61,7 +61,11 @@ impl<T: Integer> T {
         convert(intrinsics::trailing_zeros(self))
     }
 
-    // Stable Rust has this for unsigned integers only.
+    // Stable Rust has these two for unsigned integers only.
+    fn is_multiple_of(self, divisor: T) -> bool {
+        if divisor == T::ZERO { self == T::ZERO } else { self % divisor == T::ZERO }
+    }
+
     fn div_ceil(self, divisor: T) -> T {
         self / divisor + convert(self % divisor != T::ZERO)
     }

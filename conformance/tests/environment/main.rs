@@ -1,0 +1,118 @@
+//! What a program says on machines that lack something. Each case runs this test program again, in a changed
+//! environment and with a stand-in for NVIDIA's driver.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use sycl_rs::prelude::*;
+
+/// What the cases run. It prints what it is told, and must never panic.
+#[test]
+fn program() {
+    let run = || {
+        let (queue, mut x) = (Queue::new()?, Buffer::<u32>::zeroed(1));
+        println!("chose {}", queue.device().backend());
+        let at = usize::from(env::var_os("OUT_OF_BOUNDS").is_some());
+        queue.single_task(lambda!(|| x[at] = 1))
+    };
+    match run() {
+        Ok(_) => println!("launched"),
+        Err(error) => println!("{:?}: {error}", error.kind()),
+    }
+    assert_eq!(Device::all().last().map(Device::backend), Some(Backend::Check));
+}
+
+fn scratch(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let _ = fs::remove_dir_all(&folder);
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+fn build_driver(cfg: &str) -> String {
+    let (folder, source) = (scratch(cfg), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/environment/fake_cuda.rs"));
+    let mut rustc = Command::new("rustc");
+    rustc.args([source, "--edition=2024", "--crate-type=cdylib", "--cfg", cfg, "-o"]).arg(folder.join("libcuda.so"));
+    assert!(rustc.status().unwrap().success());
+    folder.to_str().unwrap().into()
+}
+
+static DRIVER: LazyLock<String> = LazyLock::new(|| build_driver("complete"));
+
+/// Checks that [`program`] says all of `words`, and returns all that it says.
+#[track_caller]
+fn says(variables: &[(&str, &str)], words: &[&str]) -> String {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--exact", "program", "--nocapture"]).env("LD_LIBRARY_PATH", &*DRIVER);
+    command.env_remove("SYCL_RS_DEVICE").env_remove("SYCL_RS_DUMP").envs(variables.iter().copied());
+    let output = command.output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(output.status.success(), "{text}");
+    words.iter().for_each(|word| assert!(text.contains(word), "`{word}` is not in: {text}"));
+    text
+}
+
+#[test]
+fn a_gpu_is_preferred_unless_another_device_is_named() {
+    says(&[], &["chose cuda", "launched"]);
+    says(&[("SYCL_RS_DEVICE", "cuda:0")], &["chose cuda"]);
+    assert!(!says(&[("SYCL_RS_DEVICE", "check")], &["chose check", "launched"]).contains("warning"));
+}
+
+#[test]
+fn a_wrong_choice_is_explained() {
+    says(&[("SYCL_RS_DEVICE", "metal")], &["NoDevice: SYCL_RS_DEVICE=metal: expected `cuda` or `check`"]);
+    says(&[("SYCL_RS_DEVICE", "cuda:x")], &["NoDevice", "`:N`"]);
+    says(&[("SYCL_RS_DEVICE", "cuda:1")], &["NoDevice", "the last `cuda` device is number 0"]);
+}
+
+#[test]
+fn a_driver_that_cannot_be_used_is_left_out_with_the_remedy() {
+    let incomplete = build_driver("incomplete");
+    for (variable, remedy) in [
+        (("FAKE_CUDA_INIT", "34"), "`stubs` folder"),
+        (("FAKE_CUDA_INIT", "100"), "CUDA_VISIBLE_DEVICES"),
+        (("FAKE_CUDA_INIT", "803"), "nvidia-smi"),
+        (("FAKE_CUDA_MAJOR", "6"), "7.0 or later"),
+        (("LD_LIBRARY_PATH", &*incomplete), "it lacks cuInit"),
+    ] {
+        says(&[variable], &["chose check", "launched", "a slow interpreter", remedy]);
+        says(&[variable, ("SYCL_RS_DEVICE", "cuda")], &["NoDevice", remedy]);
+    }
+}
+
+#[test]
+fn a_machine_without_a_gpu_says_what_to_do() {
+    // A machine that does have NVIDIA's driver is made to see no GPU.
+    let text = says(&[("LD_LIBRARY_PATH", ""), ("CUDA_VISIBLE_DEVICES", "")], &["chose check", "launched"]);
+    assert!(text.contains("install its driver; no CUDA toolkit is needed") || text.contains("nvidia-smi"), "{text}");
+}
+
+#[test]
+fn a_missing_llvm_is_an_error_with_the_remedy() {
+    let no_llvm = format!("{}/libcuda.so", *DRIVER);
+    for (path, reason) in [("/nonexistent/libLLVM.so", "No such file"), (&*no_llvm, "lacks LLVM")] {
+        says(&[("SYCL_RS_LLVM", path)], &["Compile: SYCL_RS_LLVM", reason, "unset it to use the Rust toolchain's"]);
+        says(&[("SYCL_RS_LLVM", path), ("SYCL_RS_DEVICE", "check")], &["launched"]);
+    }
+}
+
+#[test]
+fn a_panic_that_nothing_waits_for_is_printed() {
+    says(&[("SYCL_RS_DEVICE", "check"), ("OUT_OF_BOUNDS", "1")], &["a queue was dropped", "the index is 1"]);
+}
+
+#[test]
+fn a_dump_has_the_ir_and_the_ptx() {
+    let folder = scratch("dump").join("new");
+    says(&[("SYCL_RS_DUMP", folder.to_str().unwrap())], &["launched"]);
+    let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
+    files.sort();
+    let [ir, ptx] = &files[..] else { panic!("{files:?}") };
+    assert!(fs::read_to_string(ir).unwrap().starts_with("kernel lambda"));
+    assert!(fs::read_to_string(ptx).unwrap().contains(".target sm_90"));
+
+    says(&[("SYCL_RS_DUMP", "/dev/null/dump")], &["cannot write /dev/null/dump/", "launched"]);
+}

@@ -1,0 +1,75 @@
+//! A large launch leaves out the checks that its numbers settle. No check that can fail may go with them.
+
+use sycl_rs::ErrorKind::Panic;
+use sycl_rs::prelude::*;
+use sycl_rs_conformance::each_device;
+
+use crate::refused;
+
+/// Large enough for every device to look.
+const SIDE: usize = 512;
+const ITEMS: usize = SIDE * SIDE;
+
+#[test]
+fn the_last_index_decides() {
+    #[kernel]
+    fn shift(item: Item, by: i64, x: &[u8], y: &mut [u8]) {
+        y[item.id()] = x[(item.id() as i64 + by) as usize];
+    }
+
+    each_device(|queue| {
+        let (x, mut y) = (Buffer::from(vec![7; ITEMS + 1]), Buffer::zeroed(ITEMS));
+        queue.parallel_for(ITEMS, shift(1, &x, &mut y))?.wait()?;
+        for (items, by, culprit) in [(ITEMS, 2, ITEMS - 1), (ITEMS, -1, 0), (ITEMS + 1, 0, ITEMS)] {
+            queue.parallel_for(items, shift(by, &x, &mut y))?;
+            assert_eq!(refused(queue.wait(), Panic, &["out of bounds"]).panic().unwrap().item, [culprit]);
+        }
+        queue.parallel_for(ITEMS, shift(0, &Buffer::from(vec![1; ITEMS - 1]), &mut y))?;
+        refused(queue.wait(), Panic, &[&format!("the index is {}", ITEMS - 1)]);
+        queue.parallel_for(ITEMS, shift(0, &x, &mut y))?;
+        assert_eq!(y.to_vec()?, vec![7; ITEMS]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_branch_protects_only_what_it_tests() {
+    #[kernel]
+    fn smooth(item: Item<2>, last_row: usize, x: &[u32], y: &mut [u32]) {
+        let ([row, column], i) = (item.id(), item.linear_id());
+        let edge = row == 0 || column == 0 || row == last_row || column == SIDE - 1;
+        y[i] = if edge { 0 } else { x[i - SIDE - 1] + x[i + SIDE + 1] };
+    }
+
+    each_device(|queue| {
+        let (x, mut y) = (Buffer::from(vec![1; ITEMS]), Buffer::zeroed(ITEMS));
+        queue.parallel_for([SIDE; 2], smooth(SIDE - 1, &x, &mut y))?;
+        assert_eq!(y.to_vec()?.iter().sum::<u32>() as usize, 2 * (SIDE - 2) * (SIDE - 2));
+        queue.parallel_for([SIDE; 2], smooth(SIDE - 2, &x, &mut y))?;
+        assert_eq!(refused(queue.wait(), Panic, &["out of bounds"]).panic().unwrap().item[0], SIDE - 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn more_combinations_than_are_kept() {
+    #[kernel]
+    fn read(item: Item, at: [usize; 3], x: &[u8]) {
+        if item.id() == 0 {
+            assert_eq!(x[at[0]] + x[at[1]] + x[at[2]], 3);
+        }
+    }
+
+    each_device(|queue| {
+        let x = Buffer::from([1]);
+        for wrong in (0..8).rev() {
+            let at = [0, 1, 2].map(|bit| (wrong >> bit & 1) * (bit + 1));
+            queue.parallel_for(ITEMS, read(at, &x))?;
+            match at.into_iter().find(|&index| index > 0) {
+                Some(first) => drop(refused(queue.wait(), Panic, &[&format!("the index is {first}")])),
+                None => queue.wait()?,
+            }
+        }
+        Ok(())
+    });
+}

@@ -1,0 +1,5 @@
+use sycl_rs::prelude::*;
+
+fn main() {
+    let _ = lambda!(|item| {});
+}

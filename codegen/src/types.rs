@@ -130,6 +130,23 @@ impl Type {
         if let Kind::Record(record) = &self.kind { Some(record) } else { None }
     }
 
+    /// Whether both have numbers and references in the same places, so that one can be stored as the other.
+    pub(crate) fn is_held_as(&self, other: &Self) -> bool {
+        match (&self.kind, &other.kind) {
+            (Kind::Scalar(a), Kind::Scalar(b)) => a == b,
+            (Kind::Array(a, m), Kind::Array(b, n)) => m == n && a.is_held_as(b),
+            (Kind::Ref(a), Kind::Ref(b)) => match (a.element(), b.element()) {
+                (Some(a), Some(b)) => a.is_held_as(b),
+                _ => a.is_held_as(b),
+            },
+            (Kind::Record(a), Kind::Record(b)) => {
+                let alike = |(a, b): (&Field, &Field)| a.offset == b.offset && a.ty.is_held_as(&b.ty);
+                self.leaves == other.leaves && a.variants.iter().flatten().zip(b.variants.iter().flatten()).all(alike)
+            }
+            kinds => matches!(kinds, (Kind::Unknown(_), Kind::Unknown(_))),
+        }
+    }
+
     pub(crate) fn has_references(&self) -> bool {
         match &self.kind {
             Kind::Record(record) => record.variants.iter().flatten().any(|field| field.ty.has_references()),

@@ -4,7 +4,7 @@
 //! such as `T: Add`, it needs `T: Op<tag::Add, T>` beside it.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
@@ -38,10 +38,20 @@ pub(crate) fn operator_trait(path: &Path, this: Option<TokenStream>) -> Option<T
 pub(crate) fn mirror(bounds: &mut Punctuated<TypeParamBound, Token![+]>, this: Option<TokenStream>) {
     for bound in bounds.clone() {
         let TypeParamBound::Trait(bound) = bound else { continue };
-        let lifetimes = bound.lifetimes;
-        bounds.extend(
-            operator_trait(&bound.path, this.clone()).map(|op| -> TypeParamBound { parse_quote!(#lifetimes #op) }),
-        );
+        let (lifetimes, mut path) = (bound.lifetimes, bound.path);
+        let Some(last) = path.segments.last().map(|segment| segment.ident.clone()) else { continue };
+        // A bound also promises its supertraits' operators.
+        let promised = match &*last.to_string() {
+            "Ord" | "PartialOrd" => vec![format_ident!("PartialOrd"), format_ident!("PartialEq")],
+            "Eq" => vec![format_ident!("PartialEq")],
+            "DoubleEndedIterator" => vec![last, format_ident!("Iterator")],
+            _ => vec![last],
+        };
+        for name in promised {
+            path.segments.last_mut().expect("it has just been read").ident = name;
+            let twin = operator_trait(&path, this.clone());
+            bounds.extend(twin.map(|twin| -> TypeParamBound { parse_quote!(#lifetimes #twin) }));
+        }
     }
 }
 

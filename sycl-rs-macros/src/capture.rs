@@ -3,7 +3,7 @@
 //! A capture is a free variable with its whole path of fields, such as `self.config.dt`. Writes are found by syntax
 //! alone. A missed write makes the capture read-only, so it is a compile error and never a wrong result.
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::Ident;
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Arm, Block, Expr, Item, Local, Macro, Pat, PatIdent, Type, UnOp, parse_quote};
@@ -31,6 +31,8 @@ pub(crate) fn extract(item: Option<&Pat>, body: &mut Block) -> Vec<Capture> {
 struct Finder {
     locals: Vec<Ident>,
     captures: Vec<Capture>,
+    /// The variable and the fields of each capture.
+    paths: Vec<(Ident, String)>,
     /// Whether the next expression visited is written to.
     writing: bool,
 }
@@ -47,40 +49,40 @@ impl Finder {
         self.visit_expr_mut(expr);
     }
 
-    /// The name for a free variable or a path of fields from one.
-    fn name_for(&self, expr: &Expr) -> Option<Ident> {
+    /// The free variable at the start of a path of fields, and those fields as text.
+    fn path_of(&self, expr: &Expr) -> Option<(Ident, String)> {
         match expr {
-            Expr::Group(group) => self.name_for(&group.expr),
+            Expr::Group(group) => self.path_of(&group.expr),
             Expr::Field(field) => {
-                let base = self.name_for(&field.base)?;
-                Some(format_ident!(
-                    "{base}__{}",
-                    member_name(&field.member),
-                    span = Span::mixed_site().located_at(base.span())
-                ))
+                self.path_of(&field.base).map(|(root, path)| (root, format!("{path}.{}", member_name(&field.member))))
             }
             Expr::Path(path) => match path.path.get_ident()? {
-                name if name == "self" => Some(self_variable(name.span())),
-                name => (!is_capitalised(name) && !self.locals.contains(name)).then(|| name.clone()),
+                name if name == "self" => Some((self_variable(name.span()), String::new())),
+                name => (!is_capitalised(name) && !self.locals.contains(name)).then(|| (name.clone(), String::new())),
             },
             _ => None,
         }
     }
 
-    fn capture(&mut self, expr: &mut Expr, name: Ident, written: bool) {
+    /// The capture's name has the hygiene of its variable, so two that are only spelled alike cannot be merged unseen.
+    fn capture(&mut self, expr: &mut Expr, root: Ident, fields: String, written: bool) {
+        let known = self.paths.iter().position(|(other, path)| *other == root && *path == fields);
+        let index = known.unwrap_or(self.captures.len());
+        let name = if fields.is_empty() { root.clone() } else { format_ident!("{root}__{index}", span = root.span()) };
         let place = std::mem::replace(expr, parse_quote!(#name));
-        match self.captures.iter_mut().find(|capture| capture.name == name) {
-            Some(capture) => capture.written |= written,
-            None => self.captures.push(Capture { place, name, written }),
+        if known.is_none() {
+            self.paths.push((root, fields));
+            self.captures.push(Capture { place, name, written });
         }
+        self.captures[index].written |= written;
     }
 }
 
 impl VisitMut for Finder {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let writing = std::mem::take(&mut self.writing);
-        if let Some(name) = self.name_for(expr) {
-            return self.capture(expr, name, writing);
+        if let Some((root, fields)) = self.path_of(expr) {
+            return self.capture(expr, root, fields, writing);
         }
         match expr {
             Expr::Assign(assign) => {
@@ -107,7 +109,9 @@ impl VisitMut for Finder {
             // The left side of a destructuring assignment.
             Expr::Tuple(tuple) => tuple.elems.iter_mut().for_each(|part| self.visit_place(part, writing)),
             Expr::Array(array) => array.elems.iter_mut().for_each(|part| self.visit_place(part, writing)),
-
+            Expr::Struct(literal) if writing => {
+                literal.fields.iter_mut().for_each(|field| self.visit_place(&mut field.expr, true));
+            }
             Expr::Call(call) => call.args.iter_mut().for_each(|arg| self.visit_place(arg, writing)),
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::Const(_) => {}

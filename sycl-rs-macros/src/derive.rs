@@ -9,21 +9,35 @@ use crate::data::{Case, bounded};
 use crate::{Author, implementation};
 
 pub(crate) fn twins(item: &DeriveInput, cases: &[Case]) -> Result<TokenStream> {
-    let mut output = TokenStream::new();
+    let mut derived = Vec::new();
     for attr in item.attrs.iter().filter(|attr| attr.path().is_ident("derive")) {
-        for path in attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)? {
-            let (standard_trait, method) = match &*path.segments.last().expect("a path has a segment").ident.to_string()
-            {
-                "Clone" => (quote!(::core::clone::Clone), clone(cases)),
-                "Default" => (quote!(::core::default::Default), default(cases)),
-                "PartialEq" => (quote!(::core::cmp::PartialEq), eq(cases)),
-                _ => continue,
-            };
-            let generics = bounded(item, cases, &standard_trait);
-            let (name, (params, args, bounds)) = (&item.ident, generics.split_for_impl());
-            let derived = parse_quote!(impl #params #standard_trait for #name #args #bounds { #method });
-            output.extend(implementation::operator(&derived, Author::Library)?);
-        }
+        let paths = attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)?;
+        derived.extend(paths.iter().filter_map(|path| Some(path.segments.last()?.ident.to_string())));
+    }
+    // rustc's own `Clone` copies the bits in just this case.
+    let copies = derived.iter().any(|name| name == "Copy") && item.generics.type_params().next().is_none();
+
+    let mut output = TokenStream::new();
+    for name in &derived {
+        let (standard_trait, method, uses_fields) = match &**name {
+            "Clone" if copies => (
+                quote!(::core::clone::Clone),
+                quote!(
+                    fn clone(&self) -> Self {
+                        *self
+                    }
+                ),
+                false,
+            ),
+            "Clone" => (quote!(::core::clone::Clone), clone(cases), true),
+            "Default" => (quote!(::core::default::Default), default(cases), true),
+            "PartialEq" => (quote!(::core::cmp::PartialEq), eq(cases), true),
+            _ => continue,
+        };
+        let generics = bounded(item, if uses_fields { cases } else { &[] }, &standard_trait);
+        let (name, (params, args, bounds)) = (&item.ident, generics.split_for_impl());
+        let derived = parse_quote!(impl #params #standard_trait for #name #args #bounds { #method });
+        output.extend(implementation::operator(&derived, Author::Library)?);
     }
     Ok(output)
 }

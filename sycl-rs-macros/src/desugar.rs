@@ -69,6 +69,7 @@ pub(crate) fn destructuring(ExprAssign { left, right, .. }: &ExprAssign, names: 
             Expr::Array(array) => array.elems.iter_mut().collect(),
             Expr::Call(call) => call.args.iter_mut().collect(),
             Expr::Paren(inner) => vec![&mut inner.expr],
+            Expr::Group(inner) => vec![&mut inner.expr],
             Expr::Struct(literal) => {
                 literal.fields.iter_mut().for_each(|field| _ = field.colon_token.get_or_insert_default());
                 literal.fields.iter_mut().map(|field| &mut field.expr).collect()
@@ -81,7 +82,15 @@ pub(crate) fn destructuring(ExprAssign { left, right, .. }: &ExprAssign, names: 
         parts.into_iter().for_each(|part| convert(part, places, names));
     }
 
-    if !matches!(**left, Expr::Infer(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Call(_) | Expr::Struct(_)) {
+    fn is_pattern(expr: &Expr) -> bool {
+        match expr {
+            Expr::Paren(inner) => is_pattern(&inner.expr),
+            Expr::Group(inner) => is_pattern(&inner.expr),
+            _ => matches!(expr, Expr::Infer(_) | Expr::Tuple(_) | Expr::Array(_) | Expr::Call(_) | Expr::Struct(_)),
+        }
+    }
+
+    if !is_pattern(left) {
         return None;
     }
     let (mut pattern, mut places) = (left.clone(), Vec::new());

@@ -77,7 +77,7 @@ pub(crate) fn implementation(item: &mut ItemImpl, author: Author) -> Result<Toke
     if listed("Deref DerefMut Drop Debug Display Hash Ord AsRef AsMut Into TryFrom Sum Product", name) {
         return Err(Error::new_spanned(path, format!("device code cannot use an impl of `{name}`")));
     }
-    methods(item).try_for_each(|method| refuse_hiding(&item.self_ty, &method.sig))?;
+    methods(item).try_for_each(|method| refuse_hiding(item, &item.self_ty, &method.sig))?;
 
     let twins = methods(item)
         .map(|method| trait_twin(&method.attrs, &method.sig, Some(original(method, author).twin_body(&this))));
@@ -98,11 +98,12 @@ fn beside(item: &ItemImpl, of_trait: Option<TokenStream>, members: TokenStream) 
 }
 
 /// rustc finds some trait methods before a standard method of the same name. Twins are found the other way round.
-fn refuse_hiding(ty: &Type, sig: &Signature) -> Result<()> {
+fn refuse_hiding(item: &ItemImpl, ty: &Type, sig: &Signature) -> Result<()> {
     let by_reference = sig.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..)));
     let comes_first = match ty {
-        Type::Group(group) => return refuse_hiding(&group.elem, sig),
+        Type::Group(group) => return refuse_hiding(item, &group.elem, sig),
         Type::Array(_) | Type::Slice(_) | Type::Reference(_) => sig.receiver().is_some(),
+        Type::Path(ty) if item.generics.type_params().any(|param| ty.path.is_ident(&param.ident)) => by_reference,
         Type::Path(ty) => by_reference && ty.path.get_ident().is_some_and(standard::is_primitive),
         _ => false,
     };

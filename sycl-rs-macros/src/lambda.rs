@@ -51,7 +51,10 @@ pub(crate) fn expand(Lambda { options, closure }: Lambda) -> Result<TokenStream>
             quote_spanned!(place.span()=> (&#place).a_kernel_can_capture_only_buffers_and_device_types(&mut #binder))
         };
         bindings.extend(quote!(#[allow(clippy::needless_borrow)] let #slot = #bind;));
-        views.extend(quote!(#[allow(unused_mut, non_snake_case)] let mut #name = ::sycl_rs::__private::get(#slot);));
+        let mutability = written.then(|| quote!(mut));
+        views.extend(
+            quote!(#[allow(unused_mut, non_snake_case)] let #mutability #name = ::sycl_rs::__private::get(#slot);),
+        );
         params.push(Param { pat: parse_quote!(#name), slot: slot.into_token_stream() });
     }
 

@@ -81,6 +81,8 @@ nodes! {
         And(Box<Expr>, Box<Expr>),
         Or(Box<Expr>, Box<Expr>),
         Cast(Box<Expr>, Fact),
+        /// An expression that Rust may coerce, and its type afterwards.
+        Coerce(Box<Expr>, Fact),
         Assign(Box<Expr>, Box<Expr>),
         /// `place op= value`. The flag `primitive` says that rustc evaluates `value` first.
         Update { op: BinaryOp, place: Box<Expr>, value: Box<Expr>, callee: Fact, primitive: Fact },
@@ -104,8 +106,7 @@ nodes! {
     }
 
     pub enum Stmt {
-        /// `ty` is the annotated type, to which `init` is coerced.
-        Let { pat: Pat, ty: Option<Fact>, init: Option<Expr>, otherwise: Option<Expr> },
+        Let { pat: Pat, init: Option<Expr>, otherwise: Option<Expr> },
         Expr(Expr),
     }
 

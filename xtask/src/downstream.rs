@@ -9,6 +9,9 @@ use std::{env, fs};
 use crate::process::{Run, cargo};
 use crate::{Result, root, target};
 
+/// The crate is of an older edition than this workspace, and has a pattern that only that edition allows.
+const EDITION_2021: &str = "#[device] pub fn old(x: &Option<u8>) -> u8 { if let Some(ref n) = x { *n } else { 0 } }";
+
 pub(crate) fn run() -> Result {
     let folder = env::temp_dir().join(format!("sycl-rs-downstream-{}", std::process::id()));
     fs::create_dir(&folder)?;
@@ -21,7 +24,7 @@ fn build_and_run(folder: &Path) -> Result {
     let (repository, project) = (folder.join("sycl-rs.git"), folder.join("project"));
     snapshot(&repository)?;
     fs::create_dir_all(project.join("src"))?;
-    fs::copy(root().join("examples/tour.rs"), project.join("src/main.rs"))?;
+    fs::write(project.join("src/main.rs"), fs::read_to_string(root().join("examples/tour.rs"))? + EDITION_2021)?;
     let dependency = format!("sycl-rs = {{ git = \"file://{}\" }}", repository.display());
     fs::write(
         project.join("Cargo.toml"),

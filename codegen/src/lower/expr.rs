@@ -38,6 +38,10 @@ impl Lowerer<'_> {
             Binary(op, left, right, callee) => self.binary(*op, left, right, *callee),
             Compare(op, left, right, callee) => self.compare(*op, left, right, *callee),
             Cast(operand, to) => self.cast(operand, *to),
+            Coerce(operand, to) => {
+                let operand = self.value(operand)?;
+                self.coerce(operand, self.frame().function.witness(*to))
+            }
             Assign(place, value) => self.assign(place, value).map(|()| Rvalue::unit()),
             Update { op, place, value, callee, primitive } => {
                 self.update(*op, place, value, *callee, *primitive).map(|()| Rvalue::unit())
@@ -106,27 +110,18 @@ impl Lowerer<'_> {
         match stmt {
             Stmt::Expr(expr) => self.value(expr).map(drop),
             Stmt::Let { init: None, .. } => Ok(()),
-            Stmt::Let { pat, ty, init: Some(init), otherwise } => {
-                self.at(init.at, |this| this.declare(pat, *ty, init, otherwise.as_ref()))
+            Stmt::Let { pat, init: Some(init), otherwise } => {
+                self.at(init.at, |this| this.declare(pat, init, otherwise.as_ref()))
             }
         }
     }
 
-    /// `let pat: ty = init else { otherwise };`
-    fn declare(&mut self, pat: &Pat, ty: Option<Fact>, init: &Expr, otherwise: Option<&Expr>) -> Flow<()> {
-        // An annotation makes no copy unless it coerces, and only references are coerced.
-        let coercion = ty.map(|ty| self.frame().function.witness(ty)).filter(|ty| ty.peel().0 > 0);
-        let takes_all = matches!(pat, Pat::Bind { by: BindBy::Default | BindBy::Value, and: None, .. });
-        let place = if coercion.is_some() || takes_all {
-            let value = self.value(init)?;
-            let value = coercion.map_or(Ok(value.clone()), |ty| self.coerce(value, ty))?;
-            if otherwise.is_none() {
-                return self.bind(pat, value);
-            }
-            self.spill(value)
-        } else {
-            self.place(init, access_for(pat))?
-        };
+    /// `let pat = init else { otherwise };`
+    fn declare(&mut self, pat: &Pat, init: &Expr, otherwise: Option<&Expr>) -> Flow<()> {
+        if let Pat::Bind { variable, by: BindBy::Default | BindBy::Value, and: None } = pat {
+            return self.value(init).and_then(|value| self.set(*variable, value));
+        }
+        let place = self.place(init, access_for(pat))?;
         let Some(otherwise) = otherwise else { return self.pattern(pat, &place, Otherwise::Impossible) };
         self.skippable(|this, matched| {
             this.skippable(|this, failed| {

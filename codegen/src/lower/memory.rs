@@ -85,7 +85,7 @@ impl Lowerer<'_> {
 
     pub(super) fn store(&mut self, place: &Place, value: &Rvalue) -> Flow<()> {
         let value = self.dereference_to(value.clone(), place.ty.peel().0)?;
-        if (place.ty.size, place.ty.leaves) != (value.ty.size, value.ty.leaves) {
+        if !place.ty.is_held_as(&value.ty) {
             return Err(self.unsupported("an implicit coercion at this point"));
         }
         match &value.held {

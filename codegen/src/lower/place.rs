@@ -38,6 +38,10 @@ impl Lowerer<'_> {
                 let base = this.place(base, access)?;
                 this.index(base, index, *bracket, callee)
             }
+            // Only a reference is ever changed by a coercion, so anything else stays a place.
+            ExprKind::Coerce(operand, to) if this.frame().function.witness(*to).peel().0 == 0 => {
+                this.place(operand, access)
+            }
             _ => this.value(expr).map(|value| this.spill(value)),
         })
     }

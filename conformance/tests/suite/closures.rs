@@ -107,3 +107,21 @@ fn one_buffer_cannot_be_written_under_two_names() {
         Ok(())
     });
 }
+
+#[test]
+fn fields_that_are_spelled_alike_stay_apart() {
+    #[allow(non_snake_case)]
+    struct Names {
+        a: Vector<u32>,
+        a__x: u32,
+    }
+
+    each_device(|queue| {
+        let (names, mut out) = (Names { a: Vector { x: 1, y: 2 }, a__x: 10 }, Buffer::<u32>::zeroed(2));
+        queue.single_task(lambda!(
+            || Vector { x: out[0], y: out[1] } = Vector { x: names.a.x + names.a__x, ..names.a }
+        ))?;
+        assert_eq!(out.to_vec()?, [11, 2]);
+        Ok(())
+    });
+}

@@ -209,6 +209,7 @@ fn destructuring_assignment() {
     }
 
     #[device]
+    #[allow(unused_parens)]
     fn fibonacci(n: u32) -> [u32; 6] {
         let (mut a, mut b, mut rest) = (0, 1, [0; 4]);
         for _ in 0..n {
@@ -217,6 +218,7 @@ fn destructuring_assignment() {
         [rest[0], .., rest[1]] = [a, 7, 8, b];
         Pair { first: rest[3], second: _ } = Pair { first: b, second: a };
         (_, (rest[2], ..)) = (1, (a + b, 2, 3));
+        ((a, b)) = (b, a);
         [a, b, rest[0], rest[1], rest[2], rest[3]]
     }
     same_as_host!(fibonacci, 0..5);

@@ -278,3 +278,62 @@ fn deref_is_refused_at_launch() {
         Ok(())
     });
 }
+
+#[test]
+fn references_are_coerced_inside_tuples_arrays_and_late_assignments() {
+    #[device]
+    fn pair<'a>(deep: &'a &u32, flag: bool) -> Option<(&'a u32, u32)> {
+        if flag { Some((*deep, 1)) } else { Some((deep, 2)) }
+    }
+
+    #[device]
+    #[allow(clippy::needless_borrow, clippy::needless_late_init)]
+    fn coercions((n, flag): (u32, bool)) -> [u32; 6] {
+        let (near, other, slice): (&u32, u32, &[u32]) = (&n, 9, &[n, 2]);
+        let late: &u32;
+        if flag {
+            late = &near;
+        } else {
+            late = &other;
+        }
+        let (mut array, mut repeated): ([&u32; 2], [&u32; 2]) = ([&near, &near], [&near; 2]);
+        let mut tuple: (&[u32], u32) = (&slice, 1);
+        if flag {
+            (array[0], repeated[1]) = (&other, &other);
+            tuple = (&[7], 2);
+        }
+        [*pair(&near, flag).unwrap().0, *late, *array[0], *repeated[1], tuple.0[0], (&[1, n] as &[u32])[1]]
+    }
+    same_as_host!(coercions, [(0, false), (5, true)]);
+}
+
+#[test]
+fn bounds_bring_their_supertraits_and_derived_clones_copy() {
+    #[device]
+    #[derive(Copy, Debug)]
+    struct Odd(u8);
+
+    #[device]
+    #[allow(clippy::non_canonical_clone_impl)]
+    impl Clone for Odd {
+        fn clone(&self) -> Self {
+            Self(self.0 + 1)
+        }
+    }
+
+    #[device]
+    #[derive(Clone, Copy, Debug)]
+    struct Holder(Odd);
+
+    #[device]
+    fn order<T: Ord>(a: T, b: T) -> [bool; 2] {
+        [a < b, a == b]
+    }
+
+    #[device]
+    #[allow(clippy::clone_on_copy)]
+    fn both(n: u8) -> ([bool; 2], Odd, Holder) {
+        (order((n - 1) / 2, 1), Odd(n).clone(), Holder(Odd(n)).clone())
+    }
+    same_as_host!(both, [0, 1, 3]);
+}

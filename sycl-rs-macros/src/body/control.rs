@@ -3,12 +3,11 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, ExprKind};
-use syn::spanned::Spanned;
 use syn::{BinOp, Block, Error, Expr, ExprIf, ExprMacro, ExprMatch, Label, Lifetime, Local, Pat, Result, Stmt, Token};
 
 use super::expr::{Context, Kind};
 use super::pattern::Refutable;
-use super::{Quoted, Quoter};
+use super::{Quoted, Quoter, refusals};
 
 /// A loop or a labelled block.
 pub(super) struct Target {
@@ -53,6 +52,7 @@ impl Quoter {
 
     /// `cast` says that the block is the operand of a cast.
     pub(super) fn block(&mut self, block: &Block, cast: bool) -> Quoted<tree::Expr> {
+        self.errors.extend(refusals::hidden_variables(block, &self.scope));
         let outer_preamble = std::mem::take(&mut self.preamble);
         let (mut stmts, mut tail) = (Vec::new(), None);
         let (mut copy, mut ungrouped, mut mark) = (TokenStream::new(), TokenStream::new(), self.facts.mark());
@@ -101,28 +101,20 @@ impl Quoter {
             pat => (pat, None),
         };
         let init = local.init.as_ref();
-        let (value, mut value_copy) = init.map(|init| self.boxed(&init.expr, Context::PerhapsWritten)).unzip();
+        let value = init.map(|init| self.expr_in(&init.expr, Context::PerhapsWritten));
+        let value =
+            value.map(|value| if annotation.is_some() { self.coerced(value, local.let_token.span) } else { value });
+        let (value, value_copy) = value.map(|Quoted { tree, copy }| (tree, copy)).unzip();
         let diverge = init.and_then(|init| init.diverge.as_ref());
         let (otherwise, else_copy) = diverge.map(|(_, block)| self.boxed(block, Context::Plain)).unzip();
         let Quoted { tree: pat, copy } =
             self.pattern(pat, if diverge.is_some() { Refutable::Yes } else { Refutable::No });
 
-        let ty = annotation.zip(value_copy.as_mut()).map(|(ty, value)| {
-            // The type may have `_` in it, so its slot is filled from the value, after the coercion.
-            let (slot, fact) = self.facts.read("witness", ty.span());
-            *value = quote_spanned!(ty.span()=> __sycl::is::<#ty>(#slot, #value));
-            fact
-        });
         let annotation = annotation.map(|ty| quote!(: #ty));
         let (value_copy, else_copy) =
             (value_copy.map(|copy| quote!(= #copy)), else_copy.map(|copy| quote!(else { #copy })));
         Quoted {
-            tree: tree::Stmt::Let {
-                pat,
-                ty,
-                init: value.map(|value| *value),
-                otherwise: otherwise.map(|block| *block),
-            },
+            tree: tree::Stmt::Let { pat, init: value, otherwise: otherwise.map(|block| *block) },
             copy: quote_spanned!(local.let_token.span=> let #copy #annotation #value_copy #else_copy;),
         }
     }

@@ -100,10 +100,40 @@ impl Quoter {
         exprs.into_iter().map(|expr| self.expr(expr)).map(|Quoted { tree, copy }| (tree, copy)).unzip()
     }
 
+    /// Notes the type that an expression is coerced to. The call passes on the type that is expected of it.
+    pub(super) fn coerced(&mut self, Quoted { tree, copy }: Quoted<tree::Expr>, at: Span) -> Quoted<tree::Expr> {
+        use ExprKind::*;
+        if matches!(
+            tree.kind,
+            Literal(..) | Tuple(_) | Array(_) | Repeat { .. } | Construct { .. } | Compare(..) | Cast(..)
+        ) {
+            return Quoted { tree, copy };
+        }
+        let (slot, ty) = self.facts.read("witness", at);
+        let tree = tree::Expr { at: tree.at, kind: Coerce(Box::new(tree), ty) };
+        Quoted { tree, copy: quote_spanned!(at=> __sycl::is(#slot, #copy)) }
+    }
+
+    /// The parts of a tuple or an array, each of which Rust coerces by itself.
+    fn parts<'a>(&mut self, parts: impl IntoIterator<Item = &'a Expr>) -> (Vec<tree::Expr>, Vec<TokenStream>) {
+        let part = |expr| {
+            let quoted = self.expr(expr);
+            self.coerced(quoted, start(expr))
+        };
+        parts.into_iter().map(part).map(|Quoted { tree, copy }| (tree, copy)).unzip()
+    }
+
     /// The copy binds as tightly as a method call.
     pub(super) fn expr_in(&mut self, expr: &Expr, context: Context) -> Quoted<tree::Expr> {
         let rewritten = match expr {
-            Expr::Paren(inner) => return self.expr_in(&inner.expr, context),
+            Expr::Paren(inner) => {
+                // To rustc, an operation starts at the parenthesis around it.
+                let mut quoted = self.expr_in(&inner.expr, context);
+                if matches!(*inner.expr, Expr::Binary(_) | Expr::Unary(_) | Expr::Index(_) | Expr::Paren(_)) {
+                    quoted.tree.at = self.position(start(expr));
+                }
+                return quoted;
+            }
             Expr::Group(inner) => return self.expr_in(&inner.expr, context),
             Expr::ForLoop(repetition) => Some(Ok(desugar::for_loop(repetition, &mut self.temporaries))),
             Expr::Try(attempt) => Some(Ok(desugar::question_mark(attempt, &mut self.temporaries))),
@@ -139,20 +169,24 @@ impl Quoter {
                 (ExprKind::Constant(fact), copy)
             }
             Expr::Tuple(tuple) => {
-                let (items, copies) = self.exprs(&tuple.elems);
+                let (items, copies) = self.parts(&tuple.elems);
                 (ExprKind::Tuple(items), quote_spanned!(at=> (#(#copies,)*)))
             }
             Expr::Array(array) if array.elems.is_empty() => {
                 return refuse("write an empty array as `[value; 0]` in device code");
             }
             Expr::Array(array) => {
-                let (items, copies) = self.exprs(&array.elems);
+                let (items, copies) = self.parts(&array.elems);
                 (ExprKind::Array(items), quote_spanned!(at=> [#(#copies),*]))
             }
             Expr::Repeat(repeat) => {
-                let ((element, copy), count) = (self.boxed(&repeat.expr, Context::Plain), &repeat.len);
+                let (element, count) = (self.expr(&repeat.expr), &repeat.len);
+                let Quoted { tree, copy } = self.coerced(element, at);
                 let (slot, len) = self.facts.read("length", at);
-                (ExprKind::Repeat { element, len }, quote_spanned!(at=> __sycl::is(#slot, [#copy; #count])))
+                (
+                    ExprKind::Repeat { element: Box::new(tree), len },
+                    quote_spanned!(at=> __sycl::is(#slot, [#copy; #count])),
+                )
             }
             Expr::Struct(literal) => return Ok(self.struct_literal(literal, at)),
             Expr::Field(field) => {

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span};
 use quote::{format_ident, quote_spanned};
 use sycl_rs_syntax::{BinaryOp, CompareOp, ExprKind, Fact, UnaryOp};
 use syn::spanned::Spanned;
-use syn::{BinOp, ExprAssign, ExprBinary, ExprCast, ExprIndex, ExprUnary, UnOp};
+use syn::{BinOp, ExprAssign, ExprBinary, ExprCast, ExprIndex, ExprUnary, Type, UnOp};
 
 use super::expr::{Context, Kind, ends_in_literal};
 use super::{Quoted, Quoter};
@@ -128,14 +128,21 @@ impl Quoter {
     }
 
     pub(super) fn assign(&mut self, ExprAssign { left, eq_token, right, .. }: &ExprAssign, at: Span) -> Kind {
-        let ((place, a), (value, b)) = (self.boxed(left, Context::Written), self.boxed(right, Context::Plain));
+        let ((place, a), mut value) = (self.boxed(left, Context::Written), self.expr(right));
+        // A variable that is declared without a value gets its type from the first.
+        if matches!(place.kind, ExprKind::Variable(_) | ExprKind::Shadowed(..)) {
+            value = self.coerced(value, at);
+        }
+        let (value, b) = (Box::new(value.tree), value.copy);
         Quoted { tree: ExprKind::Assign(place, value), copy: quote_spanned!(at=> (#a #eq_token #b)) }
     }
 
     pub(super) fn cast(&mut self, ExprCast { expr, as_token, ty, .. }: &ExprCast) -> Kind {
         let (operand, copy) = self.boxed(expr, if ends_in_literal(expr) { Context::Cast } else { Context::Plain });
         let at = ty.span();
-        let (slot, to) = self.facts.read("scalar", at);
-        Quoted { tree: ExprKind::Cast(operand, to), copy: quote_spanned!(at=> __sycl::is(#slot, #copy #as_token #ty)) }
+        let is_coercion = matches!(**ty, Type::Reference(_));
+        let (slot, to) = self.facts.read(if is_coercion { "witness" } else { "scalar" }, at);
+        let tree = if is_coercion { ExprKind::Coerce(operand, to) } else { ExprKind::Cast(operand, to) };
+        Quoted { tree, copy: quote_spanned!(at=> __sycl::is(#slot, #copy #as_token #ty)) }
     }
 }

@@ -1,7 +1,7 @@
 //! Patterns. They need no slots, since lowering knows the type of what they match.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, BindBy, Comparand, Sequence};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
@@ -45,6 +45,8 @@ impl Quoter {
     }
 
     fn try_pattern(&mut self, pat: &Pat, rules: Rules) -> Result<(tree::Pat, TokenStream)> {
+        // What a pattern means depends on the edition of its tokens.
+        let at = pat.span();
         let unchanged = |tree| (tree, pat.to_token_stream());
         Ok(match pat {
             Pat::Wild(_) | Pat::Rest(_) => unchanged(tree::Pat::Wild),
@@ -60,35 +62,38 @@ impl Quoter {
             Pat::Path(path) => self.named(&path.path, pat),
             Pat::Paren(inner) => {
                 let Quoted { tree, copy } = self.subpattern(&inner.pat, rules);
-                (tree, quote!((#copy)))
+                (tree, quote_spanned!(at=> (#copy)))
             }
             Pat::Reference(reference) => {
                 let Quoted { tree, copy } = self.subpattern(&reference.pat, rules);
                 let (and, mutability) = (reference.and_token, reference.mutability);
-                (tree::Pat::Deref(Box::new(tree)), quote!(#and #mutability (#copy)))
+                (tree::Pat::Deref(Box::new(tree)), quote_spanned!(at=> #and #mutability (#copy)))
             }
             Pat::Tuple(tuple) => {
                 let (items, copies) = self.sequence(&tuple.elems, rules);
-                (tree::Pat::Tuple { variant: String::new(), items }, quote!((#(#copies,)*)))
+                (tree::Pat::Tuple { variant: String::new(), items }, quote_spanned!(at=> (#(#copies,)*)))
             }
             Pat::TupleStruct(tuple) => {
                 let ((items, copies), path) = (self.sequence(&tuple.elems, rules), &tuple.path);
-                (tree::Pat::Tuple { variant: variant_name(path), items }, quote!(#path(#(#copies),*)))
+                (tree::Pat::Tuple { variant: variant_name(path), items }, quote_spanned!(at=> #path(#(#copies),*)))
             }
             Pat::Slice(slice) => {
                 let (items, copies) = self.sequence(&slice.elems, rules);
-                (tree::Pat::Slice(items), quote!([#(#copies),*]))
+                (tree::Pat::Slice(items), quote_spanned!(at=> [#(#copies),*]))
             }
             Pat::Struct(record) => {
                 let fields = record.fields.iter().map(|field| {
                     let rules =
                         if field.colon_token.is_none() { Rules { refutable: Refutable::No, ..rules } } else { rules };
                     let (Quoted { tree, copy }, member) = (self.subpattern(&field.pat, rules), &field.member);
-                    ((member_name(member), tree), quote!(#member: #copy,))
+                    ((member_name(member), tree), quote_spanned!(at=> #member: #copy,))
                 });
                 let ((fields, copies), path, rest): ((_, TokenStream), _, _) =
                     (fields.unzip(), &record.path, &record.rest);
-                (tree::Pat::Struct { variant: variant_name(path), fields }, quote!(#path { #copies #rest }))
+                (
+                    tree::Pat::Struct { variant: variant_name(path), fields },
+                    quote_spanned!(at=> #path { #copies #rest }),
+                )
             }
             Pat::Or(alternatives) => self.alternatives(alternatives, rules),
             _ => return Err(Error::new_spanned(pat, "this kind of pattern cannot be used in device code")),
@@ -124,8 +129,8 @@ impl Quoter {
             .map(|and| (Box::new(and.tree), and.copy))
             .unzip();
         // With `@`, the name cannot turn out to be a constant's.
-        let copy = copy.unwrap_or(quote!(_));
-        Ok((tree::Pat::Bind { variable, by, and }, quote!(#by_ref #mutability #ident @ #copy)))
+        let copy = copy.unwrap_or(quote_spanned!(ident.span()=> _));
+        Ok((tree::Pat::Bind { variable, by, and }, quote_spanned!(ident.span()=> #by_ref #mutability #ident @ #copy)))
     }
 
     /// A constant or a unit variant.
@@ -134,7 +139,7 @@ impl Quoter {
             return (tree::Pat::Equal(self.pattern_constant(pat)), pat.to_token_stream());
         }
         // With braces, it cannot turn out to be a constant or a variable.
-        (tree::Pat::Struct { variant: variant_name(path), fields: vec![] }, quote!(#path {}))
+        (tree::Pat::Struct { variant: variant_name(path), fields: vec![] }, quote_spanned!(pat.span()=> #path {}))
     }
 
     fn comparand(&mut self, bound: &Expr) -> Result<Comparand> {
@@ -170,7 +175,7 @@ impl Quoter {
         let rules = Rules { bound: rules.bound.or(Some(&bound)), ..rules };
         let others = alternatives.cases.iter().skip(1).map(|case| self.subpattern(case, rules));
         let (cases, copies): (_, Vec<_>) = [first].into_iter().chain(others).map(|case| (case.tree, case.copy)).unzip();
-        (tree::Pat::Or(cases), quote!((#(#copies)|*)))
+        (tree::Pat::Or(cases), quote_spanned!(alternatives.span()=> (#(#copies)|*)))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Errors that are found by a look at a whole body.
 
+use sycl_rs_syntax::Variable;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Error, Expr, ExprCall, Item, ItemFn};
+use syn::{Attribute, Block, Error, Expr, ExprCall, Ident, Item, ItemFn, Stmt, UseTree};
 
 /// An attribute macro gets its input before `cfg` has been applied, so the tree would hold code that the host lacks.
 pub(super) fn conditional_code(block: &Block) -> Vec<Error> {
@@ -45,4 +46,27 @@ pub(crate) fn direct_recursion(function: &ItemFn) -> Option<Error> {
     finder.visit_block_mut(&mut function.block.clone());
     // A generic function may call itself with other types, which ends.
     finder.found.filter(|_| !finder.has_items && function.sig.generics.type_params().next().is_none())
+}
+
+/// Items of a block that have the name of a variable outside it. A name is looked up among variables alone.
+pub(super) fn hidden_variables(block: &Block, scope: &[(Ident, Variable)]) -> Vec<Error> {
+    fn imported(tree: &UseTree) -> Vec<&Ident> {
+        match tree {
+            UseTree::Path(path) => imported(&path.tree),
+            UseTree::Name(name) => vec![&name.ident],
+            UseTree::Rename(rename) => vec![&rename.rename],
+            UseTree::Group(group) => group.items.iter().flat_map(imported).collect(),
+            UseTree::Glob(_) => vec![],
+        }
+    }
+    let names = block.stmts.iter().flat_map(|stmt| match stmt {
+        Stmt::Item(Item::Const(item)) => vec![&item.ident],
+        Stmt::Item(Item::Static(item)) => vec![&item.ident],
+        Stmt::Item(Item::Use(item)) => imported(&item.tree),
+        _ => vec![],
+    });
+    let clashes = names.filter(|name| scope.iter().any(|(variable, _)| variable == *name));
+    clashes
+        .map(|name| Error::new(name.span(), "in device code an item cannot hide a variable; rename one of them"))
+        .collect()
 }

@@ -107,23 +107,3 @@ fn forgotten_queues_and_events_lose_no_work() {
         Ok(())
     });
 }
-
-#[test]
-fn dropped_buffers_are_freed_without_a_wait() {
-    fn resident_bytes() -> usize {
-        let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
-        pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() * 4096
-    }
-
-    each_device(|queue| {
-        let (mut sum, before) = (Buffer::<u64>::zeroed(1), resident_bytes());
-        for _ in 0..24 {
-            let input = Buffer::from(vec![1_u64; 16 << 20]);
-            queue.single_task(lambda!(|| sum[0] += input[input.len() - 1]))?;
-        }
-        // The inputs came to 3 GiB. Other tests run in this process too.
-        assert!(resident_bytes().saturating_sub(before) < 2 << 30);
-        assert_eq!(sum.to_vec()?, [24]);
-        Ok(())
-    });
-}

@@ -46,7 +46,7 @@ pub enum Parameter {
 }
 
 /// A device function with given generic arguments.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Quoted {
     /// Tells it from every other.
     pub id: TypeId,
@@ -88,7 +88,7 @@ pub enum Fact {
 }
 
 /// What a call or an operator runs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Callee {
     /// A device function.
     Function(Quoted),
@@ -101,7 +101,7 @@ pub enum Callee {
 }
 
 /// The primitives on which the library is built. Each is declared, with its signature, in `sycl_rs::intrinsics`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Intrinsic {
     /// One instruction. A reference stands for its address.
     Inst(Op),

@@ -7,10 +7,11 @@
 //!   can make one type's bits pass for another's.
 //! - A reference to an array has a length, as one to a slice does. Coercing one to the other changes nothing.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use crate::ir::Scalar;
-use crate::quote::{HostLayout, Shape, Witness};
+use crate::quote::{Callee, HostLayout, Quoted, Shape, Witness};
 
 /// A type, shared.
 pub type Ty = Arc<Type>;
@@ -48,6 +49,31 @@ pub(crate) struct Record {
     /// At offset 0, if there are several variants. A value past the last variant means the last.
     pub tag: Option<Scalar>,
     pub variants: Vec<Vec<Field>>,
+    /// What calling the value runs. The fields are what it has captured.
+    pub code: Option<Arc<Code>>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Code {
+    Function(Callee),
+    Closure {
+        /// The function in which it is written.
+        function: Quoted,
+        index: usize,
+        /// For each capture, whether the field is a reference to it.
+        borrowed: Vec<bool>,
+        overflow_checks: bool,
+    },
+}
+
+impl Code {
+    fn identity(&self) -> Option<(TypeId, Option<usize>)> {
+        match self {
+            Self::Function(Callee::Function(function)) => Some((function.id, None)),
+            Self::Function(_) => None,
+            Self::Closure { function, index, .. } => Some((function.id, Some(*index))),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -82,6 +108,14 @@ impl Type {
 
     /// A struct or an enum, from the types of each variant's fields.
     pub fn record(shape: Option<Arc<Shape>>, variants: Vec<Vec<Ty>>) -> Ty {
+        Self::lay_out(shape, None, variants)
+    }
+
+    pub(crate) fn callable(code: Arc<Code>, captured: Vec<Ty>) -> Ty {
+        Self::lay_out(None, Some(code), vec![captured])
+    }
+
+    pub(crate) fn lay_out(shape: Option<Arc<Shape>>, code: Option<Arc<Code>>, variants: Vec<Vec<Ty>>) -> Ty {
         let tag = (variants.len() > 1).then_some(if variants.len() > 256 { Scalar::U32 } else { Scalar::U8 });
         let all = || variants.iter().flatten();
         let leaves = usize::from(tag.is_some()) + all().map(|ty| ty.leaves).sum::<usize>();
@@ -105,7 +139,7 @@ impl Type {
         let mut place =
             |types: Vec<Ty>| types.into_iter().zip(&mut offsets).map(|(ty, offset)| Field { ty, offset }).collect();
         let variants = variants.into_iter().map(&mut place).collect();
-        Arc::new(Self { kind: Kind::Record(Record { shape, tag, variants }), size, align, leaves, plain })
+        Arc::new(Self { kind: Kind::Record(Record { shape, tag, variants, code }), size, align, leaves, plain })
     }
 
     pub(crate) fn slice(element: Ty) -> Ty {
@@ -141,7 +175,10 @@ impl Type {
             },
             (Kind::Record(a), Kind::Record(b)) => {
                 let alike = |(a, b): (&Field, &Field)| a.offset == b.offset && a.ty.is_held_as(&b.ty);
-                self.leaves == other.leaves && a.variants.iter().flatten().zip(b.variants.iter().flatten()).all(alike)
+                let code = |record: &Record| record.code.as_ref().map(|code| code.identity());
+                self.leaves == other.leaves
+                    && code(a) == code(b)
+                    && a.variants.iter().flatten().zip(b.variants.iter().flatten()).all(alike)
             }
             kinds => matches!(kinds, (Kind::Unknown(_), Kind::Unknown(_))),
         }

@@ -139,14 +139,16 @@ impl Program {
         let bytes = sizes.fold(0, |end: u64, size| end.next_multiple_of(size) + size);
         if bytes > MAX_PARAMETERS {
             return Err(Error::launch(format!(
-                "the arguments of `{}` take {bytes} bytes, and the most is {MAX_PARAMETERS}; pass large ones in a buffer",
+                "the arguments of `{}` take {bytes} bytes, and the most is {MAX_PARAMETERS}; \
+                 pass large ones in a buffer",
                 kernel.name
             )));
         }
         let private = kernel.private_memory();
         if private > MAX_PRIVATE_MEMORY {
             return Err(Error::launch(format!(
-                "each item of `{}` needs {private} bytes for its variables, and the most is {MAX_PRIVATE_MEMORY}; use a buffer",
+                "each item of `{}` needs {private} bytes for its variables, and the most is {MAX_PRIVATE_MEMORY}; \
+                 use a buffer",
                 kernel.name
             )));
         }

@@ -112,7 +112,12 @@ impl VisitMut for Finder {
             Expr::Struct(literal) if writing => {
                 literal.fields.iter_mut().for_each(|field| self.visit_place(&mut field.expr, true));
             }
-            Expr::Call(call) => call.args.iter_mut().for_each(|arg| self.visit_place(arg, writing)),
+            Expr::Call(call) => {
+                if !matches!(*call.func, Expr::Path(_) | Expr::Group(_)) {
+                    self.visit_expr_mut(&mut call.func);
+                }
+                call.args.iter_mut().for_each(|arg| self.visit_place(arg, writing));
+            }
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::Const(_) => {}
 

@@ -102,14 +102,19 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
         let names = case.fields.members().map(|member| member_name(&member));
         let discriminant = if can_be_cast { quote!(#path as i128) } else { quote!(#index) };
         quote! {
-            __sycl::Variant { name: #name, discriminant: #discriminant, fields: ::std::vec![#((#names, __sycl::Witness::of::<#types>())),*] }
+            __sycl::Variant {
+                name: #name,
+                discriminant: #discriminant,
+                fields: ::std::vec![#((#names, __sycl::Witness::of::<#types>())),*],
+            }
         }
     });
     let host = if is_enum {
         quote!(::core::option::Option::None)
     } else {
         let (members, types) = (cases[0].fields.members(), cases[0].types());
-        quote!(__sycl::host_layout::<Self>(&[#((::core::mem::offset_of!(Self, #members), ::core::mem::size_of::<#types>())),*]))
+        let fields = quote!(#((::core::mem::offset_of!(Self, #members), ::core::mem::size_of::<#types>())),*);
+        quote!(__sycl::host_layout::<Self>(&[#fields]))
     };
     let is_named = author == Author::User;
 
@@ -121,7 +126,11 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
         impl #params ::sycl_rs::__private::Aggregate for #name #args #bounds {
             fn shape() -> ::sycl_rs::__private::Shape {
                 use ::sycl_rs::__private as __sycl;
-                __sycl::Shape { this: #is_named.then(__sycl::Witness::of::<Self>), host: #host, variants: ::std::vec![#(#variants),*] }
+                __sycl::Shape {
+                    this: #is_named.then(__sycl::Witness::of::<Self>),
+                    host: #host,
+                    variants: ::std::vec![#(#variants),*],
+                }
             }
         }
     }

@@ -155,7 +155,10 @@ pub(crate) fn standard_macro(mac: &Macro, names: &mut Temporaries) -> Result<Exp
             let (left, right) = (names.next(a.span()), names.next(b.span()));
             let headline = format!("assertion `left {} right` failed", op.to_token_stream());
             let failure = panic(at, &headline, message, Some([&left, &right]))?;
-            parse_quote_spanned!(at=> { let (#left, #right) = (&(#a), &(#b)); if *#left #op *#right {} else { #failure } })
+            parse_quote_spanned! {at=> {
+                let (#left, #right) = (&(#a), &(#b));
+                if *#left #op *#right {} else { #failure }
+            }}
         }
         _ => {
             let advice = "only `assert!`, `panic!`, `matches!` and their kin can; write a #[device] function instead";

@@ -19,7 +19,8 @@ const METHODS: &str = "abs sqrt floor ceil trunc round round_ties_even mul_add c
     trailing_zeros div_ceil is_multiple_of \
     len is_empty get get_mut first last swap iter iter_mut \
     is_some is_none is_ok is_err ok unwrap unwrap_or \
-    contains rev step_by enumerate";
+    copied map and_then unwrap_or_else \
+    contains rev step_by enumerate zip filter take skip fold for_each sum product count any all position";
 
 pub(crate) fn is_method(name: &Ident) -> bool {
     listed(METHODS, name)

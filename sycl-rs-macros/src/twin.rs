@@ -122,7 +122,9 @@ pub(crate) fn signature(
     (quote!(#(#conditions)* #[doc(hidden)] #quiet #vis), sig)
 }
 
-/// The twin of a free function. It lives in a type of the function's name, so that `use` and `use … as` bring it along.
+/// The twin of a free function.
+///
+/// It lives in a type of the function's name, so that `use` and `use … as` bring it along.
 pub(crate) fn companion(function: &ItemFn, author: Author) -> TokenStream {
     let original = Original { attrs: &function.attrs, sig: &function.sig, block: &function.block, author };
     let mut output = companion_type(function, &original.twin_body(&parse_quote!(Self)));

@@ -110,7 +110,8 @@ atomic_updates! {
 }
 
 macro_rules! device_only {
-    ($($(#[$doc:meta])* $name:ident $([$($generics:tt)*])? ($($param:ty),*) $(-> $result:ty)? = $primitive:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $([$($generics:tt)*])? ($($param:ty),*) $(-> $result:ty)?
+        = $primitive:expr;)*) => {$(
         $(#[$doc])*
         #[intrinsic($primitive)]
         #[allow(dead_code, reason = "some are used only by standard twins, which have no host code")]

@@ -79,6 +79,7 @@ pub mod __private {
     pub mod methods {
         pub use crate::quotation::facts::Shown as _;
         pub use crate::quotation::twin::NoTwin as _;
+        pub use crate::standard::adapters::AdaptersMethods as _;
         pub use crate::standard::float::FloatsMethods as _;
         pub use crate::standard::forward::{Clone as _, Default as _, From as _, Into as _};
         pub use crate::standard::forward::{DoubleEndedIterator as _, IntoIterator as _, Iterator as _};

@@ -21,12 +21,22 @@ nodes! {
         /// The return type.
         pub output: Fact,
         pub body: Expr,
+        pub closures: Vec<Closure>,
         /// Whether the function's instructions and panics are attributed to its caller's position.
         pub track_caller: bool,
         /// Whether the function belongs to sycl-rs, where a kernel's `contract` and `fast_math` do not apply.
         pub library: bool,
         /// A flag that says whether overflow panics. Without one, the caller's holds.
         pub overflow_checks: Option<Fact>,
+    }
+
+    pub struct Closure {
+        /// Each parameter, with its type.
+        pub params: Vec<(Pat, Fact)>,
+        pub body: Expr,
+        /// The variables from outside that it may use.
+        pub captures: Vec<Variable>,
+        pub by_move: bool,
     }
 
     /// An index into the function's table of facts.
@@ -89,6 +99,12 @@ nodes! {
 
         Call(Fact, Vec<Expr>),
         MethodCall(Fact, Box<Expr>, Vec<Expr>),
+        /// A function as a value.
+        Function(Fact),
+        /// An index into the function's closures.
+        Closure(usize),
+        /// A call of one of those two.
+        CallValue(Box<Expr>, Vec<Expr>),
 
         Block(Vec<Stmt>, Option<Box<Expr>>),
         Labelled(Label, Box<Expr>),

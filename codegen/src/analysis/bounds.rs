@@ -12,7 +12,9 @@ use crate::ir::{BinaryOp, Exit, Id, Inst, Kernel, Label, Op, Region, Scalar, Sou
 /// How many instructions back a value is worked out again.
 const DEPTH: u32 = 12;
 
-/// The sites of the checks that cannot fail, in ascending order. `argument` gives the bits of a parameter that is not an address.
+/// The sites of the checks that cannot fail, in ascending order.
+///
+/// `argument` gives the bits of a parameter that is not an address.
 pub(crate) fn settled_checks(kernel: &Kernel, groups: [u32; 3], argument: impl Fn(Source) -> u64) -> Vec<u32> {
     let mut walk = Walk {
         kernel,

@@ -87,7 +87,7 @@ impl Lowerer<'_> {
         self.unsupported(format!("`{variant}`, a variant imported under another name,"))
     }
 
-    fn record(&mut self, ty: Ty, variant: usize, values: &[Rvalue]) -> Flow<Rvalue> {
+    pub(super) fn record(&mut self, ty: Ty, variant: usize, values: &[Rvalue]) -> Flow<Rvalue> {
         let record = ty.as_record().expect("the type is a record");
         if ty.leaves > MAX_LEAVES {
             return self.build(&ty, |this, place| {

@@ -1,10 +1,9 @@
 //! Calls, all of which are inlined.
 
-use std::any::TypeId;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use sycl_rs_syntax::{self as syntax, Expr, Function, Variable};
+use sycl_rs_syntax::{self as syntax, Expr, Function, Pat, Variable};
 
 use super::control::{JoinId, Target};
 use super::memory::{Place, Rvalue};
@@ -17,11 +16,11 @@ use crate::quote::{Callee, Fact, Quotation, Quoted, Shape, Witness};
 use crate::types::Ty;
 
 /// Inlining can grow a kernel exponentially. Past this many variables and labels it is refused.
-const MAX_NAMES: u32 = 2_000_000;
+const MAX_NAMES: u32 = 1_000_000;
 
 /// A quotation, decoded.
 pub(super) struct Definition {
-    id: TypeId,
+    pub quoted: Quoted,
     pub tree: Function,
     files: &'static [&'static str],
     facts: Vec<Fact>,
@@ -40,10 +39,10 @@ macro_rules! readers {
 }
 
 impl Definition {
-    pub(super) fn read(Quoted { id, quote }: Quoted) -> Result<Rc<Self>, Error> {
-        let Quotation { tree, files, facts } = quote();
+    pub(super) fn read(quoted: Quoted) -> Result<Rc<Self>, Error> {
+        let Quotation { tree, files, facts } = (quoted.quote)();
         let tree = Function::decode(tree).ok_or_else(|| Error::Bug("a syntax tree cannot be decoded".into()))?;
-        Ok(Rc::new(Self { id, tree, files, facts }))
+        Ok(Rc::new(Self { quoted, tree, files, facts }))
     }
 
     readers! {
@@ -66,6 +65,8 @@ pub(super) struct Frame {
     pub targets: HashMap<syntax::Label, Target>,
     pub result: JoinId,
     pub overflow_checks: bool,
+    /// Whether it is a call of one of the function's closures.
+    is_closure: bool,
 }
 
 impl Lowerer<'_> {
@@ -90,7 +91,7 @@ impl Lowerer<'_> {
         result
     }
 
-    fn definition(&mut self, function: Quoted) -> Flow<Rc<Definition>> {
+    pub(super) fn definition(&mut self, function: Quoted) -> Flow<Rc<Definition>> {
         if let Some(definition) = self.definitions.get(&function.id) {
             return Ok(definition.clone());
         }
@@ -116,8 +117,12 @@ impl Lowerer<'_> {
         };
         let definition = self.definition(method)?;
         let this = definition.witness(definition.tree.params[0].1);
-        let receiver = self.place(receiver, if this.is_mutable_reference() { Access::Write } else { Access::Read })?;
-        let receiver = if receiver.ty.peel().0 < this.peel().0 { receiver.borrow() } else { self.load(&receiver) };
+        let receiver = self.locate(receiver, if this.is_mutable_reference() { Access::Write } else { Access::Read })?;
+        let borrows = receiver.ty.peel().0 < this.peel().0;
+        if borrows && this.is_mutable_reference() {
+            self.note_write(&receiver)?;
+        }
+        let receiver = if borrows { receiver.borrow() } else { self.load(&receiver) };
         let mut all = vec![self.coerce(receiver, this)?];
         all.extend(self.values(args)?);
         self.inline(method, all)
@@ -126,31 +131,53 @@ impl Lowerer<'_> {
     pub(super) fn inline(&mut self, function: Quoted, args: Vec<Rvalue>) -> Flow<Rvalue> {
         let function = self.definition(function)?;
         let tree = &function.tree;
-        if let Some(first) = self.frames.iter().position(|frame| frame.function.id == function.id) {
+        if let Some(first) =
+            self.frames.iter().position(|frame| !frame.is_closure && frame.function.quoted.id == function.quoted.id)
+        {
             let chain: Vec<_> = self.frames[first..].iter().map(|frame| &*frame.function.tree.name).collect();
             return Err(self.unsupported(format!("recursion ({} -> {})", chain.join(" -> "), tree.name)));
-        }
-        if self.ir.kernel.names > MAX_NAMES {
-            return Err(self.unsupported(format!("a kernel of more than {MAX_NAMES} instructions once inlined")));
         }
 
         // The library's own arithmetic wraps, so what it inherits comes from the nearest function of the user's.
         let inherited = self.frames.iter().rev().find(|frame| !frame.function.tree.library);
         let inherited = inherited.is_some_and(|frame| frame.overflow_checks);
         let overflow_checks = tree.overflow_checks.map_or(inherited, |flag| function.flag(flag));
-        let outer_math = std::mem::replace(&mut self.ir.math, if tree.library { Math::Exact } else { self.math });
+        let result = self.enter(&function, None, overflow_checks, (&tree.params, &tree.body), args)?;
+        self.coerce(result, function.witness(tree.output))
+    }
 
+    /// Lowers the body of a function or, given the variables that it has captured, of one of its closures.
+    pub(super) fn enter(
+        &mut self,
+        function: &Rc<Definition>,
+        captured: Option<HashMap<Variable, Place>>,
+        overflow_checks: bool,
+        (params, body): (&[(Pat, syntax::Fact)], &Expr),
+        args: Vec<Rvalue>,
+    ) -> Flow<Rvalue> {
+        if self.ir.kernel.names > MAX_NAMES {
+            return Err(self.unsupported(format!("a kernel of more than {MAX_NAMES} instructions once inlined")));
+        }
+        let math = if function.tree.library { Math::Exact } else { self.math };
+        let outer_math = std::mem::replace(&mut self.ir.math, math);
         let result = self.join(|this, result| {
-            let (variables, targets) = (HashMap::new(), HashMap::new());
-            this.frames.push(Frame { function: function.clone(), variables, targets, result, overflow_checks });
-            for ((pat, ty), arg) in tree.params.iter().zip(args) {
+            let (is_closure, variables, targets) = (captured.is_some(), captured.unwrap_or_default(), HashMap::new());
+            this.frames.push(Frame {
+                function: function.clone(),
+                variables,
+                targets,
+                result,
+                overflow_checks,
+                is_closure,
+            });
+            for ((pat, ty), arg) in params.iter().zip(args) {
                 let arg = this.coerce(arg, function.witness(*ty))?;
                 this.bind(pat, arg)?;
             }
-            this.arrive_with(result, Some(&tree.body))
+            this.arrive_with(result, Some(body))
         });
         self.frames.pop();
         self.ir.math = outer_math;
-        self.coerce(result?, function.witness(tree.output))
+        result
     }
 }

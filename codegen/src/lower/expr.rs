@@ -8,6 +8,7 @@ use super::place::Access;
 use super::{Flow, Lowerer, Stop};
 use crate::fault::MAX_OPERANDS;
 use crate::ir::{Exit, Scalar, Value};
+use crate::types::Code;
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Flow<Rvalue> {
@@ -52,6 +53,9 @@ impl Lowerer<'_> {
                 self.call(self.frame().function.callee(*callee), args)
             }
             MethodCall(callee, receiver, args) => self.method_call(*callee, receiver, args),
+            Function(callee) => self.callable(Code::Function(self.frame().function.callee(*callee)), &[]),
+            Closure(index) => self.closure(*index),
+            CallValue(callable, args) => self.call_value(callable, args),
 
             Block(stmts, tail) => {
                 stmts.iter().try_for_each(|stmt| self.stmt(stmt))?;

@@ -29,7 +29,7 @@ impl Lowerer<'_> {
             Intrinsic::SubSlice => {
                 let slice = self.referent(&args[0])?;
                 let Place { ty, address, .. } = self.element(&slice, operands[1]);
-                return Ok(Place { ty: Type::slice(ty), address, len: Some(operands[2]) }.borrow());
+                return Ok(Place { ty: Type::slice(ty), address, len: Some(operands[2]), copy_of: None }.borrow());
             }
             Intrinsic::GroupId => self.ir.group_id(axis),
             Intrinsic::GlobalId => self.global_id(axis),

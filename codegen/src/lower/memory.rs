@@ -1,5 +1,6 @@
 //! Values, the places that hold them, and the moves between the two.
 
+use super::closure::Capture;
 use super::{Flow, Lowerer};
 use crate::ir::{BinaryOp, CompareOp, Emit, Exit, Labelled, Op, Scalar, Storage, Value};
 use crate::quote::Witness;
@@ -29,6 +30,8 @@ pub(super) struct Place {
     pub address: Value,
     /// For an array or a slice. It outranks the type's, which may date from before a coercion.
     pub len: Option<Value>,
+    /// Set if this is, or is part of, a closure's copy of a variable that it captures by reference in Rust.
+    pub copy_of: Option<Capture>,
 }
 
 impl Rvalue {
@@ -46,7 +49,7 @@ impl From<Value> for Rvalue {
 impl Place {
     pub(super) fn new(ty: Ty, address: Value) -> Self {
         let len = if let Kind::Array(_, len) = ty.kind { Some(len.into()) } else { None };
-        Self { ty, address, len }
+        Self { ty, address, len, copy_of: None }
     }
 
     pub(super) fn borrow(self) -> Rvalue {
@@ -65,13 +68,14 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn field(&mut self, place: &Place, field: &Field) -> Place {
-        Place::new(field.ty.clone(), self.ir.advance(place.address, field.offset))
+        Place { copy_of: place.copy_of, ..Place::new(field.ty.clone(), self.ir.advance(place.address, field.offset)) }
     }
 
     /// The caller has checked `index`.
     pub(super) fn element(&mut self, place: &Place, index: Value) -> Place {
         let ty = place.ty.element().expect("the place is an array or a slice");
-        Place::new(ty.clone(), self.ir.value(Op::Offset(ty.size), &[place.address, index]))
+        let address = self.ir.value(Op::Offset(ty.size), &[place.address, index]);
+        Place { copy_of: place.copy_of, ..Place::new(ty.clone(), address) }
     }
 
     pub(super) fn load(&mut self, place: &Place) -> Rvalue {
@@ -86,7 +90,7 @@ impl Lowerer<'_> {
     pub(super) fn store(&mut self, place: &Place, value: &Rvalue) -> Flow<()> {
         let value = self.dereference_to(value.clone(), place.ty.peel().0)?;
         if !place.ty.is_held_as(&value.ty) {
-            return Err(self.unsupported("an implicit coercion at this point"));
+            return Err(self.unsupported("a function pointer, or an implicit coercion at this point,"));
         }
         match &value.held {
             Held::Leaves(leaves) => self.store_leaves(place, leaves),
@@ -132,7 +136,7 @@ impl Lowerer<'_> {
     pub(super) fn referent(&mut self, reference: &Rvalue) -> Flow<Place> {
         match (&reference.ty.kind, &reference.held) {
             (Kind::Ref(ty), Held::Leaves(leaves)) => {
-                Ok(Place { ty: ty.clone(), address: leaves[0], len: leaves.get(1).copied() })
+                Ok(Place { ty: ty.clone(), address: leaves[0], len: leaves.get(1).copied(), copy_of: None })
             }
             _ => Err(self.no_deref()),
         }

@@ -6,6 +6,7 @@
 
 mod aggregate;
 mod call;
+mod closure;
 mod control;
 mod entry;
 mod expr;
@@ -17,10 +18,11 @@ mod place;
 mod variants;
 
 use std::any::TypeId;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use call::{Definition, Frame};
+use closure::Capture;
 use control::Join;
 use variants::FieldTypes;
 
@@ -32,7 +34,7 @@ use crate::{Error, Specialisation};
 pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Kernel, Error> {
     let root = Definition::read(entry.function)?;
     let mut definitions = HashMap::from([(entry.function.id, root.clone())]);
-    let mut field_types = FieldTypes::new();
+    let (mut field_types, mut written_captures) = (FieldTypes::new(), HashSet::new());
     loop {
         let mut kernel = Kernel::new(root.tree.name.clone(), specialisation.shape);
         let mut lowerer = Lowerer {
@@ -40,6 +42,7 @@ pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Ke
             math: entry.math,
             definitions: &mut definitions,
             field_types: &mut field_types,
+            written_captures: &mut written_captures,
             frames: Vec::new(),
             joins: Vec::new(),
             loop_depth: 0,
@@ -58,6 +61,7 @@ struct Lowerer<'k> {
     math: Math,
     definitions: &'k mut HashMap<TypeId, Rc<Definition>>,
     field_types: &'k mut FieldTypes,
+    written_captures: &'k mut HashSet<Capture>,
     /// The calls being inlined, outermost first.
     frames: Vec<Frame>,
     /// The expressions whose paths have yet to meet, outermost first.
@@ -81,7 +85,7 @@ enum Stop {
 }
 
 enum Abandon {
-    /// An assumption about [`FieldTypes`] has turned out wrong.
+    /// An assumption about [`FieldTypes`] or a [`Capture`] has turned out wrong.
     Restart,
     Failed(Error),
 }

@@ -268,6 +268,6 @@ impl Lowerer<'_> {
         };
         let address = self.element(place, (items.before.len() as u64).into()).address;
         let len = Some(self.ir.binary(BinaryOp::Sub, len, named));
-        self.subpattern(rest, &Place { ty, address, len }, behind, otherwise)
+        self.subpattern(rest, &Place { ty, address, len, ..*place }, behind, otherwise)
     }
 }

@@ -17,6 +17,15 @@ pub(super) enum Access {
 impl Lowerer<'_> {
     /// Any other expression is evaluated into a temporary.
     pub(super) fn place(&mut self, expr: &Expr, access: Access) -> Flow<Place> {
+        let place = self.locate(expr, access)?;
+        if access == Access::Write {
+            self.note_write(&place)?;
+        }
+        Ok(place)
+    }
+
+    /// The same, where what is written may lie behind a reference in the place, and not in the place itself.
+    pub(super) fn locate(&mut self, expr: &Expr, access: Access) -> Flow<Place> {
         self.at(expr.at, |this| match &expr.kind {
             ExprKind::Variable(_) | ExprKind::Shadowed(..) => {
                 let place = this.variable(expr).and_then(|variable| this.frame().variables.get(&variable)).cloned();
@@ -24,23 +33,23 @@ impl Lowerer<'_> {
             }
             ExprKind::Constant(constant) if access == Access::Read => this.constant(*constant),
             ExprKind::Field(base, name) => {
-                let base = this.place(base, access)?;
+                let base = this.locate(base, access)?;
                 let base = this.innermost(base)?;
                 this.named_field(&base, 0, name)
             }
             ExprKind::Deref(reference) => {
-                let reference = this.place(reference, access)?;
+                let reference = this.locate(reference, access)?;
                 let reference = this.load(&reference);
                 this.referent(&reference)
             }
             ExprKind::Index { base, index, bracket, read, write } => {
                 let callee = if access == Access::Write { *write } else { Some(*read) };
-                let base = this.place(base, access)?;
-                this.index(base, index, *bracket, callee)
+                let base = this.locate(base, access)?;
+                this.index(base, index, *bracket, callee, access)
             }
             // Only a reference is ever changed by a coercion, so anything else stays a place.
             ExprKind::Coerce(operand, to) if this.frame().function.witness(*to).peel().0 == 0 => {
-                this.place(operand, access)
+                this.locate(operand, access)
             }
             _ => this.value(expr).map(|value| this.spill(value)),
         })
@@ -58,7 +67,7 @@ impl Lowerer<'_> {
     /// Gives a variable a value. The first one settles its type.
     pub(super) fn set(&mut self, variable: Variable, value: Rvalue) -> Flow<()> {
         if let Some(place) = self.frame().variables.get(&variable).cloned() {
-            return self.store(&place, &value);
+            return self.note_write(&place).and_then(|()| self.store(&place, &value));
         }
         let place = self.spill(value);
         self.frame_mut().variables.insert(variable, place);
@@ -71,7 +80,14 @@ impl Lowerer<'_> {
         Ok(self.field(place, field))
     }
 
-    fn index(&mut self, base: Place, index: &Expr, bracket: Position, callee: Option<Fact>) -> Flow<Place> {
+    fn index(
+        &mut self,
+        base: Place,
+        index: &Expr,
+        bracket: Position,
+        callee: Option<Fact>,
+        access: Access,
+    ) -> Flow<Place> {
         let base = self.innermost(base)?;
         let index = self.value(index)?;
         match callee.and_then(|fact| self.frame().function.optional_callee(fact)) {
@@ -83,6 +99,9 @@ impl Lowerer<'_> {
                 Ok(self.element(&base, index))
             }
             Some(callee) => {
+                if access == Access::Write {
+                    self.note_write(&base)?;
+                }
                 let reference = self.at(bracket, |this| this.call(callee, vec![base.borrow(), index]))?;
                 self.referent(&reference)
             }

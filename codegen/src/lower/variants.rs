@@ -28,6 +28,11 @@ impl FieldTypes {
         Self { known: known.into(), assumed_absent: HashSet::new() }
     }
 
+    /// For when types that have been noted may change.
+    pub(super) fn forget(&mut self) {
+        *self = Self::new();
+    }
+
     pub(super) fn restart(&mut self) {
         self.assumed_absent.clear();
     }
@@ -75,7 +80,11 @@ impl FieldTypes {
             Kind::Record(record) => {
                 let variant =
                     |fields: &Vec<Field>| fields.iter().map(|field| self.refresh(&field.ty, enclosing)).collect();
-                Type::record(record.shape.clone(), record.variants.iter().map(variant).collect::<Option<_>>()?)
+                Type::lay_out(
+                    record.shape.clone(),
+                    record.code.clone(),
+                    record.variants.iter().map(variant).collect::<Option<_>>()?,
+                )
             }
             Kind::Unknown(witness) => self.look_up(*witness, enclosing)?,
         })

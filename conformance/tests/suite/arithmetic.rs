@@ -48,12 +48,13 @@ macro_rules! integers {
                 updated
             }
 
-            type Total = ([$ty; 10], [bool; 6], [Option<$ty>; 3], [u32; 3]);
+            type Total = ([$ty; 6], [$ty; 4], [bool; 6], [Option<$ty>; 3], [u32; 3]);
 
             #[device]
             fn total((a, b): ($ty, $ty)) -> Total {
                 (
-                    [a & b, a | b, a ^ b, !a, a.min(b), a.max(b), a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), a.wrapping_neg()],
+                    [a & b, a | b, a ^ b, !a, a.min(b), a.max(b)],
+                    [a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), a.wrapping_neg()],
                     [a == b, a != b, a < b, a <= b, a > b, a >= b],
                     [a.checked_add(b), a.checked_sub(b), a.checked_mul(b)],
                     [a.count_ones(), a.leading_zeros(), a.trailing_zeros()],
@@ -111,17 +112,19 @@ macro_rules! floats {
 
             fn values() -> Vec<$ty> {
                 let plain = [0.0, 0.5, 1.0, 2.0, 2.5, 2.75, 3.0, 7.5, 300.0, 3e9, 1e18, 1e20, 1e-10, 1e-30];
-                let edges = [$ty::MAX, $ty::MIN_POSITIVE, $ty::INFINITY, $ty::NAN, (0.5 as $ty).next_down(), $ty::from_bits(7)];
+                let (nearly_half, subnormal) = ((0.5 as $ty).next_down(), $ty::from_bits(7));
+                let edges = [$ty::MAX, $ty::MIN_POSITIVE, $ty::INFINITY, $ty::NAN, nearly_half, subnormal];
                 let random = Random(2).take(20).map(|bits| $ty::from_bits(bits as _)).filter(|x| !x.is_nan());
                 plain.into_iter().chain(edges).flat_map(|x| [x, -x]).chain(random).collect()
             }
 
             #[device]
             #[allow(clippy::eq_op)]
-            fn unary(x: $ty) -> ([$ty; 10], [bool; 4]) {
+            fn unary(x: $ty) -> ([$ty; 5], [$ty; 5], [bool; 4]) {
                 let again = $ty::from_bits(x.to_bits());
                 (
-                    [-x, x.abs(), x.sqrt(), x.floor(), x.ceil(), x.trunc(), x.round(), x.round_ties_even(), x / x, again],
+                    [-x, x.abs(), x.sqrt(), x / x, again],
+                    [x.floor(), x.ceil(), x.trunc(), x.round(), x.round_ties_even()],
                     [x != x, x.is_nan(), x.is_finite(), x.is_infinite()],
                 )
             }

@@ -1,127 +1,133 @@
-//! What `lambda!` captures.
+//! Closures and functions as values, inside device code.
 
 use sycl_rs::ErrorKind;
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::each_device;
 use sycl_rs_conformance::geometry::{Vector, square};
+use sycl_rs_conformance::{each_device, same_as_host};
 
 use crate::refused;
 
-#[test]
-fn fields_are_captured_apart() {
-    struct Settings {
-        dt: f32,
-        name: String,
-    }
-
-    struct Simulation {
-        state: Buffer<f32>,
-        rate: Box<Buffer<f32>>,
-        settings: Settings,
-    }
-
-    impl Simulation {
-        fn step(&mut self, queue: &Queue) -> sycl_rs::Result<Event> {
-            queue.parallel_for(
-                self.state.len(),
-                lambda!(|item: Item| {
-                    let i = item.id();
-                    assert!(self.settings.dt > 0.0 && i < self.rate.len(), "dt is {}", self.settings.dt);
-                    self.state[i] += self.settings.dt * square(self.rate[i]);
-                }),
-            )
-        }
-    }
-
-    each_device(|queue| {
-        let settings = Settings { dt: 0.5, name: "stays on the host".into() };
-        let mut simulation =
-            Simulation { state: Buffer::zeroed(2), rate: Box::new(Buffer::from([2.0, 4.0])), settings };
-        simulation.step(queue)?;
-        simulation.settings.dt = 1.0;
-        simulation.step(queue)?;
-        assert_eq!(simulation.state.to_vec()?, [6.0, 24.0], "{}", simulation.settings.name);
-        Ok(())
-    });
+#[device]
+fn twice<T>(mut function: impl FnMut(T) -> T, x: T) -> T {
+    let once = function(x);
+    function(once)
 }
 
 #[test]
-fn values_references_and_shadowing() {
+fn captures_are_read_written_and_moved() {
     #[device]
-    fn clear(values: &mut [f32]) {
-        values[0] = 0.0;
-    }
+    struct Tally(u32);
 
-    each_device(|queue| {
-        let (mut y, offset, vector, table) = (Buffer::from([9.0_f32; 3]), 0.5, Vector::new(3.0_f32, 4.0), [1.0, 2.0]);
-        for gain in &[5.0_f32, 10.0] {
-            let y = &mut y;
-            queue.single_task(lambda!(move || {
-                clear(&mut *y);
-                let offset = offset + table[1];
-                let Vector { x, .. } = Vector { x: *gain, y: offset };
-                y[1] = x + gain * offset;
-                y[2] = vector.length() + vector.x;
-                y.swap(1, 2);
-            }))?;
+    #[device]
+    impl Tally {
+        fn add(&mut self, n: u32) {
+            self.0 += n;
         }
-        assert_eq!(y.to_vec()?, [0.0, 8.0, 35.0]);
-        Ok(())
-    });
-}
-
-#[test]
-fn local_memory_and_atomics() {
-    each_device(|queue| {
-        let (keys, mut counts) = ((0..256_usize).map(|i| i % 3).collect::<Buffer<_>>(), Buffer::<u32>::zeroed(3));
-        let (tile, private, bins) = (Local::<usize>::new(64), Local::<u32>::new(3).atomic(), counts.atomic());
-        queue.parallel_for(
-            NdRange::new(256, 64),
-            lambda!(work_group_size = 64, |item: NdItem| {
-                let i = item.local_id();
-                tile[i] = keys[item.global_id()];
-                if i < private.len() {
-                    private[i].store(0);
-                }
-                item.barrier();
-                private[tile[63 - i]].fetch_add(1);
-                item.barrier();
-                if i < private.len() {
-                    bins[i].fetch_add(private[i].load());
-                }
-            }),
-        )?;
-        assert_eq!(counts.to_vec()?, [86, 85, 85]);
-        Ok(())
-    });
-}
-
-#[test]
-fn one_buffer_cannot_be_written_under_two_names() {
-    each_device(|queue| {
-        let mut count = Buffer::<u32>::zeroed(1);
-        let view = count.atomic();
-        let (first, second) = (&view, &view);
-        let launch = queue.single_task(lambda!(|| first[0].store(second[0].load())));
-        refused(launch, ErrorKind::InvalidLaunch, &["same buffer twice"]);
-        Ok(())
-    });
-}
-
-#[test]
-fn fields_that_are_spelled_alike_stay_apart() {
-    #[allow(non_snake_case)]
-    struct Names {
-        a: Vector<u32>,
-        a__x: u32,
     }
 
+    #[device]
+    fn captures(n: u32) -> [u32; 9] {
+        let (mut calls, mut tally, mut table, mut large) = (0, Tally(n), [0; 3], [1; 200]);
+        let doubled = twice(
+            |x| {
+                calls += 1;
+                tally.add(x);
+                table[x as usize % 3] = n;
+                x * 2
+            },
+            n,
+        );
+        let mut count = n;
+        let mut next = move || {
+            count += 1;
+            count
+        };
+        next();
+        // The outer closure changes the inner one, which changes only its own copy.
+        let third = twice(|_| next(), 0);
+        large[n as usize] = 5;
+        let at = |i: usize| large[i];
+        let (mut first, mut second) = (1, 2);
+        let mut target = &mut first;
+        let mut add = |by| *target += by;
+        add(10);
+        target = &mut second;
+        *target += 1;
+        [doubled, calls, tally.0, table[0] + 10 * table[1], third + 100 * next(), count, at(3), first, second]
+    }
+    same_as_host!(captures, [0, 1, 3, 200]);
+}
+
+#[test]
+fn nested_closures_write_through_each_other() {
+    #[device]
+    fn nested(n: i32) -> (i32, Option<i32>) {
+        let mut total = 0;
+        let mut outer = |x: i32| -> Option<i32> {
+            let mut inner = |(a, b): (i32, &i32)| total += a * b;
+            for i in 0..x {
+                inner((i, &x));
+                if i == 3 {
+                    return None;
+                }
+            }
+            Some(x.checked_sub(1)? / x)
+        };
+        let result = outer(n);
+        (total, result)
+    }
+    same_as_host!(nested, [0, 2, 9]);
+}
+
+#[test]
+fn a_closure_outlives_the_call_that_made_it() {
+    #[device]
+    fn reader(values: &[u32], by: u32) -> impl Fn(usize) -> u32 {
+        let scaled = move |x: u32| x * by;
+        move |i| scaled(values[i])
+    }
+
+    #[device]
+    fn earlier(n: u32) -> u32 {
+        let (values, mut previous, mut sum) = ([1, 2, 3], None, 0);
+        for round in 0..n {
+            let current = reader(&values[round as usize..], round + 1);
+            if let Some(read) = &previous {
+                sum += twice(|x| x + apply(read), 0);
+            }
+            previous = Some(current);
+        }
+        sum
+    }
+
+    #[device]
+    fn apply(read: &impl Fn(usize) -> u32) -> u32 {
+        read(0)
+    }
+    same_as_host!(earlier, [0, 1, 3, 5]);
+}
+
+#[test]
+fn functions_are_values() {
+    #[device]
+    #[allow(clippy::unnecessary_map_on_constructor)]
+    fn values(x: f32) -> (f32, f32, Option<f64>, Option<f32>) {
+        let root = f32::sqrt;
+        let length = Some(&Vector::new(x, 4.0)).map(Vector::length);
+        (twice(square, x), twice(root, x), Some(x).map(f64::from), length)
+    }
+    same_as_host!(values, [3.0, 16.0]);
+}
+
+#[test]
+fn function_pointers_are_refused_at_launch() {
     each_device(|queue| {
-        let (names, mut out) = (Names { a: Vector { x: 1, y: 2 }, a__x: 10 }, Buffer::<u32>::zeroed(2));
-        queue.single_task(lambda!(
-            || Vector { x: out[0], y: out[1] } = Vector { x: names.a.x + names.a__x, ..names.a }
-        ))?;
-        assert_eq!(out.to_vec()?, [11, 2]);
+        let mut x = Buffer::from([4.0_f32]);
+        let launch = queue.single_task(lambda!(|| {
+            let function: fn(f32) -> f32 = if x[0] > 0.0 { f32::sqrt } else { f32::abs };
+            x[0] = function(x[0]);
+        }));
+        refused(launch, ErrorKind::Compile, &["function pointer"]);
         Ok(())
     });
 }

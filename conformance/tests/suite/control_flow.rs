@@ -209,7 +209,7 @@ fn destructuring_assignment() {
     }
 
     #[device]
-    #[allow(unused_parens)]
+    #[allow(unused_parens, clippy::double_parens)]
     fn fibonacci(n: u32) -> [u32; 6] {
         let (mut a, mut b, mut rest) = (0, 1, [0; 4]);
         for _ in 0..n {

@@ -337,3 +337,24 @@ fn bounds_bring_their_supertraits_and_derived_clones_copy() {
     }
     same_as_host!(both, [0, 1, 3]);
 }
+
+#[test]
+fn a_kernel_that_inlines_without_end_is_refused() {
+    #[device]
+    fn tenfold(function: impl Fn(u32) -> u32) -> impl Fn(u32) -> u32 {
+        move |x| {
+            let x = function(function(function(function(function(x)))));
+            function(function(function(function(function(x)))))
+        }
+    }
+
+    each_device(|queue| {
+        let mut x = Buffer::from([1_u32]);
+        let launch = queue.single_task(lambda!(|| {
+            let thousandfold = tenfold(tenfold(tenfold(|x: u32| x.wrapping_mul(x) ^ 1)));
+            x[0] = tenfold(tenfold(tenfold(tenfold(tenfold(tenfold(thousandfold))))))(x[0]);
+        }));
+        refused(launch, ErrorKind::Compile, &["instructions once inlined"]);
+        Ok(())
+    });
+}

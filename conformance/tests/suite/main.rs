@@ -8,6 +8,8 @@ mod collectives;
 mod control_flow;
 mod data;
 mod functions;
+mod iterators;
+mod lambdas;
 mod launches;
 mod local_memory;
 mod panics;

@@ -1,9 +1,11 @@
 //! Calls, which the copy makes to the callee's twin, and `panic!`.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, ExprKind};
-use syn::{Error, Expr, ExprCall, ExprMethodCall, ExprPath, LitStr, Macro, Result, parse_quote, parse_quote_spanned};
+use syn::{
+    Expr, ExprCall, ExprMethodCall, ExprPath, LitStr, Macro, PathSegment, Result, parse_quote, parse_quote_spanned,
+};
 
 use super::expr::{Context, Kind, last_name};
 use super::{Quoted, Quoter, is_capitalised};
@@ -23,24 +25,32 @@ fn as_path(expr: &Expr) -> Option<&ExprPath> {
 }
 
 impl Quoter {
-    pub(super) fn call(&mut self, call: &ExprCall, at: Span) -> Result<Kind> {
+    pub(super) fn call(&mut self, call: &ExprCall, at: Span) -> Kind {
         let Some(path) = as_path(&call.func).filter(|path| self.candidates(path).is_empty()) else {
-            return Err(Error::new(at, "device code can call only #[device] functions, by name"));
+            let ((callable, copy), (args, copies)) = (self.boxed(&call.func, Context::Plain), self.exprs(&call.args));
+            let tree = tree::Expr { kind: ExprKind::CallValue(callable, args), at: self.position(at) };
+            let Quoted { tree, copy } =
+                self.coerced(Quoted { tree, copy: quote_spanned!(at=> (#copy)(#(#copies),*)) }, at);
+            return Quoted { tree: tree.kind, copy };
         };
-        let name = last_name(&path.path);
         let (args, copies) = self.exprs(&call.args);
-        if is_capitalised(name) {
-            return Ok(self.construct(
-                &path.path,
-                args,
-                quote_spanned!(at=> #path(#(#copies),*)),
-                quote!(#path(..)),
-                at,
-            ));
+        if is_capitalised(last_name(&path.path)) {
+            let copy = quote_spanned!(at=> #path(#(#copies),*));
+            return self.construct(&path.path, args, copy, quote!(#path(..)), at);
         }
         let (slot, callee) = self.facts.read("callee", at);
-        let twin = twin_call(path, &copies, at);
-        Ok(Quoted { tree: ExprKind::Call(callee, args), copy: quote_spanned!(at=> #twin.called(#slot)) })
+        let (twin, mut copies) = (twin_of(path, at), copies);
+        if let (Some(owner), Some(this)) = (standard_receiver(path), copies.first_mut()) {
+            *this = quote_spanned!(at=> __sycl::receiver::<#owner>(&#this));
+        }
+        Quoted { tree: ExprKind::Call(callee, args), copy: quote_spanned!(at=> #twin(#(#copies),*).called(#slot)) }
+    }
+
+    /// The twin has the same signature, from which rustc gives it the same generic arguments.
+    pub(super) fn function_value(&mut self, path: &ExprPath, at: Span) -> Kind {
+        let ((slot, callee), twin) = (self.facts.read("callee", at), twin_of(path, at));
+        let tie = Ident::new(if standard_receiver(path).is_some() { "standard_function" } else { "function" }, at);
+        Quoted { tree: ExprKind::Function(callee), copy: quote_spanned!(at=> __sycl::#tie(#slot, #path, #twin)) }
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall, at: Span) -> Kind {
@@ -90,28 +100,30 @@ impl Quoter {
     }
 }
 
-fn twin_call(path: &ExprPath, args: &[TokenStream], at: Span) -> TokenStream {
+/// The `f32` of a path such as `f32::sqrt`, whose twin takes a `Receiver` first.
+fn standard_receiver(path: &ExprPath) -> Option<&PathSegment> {
+    let (name, owner) = (last_name(&path.path), path.path.segments.iter().rev().nth(1)?);
+    let is_method = standard::is_method(name) && !name.to_string().starts_with("from_");
+    (standard::is_primitive(&owner.ident) && is_method).then_some(owner)
+}
+
+fn twin_of(path: &ExprPath, at: Span) -> TokenStream {
     let mut twin = path.clone();
     let last = twin.path.segments.last_mut().expect("a path has a segment");
     let (name, generics) = (last.ident.clone(), std::mem::take(&mut last.arguments));
     let twin_name = twin::name_for(&name);
     let owner = path.path.segments.iter().rev().nth(1);
+    let is_type = |owner: &PathSegment| is_capitalised(&owner.ident) || standard::is_primitive(&owner.ident);
 
-    let callee = match owner {
-        Some(owner) if standard::is_primitive(&owner.ident) && standard::is_method(&name) => match args {
-            [this, rest @ ..] if !name.to_string().starts_with("from_") => {
-                let this = quote_spanned!(at=> __sycl::receiver::<#owner>(&#this));
-                return quote_spanned!(at=> #this.#twin_name #generics(#(#rest),*));
-            }
-            _ => quote_spanned!(at=> __sycl::Receiver::<#owner>::#twin_name),
-        },
+    match owner {
+        Some(owner) if standard::is_primitive(&owner.ident) && standard::is_method(&name) => {
+            quote_spanned!(at=> __sycl::Receiver::<#owner>::#twin_name)
+        }
         Some(owner) if listed(FORWARDED, &owner.ident) => match path.qself.as_ref().map(|qself| &qself.ty) {
             Some(ty) => quote_spanned!(at=> <#ty as __sycl::forward::#owner>::#twin_name),
             None => quote_spanned!(at=> __sycl::forward::#owner::#twin_name),
         },
-        _ if path.qself.is_some()
-            || owner.is_some_and(|owner| is_capitalised(&owner.ident) || standard::is_primitive(&owner.ident)) =>
-        {
+        _ if path.qself.is_some() || owner.is_some_and(is_type) => {
             twin.path.segments.last_mut().expect("a path has a segment").ident = twin_name;
             quote!(#twin #generics)
         }
@@ -124,6 +136,5 @@ fn twin_call(path: &ExprPath, args: &[TokenStream], at: Span) -> TokenStream {
                 __Callee::twin #generics
             }
         })},
-    };
-    quote_spanned!(at=> #callee(#(#args),*))
+    }
 }

@@ -4,7 +4,6 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, ExprKind, Fact};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprPath, ExprStruct, Lit, Path, Result, Stmt, UnOp};
 
 use super::position::start;
@@ -105,7 +104,7 @@ impl Quoter {
         use ExprKind::*;
         if matches!(
             tree.kind,
-            Literal(..) | Tuple(_) | Array(_) | Repeat { .. } | Construct { .. } | Compare(..) | Cast(..)
+            Closure(_) | Literal(..) | Tuple(_) | Array(_) | Repeat { .. } | Construct { .. } | Compare(..) | Cast(..)
         ) {
             return Quoted { tree, copy };
         }
@@ -163,7 +162,7 @@ impl Quoter {
         }
         let refuse = |why: &str| Err(Error::new(at, why));
         let (tree, copy) = match expr {
-            Expr::Path(path) => return self.path(path, at),
+            Expr::Path(path) => return Ok(self.path(path, at)),
             Expr::Const(_) => {
                 let (fact, copy) = self.constant(expr, at);
                 (ExprKind::Constant(fact), copy)
@@ -206,11 +205,11 @@ impl Quoter {
             Expr::Assign(assign) => return Ok(self.assign(assign, at)),
             Expr::Cast(cast) => return Ok(self.cast(cast)),
 
-            Expr::Call(call) => return self.call(call, at),
+            Expr::Call(call) => return Ok(self.call(call, at)),
             Expr::MethodCall(call) => return Ok(self.method_call(call, at)),
             Expr::Macro(call) => return self.panic(&call.mac, at),
 
-            Expr::Closure(_) => return refuse("device code cannot define a closure; write a #[device] function"),
+            Expr::Closure(closure) => return self.closure(closure, at),
             Expr::Unsafe(_) => return refuse("device code cannot have `unsafe` blocks"),
             Expr::RawAddr(_) => return refuse("device code cannot have raw pointers"),
             Expr::Async(_) | Expr::Await(_) => return refuse("device code cannot be `async`"),
@@ -243,12 +242,13 @@ impl Quoter {
         self.scope.iter().filter(|(local, _)| Some(local.unraw()) == name).cloned().collect()
     }
 
-    fn path(&mut self, path: &ExprPath, at: Span) -> Result<Kind> {
+    fn path(&mut self, path: &ExprPath, at: Span) -> Kind {
         if path.path.is_ident("self") {
             let name = self_variable(at);
             return self.path(&syn::parse_quote!(#name), at);
         }
         let (name, candidates) = (last_name(&path.path), self.candidates(path));
+        self.uses.extend(candidates.iter().map(|(_, variable)| *variable));
         let (tree, copy) = match &candidates[..] {
             [(_, variable)] => (ExprKind::Variable(*variable), path.to_token_stream()),
             // Under `macro_rules!`, the same spelling need not be the same variable. rustc knows which it is.
@@ -262,14 +262,10 @@ impl Quoter {
                 let (fact, copy) = self.constant(path, at);
                 (ExprKind::Constant(fact), copy)
             }
-            [] if is_capitalised(name) => return Ok(self.construct(&path.path, vec![], path, quote!(#path {}), at)),
-            [] => {
-                let why =
-                    "device code can call a function but not pass it around, and a constant's name must be in capitals";
-                return Err(Error::new(path.span(), format!("`{name}` is no local variable: {why}")));
-            }
+            [] if is_capitalised(name) => return self.construct(&path.path, vec![], path, quote!(#path {}), at),
+            [] => return self.function_value(path, at),
         };
-        Ok(Quoted { tree, copy })
+        Quoted { tree, copy }
     }
 
     /// A unit or tuple constructor. The pattern `proof` compiles only if that is what the path names.

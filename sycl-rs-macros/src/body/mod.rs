@@ -5,6 +5,7 @@
 //! `loop {}`, so that it is type-checked but neither borrow-checked nor compiled.
 
 mod call;
+mod closure;
 mod control;
 mod expr;
 mod facts;
@@ -94,6 +95,9 @@ struct Quoter {
     scope: Vec<(Ident, tree::Variable)>,
     /// The loops and labelled blocks around the current expression, outermost first.
     targets: Vec<control::Target>,
+    /// Each use of a variable so far.
+    uses: Vec<tree::Variable>,
+    closures: Vec<tree::Closure>,
     /// The number of variables and labels so far.
     names: u32,
     temporaries: Temporaries,
@@ -124,8 +128,16 @@ pub(crate) fn quote(function: Function) -> TokenStream {
     let library = author == Author::Library;
     let checks = if library { quote!(false) } else { overflow_checks() };
     let overflow_checks = (!inherits_overflow_checks).then(|| quoter.facts.add(quote!(__sycl::Fact::Flag(#checks))));
-    let tree =
-        tree::Function { name, params, output, body, track_caller: track_caller || library, library, overflow_checks };
+    let tree = tree::Function {
+        name,
+        params,
+        output,
+        body,
+        closures: quoter.closures,
+        track_caller: track_caller || library,
+        library,
+        overflow_checks,
+    };
 
     let (tree, files) = (Literal::byte_string(&tree.encode()), &quoter.files);
     let errors = quoter.errors.into_iter().map(Error::into_compile_error);

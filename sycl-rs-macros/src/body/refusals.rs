@@ -2,7 +2,7 @@
 
 use sycl_rs_syntax::Variable;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Error, Expr, ExprCall, Ident, Item, ItemFn, Stmt, UseTree};
+use syn::{Attribute, Block, Error, Expr, ExprCall, Ident, Item, ItemFn, PatIdent, Stmt, UseTree};
 
 /// An attribute macro gets its input before `cfg` has been applied, so the tree would hold code that the host lacks.
 pub(super) fn conditional_code(block: &Block) -> Vec<Error> {
@@ -27,8 +27,8 @@ pub(crate) fn direct_recursion(function: &ItemFn) -> Option<Error> {
     struct Finder<'a> {
         function: &'a ItemFn,
         found: Option<Error>,
-        /// An item in the body may give the name another meaning.
-        has_items: bool,
+        /// An item or a variable may give the name another meaning.
+        is_unsure: bool,
     }
     impl VisitMut for Finder<'_> {
         fn visit_expr_call_mut(&mut self, call: &mut ExprCall) {
@@ -39,13 +39,17 @@ pub(crate) fn direct_recursion(function: &ItemFn) -> Option<Error> {
         }
 
         fn visit_item_mut(&mut self, _: &mut Item) {
-            self.has_items = true;
+            self.is_unsure = true;
+        }
+
+        fn visit_pat_ident_mut(&mut self, variable: &mut PatIdent) {
+            self.is_unsure |= variable.ident == self.function.sig.ident;
         }
     }
-    let mut finder = Finder { function, found: None, has_items: false };
-    finder.visit_block_mut(&mut function.block.clone());
+    let mut finder = Finder { function, found: None, is_unsure: false };
+    finder.visit_item_fn_mut(&mut function.clone());
     // A generic function may call itself with other types, which ends.
-    finder.found.filter(|_| !finder.has_items && function.sig.generics.type_params().next().is_none())
+    finder.found.filter(|_| !finder.is_unsure && function.sig.generics.type_params().next().is_none())
 }
 
 /// Items of a block that have the name of a variable outside it. A name is looked up among variables alone.
@@ -62,6 +66,7 @@ pub(super) fn hidden_variables(block: &Block, scope: &[(Ident, Variable)]) -> Ve
     let names = block.stmts.iter().flat_map(|stmt| match stmt {
         Stmt::Item(Item::Const(item)) => vec![&item.ident],
         Stmt::Item(Item::Static(item)) => vec![&item.ident],
+        Stmt::Item(Item::Fn(item)) => vec![&item.sig.ident],
         Stmt::Item(Item::Use(item)) => imported(&item.tree),
         _ => vec![],
     });

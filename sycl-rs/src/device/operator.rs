@@ -36,7 +36,8 @@ pub trait Operator<T> {
 }
 
 macro_rules! operator {
-    ($(#[$doc:meta])* $name:ident: |$left:ident, $right:ident| $combined:expr, $(<$($param:ident: $bound:ident)?> $ty:ty = $identity:expr),*) => {
+    ($(#[$doc:meta])* $name:ident: |$left:ident, $right:ident| $combined:expr,
+        $(<$($param:ident: $bound:ident)?> $ty:ty = $identity:expr),*) => {
         $(#[$doc])*
         #[library]
         #[derive(Clone, Copy, Debug, Default)]

@@ -100,10 +100,14 @@ pub mod capture {
         fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.read(self) }
 
         __Local: &Local<T> => &'b mut [T],
-        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.slice::<T>((self.len, Slice::Local)) }
+        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) {
+            binder.slice::<T>((self.len, Slice::Local))
+        }
 
         __Atomics: &'a Atomics<'a, T> => &'b [Atomic<T>],
-        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.slice::<T>((self.len, self.slice)) }
+        fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) {
+            binder.slice::<T>((self.len, self.slice))
+        }
 
         __WrittenBuffer: &'a mut Buffer<T> => &'b mut [T],
         fn a_kernel_can_write_only_to_buffers(self, binder) { binder.write(self) }

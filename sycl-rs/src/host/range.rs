@@ -68,7 +68,8 @@ impl<const D: usize> NdRange<D> {
 /// A range for a kernel whose item is `I`: an [`Extent`] for an [`Item`], and an [`NdRange`] for an [`NdItem`].
 #[diagnostic::on_unimplemented(
     message = "a kernel that takes `{I}` cannot run over `{Self}`",
-    note = "an `Item` goes with `n`, `[a, b]` or `[a, b, c]` of `usize`, and an `NdItem` with an `NdRange`, of as many dimensions"
+    note = "an `Item` goes with `n`, `[a, b]` or `[a, b, c]` of `usize`, and \
+            an `NdItem` with an `NdRange`, of as many dimensions"
 )]
 pub trait ExecutionRange<I>: Sealed {
     #[doc(hidden)]

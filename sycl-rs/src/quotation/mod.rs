@@ -9,7 +9,7 @@ pub(crate) mod twin;
 /// # Safety
 /// Nothing that the closure captures may stand for a permission or a proof. Slots do not.
 unsafe fn conjure<F: Copy>() -> F {
-    const { assert!(size_of::<F>() == 0, "device code uses a variable of the host; a constant's name must be in capitals") };
+    const { assert!(size_of::<F>() == 0, "device code uses a variable of the host that it has not captured") };
     // SAFETY: there are no bytes to get wrong, and the caller vouches for what the value means.
     unsafe { std::mem::zeroed() }
 }

@@ -6,6 +6,7 @@ use sycl_rs_codegen::quote::{Callee, Intrinsic, Quotation, Quoted};
 
 use super::conjure;
 use super::slot::{Slot, never_run};
+use crate::host::data::for_each_tuple;
 
 /// What a twin returns. `Q` names the callee, and `R` is the original's return type.
 pub struct Twin<Q, R>(pub(crate) PhantomData<(Q, R)>);
@@ -58,11 +59,39 @@ pub fn quoted<F: Fn() -> Quotation + Copy>(_: F) -> Quoted {
     Quoted { id: typeid::of::<F>(), quote: || unsafe { conjure::<F>() }() }
 }
 
+/// A function that takes these arguments.
+pub trait Signature<Args> {
+    type Output;
+}
+
+macro_rules! signature {
+    ($($name:ident $index:tt)*) => {
+        impl<Function: FnOnce($($name),*) -> R, R, $($name),*> Signature<($($name,)*)> for Function {
+            type Output = R;
+        }
+    };
+}
+for_each_tuple!(signature);
+
+/// Notes the callee of a function that is used as a value.
+pub fn function<A, F: Signature<A>, Q>(
+    _: Slot<Q>,
+    function: F,
+    _twin: impl Signature<A, Output = Twin<Q, F::Output>>,
+) -> F {
+    function
+}
+
+/// The same for a method of a number, whose twin has another receiver and no generic arguments.
+pub fn standard_function<A, F, Q, R>(_: Slot<Q>, function: F, _twin: impl Signature<A, Output = Twin<Q, R>>) -> F {
+    function
+}
+
 /// The companion type of a `#[device]` function.
 #[diagnostic::on_unimplemented(
     message = "this function cannot be called from device code",
     label = "not a #[device] function",
-    note = "put #[device] on its definition"
+    note = "put #[device] on its definition; if it is a constant, write its name in capitals"
 )]
 pub trait DeviceFn {}
 

@@ -1,13 +1,15 @@
-//! Iterator adapters.
+//! The methods that run an iterator.
 
-use std::iter::{Enumerate, Rev, StepBy};
+use std::iter::{Product, Sum};
+use std::ops::{AddAssign, MulAssign};
 
 use sycl_rs_codegen::quote::{Callee, Intrinsic};
 use sycl_rs_macros::{library, standard};
 
 use super::operators::{Op, op, tag};
 use super::receiver::In;
-use crate::intrinsics::same;
+use crate::Number;
+use crate::intrinsics::{mul, sub};
 
 pub enum Iterators {}
 
@@ -19,7 +21,10 @@ op!([I: Op<tag::Iterator, ()>] I: IntoIterator<()> = Callee::Intrinsic(Intrinsic
 
 /// An iterator that can drop its next items in constant time, as a grid-stride loop needs.
 #[library]
-#[diagnostic::on_unimplemented(message = "in device code, `step_by` takes a range or a slice's iterator, not `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "in device code, `skip` and `step_by` take a bounded range or a slice's iterator, not `{Self}`",
+    note = "call them earlier in the chain"
+)]
 pub trait Skip {
     fn skip_front(&mut self, count: usize);
 }
@@ -30,75 +35,57 @@ pub trait SkipBack {
     fn skip_back(&mut self, count: usize);
 }
 
-/// Stands in for `StepBy`.
-#[library]
-struct Stepped<I> {
-    inner: I,
-    gap: usize,
-}
-
-/// Stands in for `Enumerate`.
-#[library]
-struct Counted<I> {
-    inner: I,
-    count: usize,
-}
-
 #[standard(Iterators)]
-impl<I: Sized> I {
-    // A tuple of one stands in for `Rev`.
-    fn rev(self) -> Rev<I> {
-        same((self,))
+impl<I: Iterator> I {
+    fn fold<B, F: FnMut(B, I::Item) -> B>(self, mut folded: B, mut function: F) -> B {
+        for item in self {
+            folded = function(folded, item);
+        }
+        folded
     }
 
-    fn step_by(self, step: usize) -> StepBy<I>
-    where
-        I: Skip,
-    {
-        assert!(step != 0);
-        same(Stepped { inner: self, gap: step - 1 })
+    fn for_each<F: FnMut(I::Item)>(self, mut function: F) {
+        for item in self {
+            function(item);
+        }
     }
 
-    fn enumerate(self) -> Enumerate<I> {
-        same(Counted { inner: self, count: 0 })
+    fn count(self) -> usize {
+        self.fold(0, |count, _| count + 1)
     }
-}
 
-#[library]
-fn reversed<I>(rev: &mut Rev<I>) -> &mut I {
-    &mut same::<_, &mut (I,)>(rev).0
-}
-
-#[standard]
-impl<I: DoubleEndedIterator> Iterator for Rev<I> {
-    fn next(&mut self) -> Option<I::Item> {
-        DoubleEndedIterator::next_back(reversed(self))
+    #[inherit_overflow_checks]
+    fn sum<S: Sum<I::Item> + Number + AddAssign<I::Item>>(self) -> S {
+        // A sum of no floats is minus zero.
+        let mut sum = mul(S::ZERO, sub(S::ZERO, S::ONE));
+        for item in self {
+            sum += item;
+        }
+        sum
     }
-}
 
-#[library]
-impl<I: SkipBack> Skip for Rev<I> {
-    fn skip_front(&mut self, count: usize) {
-        reversed(self).skip_back(count);
+    #[inherit_overflow_checks]
+    fn product<P: Product<I::Item> + Number + MulAssign<I::Item>>(self) -> P {
+        let mut product = P::ONE;
+        for item in self {
+            product *= item;
+        }
+        product
     }
-}
 
-#[standard]
-impl<I: Iterator + Skip> Iterator for StepBy<I> {
-    fn next(&mut self) -> Option<I::Item> {
-        let this: &mut Stepped<I> = same(self);
-        let item = Iterator::next(&mut this.inner)?;
-        this.inner.skip_front(this.gap);
-        Some(item)
+    fn position<P: FnMut(I::Item) -> bool>(&mut self, mut predicate: P) -> Option<usize> {
+        let mut position = 0;
+        while !predicate(Iterator::next(self)?) {
+            position += 1;
+        }
+        Some(position)
     }
-}
 
-#[standard]
-impl<I: Iterator> Iterator for Enumerate<I> {
-    fn next(&mut self) -> Option<(usize, I::Item)> {
-        let this: &mut Counted<I> = same(self);
-        let item = Iterator::next(&mut this.inner)?;
-        this.count += 1;
-        Some((this.count - 1, item))
+    fn any<P: FnMut(I::Item) -> bool>(&mut self, predicate: P) -> bool {
+        (*self).position(predicate).is_some()
+    }
+
+    fn all<P: FnMut(I::Item) -> bool>(&mut self, mut predicate: P) -> bool {
+        !(*self).any(|item| !predicate(item))
     }
 }

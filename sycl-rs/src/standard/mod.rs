@@ -3,6 +3,7 @@
 //! Rust's own bodies cannot be quoted, so each supported method is written again under `#[standard]`, with the same
 //! signature and the same panics. A type with private fields is held as a stand-in, which `same` turns it into.
 
+pub(crate) mod adapters;
 pub(crate) mod float;
 pub mod forward;
 pub(crate) mod integer;

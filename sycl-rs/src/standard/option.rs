@@ -1,6 +1,7 @@
 //! `Option`, `Result` and `?`. To the compiler they are enums like any other.
 
 use std::fmt::Debug;
+use std::ops::Deref;
 
 use sycl_rs_macros::{library, standard};
 
@@ -48,6 +49,25 @@ impl<T> Option<T> {
 
     fn unwrap_or(self, default: T) -> T {
         if let Some(value) = self { value } else { default }
+    }
+
+    fn unwrap_or_else<F: FnOnce() -> T>(self, default: F) -> T {
+        if let Some(value) = self { value } else { default() }
+    }
+
+    fn map<U, F: FnOnce(T) -> U>(self, function: F) -> Option<U> {
+        Some(function(self?))
+    }
+
+    fn and_then<U, F: FnOnce(T) -> Option<U>>(self, function: F) -> Option<U> {
+        function(self?)
+    }
+
+    fn copied<U>(self) -> Option<U>
+    where
+        T: Deref<Target = U>,
+    {
+        Some(*self?)
     }
 }
 

@@ -106,7 +106,8 @@ struct Cursor<S> {
 macro_rules! iterators {
     ($([$($generics:tt)*] $iterator:ty: $elements:ty, |$element:ident| -> $ty:ty { $item:expr })*) => {$(
         iterators!(@ [$($generics)*] $iterator, $elements, Iterator next Skip skip_front, $element, $ty, $item);
-        iterators!(@ [$($generics)*] $iterator, $elements, DoubleEndedIterator next_back SkipBack skip_back, $element, $ty, $item);
+        iterators!(@ [$($generics)*] $iterator, $elements, DoubleEndedIterator next_back SkipBack skip_back,
+            $element, $ty, $item);
     )*};
     (@ [$($generics:tt)*] $iterator:ty, $elements:ty, $end:ident $next:ident $skipping:ident $skip:ident,
         $element:ident, $ty:ty, $item:expr) => {

@@ -1,0 +1,82 @@
+//! Closures, and functions as values.
+//!
+//! A closure is a tuple of what it captures, and its type names its code. A variable that it only reads cannot change
+//! while it lives, so a copy serves, and stays valid if the closure outlives the call that made it. Whether it writes
+//! one depends on types, and is seen only when its body is lowered. Lowering then starts again, and takes a reference.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use sycl_rs_syntax::Expr;
+
+use super::memory::{MAX_LEAVES, Place, Rvalue};
+use super::place::Access;
+use super::{Abandon, Flow, Lowerer};
+use crate::types::{Code, Type};
+
+/// A variable that a closure captures: the function around it, its index there, and the variable's index in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Capture(TypeId, usize, usize);
+
+impl Lowerer<'_> {
+    pub(super) fn closure(&mut self, index: usize) -> Flow<Rvalue> {
+        let function = self.frame().function.clone();
+        let closure = &function.tree.closures[index];
+        let (mut fields, mut borrowed) = (Vec::new(), Vec::new());
+        for (position, variable) in closure.captures.iter().enumerate() {
+            // The list has every variable of a spelling that is used, and some may have no value yet.
+            let place = self.frame().variables.get(variable).cloned().unwrap_or_else(|| self.spill(Rvalue::unit()));
+            let is_written = self.written_captures.contains(&Capture(function.quoted.id, index, position));
+            if is_written {
+                self.note_write(&place)?;
+            }
+            let borrows = is_written || !closure.by_move && place.ty.leaves > MAX_LEAVES;
+            fields.push(if borrows { place.borrow() } else { self.load(&place) });
+            borrowed.push(borrows);
+        }
+        let overflow_checks = self.frame().overflow_checks;
+        self.callable(Code::Closure { function: function.quoted, index, borrowed, overflow_checks }, &fields)
+    }
+
+    pub(super) fn callable(&mut self, code: Code, captured: &[Rvalue]) -> Flow<Rvalue> {
+        let types = captured.iter().map(|value| value.ty.clone()).collect();
+        self.record(Type::callable(Arc::new(code), types), 0, captured)
+    }
+
+    /// To be called for a place that is about to be assigned to or borrowed mutably.
+    pub(super) fn note_write(&mut self, place: &Place) -> Flow<()> {
+        let Some(capture) = place.copy_of else { return Ok(()) };
+        self.written_captures.insert(capture);
+        self.field_types.forget();
+        Err(Abandon::Restart.into())
+    }
+
+    /// `callable(args)`
+    pub(super) fn call_value(&mut self, callable: &Expr, args: &[Expr]) -> Flow<Rvalue> {
+        let callable = self.locate(callable, Access::Read)?;
+        let (callable, args) = (self.innermost(callable)?, self.values(args)?);
+        let record = callable.ty.as_record().ok_or_else(|| self.no_deref())?;
+        let (function, index, borrowed, overflow_checks) = match record.code.as_deref() {
+            Some(Code::Closure { function, index, borrowed, overflow_checks }) => {
+                (function, *index, borrowed, *overflow_checks)
+            }
+            Some(Code::Function(callee)) => return self.call(*callee, args),
+            None => return Err(self.no_deref()),
+        };
+
+        let function = self.definition(*function)?;
+        let (closure, mut variables) = (&function.tree.closures[index], HashMap::new());
+        for (position, (variable, field)) in closure.captures.iter().zip(&record.variants[0]).enumerate() {
+            let mut place = self.field(&callable, field);
+            if borrowed[position] {
+                let reference = self.load(&place);
+                place = self.referent(&reference)?;
+            } else if !closure.by_move {
+                place.copy_of = Some(Capture(function.quoted.id, index, position));
+            }
+            variables.insert(*variable, place);
+        }
+        self.enter(&function, Some(variables), overflow_checks, (&closure.params, &closure.body), args)
+    }
+}

@@ -1,11 +1,11 @@
 //! The intermediate representation: typed, in SSA form, with structured control flow and no calls.
 //!
-//! A [`Region`] is a list of statements that ends in an [`Exit`]; it never falls through. Paths meet only at labels. A
+//! A region is a list of statements that ends in an exit; it never falls through. Paths meet only at labels. A
 //! jump to a block's label leaves the block and gives it its results, and a jump to a loop's label starts the next
 //! round. A variable is visible in the rest of its region, nested regions included.
 //!
 //! Items that part ways meet again at the label where their paths do. A collective involves the items that reach it
-//! together, until [`passes`](crate::passes) arranges that all do.
+//! together, until the `converge` pass arranges that all do.
 
 mod builder;
 mod eval;

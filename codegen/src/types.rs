@@ -10,6 +10,8 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
+use sycl_rs_syntax::Path;
+
 use crate::ir::Scalar;
 use crate::quote::{Callee, HostLayout, Quoted, Shape, Witness};
 
@@ -60,8 +62,8 @@ pub(crate) enum Code {
         /// The function in which it is written.
         function: Quoted,
         index: usize,
-        /// For each capture, whether the field is a reference to it.
-        borrowed: Vec<bool>,
+        /// What each field is a copy of, or if the flag is set, a reference to.
+        captured: Vec<(Path, bool)>,
         overflow_checks: bool,
     },
 }

@@ -8,7 +8,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    GenericArgument, Path, PathArguments, PredicateType, Token, TypeImplTrait, TypeParam, TypeParamBound, parse_quote,
+    GenericArgument, Path, PathArguments, PredicateType, Token, Type, TypeImplTrait, TypeParam, TypeParamBound,
+    TypeReference, parse_quote,
 };
 
 const WITH_OPERAND: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr AddAssign SubAssign MulAssign DivAssign \
@@ -40,6 +41,10 @@ pub(crate) fn mirror(bounds: &mut Punctuated<TypeParamBound, Token![+]>, this: O
         let TypeParamBound::Trait(bound) = bound else { continue };
         let (lifetimes, mut path) = (bound.lifetimes, bound.path);
         let Some(last) = path.segments.last().map(|segment| segment.ident.clone()) else { continue };
+        if last == "IntoIterator" {
+            let next = operator_trait(&parse_quote!(Iterator), None);
+            bounds.push(parse_quote!(#lifetimes ::core::iter::IntoIterator<IntoIter: #next>));
+        }
         // A bound also promises its supertraits' operators.
         let promised = match &*last.to_string() {
             "Ord" | "PartialOrd" => vec![format_ident!("PartialOrd"), format_ident!("PartialEq")],
@@ -65,6 +70,14 @@ impl VisitMut for Mirror {
 
     fn visit_predicate_type_mut(&mut self, predicate: &mut PredicateType) {
         mirror(&mut predicate.bounds, Some(predicate.bounded_ty.to_token_stream()));
+    }
+
+    /// `&impl A + B` would not parse.
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        visit_mut::visit_type_reference_mut(self, reference);
+        if let Type::ImplTrait(bounds) = &*reference.elem {
+            *reference.elem = parse_quote!((#bounds));
+        }
     }
 
     fn visit_type_impl_trait_mut(&mut self, ty: &mut TypeImplTrait) {

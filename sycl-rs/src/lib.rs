@@ -17,7 +17,7 @@
 //! let mut y = Buffer::zeroed(3);
 //! queue.parallel_for(x.len(), saxpy(2.0, &x, &mut y))?;
 //! assert_eq!(y.to_vec()?, [2.0, 4.0, 6.0]);
-//! # sycl_rs::Result::Ok(())
+//! # Ok::<(), sycl_rs::Error>(())
 //! ```
 
 // The macros' expansions say `::sycl_rs`, here as anywhere.

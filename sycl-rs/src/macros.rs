@@ -23,7 +23,7 @@
 /// let mut norms = Buffer::<f32>::zeroed(1);
 /// Queue::new()?.single_task(lambda!(|| norms[0] = points[0].norm()))?;
 /// assert_eq!(norms.to_vec()?, [Point { x: 3.0, y: 4.0 }.norm()]);
-/// # sycl_rs::Result::Ok(())
+/// # Ok::<(), sycl_rs::Error>(())
 /// ```
 ///
 /// On a type it goes above `#[derive]`, so that derived `Clone`, `Default` and `PartialEq` work in kernels. Every impl
@@ -70,7 +70,7 @@ pub use sycl_rs_macros::device;
 /// let (x, mut sum) = (Buffer::from(vec![2.0; 100]), Buffer::zeroed(1));
 /// Queue::new()?.parallel_for(NdRange::covering(x.len(), 64), dot(&x, &x, &mut sum))?;
 /// assert_eq!(sum.to_vec()?, [400.0]);
-/// # sycl_rs::Result::Ok(())
+/// # Ok::<(), sycl_rs::Error>(())
 /// ```
 #[doc(alias = "__global__", alias = "reqd_sub_group_size", alias = "reqd_work_group_size")]
 pub use sycl_rs_macros::kernel;
@@ -90,6 +90,6 @@ pub use sycl_rs_macros::kernel;
 ///     bins[digits[item.id()] as usize].fetch_add(1);
 /// }))?;
 /// assert_eq!(counts.to_vec()?, [0, 2, 0, 1, 1, 1]);
-/// # sycl_rs::Result::Ok(())
+/// # Ok::<(), sycl_rs::Error>(())
 /// ```
 pub use sycl_rs_macros::lambda;

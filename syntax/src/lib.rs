@@ -34,9 +34,16 @@ nodes! {
         /// Each parameter, with its type.
         pub params: Vec<(Pat, Fact)>,
         pub body: Expr,
-        /// The variables from outside that it may use.
-        pub captures: Vec<Variable>,
+        /// What it may use from outside. None is part of another.
+        pub captures: Vec<Path>,
         pub by_move: bool,
+    }
+
+    /// A variable, or a field in it.
+    #[derive(Eq, Hash)]
+    pub struct Path {
+        pub variable: Variable,
+        pub fields: Vec<String>,
     }
 
     /// An index into the function's table of facts.
@@ -183,6 +190,13 @@ nodes! {
 
     #[derive(Copy)]
     pub enum CompareOp { Eq, Ne, Lt, Le, Gt, Ge }
+}
+
+impl Path {
+    /// Whether `part` is the same place, or lies inside it.
+    pub fn contains(&self, part: &Self) -> bool {
+        self.variable == part.variable && part.fields.starts_with(&self.fields)
+    }
 }
 
 impl Function {

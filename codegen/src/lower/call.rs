@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use sycl_rs_syntax::{self as syntax, Expr, Function, Pat, Variable};
+use sycl_rs_syntax::{self as syntax, Expr, Function, Pat, Path};
 
 use super::control::{JoinId, Target};
 use super::memory::{Place, Rvalue};
@@ -61,7 +61,8 @@ impl Definition {
 /// A call that is being inlined.
 pub(super) struct Frame {
     pub function: Rc<Definition>,
-    pub variables: HashMap<Variable, Place>,
+    /// Its variables, and the variables and fields that it has captured.
+    pub places: HashMap<Path, Place>,
     pub targets: HashMap<syntax::Label, Target>,
     pub result: JoinId,
     pub overflow_checks: bool,
@@ -146,11 +147,11 @@ impl Lowerer<'_> {
         self.coerce(result, function.witness(tree.output))
     }
 
-    /// Lowers the body of a function or, given the variables that it has captured, of one of its closures.
+    /// Lowers the body of a function or, given what it has captured, of one of its closures.
     pub(super) fn enter(
         &mut self,
         function: &Rc<Definition>,
-        captured: Option<HashMap<Variable, Place>>,
+        captured: Option<HashMap<Path, Place>>,
         overflow_checks: bool,
         (params, body): (&[(Pat, syntax::Fact)], &Expr),
         args: Vec<Rvalue>,
@@ -161,10 +162,10 @@ impl Lowerer<'_> {
         let math = if function.tree.library { Math::Exact } else { self.math };
         let outer_math = std::mem::replace(&mut self.ir.math, math);
         let result = self.join(|this, result| {
-            let (is_closure, variables, targets) = (captured.is_some(), captured.unwrap_or_default(), HashMap::new());
+            let (is_closure, places, targets) = (captured.is_some(), captured.unwrap_or_default(), HashMap::new());
             this.frames.push(Frame {
                 function: function.clone(),
-                variables,
+                places,
                 targets,
                 result,
                 overflow_checks,

@@ -1,6 +1,6 @@
 //! Closures, and functions as values.
 //!
-//! A closure is a tuple of what it captures, and its type names its code. A variable that it only reads cannot change
+//! A closure is a tuple of what it captures, and its type names its code. A variable or field that it only reads cannot change
 //! while it lives, so a copy serves, and stays valid if the closure outlives the call that made it. Whether it writes
 //! one depends on types, and is seen only when its body is lowered. Lowering then starts again, and takes a reference.
 
@@ -8,12 +8,12 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use sycl_rs_syntax::Expr;
+use sycl_rs_syntax::{Expr, Path};
 
 use super::memory::{MAX_LEAVES, Place, Rvalue};
 use super::place::Access;
 use super::{Abandon, Flow, Lowerer};
-use crate::types::{Code, Type};
+use crate::types::{Code, Kind, Type};
 
 /// A variable that a closure captures: the function around it, its index there, and the variable's index in it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,20 +23,34 @@ impl Lowerer<'_> {
     pub(super) fn closure(&mut self, index: usize) -> Flow<Rvalue> {
         let function = self.frame().function.clone();
         let closure = &function.tree.closures[index];
-        let (mut fields, mut borrowed) = (Vec::new(), Vec::new());
-        for (position, variable) in closure.captures.iter().enumerate() {
-            // The list has every variable of a spelling that is used, and some may have no value yet.
-            let place = self.frame().variables.get(variable).cloned().unwrap_or_else(|| self.spill(Rvalue::unit()));
+        let (mut fields, mut captured) = (Vec::new(), Vec::new());
+        for (position, path) in closure.captures.iter().enumerate() {
+            let (path, place) = self.follow(path);
             let is_written = self.written_captures.contains(&Capture(function.quoted.id, index, position));
             if is_written {
                 self.note_write(&place)?;
             }
-            let borrows = is_written || !closure.by_move && place.ty.leaves > MAX_LEAVES;
+            let borrows = is_written || !closure.by_move && is_large_table(&place.ty);
             fields.push(if borrows { place.borrow() } else { self.load(&place) });
-            borrowed.push(borrows);
+            captured.push((path, borrows));
         }
         let overflow_checks = self.frame().overflow_checks;
-        self.callable(Code::Closure { function: function.quoted, index, borrowed, overflow_checks }, &fields)
+        self.callable(Code::Closure { function: function.quoted, index, captured, overflow_checks }, &fields)
+    }
+
+    /// The place of a path, cut short at the first reference in it.
+    fn follow(&mut self, path: &Path) -> (Path, Place) {
+        let known = self.frame().places.iter().find(|(known, _)| known.contains(path));
+        // A closure lists every variable of a spelling that it uses, and some may have no value yet.
+        let Some((mut reached, mut place)) = known.map(|(path, place)| (path.clone(), place.clone())) else {
+            return (path.clone(), self.spill(Rvalue::unit()));
+        };
+        for name in &path.fields[reached.fields.len()..] {
+            let Ok(field) = self.named_field(&place, 0, name) else { break };
+            place = field;
+            reached.fields.push(name.clone());
+        }
+        (reached, place)
     }
 
     pub(super) fn callable(&mut self, code: Code, captured: &[Rvalue]) -> Flow<Rvalue> {
@@ -57,26 +71,35 @@ impl Lowerer<'_> {
         let callable = self.locate(callable, Access::Read)?;
         let (callable, args) = (self.innermost(callable)?, self.values(args)?);
         let record = callable.ty.as_record().ok_or_else(|| self.no_deref())?;
-        let (function, index, borrowed, overflow_checks) = match record.code.as_deref() {
-            Some(Code::Closure { function, index, borrowed, overflow_checks }) => {
-                (function, *index, borrowed, *overflow_checks)
+        let (function, index, captured, overflow_checks) = match record.code.as_deref() {
+            Some(Code::Closure { function, index, captured, overflow_checks }) => {
+                (function, *index, captured, *overflow_checks)
             }
             Some(Code::Function(callee)) => return self.call(*callee, args),
             None => return Err(self.no_deref()),
         };
 
         let function = self.definition(*function)?;
-        let (closure, mut variables) = (&function.tree.closures[index], HashMap::new());
-        for (position, (variable, field)) in closure.captures.iter().zip(&record.variants[0]).enumerate() {
+        let (closure, mut places) = (&function.tree.closures[index], HashMap::new());
+        for (position, ((path, borrowed), field)) in captured.iter().zip(&record.variants[0]).enumerate() {
             let mut place = self.field(&callable, field);
-            if borrowed[position] {
+            if *borrowed {
                 let reference = self.load(&place);
                 place = self.referent(&reference)?;
             } else if !closure.by_move {
                 place.copy_of = Some(Capture(function.quoted.id, index, position));
             }
-            variables.insert(*variable, place);
+            places.insert(path.clone(), place);
         }
-        self.enter(&function, Some(variables), overflow_checks, (&closure.params, &closure.body), args)
+        self.enter(&function, Some(places), overflow_checks, (&closure.params, &closure.body), args)
     }
+}
+
+/// Whether it is too large to copy, and an array of numbers, which no closure can consume.
+fn is_large_table(mut ty: &Type) -> bool {
+    let is_large = ty.leaves > MAX_LEAVES;
+    while let Some(element) = ty.element() {
+        ty = element;
+    }
+    is_large && matches!(ty.kind, Kind::Scalar(_))
 }

@@ -1,6 +1,6 @@
 //! Expressions that name a place.
 
-use sycl_rs_syntax::{Expr, ExprKind, Fact, Position, Variable};
+use sycl_rs_syntax::{Expr, ExprKind, Fact, Path, Position, Variable};
 
 use super::memory::{Place, Rvalue};
 use super::{Flow, Lowerer};
@@ -26,11 +26,11 @@ impl Lowerer<'_> {
 
     /// The same, where what is written may lie behind a reference in the place, and not in the place itself.
     pub(super) fn locate(&mut self, expr: &Expr, access: Access) -> Flow<Place> {
+        if let Some(place) = self.path(expr).and_then(|path| self.frame().places.get(&path)) {
+            return Ok(place.clone());
+        }
         self.at(expr.at, |this| match &expr.kind {
-            ExprKind::Variable(_) | ExprKind::Shadowed(..) => {
-                let place = this.variable(expr).and_then(|variable| this.frame().variables.get(&variable)).cloned();
-                place.ok_or_else(|| this.bug("a variable is read before it has a value"))
-            }
+            ExprKind::Variable(_) | ExprKind::Shadowed(..) => Err(this.bug("a variable is read before it has a value")),
             ExprKind::Constant(constant) if access == Access::Read => this.constant(*constant),
             ExprKind::Field(base, name) => {
                 let base = this.locate(base, access)?;
@@ -64,13 +64,23 @@ impl Lowerer<'_> {
         }
     }
 
+    fn path(&self, expr: &Expr) -> Option<Path> {
+        let ExprKind::Field(base, name) = &expr.kind else {
+            return self.variable(expr).map(|variable| Path { variable, fields: vec![] });
+        };
+        let mut path = self.path(base)?;
+        path.fields.push(name.clone());
+        Some(path)
+    }
+
     /// Gives a variable a value. The first one settles its type.
     pub(super) fn set(&mut self, variable: Variable, value: Rvalue) -> Flow<()> {
-        if let Some(place) = self.frame().variables.get(&variable).cloned() {
+        let path = Path { variable, fields: vec![] };
+        if let Some(place) = self.frame().places.get(&path).cloned() {
             return self.note_write(&place).and_then(|()| self.store(&place, &value));
         }
         let place = self.spill(value);
-        self.frame_mut().variables.insert(variable, place);
+        self.frame_mut().places.insert(path, place);
         Ok(())
     }
 

@@ -131,3 +131,59 @@ fn function_pointers_are_refused_at_launch() {
         Ok(())
     });
 }
+
+#[test]
+fn fields_are_captured_one_by_one() {
+    #[device]
+    struct State<'a> {
+        total: u32,
+        source: &'a [u32],
+        nested: (u32, &'a mut Vector<u32>),
+    }
+
+    #[device]
+    fn fields(n: u32) -> [u32; 4] {
+        let (first, second, mut near, mut far) = ([n], [77], Vector { x: 1, y: 2 }, Vector { x: 3, y: 4 });
+        let mut state = State { total: 0, source: &first, nested: (0, &mut near) };
+        let mut add = || {
+            state.total += state.source[0];
+            let mut inner = || state.nested.1.x += state.nested.1.y;
+            inner();
+            state.nested.0 += 1;
+        };
+        state.source = &second;
+        state.nested.1 = &mut far;
+        add();
+        [state.total + state.source[0], state.nested.0, near.x, far.x]
+    }
+    same_as_host!(fields, [0, 5]);
+}
+
+#[test]
+fn consumed_closures_and_captures_are_copies() {
+    #[device]
+    struct Large([u32; 200]);
+
+    #[device]
+    fn first(large: Large) -> u32 {
+        large.0[0]
+    }
+
+    #[device]
+    fn both(function: impl FnOnce() -> u32 + Copy) -> u32 {
+        function() * 100 + function()
+    }
+
+    #[device]
+    fn consume(mut n: u32) -> [u32; 3] {
+        let mut large = Large([n; 200]);
+        let old = || first(large);
+        large = Large([77; 200]);
+        let count = move || {
+            n += 1;
+            n
+        };
+        [old(), first(large), both(count)]
+    }
+    same_as_host!(consume, [0, 5]);
+}

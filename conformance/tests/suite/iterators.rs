@@ -59,3 +59,24 @@ fn a_chain_in_a_kernel_closure() {
         Ok(())
     });
 }
+
+#[test]
+fn iterators_are_passed_by_reference_and_generically() {
+    #[device]
+    fn second(values: &mut impl Iterator<Item = f32>) -> Option<f32> {
+        values.next();
+        values.next()
+    }
+
+    #[device]
+    fn total<T: Real>(values: impl IntoIterator<Item = T>) -> T {
+        values.into_iter().map(|x| x * x).sum()
+    }
+
+    #[device]
+    fn parts(n: usize) -> (Option<f32>, f32, f32, f64) {
+        let mut values = (0..8).map(|i| i as f32);
+        (second(&mut values), total((&mut values).take(n)), total(values), total([1.0, 2.0]))
+    }
+    same_as_host!(parts, [0, 2, 9]);
+}

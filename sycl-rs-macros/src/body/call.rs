@@ -25,25 +25,21 @@ fn as_path(expr: &Expr) -> Option<&ExprPath> {
 }
 
 impl Quoter {
-    pub(super) fn call(&mut self, call: &ExprCall, at: Span) -> Kind {
+    pub(super) fn call(&mut self, call: &ExprCall, at: Span) -> Result<Kind> {
         let Some(path) = as_path(&call.func).filter(|path| self.candidates(path).is_empty()) else {
-            let ((callable, copy), (args, copies)) = (self.boxed(&call.func, Context::Plain), self.exprs(&call.args));
-            let tree = tree::Expr { kind: ExprKind::CallValue(callable, args), at: self.position(at) };
-            let Quoted { tree, copy } =
-                self.coerced(Quoted { tree, copy: quote_spanned!(at=> (#copy)(#(#copies),*)) }, at);
-            return Quoted { tree: tree.kind, copy };
+            return self.call_value(call, at);
         };
         let (args, copies) = self.exprs(&call.args);
         if is_capitalised(last_name(&path.path)) {
             let copy = quote_spanned!(at=> #path(#(#copies),*));
-            return self.construct(&path.path, args, copy, quote!(#path(..)), at);
+            return Ok(self.construct(&path.path, args, copy, quote!(#path(..)), at));
         }
         let (slot, callee) = self.facts.read("callee", at);
         let (twin, mut copies) = (twin_of(path, at), copies);
         if let (Some(owner), Some(this)) = (standard_receiver(path), copies.first_mut()) {
             *this = quote_spanned!(at=> __sycl::receiver::<#owner>(&#this));
         }
-        Quoted { tree: ExprKind::Call(callee, args), copy: quote_spanned!(at=> #twin(#(#copies),*).called(#slot)) }
+        Ok(Quoted { tree: ExprKind::Call(callee, args), copy: quote_spanned!(at=> #twin(#(#copies),*).called(#slot)) })
     }
 
     /// The twin has the same signature, from which rustc gives it the same generic arguments.

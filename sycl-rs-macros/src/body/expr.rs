@@ -190,6 +190,7 @@ impl Quoter {
             Expr::Struct(literal) => return Ok(self.struct_literal(literal, at)),
             Expr::Field(field) => {
                 let ((base, copy), member) = (self.boxed(&field.base, context.of_base()), &field.member);
+                self.narrow_use(&base, member_name(member));
                 (ExprKind::Field(base, member_name(member)), quote_spanned!(at=> #copy.#member))
             }
             Expr::Reference(reference) => {
@@ -205,7 +206,7 @@ impl Quoter {
             Expr::Assign(assign) => return Ok(self.assign(assign, at)),
             Expr::Cast(cast) => return Ok(self.cast(cast)),
 
-            Expr::Call(call) => return Ok(self.call(call, at)),
+            Expr::Call(call) => return self.call(call, at),
             Expr::MethodCall(call) => return Ok(self.method_call(call, at)),
             Expr::Macro(call) => return self.panic(&call.mac, at),
 
@@ -248,7 +249,7 @@ impl Quoter {
             return self.path(&syn::parse_quote!(#name), at);
         }
         let (name, candidates) = (last_name(&path.path), self.candidates(path));
-        self.uses.extend(candidates.iter().map(|(_, variable)| *variable));
+        self.uses.extend(candidates.iter().map(|&(_, variable)| tree::Path { variable, fields: vec![] }));
         let (tree, copy) = match &candidates[..] {
             [(_, variable)] => (ExprKind::Variable(*variable), path.to_token_stream()),
             // Under `macro_rules!`, the same spelling need not be the same variable. rustc knows which it is.

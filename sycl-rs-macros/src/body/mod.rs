@@ -95,8 +95,10 @@ struct Quoter {
     scope: Vec<(Ident, tree::Variable)>,
     /// The loops and labelled blocks around the current expression, outermost first.
     targets: Vec<control::Target>,
-    /// Each use of a variable so far.
-    uses: Vec<tree::Variable>,
+    /// Each use of a variable so far, with the fields that follow it.
+    uses: Vec<tree::Path>,
+    /// The variables that are declared `mut`.
+    mutable: Vec<tree::Variable>,
     closures: Vec<tree::Closure>,
     /// The number of variables and labels so far.
     names: u32,

@@ -117,6 +117,7 @@ impl Quoter {
                 variable
             }
         };
+        self.mutable.extend(mutability.map(|_| variable));
         let by = match (by_ref.is_some(), mutability.is_some()) {
             (false, false) => BindBy::Default,
             (false, true) => BindBy::Value,

@@ -1,6 +1,7 @@
 //! Bounds for code that is generic over numbers.
 
 use std::fmt::{Debug, Display};
+use std::iter::{Product, Sum};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not, Shl, Shr};
 
@@ -30,6 +31,8 @@ pub trait Number:
     + MulAssign
     + DivAssign
     + RemAssign
+    + Sum
+    + Product
 {
     /// Zero.
     const ZERO: Self;

@@ -19,6 +19,9 @@ impl<I: Iterator> In<Iterators> for I {
 
 op!([I: Op<tag::Iterator, ()>] I: IntoIterator<()> = Callee::Intrinsic(Intrinsic::Same));
 
+// Lowering follows the surplus reference.
+op!([I: Op<tag::Iterator, ()> + ?Sized] &mut I: Iterator<()> = I::callee());
+
 /// An iterator that can drop its next items in constant time, as a grid-stride loop needs.
 #[library]
 #[diagnostic::on_unimplemented(

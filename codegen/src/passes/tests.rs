@@ -11,6 +11,7 @@ use crate::ir::*;
 use crate::random::Random;
 use crate::{Prepared, Settled};
 
+const SEEDS: u64 = 400;
 const SHAPE: GroupShape = GroupShape { local: [1, 1, 11], width: 4 };
 const ITEMS: usize = 11;
 const ARGUMENT: u64 = 5;
@@ -231,7 +232,7 @@ fn interpret(kernel: &Kernel) -> Result<([u32; ITEMS], bool), crate::Error> {
 #[test]
 fn passes_keep_the_meaning_of_random_kernels() {
     let (mut faults, mut settled_checks) = (0, 0);
-    for seed in 0..400 {
+    for seed in 0..SEEDS {
         let mut kernel = generate(seed);
         let mut model = Model::default();
         model.region(&kernel.body, (0..ITEMS).collect());
@@ -239,9 +240,10 @@ fn passes_keep_the_meaning_of_random_kernels() {
         super::prepare(&mut kernel).unwrap();
         let prepared = Prepared(kernel);
         let checks = if seed % 2 == 0 { prepared.settled_checks([1; 3], |_| ARGUMENT) } else { vec![] };
-        (faults, settled_checks) = (faults + u32::from(model.has_faulted), settled_checks + checks.len());
+        (faults, settled_checks) = (faults + u64::from(model.has_faulted), settled_checks + checks.len() as u64);
         let found = prepared.finish(&Settled { checks, split: false }).and_then(|kernel| interpret(&kernel));
         assert_eq!(found.map_err(|why| why.to_string()), Ok((model.output, model.has_faulted)), "{}", prepared.0);
     }
-    assert!((40..360).contains(&faults) && settled_checks > 40, "too tame: {faults} faults, {settled_checks} settled");
+    let is_varied = (SEEDS / 10..SEEDS * 9 / 10).contains(&faults) && settled_checks > SEEDS / 10;
+    assert!(is_varied, "too tame: {faults} faults, {settled_checks} settled");
 }

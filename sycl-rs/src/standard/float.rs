@@ -113,13 +113,13 @@ fn with_sign<T: Float>(magnitude: T, sign: T) -> T {
 }
 
 #[library]
-#[expect(dead_code, reason = "only its twin is used")]
+#[allow(dead_code, reason = "only its twin is used")]
 pub(super) fn remainder_f32(x: f32, y: f32) -> f32 {
     remainder(x, y, f32::MANTISSA_DIGITS - 1)
 }
 
 #[library]
-#[expect(dead_code, reason = "only its twin is used")]
+#[allow(dead_code, reason = "only its twin is used")]
 pub(super) fn remainder_f64(x: f64, y: f64) -> f64 {
     remainder(x, y, f64::MANTISSA_DIGITS - 1)
 }

@@ -25,7 +25,7 @@ enum Ordering {
 struct PhantomData<T>;
 
 #[library]
-#[expect(dead_code, reason = "only its twin is used")]
+#[allow(dead_code, reason = "only its twin is used")]
 fn copy<T: Copy>(value: &T) -> T {
     *value
 }

@@ -20,7 +20,7 @@ pub mod quote;
 mod random;
 pub mod types;
 
-use ir::{GroupShape, Kernel, Location, Param, Scalar, Source};
+use ir::{GroupShape, Kernel, Location, Source};
 
 /// Why a kernel could not be compiled.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -77,8 +77,7 @@ impl Prepared {
 
     /// The parameters on which [`settled_checks`](Self::settled_checks) depends.
     pub fn numbers(&self) -> impl Iterator<Item = Source> {
-        let is_number = |param: &&Param| param.var.ty != Scalar::Ptr && !param.var.ty.is_float();
-        self.0.params.iter().filter(is_number).map(|param| param.source)
+        analysis::deciding_params(&self.0).map(|param| param.source)
     }
 
     /// The checks that cannot fail in a launch of these groups, taken as one part. `number` gives a parameter's bits.

@@ -10,6 +10,7 @@ use syn::{
 };
 use syn::{Token, parse_quote, parse_quote_spanned};
 
+use crate::body::last_name;
 use crate::format;
 
 /// Hands out names that no other variable has.
@@ -100,7 +101,7 @@ pub(crate) fn destructuring(ExprAssign { left, right, .. }: &ExprAssign, names: 
 }
 
 pub(crate) fn macro_name(mac: &Macro) -> String {
-    mac.path.segments.last().expect("a path has a segment").ident.to_string()
+    last_name(&mac.path).to_string()
 }
 
 pub(crate) fn arguments(mac: &Macro) -> Result<Punctuated<Expr, Token![,]>> {

@@ -8,6 +8,7 @@ use syn::{
 };
 use syn::{Type, TypePath, Visibility, parse_quote};
 
+use crate::body::last_name;
 use crate::bounds::{Mirror, listed, mirror, operator_trait};
 use crate::twin::{self, Original};
 use crate::{Author, quiet, standard};
@@ -67,7 +68,7 @@ pub(crate) fn implementation(item: &mut ItemImpl, author: Author) -> Result<Toke
         return Ok(beside(item, None, twins.collect()));
     };
 
-    let name = &path.segments.last().expect("a path has a segment").ident;
+    let name = last_name(path);
     if operator_trait(path, Some(quote!(Self))).is_some() {
         return operator(item, author);
     }
@@ -122,7 +123,7 @@ pub(crate) fn operator(item: &ItemImpl, author: Author) -> Result<TokenStream> {
         return Err(Error::new_spanned(path, "for device code, implement only the method that this trait requires"));
     };
     let mut method = method.clone();
-    if path.segments.last().is_some_and(|segment| listed("Index IndexMut", &segment.ident)) {
+    if listed("Index IndexMut", last_name(path)) {
         // Those traits declare it for all their impls.
         method.attrs.push(parse_quote!(#[track_caller]));
     }

@@ -6,15 +6,22 @@
 
 use std::collections::HashMap;
 
-use super::interval::Interval;
-use crate::ir::{BinaryOp, Exit, Id, Inst, Kernel, Label, Op, Region, Scalar, Source, Stmt, UnaryOp, Value, Var};
+use super::interval::{Interval, is_tracked};
+use crate::ir::{
+    BinaryOp, Exit, Id, Inst, Kernel, Label, Op, Param, Region, Scalar, Source, Stmt, UnaryOp, Value, Var,
+};
 
 /// How many instructions back a value is worked out again.
 const DEPTH: u32 = 12;
 
+/// The parameters on which [`settled_checks`] depends.
+pub(crate) fn deciding_params(kernel: &Kernel) -> impl Iterator<Item = &Param> {
+    kernel.params.iter().filter(|param| is_tracked(param.var.ty))
+}
+
 /// The sites of the checks that cannot fail, in ascending order.
 ///
-/// `argument` gives the bits of a parameter that is not an address.
+/// `argument` gives the bits of one of the [`deciding_params`].
 pub(crate) fn settled_checks(kernel: &Kernel, groups: [u32; 3], argument: impl Fn(Source) -> u64) -> Vec<u32> {
     let mut walk = Walk {
         kernel,
@@ -25,7 +32,7 @@ pub(crate) fn settled_checks(kernel: &Kernel, groups: [u32; 3], argument: impl F
         arrivals: HashMap::new(),
         settled: Vec::new(),
     };
-    for param in kernel.params.iter().filter(|param| param.var.ty != Scalar::Ptr) {
+    for param in deciding_params(kernel) {
         walk.known[param.var.id as usize] = Some(Interval::of_bits(param.var.ty, argument(param.source)));
     }
     walk.region(&kernel.body);
@@ -104,7 +111,7 @@ impl<'k> Walk<'k> {
     }
 
     fn inst(&mut self, inst: &'k Inst) {
-        let Some(result) = inst.result.filter(|result| result.ty.is_integer() || result.ty == Scalar::Bool) else {
+        let Some(result) = inst.result.filter(|result| is_tracked(result.ty)) else {
             return;
         };
         let shape = self.kernel.shape;

@@ -11,7 +11,7 @@ pub(super) struct Interval {
 
 const ANY: Interval = Interval { low: i64::MIN as i128, high: u64::MAX as i128 };
 
-fn is_tracked(ty: Scalar) -> bool {
+pub(super) fn is_tracked(ty: Scalar) -> bool {
     ty.is_integer() || ty == Scalar::Bool
 }
 

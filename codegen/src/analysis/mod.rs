@@ -6,7 +6,7 @@ mod interval;
 mod spaces;
 mod uniformity;
 
-pub(crate) use bounds::settled_checks;
+pub(crate) use bounds::{deciding_params, settled_checks};
 pub(crate) use frame::Frame;
 pub(crate) use spaces::{Space, Spaces};
 pub(crate) use uniformity::{Rules, Spread, Uniformity};

@@ -32,8 +32,12 @@ impl Context {
     }
 }
 
-pub(super) fn last_name(path: &Path) -> &syn::Ident {
+pub(crate) fn last_name(path: &Path) -> &syn::Ident {
     &path.segments.last().expect("a path has a segment").ident
+}
+
+pub(super) fn variant_name(path: &Path) -> String {
+    last_name(path).unraw().to_string()
 }
 
 /// Whether an expression's value is a literal's, perhaps negated.
@@ -281,7 +285,7 @@ impl Quoter {
         let (slot, shape) = self.facts.read("shape", at);
         let fields = fields.into_iter().enumerate().map(|(index, field)| (index.to_string(), field)).collect();
         Quoted {
-            tree: ExprKind::Construct { shape, variant: last_name(path).unraw().to_string(), fields, base: None },
+            tree: ExprKind::Construct { shape, variant: variant_name(path), fields, base: None },
             copy: quote_spanned!(at=> __sycl::first(__sycl::is(#slot, #copy), if let #proof = __sycl::get(#slot) {})),
         }
     }
@@ -293,7 +297,7 @@ impl Quoter {
         let (path, dots, (slot, shape)) = (&literal.path, &literal.dot2_token, self.facts.read("shape", at));
         let fields = members.iter().map(|member| member_name(member)).zip(values).collect();
         Quoted {
-            tree: ExprKind::Construct { shape, variant: last_name(path).unraw().to_string(), fields, base },
+            tree: ExprKind::Construct { shape, variant: variant_name(path), fields, base },
             copy: quote_spanned!(at=> __sycl::is(#slot, #path { #(#members: #copies,)* #dots #rest })),
         }
     }

@@ -19,6 +19,7 @@ use quote::quote;
 use sycl_rs_syntax as tree;
 use syn::{Block, Error, Pat, Type};
 
+pub(crate) use expr::last_name;
 pub(crate) use operator::is_update;
 pub(crate) use refusals::direct_recursion;
 

@@ -3,12 +3,11 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, BindBy, Comparand, Sequence};
-use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Pat, PatIdent, PatOr, Path, RangeLimits, Result, Token};
 
-use super::expr::{as_literal, last_name, literal_value};
+use super::expr::{as_literal, last_name, literal_value, variant_name};
 use super::{Quoted, Quoter, is_all_capitals, is_capitalised};
 use crate::data::member_name;
 
@@ -24,10 +23,6 @@ struct Rules<'a> {
     refutable: Refutable,
     /// In a later alternative of an or-pattern, what the first has bound.
     bound: Option<&'a [(Ident, tree::Variable)]>,
-}
-
-fn variant_name(path: &Path) -> String {
-    last_name(path).unraw().to_string()
 }
 
 impl Quoter {

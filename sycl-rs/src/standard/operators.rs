@@ -58,7 +58,10 @@ impl<T: Primitive> Primitive for &T {
 }
 
 fn emulated<T, Q: Quote>(_twin: fn(T, T) -> Twin<Q, T>) -> Callee {
-    if let Callee::Function(function) = Q::callee() { Callee::Emulated(function) } else { Q::callee() }
+    match Q::callee() {
+        Callee::Function(function) => Callee::Emulated(function),
+        other => other,
+    }
 }
 
 impl Primitive for f32 {

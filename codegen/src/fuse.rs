@@ -42,7 +42,7 @@ pub(crate) fn obstacle(kernel: &Kernel) -> Option<&'static str> {
 /// The stages have one shape. `is_written` says of a slice's new number whether any of them may write it.
 pub(crate) fn fuse(stages: &[Stage], indexing: Indexing, is_written: &dyn Fn(usize) -> bool) -> Kernel {
     let first = stages[0].kernel.kernel();
-    let mut kernel = Kernel { at: first.at, ..Kernel::new(name(stages), first.shape) };
+    let mut kernel = Kernel { at: first.at, is_plain: first.is_plain, ..Kernel::new(name(stages), first.shape) };
     kernel.body = Builder::new(&mut kernel).region(|ir| {
         ir.block(vec![], |ir, end| {
             // Each stage tests for this too, and now finds the answer known.

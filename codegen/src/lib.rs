@@ -130,6 +130,8 @@ pub struct Settled {
     checks: Vec<u32>,
     /// The tests for an item past the range that are always false. Without them a CPU's vectors need no mask.
     within_range: Vec<ir::Var>,
+    /// The sizes among the parameters that fit 32 bits, and the products, quotients and remainders whose operands do.
+    narrow: Vec<ir::Var>,
     /// Whether the driver has to launch the range in several parts.
     split: bool,
 }
@@ -172,6 +174,11 @@ impl Prepared {
     /// What the kernel asks of a device, each with a place that asks it.
     pub fn needs(&self) -> Vec<(Need, Location)> {
         analysis::needs(&self.kernel.unsanitized())
+    }
+
+    /// Whether a launch may need a [`log`].
+    pub fn prints(&self) -> bool {
+        self.kernel.body.any_inst(|inst| matches!(inst.op, ir::Op::Print(_)))
     }
 
     /// Why it cannot be a [`Stage`], as the rest of a sentence about it.

@@ -15,6 +15,10 @@ use crate::{Result, lock};
 pub(crate) const SLOTS: usize = 1024;
 /// The size of a fault flag.
 pub(crate) const FLAG: usize = size_of::<u32>();
+/// The size of a flag and a record that follows it.
+pub(crate) const REPORT: usize = FLAG.next_multiple_of(align_of::<Record>()) + size_of::<Record>();
+/// The most launches in a [`Batch`].
+pub(crate) const MAX_BATCH: usize = 1024;
 
 /// One device.
 pub(crate) trait Driver: Send + Sync {
@@ -29,6 +33,11 @@ pub(crate) trait Driver: Send + Sync {
 
     /// Only the marks of a stream that `is_timed` know their [times](Mark::since).
     fn stream(&self, is_timed: bool) -> Result<Box<dyn Stream>>;
+
+    /// An empty one, if the driver has them.
+    fn batch(&self) -> Result<Option<Box<dyn Batch>>> {
+        Ok(None)
+    }
 
     /// Whether a buffer takes two parameters, for its allocation and its offset there.
     fn takes_offsets(&self) -> bool {
@@ -95,7 +104,7 @@ impl Memory {
 ///
 /// Whoever gives one to a driver keeps the allocation alive until the work has finished, and until then keeps any other
 /// use of those bytes away, unless both only read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Stretch {
     /// The allocation's address, or its handle.
     pub base: usize,
@@ -121,7 +130,7 @@ impl Stretch {
 }
 
 /// A sequence of work that runs in order. A copy has two ends of one size, and neither it nor a zeroing is empty.
-pub(crate) trait Stream: Send + Sync {
+pub(crate) trait Stream: Any + Send + Sync {
     fn launch(&self, launch: &Launch) -> Result<()>;
 
     /// It may block if one end is pageable.
@@ -143,6 +152,19 @@ pub(crate) trait Stream: Send + Sync {
 
     /// The fault record of a slot whose launch has finished, if it panicked. The slot is then as new.
     fn take_fault(&self, slot: usize) -> Result<Option<Record>>;
+}
+
+/// Launches that run in order, and that the driver takes in one call, time and again.
+///
+/// Their parameters stay the same between issues, so they cannot have an issue's slot. Each has a *report* instead, which
+/// is a fault flag and a record in device memory.
+pub(crate) trait Batch: Send {
+    /// Says what later issues are to run. The launches are as many each time, and their slots are their numbers.
+    /// `reports` has [`REPORT`] bytes for each, which are zeros at first, and no two issues use them at once.
+    fn set(&mut self, launches: &[Launch], reports: Stretch) -> Result<()>;
+
+    /// The slot gets the record of the first launch that panics, with its number in the upper half of the first word.
+    fn issue(&self, stream: &dyn Stream, slot: usize) -> Result<()>;
 }
 
 pub(crate) trait Mark: Any + Send + Sync {

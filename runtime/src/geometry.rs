@@ -159,7 +159,7 @@ impl Geometry {
     }
 
     /// The driver's launches that together cover the range, each as its first group and its number of groups.
-    pub(crate) fn parts(&self, most: [u32; 3]) -> impl Iterator<Item = ([usize; 3], [u32; 3])> {
+    pub(crate) fn parts(self, most: [u32; 3]) -> impl Iterator<Item = ([usize; 3], [u32; 3])> {
         let groups = self.launched;
         let starts = move |axis: usize| (0..groups[axis]).step_by(most[axis] as usize);
         starts(0).flat_map(move |x| starts(1).map(move |y| [x, y, 0])).map(move |first| {

@@ -37,7 +37,7 @@ impl<F: Fn(&Launch, &mut FaultSlot) -> Result<()>> Immediate<F> {
     }
 }
 
-impl<F: Fn(&Launch, &mut FaultSlot) -> Result<()> + Send + Sync> Stream for Immediate<F> {
+impl<F: Fn(&Launch, &mut FaultSlot) -> Result<()> + Send + Sync + 'static> Stream for Immediate<F> {
     fn launch(&self, launch: &Launch) -> Result<()> {
         // An earlier part of the same launch may have panicked.
         let raised_earlier = lock(&self.fault).is_some();

@@ -1,15 +1,15 @@
 //! Turns a command into a driver's launches.
 
 use smallvec::SmallVec;
-use sycl_rs_codegen::ir::{Math, Source};
+use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Indexing, Quoted, Reduction};
 use sycl_rs_codegen::types::Ty;
 
+use crate::call::Draft;
 use crate::command::{Arguments, Bound};
-use crate::driver::{Launch, Param, Stream};
+use crate::driver::Stream;
 use crate::fit::Fit;
 use crate::graph::{self, Step};
-use crate::program::Program;
 use crate::reduction::streaming_range;
 use crate::timeline::{Manner, Subject, joined};
 use crate::{Access, Argument, Command, Event, Options, Queue, Range, Region, Result, Slice, log};
@@ -42,44 +42,19 @@ impl Queue {
 
     pub(crate) fn launch_fit(&self, fit: &Fit, arguments: Arguments) -> Result<Event> {
         let (device, place) = (&self.device, self.place());
-        let program = fit.program(device, arguments)?;
-        let (kernel, geometry, most) = (&program.kernel, fit.geometry, device.description().limits.groups);
+        let draft = Draft::new(device, fit, arguments)?;
+        let (kernel, most) = (&draft.program.kernel, device.description().limits.groups);
         let _span = tracing::debug_span!("launch", kernel = kernel.name, device = device.name()).entered();
-        let (places, local_memory) = fit.place(device, arguments.slices, program.local_memory)?;
-        let launched = geometry.launched.iter().product();
+        let launched = fit.geometry.launched.iter().product();
         let (partials, log) = (Self::partials(arguments, launched), log::new(kernel));
 
-        // The launch's memory is its buffers, then the partial totals, and last its log.
         let buffers = arguments.slices.iter().filter_map(Bound::buffer);
         let own = partials.iter().map(|partials| &partials.totals).chain(&log).map(|region| (region, Access::Write));
         let event = self.submit(buffers.chain(own).map(|borrow| (borrow, place)), |memory, after| {
-            let first_partial = memory.len() - partials.len() - log.iter().len();
-            let params = kernel.params.iter().map(|param| match param.source {
-                Source::ReadBuffer(slice) => Param::Read(memory[places[slice]].stretch),
-                Source::WriteBuffer(slice) => Param::Write(memory[places[slice]].stretch),
-                Source::Local(slice) => Param::Bits(places[slice] as u64),
-                Source::Partials(slice) => {
-                    Param::Write(memory[first_partial + partials.partition_point(|other| other.slice < slice)].stretch)
-                }
-                Source::FaultFlag => Param::FaultFlag,
-                Source::FaultRecord => Param::FaultRecord,
-                Source::Log => Param::Write(memory[memory.len() - 1].stretch),
-                source => Param::Bits(fit.number(arguments, source)),
-            });
-            let (mut params, program) = (Vec::from_iter(params), program.clone());
-            let subject = Subject::Launch(program.clone(), fit.range.dimensions());
-            self.timeline.submit(subject, Manner::Quick, after, move |stream: &dyn Stream, slot| {
-                geometry.parts(most).try_for_each(|(first_group, groups)| {
-                    move_to(first_group, &program, &mut params);
-                    stream.launch(&Launch {
-                        executable: &*program.executable,
-                        groups,
-                        local_memory,
-                        params: &params,
-                        slot,
-                    })
-                })
-            })
+            let call = draft.complete(memory, &Vec::from_iter(partials.iter().map(|partials| partials.slice)));
+            let subject = Subject::Launch(call.program.clone(), call.dimensions);
+            self.timeline
+                .submit(subject, Manner::Quick, after, move |stream: &dyn Stream, slot| call.issue(stream, slot, most))
         })?;
         if let Some(log) = log {
             // Waiting keeps the kernel's lines in order with the host's, and on the thread that asked for them.
@@ -106,16 +81,5 @@ impl Queue {
         let range = Range::one_group(Indexing::NdRange(1), [1, 1, streaming_range(&self.device).1]);
         let (leaves, specialized, variables) = Default::default();
         self.launch(&range, &Command { function: gather, options, arguments, leaves, specialized, variables })
-    }
-}
-
-/// Sets the parameters for a later part of a launch that is too large for its driver.
-fn move_to(first_group: [usize; 3], program: &Program, params: &mut [Param]) {
-    if first_group != [0; 3] {
-        for (param, declared) in params.iter_mut().zip(&program.kernel.params) {
-            if let Source::FirstGroup(axis) = declared.source {
-                *param = Param::Bits(first_group[axis] as u64);
-            }
-        }
     }
 }

@@ -7,6 +7,7 @@
 //! them many times.
 
 mod aspect;
+mod call;
 mod check;
 mod command;
 mod cpu;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::process::{Run, announce, cargo};
+use crate::tools::Tools;
 use crate::{EXAMPLES, Result, target, test};
 
 pub(crate) const LLVM: &str = "libLLVM.so";
@@ -20,6 +21,8 @@ pub(crate) const BENCH: &str = "sycl-rs-bench";
 pub(crate) const INFO: &str = "sycl-info";
 
 pub(crate) fn run(folder: &Path) -> Result {
+    // The tests are built with every feature, and one of those needs MPI.
+    Tools::find_or_fetch()?;
     let programs = target().join("programs");
     [folder, &programs].iter().try_for_each(fs::create_dir_all)?;
     announce("building");
@@ -39,7 +42,7 @@ pub(crate) fn run(folder: &Path) -> Result {
 
     // They have much code in common, which one stream with a large dictionary holds once.
     let mut tar = Command::new("tar");
-    tar.args(["--create", "--use-compress-program=xz --lzma2=preset=2,dict=64MiB", "--file"])
+    tar.args(["--create", "--use-compress-program=xz --x86 --lzma2=preset=2,dict=64MiB", "--file"])
         .arg(folder.join(PROGRAMS));
     tar.arg("--directory").arg(&programs).arg(".").run()?;
     add_llvm(folder)?;

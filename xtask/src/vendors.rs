@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Result;
 use crate::process::{Job, side_by_side};
+use crate::{Result, root};
 
 /// Intel's GPUs, each with its sub-group sizes and whether it has `f64`.
 const INTEL_GPUS: [(&str, &[u32], bool); 2] = [("pvc", &[16, 32], true), ("dg2", &[8, 16, 32], false)];
@@ -47,7 +47,8 @@ pub(crate) fn assemble_ptx(ptxas: &Path, dump: &Path) -> Result {
             command
         };
         let kernels = distinct(dump, &format!(".{architecture}.ptx"))?;
-        each(kernels.values(), assemble, &format!("kernels assemble for {architecture}"))
+        let written = root().join("runtime/src/cuda/collect.ptx");
+        each(kernels.values().chain([&written]), assemble, &format!("kernels assemble for {architecture}"))
     })
 }
 

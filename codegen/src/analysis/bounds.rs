@@ -1,4 +1,4 @@
-//! Which checks cannot fail in one launch, and whether any of its items lie past the range.
+//! Which checks cannot fail in one launch, whether any of its items lie past the range, and what fits 32 bits.
 //!
 //! At a launch the lengths, the range and the scalar arguments are known, and so every id lies in a known interval. One
 //! walk carries intervals through the kernel. A branch narrows what its condition compares, and an index is worked out
@@ -32,11 +32,26 @@ pub(crate) fn settle(kernel: &Kernel, groups: [u32; 3], argument: impl Fn(Source
         settled: Settled::default(),
     };
     for param in deciding_params(kernel) {
-        walk.known[param.var.id as usize] = Some(Interval::of_bits(param.var.ty, argument(param.source)));
+        let value = Interval::of_bits(param.var.ty, argument(param.source));
+        walk.known[param.var.id as usize] = Some(value);
+        if matches!(param.source, Source::Length(_) | Source::Range(_)) && value.fits(Scalar::U32) {
+            walk.settled.narrow.push(param.var);
+        }
     }
     walk.region(&kernel.body);
     walk.settled.checks.sort_unstable();
     walk.settled
+}
+
+/// Sums, shifts and constant multiples cost little more in 64 bits, and in them a target sees which addresses are neighbours.
+fn gains_by_narrowing(inst: &Inst) -> bool {
+    let (Op::Binary(op), &[x, y]) = (inst.op, &inst.args[..]) else { return false };
+    matches!(x.ty(), Scalar::U64 | Scalar::I64)
+        && match op {
+            BinaryOp::Mul => x.bits().is_none() && y.bits().is_none(),
+            BinaryOp::Div | BinaryOp::Rem => !y.bits().is_some_and(u64::is_power_of_two),
+            _ => false,
+        }
 }
 
 struct Walk<'k> {
@@ -125,6 +140,9 @@ impl<'k> Walk<'k> {
                 self.known[result.id as usize] = Some(interval);
                 if op == Op::Compare(CompareOp::Le) && interval.high == 0 && self.is_range(inst.args[0]) {
                     self.settled.within_range.push(result);
+                }
+                if gains_by_narrowing(inst) && inst.args.iter().all(|&arg| self.interval(arg).fits(Scalar::U32)) {
+                    self.settled.narrow.push(result);
                 }
                 return;
             }

@@ -42,7 +42,7 @@ impl Interval {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
-    fn fits(self, ty: Scalar) -> bool {
+    pub(super) fn fits(self, ty: Scalar) -> bool {
         self.meet(Self::of_type(ty)) == self
     }
 

@@ -15,6 +15,7 @@ impl Hash for Kernel {
             name,
             at: _,
             shape,
+            is_plain,
             params,
             allocations,
             sites: _,
@@ -26,7 +27,8 @@ impl Hash for Kernel {
             body,
             names,
         } = self;
-        (name, shape, params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names).hash(state);
+        (name, shape, is_plain, params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names)
+            .hash(state);
     }
 }
 

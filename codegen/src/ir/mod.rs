@@ -44,6 +44,8 @@ pub struct Kernel {
     pub(crate) at: Location,
     /// The only work-group shape that it can be launched with.
     pub shape: GroupShape,
+    /// Whether its range is a plain one, whose items cannot tell that they are in groups.
+    pub(crate) is_plain: bool,
     /// What a launch must supply, in order.
     pub params: Vec<Param>,
     pub(crate) allocations: Vec<Allocation>,
@@ -276,6 +278,7 @@ impl Kernel {
             name,
             at: Location::default(),
             shape,
+            is_plain: false,
             params: vec![],
             allocations: vec![],
             sites: vec![],

@@ -33,7 +33,7 @@ use variants::FieldTypes;
 
 use crate::fault::{Message, Outlet, Site};
 use crate::ir::{Builder, Emit, Exit, Kernel, Label, Op, Value};
-use crate::quote::Entry;
+use crate::quote::{Entry, Indexing};
 use crate::{Error, Specialisation};
 
 pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Kernel, Error> {
@@ -42,6 +42,7 @@ pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Ke
     let (mut field_types, mut written_captures) = (FieldTypes::new(), HashSet::new());
     loop {
         let mut kernel = Kernel::new(root.tree.name.clone(), specialisation.shape);
+        kernel.is_plain = matches!(entry.indexing, Indexing::Range(_));
         kernel.at = root.locate(root.tree.body.at);
         kernel.legend = notes::legend(entry);
         let mut lowerer = Lowerer {

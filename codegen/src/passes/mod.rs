@@ -4,6 +4,7 @@ mod atomics;
 mod contract;
 mod converge;
 mod hoist;
+mod narrow;
 mod notes;
 mod print;
 mod promote;
@@ -47,6 +48,7 @@ pub(crate) fn prepare(kernel: &mut Kernel) -> Result<(), Error> {
 pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled) -> Result<(), Error> {
     hoist::hoist_loads(kernel);
     settle::apply(kernel, settled);
+    narrow::narrow(kernel, &settled.narrow);
     watch::watch_for_faults(kernel);
     for scope in [Scope::WorkGroup, Scope::SubGroup] {
         if kernel.body.any_inst(|inst| inst.op.scope() == Some(scope)) {

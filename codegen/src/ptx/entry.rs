@@ -19,7 +19,7 @@ pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, 
     let types: Vec<_> = kernel.params.iter().map(|param| param_type(context, param)).collect();
     let function = module.add_function(&super::symbol(kernel), context.void_type().fn_type(&types, false), None);
     function.set_call_conventions(PTX_KERNEL_CONVENTION);
-    require_block_size(llvm, context, module, function, kernel.shape.items());
+    declare_block_size(llvm, context, module, function, kernel);
     describe_buffers(context, function, kernel);
 
     let mut translator = Translator::new(Code::new(context, module, function), kernel);
@@ -50,20 +50,21 @@ fn param_type<'c>(context: &'c Context, param: &Param) -> BasicMetadataTypeEnum<
 }
 
 /// The driver then picks a register count with which a block of this size can be launched.
-fn require_block_size<'c>(
+fn declare_block_size<'c>(
     llvm: Llvm,
     context: &'c Context,
     module: &Module<'c>,
     function: FunctionValue<'c>,
-    items: u32,
+    kernel: &Kernel,
 ) {
+    let (directive, items) = (if super::is_divisible(kernel) { "maxntid" } else { "reqntid" }, kernel.shape.items());
     if llvm.major >= 21 {
-        let size = context.create_string_attribute("nvvm.reqntid", &items.to_string());
+        let size = context.create_string_attribute(&format!("nvvm.{directive}"), &items.to_string());
         return function.add_attribute(AttributeLoc::Function, size);
     }
     let note = context.metadata_node(&[
         function.as_global_value().as_pointer_value().into(),
-        context.metadata_string("reqntidx").into(),
+        context.metadata_string(&format!("{directive}x")).into(),
         context.i32_type().const_int(items.into(), false).into(),
     ]);
     module.add_global_metadata("nvvm.annotations", &note).expect("the note is a node");

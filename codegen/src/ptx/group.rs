@@ -1,8 +1,8 @@
 //! Ids, barriers, votes and shuffles on NVIDIA GPUs, where a sub-group is a warp.
 
-use super::WARP;
 use super::assembly::{approximate, fence, synchronise, users_own};
 use super::translate::Translator;
+use super::{MOST_BLOCKS, WARP};
 use crate::ir::{BinaryOp, CompareOp, Id, Inst, Op, Scalar, Scope, Shuffle};
 use crate::llvm::{Operand, instruction};
 
@@ -47,10 +47,25 @@ impl<'c> Translator<'c, '_> {
         value
     }
 
+    /// The work-group along the grid's `x`, and the item within it.
+    fn position(&self) -> (Operand<'c>, Operand<'c>) {
+        let items = self.kernel.shape.items();
+        let (block, thread) = (self.special("ctaid.x", MOST_BLOCKS), self.special("tid.x", items));
+        if !self.is_divisible {
+            return (block, thread);
+        }
+        let [block, size, thread, items] = [block, self.special("ntid.x", items + 1), thread, self.word(items)]
+            .map(|word| self.convert(word, Scalar::U32, Scalar::U64));
+        let wide = |op, x, y| self.combine(op, Scalar::U64, x, y);
+        let flat = wide(BinaryOp::Add, wide(BinaryOp::Mul, block, size), thread);
+        [BinaryOp::Div, BinaryOp::Rem].map(|op| self.convert(wide(op, flat, items), Scalar::U64, Scalar::U32)).into()
+    }
+
     fn id(&self, id: Id) -> Operand<'c> {
-        let local = || self.special("tid.x", self.kernel.shape.items());
+        let local = || self.position().1;
         match id {
-            Id::Group(axis) => self.special(["ctaid.z", "ctaid.y", "ctaid.x"][axis], i32::MAX as u32),
+            Id::Group(2) => self.position().0,
+            Id::Group(axis) => self.special(["ctaid.z", "ctaid.y"][axis], MOST_BLOCKS),
             Id::Local => local(),
             Id::SubGroup => self.combine(BinaryOp::Div, Scalar::U32, local(), self.word(WARP)),
             Id::Lane => self.combine(BinaryOp::Rem, Scalar::U32, local(), self.word(WARP)),

@@ -1,6 +1,6 @@
 //! PTX for NVIDIA GPUs, through LLVM.
 //!
-//! A work-group is launched as a one-dimensional block. The last axis of the range is the grid's `x`, which is the only
+//! A work-group is launched as a one-dimensional block, or [as several](is_divisible). The last axis of the range is the grid's `x`, which is the only
 //! one without a low limit. All local memory is dynamic shared memory, so that no 48 KiB limit applies to a part of it.
 
 mod assembly;
@@ -17,11 +17,13 @@ use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
 
-use crate::ir::Kernel;
+use crate::ir::{Inst, Kernel, Op, Source};
 use crate::{Error, llvm};
 
 /// The only sub-group width.
 pub const WARP: u32 = 32;
+/// The limit along a grid's `x`.
+pub const MOST_BLOCKS: u32 = i32::MAX as u32;
 
 /// A GPU generation, as ten times its compute capability: 90 is `sm_90`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +46,16 @@ impl Architecture {
 pub fn symbol(kernel: &Kernel) -> String {
     let name = kernel.title().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     format!("_Z{}{name}v", name.len())
+}
+
+/// Whether each work-group may be launched as a power of two of smaller blocks, which are neighbours along `x`.
+pub fn is_divisible(kernel: &Kernel) -> bool {
+    let needs_group = |inst: &Inst| inst.op.scope().is_some() || matches!(inst.op, Op::Ptx(_));
+    kernel.is_plain
+        && kernel.shape.items().is_power_of_two()
+        && kernel.local_memory() == 0
+        && !kernel.params.iter().any(|param| matches!(param.source, Source::Local(_)))
+        && !kernel.body.any_inst(needs_group)
 }
 
 /// All that [`emit`] depends on, but for LLVM.

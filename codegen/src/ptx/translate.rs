@@ -16,6 +16,7 @@ use crate::llvm::{Code, Hints, Operand, built, instruction, relax};
 pub(super) struct Translator<'c, 'k> {
     code: Code<'c, 'k>,
     pub kernel: &'k Kernel,
+    pub is_divisible: bool,
     spaces: Spaces<'k>,
     alignments: Alignments<'k>,
     vars: HashMap<Var, Operand<'c>>,
@@ -39,7 +40,8 @@ impl<'c, 'k> Translator<'c, 'k> {
         let (spaces, alignments, hints) = (Spaces::of(kernel), Alignments::of(kernel), Hints::of(code.context, kernel));
         let lines = Lines::new(&code, kernel);
         lines.enter(&code, kernel.at);
-        Self { code, kernel, spaces, alignments, vars, allocations, labels, hints, lines }
+        let is_divisible = super::is_divisible(kernel);
+        Self { code, kernel, is_divisible, spaces, alignments, vars, allocations, labels, hints, lines }
     }
 
     pub(super) fn define(&mut self, var: Var, value: Operand<'c>) {

@@ -15,7 +15,8 @@ succeed! {
     cuCtxSetCurrent cuModuleUnload cuFuncSetAttribute
     cuMemAlloc_v2 cuMemAllocManaged cuMemFree_v2 cuMemcpyAsync cuMemsetD8Async cuMemHostGetDevicePointer_v2
     cuMemFreeHost cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventRecord
-    cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2
+    cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 cuGraphCreate cuGraphDestroy
+    cuGraphInstantiateWithFlags cuGraphExecDestroy
 }
 
 fn setting(name: &str, default: i32) -> i32 {
@@ -101,5 +102,24 @@ extern "C" fn cuLaunchKernel(function: usize) -> i32 {
     if function < 8 {
         println!("room for {function}");
     }
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphAddKernelNode_v2(node: &mut usize, _graph: usize, previous: Option<&usize>) -> i32 {
+    *node = previous.map_or(0, |previous| previous + 1);
+    print!("add {node}, ");
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphExecKernelNodeSetParams_v2(_graph: usize, node: usize) -> i32 {
+    print!("set {node}, ");
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphLaunch() -> i32 {
+    println!("launch");
     0
 }

@@ -30,6 +30,17 @@ fn program() {
             Err(_) if env::var_os("BARRIER").is_some() => {
                 queue.parallel_for(NdRange::new(256, 256), lambda!(|item: NdItem| item.barrier()))
             }
+            Err(_) if env::var_os("GRAPH").is_some() => {
+                let mut value = Variable::new(1);
+                let graph = queue.record(|queue| {
+                    queue.single_task(lambda!(|| x[0] = 1))?;
+                    queue.single_task(lambda!(|| x[0] += value))?;
+                    queue.single_task(lambda!(|| x[0] *= 2))
+                })?;
+                queue.replay(&graph).and_then(|_| queue.replay(&graph))?;
+                value.set(2);
+                queue.replay(&graph)
+            }
             Err(_) => queue.single_task(lambda!(|| x[at] = 1)),
         }
     };
@@ -76,6 +87,11 @@ fn a_kernel_with_barriers_gives_up_registers_for_a_second_group_unless_it_would_
     says(&[alone, barrier, ("FAKE_CUDA_SPILL", "8")], &["room for 1"]);
     says(&[alone], &["room for 1"]);
     says(&[("FAKE_CUDA_GROUPS", "3"), barrier], &["room for 3"]);
+}
+
+#[test]
+fn a_replay_is_one_call_to_the_driver_after_those_for_what_has_changed() {
+    says(&[("GRAPH", "")], &["add 0, add 1, add 2, launch\nlaunch\nset 1, launch\n"]);
 }
 
 #[test]

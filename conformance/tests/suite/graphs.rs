@@ -67,12 +67,16 @@ fn a_variable_index_is_checked_anew_in_a_large_launch() {
     each_device(|queue| {
         let (n, mut shift) = (1 << 18, Variable::new(0_usize));
         let mut x = Buffer::<u8>::zeroed(n + 1);
-        let graph = queue.record(|queue| queue.parallel_for(n, lambda!(|item: Item| x[item.id() + shift] = 1)))?;
+        let graph = queue.record(|queue| {
+            queue.single_task(lambda!(|| x[0] = 2))?;
+            queue.parallel_for(n, lambda!(|item: Item| x[item.id() + shift] = 1))
+        })?;
         queue.replay(&graph)?.wait()?;
         shift.set(2);
         queue.replay(&graph)?;
         refused(queue.wait(), Panic, &["the index is 262145"]);
-        Ok(())
+        shift.set(1);
+        queue.replay(&graph)?.wait()
     });
 }
 
@@ -250,5 +254,76 @@ fn a_panic_comes_back_from_its_replay_alone() {
         refused(bad.wait(), Panic, &["divide by zero", "graphs.rs"]);
         refused(queue.wait(), Panic, &["divide by zero"]);
         Ok(())
+    });
+}
+
+#[kernel]
+fn tick(number: u32, #[variable] failing: [u32; 2], count: &mut [u32]) {
+    count[0] += 1;
+    assert!(!failing.contains(&number), "tick {number} fails");
+}
+
+/// A driver may be given such launches in a few batches.
+#[test]
+fn of_many_launches_the_first_that_panics_is_reported_and_all_run() {
+    each_device(|queue| {
+        let (mut failing, mut count) = (Variable::new([u32::MAX; 2]), Buffer::zeroed(1));
+        let graph = queue.record(|queue| {
+            (0..1100).try_for_each(|number| queue.single_task(tick(number, &failing, &mut count)).map(drop))
+        })?;
+        let mut replay = |numbers| {
+            failing.set(numbers);
+            queue.replay(&graph)
+        };
+        let events = [[2000; 2], [700, 33], [2000; 2], [1099; 2], [0, 1050], [2000; 2]].map(&mut replay);
+        drop(graph);
+        for (event, first) in events.into_iter().zip([None, Some(33), None, Some(1099), Some(0), None]) {
+            match first {
+                Some(first) => _ = refused(event?.wait(), Panic, &[&format!("tick {first} fails"), "graphs.rs"]),
+                None => event?.wait()?,
+            }
+        }
+        refused(queue.wait(), Panic, &["tick 33 fails"]);
+        assert_eq!(count.to_vec()?, [6600]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_replay_finds_its_buffers_where_they_are_now() {
+    each_device(|queue| {
+        let (mut x, mut y) = (Buffer::from([1_u32]), Buffer::from([0_u32]));
+        let graph = queue.record(|queue| {
+            queue.single_task(lambda!(|| x[0] *= 2))?;
+            queue.single_task(lambda!(|| y[0] += x[0]))
+        })?;
+        let mut others = Vec::new();
+        for round in 1..=3 {
+            queue.replay(&graph)?;
+            x.write()?[0] = round;
+            // It may get the memory that `x` has had on the device.
+            let other = others.push_mut(Buffer::from([0]));
+            queue.single_task(lambda!(|| other[0] = 7_u32))?;
+        }
+        assert_eq!(y.to_vec()?, [2 + 2 + 4]);
+        others.iter().try_for_each(|other| other.to_vec().map(|found| assert_eq!(found, [7])))
+    });
+}
+
+#[test]
+fn threads_replay_a_graph_that_only_reads_at_once() {
+    each_device(|queue| {
+        let x = Buffer::from([1_u32]);
+        let graph = queue.record(|queue| {
+            queue.single_task(lambda!(|| assert_eq!(x[0], 1)))?;
+            queue.single_task(lambda!(|| assert_eq!(x[0], 2, "the second")))
+        })?;
+        let replay_often = || {
+            let own = Queue::on(queue.device())?;
+            (0..20).try_for_each(|_| own.replay(&graph).map(|event| _ = refused(event.wait(), Panic, &["the second"])))
+        };
+        thread::scope(|scope| [(); 4].map(|()| scope.spawn(replay_often)).map(|thread| thread.join().unwrap()))
+            .into_iter()
+            .collect()
     });
 }

@@ -124,3 +124,23 @@ fn a_tile_index_is_tried_for_each_item_and_round() {
         Ok(())
     });
 }
+
+#[test]
+fn arithmetic_is_narrowed_only_where_it_fits() {
+    #[device]
+    fn mix(i: u64, offset: u64, by: u64) -> [u64; 5] {
+        let (x, signed) = (i + offset, i as i64 - offset as i64);
+        [x.wrapping_mul(by), x / by, x % by, x % 1000, (signed / by as i64) as u64]
+    }
+
+    each_device(|queue| {
+        let (most, mut found) = (u64::from(u32::MAX), Buffer::zeroed(ITEMS));
+        let last_that_fits = most + 1 - ITEMS as u64;
+        for (offset, by) in [(0, 7), (last_that_fits, most), (last_that_fits + 1, most), (0, most + 2)] {
+            queue.parallel_for(ITEMS, lambda!(|item: Item| found[item.id()] = mix(item.id() as u64, offset, by)))?;
+            let expected = (0..ITEMS as u64).map(|i| mix(i, offset, by));
+            assert!(found.to_vec()?.into_iter().eq(expected), "with {offset} and {by}");
+        }
+        Ok(())
+    });
+}

@@ -8,7 +8,7 @@ use cudarc::driver::sys::{self, CUresult};
 use crate::discovery::Obstacle;
 use crate::{Error, ErrorKind, Result};
 
-/// Every function that this back end calls. cudarc panics when it reaches one that the library lacks.
+/// Every function that this back end cannot do without. cudarc panics when it reaches one that the library lacks.
 const FUNCTIONS: &str = "cuInit cuDriverGetVersion cuGetErrorString cuDeviceGetCount cuDeviceGet cuDeviceGetName \
     cuDeviceGetAttribute cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuCtxGetCurrent cuCtxSetCurrent \
     cuModuleLoadDataEx cuModuleGetFunction cuModuleUnload cuFuncSetAttribute cuLaunchKernel cuMemAlloc_v2 \
@@ -33,13 +33,12 @@ pub(super) fn start() -> Result<(), Obstacle> {
         Obstacle::new(format!("the `libcuda.so` that was found is not a working driver ({detail})"), remedy)
     };
     // SAFETY: this runs the initialisers of the system's CUDA driver.
-    let library = unsafe { sys::is_culib_present().then(|| sys::culib()) }.ok_or_else(|| {
+    if !unsafe { sys::is_culib_present() } {
         let remedy = "To use an NVIDIA GPU, install its driver; no CUDA toolkit is needed";
-        Obstacle::new("no NVIDIA driver was found (libcuda.so.1)", remedy)
-    })?;
-    for function in FUNCTIONS.split_whitespace() {
-        // SAFETY: the symbol is looked up and never used.
-        unsafe { library.get::<*const ()>(function) }.map_err(|_| stub(&format!("it lacks {function}")))?;
+        return Err(Obstacle::new("no NVIDIA driver was found (libcuda.so.1)", remedy));
+    }
+    if let Some(function) = first_missing(FUNCTIONS) {
+        return Err(stub(&format!("it lacks {function}")));
     }
     // SAFETY: the function is there, and 0 is its only flag.
     match unsafe { sys::cuInit(0) } {
@@ -50,6 +49,11 @@ pub(super) fn start() -> Result<(), Obstacle> {
             Err(Obstacle::new(format!("NVIDIA's driver does not start: {}", describe(status)), "Check `nvidia-smi`"))
         }
     }
+}
+
+pub(super) fn first_missing(functions: &str) -> Option<&str> {
+    // SAFETY: the library has been found, and the symbols are looked up and never used.
+    functions.split_whitespace().find(|&function| unsafe { sys::culib().get::<*const ()>(function) }.is_err())
 }
 
 /// The bindings have only its successor, which drivers before CUDA 12.8 lack.

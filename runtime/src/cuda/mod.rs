@@ -1,6 +1,8 @@
 //! NVIDIA GPUs, through the driver alone. It is opened at run time, and compiles our PTX.
 
 mod api;
+mod blocks;
+mod graph;
 mod mark;
 mod memory;
 mod module;
@@ -16,7 +18,7 @@ use sycl_rs_codegen::ptx::{self, Architecture};
 use crate::aspect::present;
 use crate::device::{Description, Identity, Limits, Physical};
 use crate::discovery::{Candidates, Obstacle};
-use crate::driver::{Allocator, Driver, Executable, Kind, Memory, Stream, Stretch, get_or_try_init};
+use crate::driver::{Allocator, Batch, Driver, Executable, Kind, Memory, Stream, Stretch, get_or_try_init};
 use crate::dump::Dump;
 use crate::{Aspect, Backend, Result};
 use api::{Context, call};
@@ -78,7 +80,8 @@ fn describe(ordinal: i32, driver: &str) -> Result<Physical, Obstacle> {
         (Aspect::UsmSystemAllocations, has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)?),
     ]));
     let local_memory = ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
-    let compute_units = ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
+    let processors = ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+    let compute_units = processors as usize;
     let description = Description {
         identity: Identity { name, vendor: "NVIDIA".into(), driver: driver.into(), backend: Backend::Cuda },
         aspects,
@@ -103,14 +106,17 @@ fn describe(ordinal: i32, driver: &str) -> Result<Physical, Obstacle> {
         // A smaller launch is over in about the time that the analysis takes.
         settle_from: 1 << 18,
     };
-    Ok(Physical::new(description, Gpu { device, architecture, local_memory, context: Mutex::new(None) }))
+    let (context, collector) = Default::default();
+    Ok(Physical::new(description, Gpu { device, architecture, local_memory, processors, context, collector }))
 }
 
 struct Gpu {
     device: CUdevice,
     architecture: Architecture,
     local_memory: u32,
+    processors: u32,
     context: Mutex<Option<Context>>,
+    collector: Mutex<Option<module::Function>>,
 }
 
 impl Gpu {
@@ -123,7 +129,7 @@ impl Driver for Gpu {
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>> {
         let text = module::ptx(kernel, self.architecture)?;
         dump.inspect(|dump| dump.write_ptx(self.architecture, &text));
-        Ok(Box::new(module::Function::load(self.context()?, kernel, &text, self.local_memory)?))
+        Ok(Box::new(module::Function::load(self.context()?, kernel, &text, self.local_memory, self.processors)?))
     }
 
     fn allocator(&self) -> Option<&dyn Allocator> {
@@ -132,6 +138,15 @@ impl Driver for Gpu {
 
     fn stream(&self, is_timed: bool) -> Result<Box<dyn Stream>> {
         Ok(Box::new(stream::CudaStream::new(self.context()?, is_timed)?))
+    }
+
+    fn batch(&self) -> Result<Option<Box<dyn Batch>>> {
+        if api::first_missing(graph::FUNCTIONS).is_some() {
+            return Ok(None);
+        }
+        let context = self.context()?;
+        let collector = get_or_try_init(&self.collector, || graph::collector(context))?;
+        Ok(Some(Box::new(graph::CudaBatch::new(context, collector))))
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, CString};
 use std::ptr;
+use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUfunction_attribute};
 use sycl_rs_codegen::ir::Kernel;
@@ -12,6 +13,7 @@ use sycl_rs_codegen::llvm_version;
 use sycl_rs_codegen::ptx::{self, Architecture};
 
 use super::api::{Context, Owned, call};
+use super::blocks::Blocks;
 use crate::Result;
 use crate::error::compile_error;
 use crate::program::cache::Slot;
@@ -29,10 +31,11 @@ pub(super) fn ptx(kernel: &Kernel, architecture: Architecture) -> Result<String>
 }
 
 /// A loaded kernel.
+#[derive(Clone)]
 pub(super) struct Function {
-    _module: Owned<sys::CUmodule>,
+    _module: Arc<Owned<sys::CUmodule>>,
     pub handle: sys::CUfunction,
-    pub items: u32,
+    pub blocks: Blocks,
 }
 
 // SAFETY: the driver's handles can be used from any thread.
@@ -40,31 +43,49 @@ unsafe impl Send for Function {}
 // SAFETY: as above, and the driver does its own locking.
 unsafe impl Sync for Function {}
 
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        (self.handle, self.blocks) == (other.handle, other.blocks)
+    }
+}
+
 impl Function {
-    /// `local_memory` is the most that the device gives a work-group.
+    /// `local_memory` is the most that the device gives a work-group, and `processors` its number of multiprocessors.
     ///
     /// A multiprocessor with a single group idles at each of its barriers. So if registers leave room for only one, the
     /// kernel is assembled again with fewer, and that version is taken if it needs no more memory to spill into.
-    pub(super) fn load(context: Context, kernel: &Kernel, ptx: &str, local_memory: u32) -> Result<Self> {
-        let free = Self::assemble(context, kernel, ptx, local_memory)?;
-        if !kernel.has_barriers() || free.resident_groups(0)? != 1 {
+    pub(super) fn load(
+        context: Context,
+        kernel: &Kernel,
+        ptx: &str,
+        local_memory: u32,
+        processors: u32,
+    ) -> Result<Self> {
+        let items = kernel.shape.items();
+        let assemble = |ptx: &str| Self::assemble(context, ptx, &ptx::symbol(kernel), items, local_memory);
+        let free = assemble(ptx)?;
+        if ptx::is_divisible(kernel) {
+            return Ok(Self {
+                blocks: Blocks::by_occupancy(items, processors, |size| free.resident(size, 0))?,
+                ..free
+            });
+        }
+        if !kernel.has_barriers() || free.resident(items, 0)? != 1 {
             return Ok(free);
         }
-        let Ok(tight) = Self::assemble(context, kernel, &ptx::for_two_groups(ptx), local_memory) else {
-            return Ok(free);
-        };
-        let is_better = tight.resident_groups(kernel.local_memory() as usize)? > 1 && tight.stack()? <= free.stack()?;
+        let Ok(tight) = assemble(&ptx::for_two_groups(ptx)) else { return Ok(free) };
+        let is_better = tight.resident(items, kernel.local_memory() as usize)? > 1 && tight.stack()? <= free.stack()?;
         Ok(if is_better { tight } else { free })
     }
 
-    /// On one multiprocessor, if each has so many bytes of local memory.
-    fn resident_groups(&self, local_memory: usize) -> Result<i32> {
-        let (mut groups, items) = (0, self.items as i32);
+    /// The blocks that one multiprocessor holds, if each has so many threads and bytes of local memory.
+    fn resident(&self, threads: u32, local_memory: usize) -> Result<u32> {
+        let (mut blocks, threads) = (0, threads as i32);
         // SAFETY: the function is loaded, and the driver writes one integer.
         unsafe {
-            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut groups, self.handle, items, local_memory))
+            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut blocks, self.handle, threads, local_memory))
         }?;
-        Ok(groups)
+        Ok(blocks as u32)
     }
 
     /// The bytes that each item has in memory, spilled registers included.
@@ -74,10 +95,10 @@ impl Function {
         unsafe { call!(cuFuncGetAttribute(&raw mut bytes, attribute, self.handle)) }.map(|()| bytes)
     }
 
-    fn assemble(context: Context, kernel: &Kernel, ptx: &str, local_memory: u32) -> Result<Self> {
+    pub(super) fn assemble(context: Context, ptx: &str, name: &str, items: u32, local_memory: u32) -> Result<Self> {
         use sys::CUjit_option::*;
         let _span = tracing::info_span!("assemble").entered();
-        let [ptx, symbol] = [ptx, &ptx::symbol(kernel)].map(|text| CString::new(text).expect("PTX is plain text"));
+        let [ptx, symbol] = [ptx, name].map(|text| CString::new(text).expect("PTX is plain text"));
         let mut log = [0_u8; 4096];
         let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
         let mut values =
@@ -90,7 +111,7 @@ impl Function {
         };
         let module = module.map_err(|error| {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-            error.noting(format!("loading `{}` {log}", kernel.name).trim_end())
+            error.noting(format!("loading `{name}` {log}").trim_end())
         })?;
 
         let mut handle = ptr::null_mut();
@@ -101,6 +122,6 @@ impl Function {
             let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             call!(cuFuncSetAttribute(handle, limit, local_memory as i32))?;
         }
-        Ok(Self { _module: module, handle, items: kernel.shape.items() })
+        Ok(Self { _module: Arc::new(module), handle, blocks: Blocks::whole(items) })
     }
 }

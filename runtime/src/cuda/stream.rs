@@ -42,32 +42,42 @@ impl CudaStream {
         }
     }
 
+    pub(super) fn enter(&self) -> Result<sys::CUstream> {
+        self.stream.enter()
+    }
+
     fn flag(&self, slot: usize) -> sys::CUdeviceptr {
         self.flags.handle + (slot * FLAG) as u64
     }
 }
 
+/// The driver reads as many of a word's low bytes as its parameter has.
+pub(super) fn words(params: &[Param], flag: sys::CUdeviceptr, record: sys::CUdeviceptr) -> impl Iterator<Item = u64> {
+    params.iter().map(move |param| match *param {
+        Param::Bits(bits) => bits,
+        Param::Read(memory) | Param::Write(memory) => address(memory),
+        Param::FaultFlag => flag,
+        Param::FaultRecord => record,
+    })
+}
+
+pub(super) fn pointers(words: &mut [u64]) -> impl Iterator<Item = *mut c_void> {
+    words.iter_mut().map(|word| ptr::from_mut(word).cast())
+}
+
 impl Stream for CudaStream {
     fn launch(&self, launch: &Launch) -> Result<()> {
         let function = own::<Function>(launch.executable);
-        // The driver reads as many of a word's low bytes as the parameter has.
-        let words = launch.params.iter().map(|param| match *param {
-            Param::Bits(bits) => bits,
-            Param::Read(memory) | Param::Write(memory) => address(memory),
-            Param::FaultFlag => self.flag(launch.slot),
-            Param::FaultRecord => self.mapped_records + (launch.slot * size_of::<Record>()) as u64,
-        });
+        let record = self.mapped_records + (launch.slot * size_of::<Record>()) as u64;
         // They are filled in place, since moving them would cost as much again.
         let (mut values, mut params) = (SmallVec::<[u64; 32]>::new(), SmallVec::<[*mut c_void; 32]>::new());
-        values.extend(words);
-        params.extend(values.iter_mut().map(|word| ptr::from_mut(word).cast()));
-        let ([z, y, x], local_memory) = (launch.groups, launch.local_memory as u32);
+        values.extend(words(launch.params, self.flag(launch.slot), record));
+        params.extend(pointers(&mut values));
+        let (([x, y, z], threads), local_memory) = (function.blocks.grid(launch.groups), launch.local_memory as u32);
         let (stream, params, extra) = (self.stream.enter()?, params.as_mut_ptr(), ptr::null_mut());
         // SAFETY: there is a word for each parameter. The kernel checks its accesses against the lengths among them,
         // and the memory is kept as a `Stretch` has to be.
-        unsafe {
-            call!(cuLaunchKernel(function.handle, x, y, z, function.items, 1, 1, local_memory, stream, params, extra))
-        }
+        unsafe { call!(cuLaunchKernel(function.handle, x, y, z, threads, 1, 1, local_memory, stream, params, extra)) }
     }
 
     fn copy(&self, to: Stretch, from: Stretch) -> Result<()> {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::command::{Arguments, Bound};
 use crate::fit::Fit;
-use crate::{Borrow, Command, Region, lock};
+use crate::{Borrow, Command, Event, Queue, Region, Result, lock};
 
 /// Leaves that the program can change between replays. Their number stays the same.
 #[derive(Clone)]
@@ -30,7 +30,7 @@ impl Variable {
 pub(super) struct Snapshot<'a>(Vec<(&'a Variable, SmallVec<[u64; 4]>)>);
 
 impl<'a> Snapshot<'a> {
-    fn value(&mut self, variable: &'a Variable) -> &[u64] {
+    pub(super) fn value(&mut self, variable: &'a Variable) -> &[u64] {
         match self.0.iter().position(|(known, _)| Arc::ptr_eq(&known.0, &variable.0)) {
             Some(index) => &self.0[index].1,
             None => &self.0.push_mut((variable, variable.with(|value| SmallVec::from_slice(value)))).1,
@@ -69,6 +69,10 @@ impl Launch {
 
     pub(super) fn borrows(&self) -> impl Iterator<Item = Borrow<'_>> {
         self.slices.iter().filter_map(|slice| slice.borrowed().buffer())
+    }
+
+    pub(super) fn submit<'a>(&'a self, queue: &Queue, moment: &mut Snapshot<'a>) -> Result<Event> {
+        self.with_arguments_at(moment, |arguments| queue.launch_fit(&self.fit, arguments))
     }
 
     /// Lends the arguments, with the variables as they are now.

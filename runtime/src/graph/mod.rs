@@ -1,19 +1,23 @@
 //! Commands that are recorded once, and submitted many times.
 //!
 //! A queue that has a `recording` keeps each command as a [`Step`], and runs none. At the end, `fusion` merges
-//! neighbouring launches, and every kernel is compiled. A replay submits the steps as the program would have.
+//! neighbouring launches, and every kernel is compiled. A replay submits the steps as the program would have, but for the
+//! launches that make up a `batch`.
 
+mod batch;
 mod fusion;
 mod launch;
 mod recording;
 
-use std::fmt;
+use std::{fmt, iter};
 
+use batch::Batch;
 pub(crate) use launch::Launch;
 use launch::Snapshot;
 pub use launch::Variable;
 pub(crate) use recording::{Recording, refuse_while_recording};
 
+use crate::driver::MAX_BATCH;
 use crate::memory::{Holder, Loans};
 use crate::timeline::Sequence;
 use crate::{Access, Borrow, Device, Error, Event, Queue, Region, Result};
@@ -21,9 +25,14 @@ use crate::{Access, Borrow, Device, Error, Event, Queue, Region, Result};
 /// What a [recorder](Queue::recorder) has recorded.
 pub struct Graph {
     device: Device,
-    steps: Vec<Step>,
-    /// What the steps use, each once.
+    stages: Vec<Stage>,
+    /// What they use, each once.
     uses: Vec<(Region, Access)>,
+}
+
+enum Stage {
+    Step(Step),
+    Batch(Vec<Launch>, Batch),
 }
 
 pub(crate) enum Step {
@@ -39,6 +48,16 @@ pub(crate) enum Step {
 }
 
 impl Step {
+    fn name(&self) -> String {
+        match self {
+            Self::Launch(launch) => launch.fit.name(),
+            Self::Copy { .. } => "copy".into(),
+            Self::Prefetch(_) => "prefetch".into(),
+            Self::After(_) => "barrier".into(),
+            Self::Clear(_) => "clear".into(),
+        }
+    }
+
     fn borrows(&self) -> Vec<Borrow<'_>> {
         match self {
             Self::Launch(launch) => launch.borrows().collect(),
@@ -61,9 +80,7 @@ impl Step {
 
     fn submit<'a>(&'a self, queue: &Queue, moment: &mut Snapshot<'a>) -> Result<Event> {
         match self {
-            Self::Launch(launch) => {
-                launch.with_arguments_at(moment, |arguments| queue.launch_fit(&launch.fit, arguments))
-            }
+            Self::Launch(launch) => launch.submit(queue, moment),
             Self::Copy { from, to } => queue.copy(from, to),
             Self::Prefetch(region) => queue.prefetch(region),
             Self::After(event) => queue.depends_on(event),
@@ -71,6 +88,41 @@ impl Step {
                 region.clear();
                 Ok(Event::default())
             }
+        }
+    }
+}
+
+impl Stage {
+    fn of(device: &Device, steps: Vec<Step>) -> Result<Vec<Self>> {
+        let (mut stages, mut steps) = (Vec::new(), steps.into_iter().peekable());
+        let is_admitted = |step: &Step| matches!(step, Step::Launch(launch) if Batch::admits(device, launch));
+        while steps.peek().is_some() {
+            let next = || if let Step::Launch(launch) = steps.next_if(is_admitted)? { Some(launch) } else { None };
+            let launches = Vec::from_iter(iter::from_fn(next).take(MAX_BATCH));
+            match launches.len() {
+                0 => stages.extend(steps.next().map(Self::Step)),
+                2.. if let Some(batch) = Batch::new(device, &launches)? => stages.push(Self::Batch(launches, batch)),
+                _ => stages.extend(launches.into_iter().map(Step::Launch).map(Self::Step)),
+            }
+        }
+        Ok(stages)
+    }
+
+    fn duplicate(&self) -> Vec<Step> {
+        match self {
+            Self::Step(step) => vec![step.duplicate()],
+            Self::Batch(launches, _) => launches.iter().map(Launch::duplicate).map(Step::Launch).collect(),
+        }
+    }
+
+    fn submit<'a>(&'a self, queue: &Queue, moment: &mut Snapshot<'a>, sequence: &mut Sequence) -> Result<()> {
+        let mut add = |event: Result<Event>| event.map(|event| sequence.push(event));
+        match self {
+            Self::Step(step) => add(step.submit(queue, moment)),
+            Self::Batch(launches, batch) => match batch.submit(queue, launches, moment) {
+                Some(event) => add(event),
+                None => launches.iter().try_for_each(|launch| add(launch.submit(queue, moment))),
+            },
         }
     }
 }
@@ -83,31 +135,33 @@ impl Queue {
             return Err(Error::launch(text));
         }
         if let Some(recording) = &self.recording {
-            return recording.add(graph.steps.iter().map(Step::duplicate));
+            return recording.add(graph.stages.iter().flat_map(Stage::duplicate));
         }
         refuse_while_recording()?;
-        if graph.steps.is_empty() {
+        if graph.stages.is_empty() {
             return self.depends_on(&Event::default());
         }
-        let _span = tracing::debug_span!("replay", commands = graph.steps.len()).entered();
+        let _span = tracing::debug_span!("replay", commands = graph.names().count()).entered();
         let (mut loans, mut sequence, mut moment) =
             (Loans::new(Holder::Replay), Sequence::default(), Snapshot::default());
         graph.uses.iter().try_for_each(|(region, access)| region.claim(&mut loans, *access))?;
-        graph.steps.iter().try_for_each(|step| step.submit(self, &mut moment).map(|event| sequence.push(event)))?;
+        graph.stages.iter().try_for_each(|stage| stage.submit(self, &mut moment, &mut sequence))?;
         Ok(sequence.event())
+    }
+}
+
+impl Graph {
+    fn names(&self) -> impl Iterator<Item = String> {
+        self.stages.iter().flat_map(|stage| match stage {
+            Stage::Step(step) => vec![step.name()],
+            Stage::Batch(launches, _) => launches.iter().map(|launch| launch.fit.name()).collect(),
+        })
     }
 }
 
 /// It lists the commands, with those that have been fused as one.
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let names = self.steps.iter().map(|step| match step {
-            Step::Launch(launch) => launch.fit.name(),
-            Step::Copy { .. } => "copy".into(),
-            Step::Prefetch(_) => "prefetch".into(),
-            Step::After(_) => "barrier".into(),
-            Step::Clear(_) => "clear".into(),
-        });
-        f.debug_struct("Graph").field("device", &self.device).field("commands", &Vec::from_iter(names)).finish()
+        f.debug_struct("Graph").field("device", &self.device).field("commands", &Vec::from_iter(self.names())).finish()
     }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use super::{Graph, Step, fusion};
+use super::{Graph, Stage, Step, fusion};
 use crate::memory::{Holder, Loans, next_serial};
 use crate::{Access, Error, Event, Queue, Region, Result, lock};
 
@@ -82,7 +82,8 @@ impl Queue {
                 uses.entry((region.identity(), access == Access::Read)).or_insert_with(|| (region.recorded(), access));
             }
         }
-        Ok(Graph { device: self.device.clone(), steps, uses: uses.into_values().collect() })
+        let stages = Stage::of(&self.device, steps)?;
+        Ok(Graph { device: self.device.clone(), stages, uses: uses.into_values().collect() })
     }
 
     /// Fails if the queue is a recorder.

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use sycl_rs_codegen::fault::{Fault, Record};
 
 use super::{Point, Profile, Timeline};
+use crate::call::Call;
 use crate::driver::SLOTS;
 use crate::program::Program;
 use crate::{Error, ErrorKind, Result};
@@ -27,6 +28,8 @@ pub(crate) struct Operation {
 pub(crate) enum Subject {
     /// With the dimensions of its range.
     Launch(Arc<Program>, usize),
+    /// See [`Batch`](crate::driver::Batch).
+    Batch(Arc<[Call]>),
     /// The program's own code.
     Task,
     Other(&'static str),
@@ -39,8 +42,8 @@ struct Outcome {
 }
 
 enum Failure {
-    /// Its message is written when it is asked for, since that runs the program's code.
-    Panic(Box<Fault>),
+    /// With the dimensions of its range. Its message is written when it is asked for, since that runs the program's code.
+    Panic(Box<Fault>, usize),
     Other(Error),
 }
 
@@ -54,6 +57,7 @@ impl Operation {
     pub(super) fn name(&self) -> &str {
         match &self.subject {
             Subject::Launch(program, _) => &program.kernel.name,
+            Subject::Batch(_) => "graph",
             Subject::Task => "host task",
             Subject::Other(name) => name,
         }
@@ -81,13 +85,23 @@ impl Operation {
     }
 
     pub(super) fn conclude(&self, outcome: Result<(Option<Profile>, Option<Record>)>) {
-        let _ = self.outcome.set(match (outcome, &self.subject) {
-            (Ok((profile, Some(record))), Subject::Launch(program, _)) => {
-                Outcome { profile, failure: Fault::read(&program.kernel, &record).map(Box::new).map(Failure::Panic) }
-            }
-            (Ok((profile, _)), _) => Outcome { profile, failure: None },
-            (Err(error), _) => Outcome { profile: None, failure: Some(Failure::Other(error)) },
+        let _ = self.outcome.set(match outcome {
+            Ok((profile, record)) => Outcome { profile, failure: record.and_then(|record| self.read(record)) },
+            Err(error) => Outcome { profile: None, failure: Some(Failure::Other(error)) },
         });
+    }
+
+    fn read(&self, mut record: Record) -> Option<Failure> {
+        let (program, dimensions) = match &self.subject {
+            Subject::Launch(program, dimensions) => (program, dimensions),
+            Subject::Batch(calls) => {
+                let Call { program, dimensions, .. } = calls.get((record[0] >> 32) as usize)?;
+                record[0] &= u64::from(u32::MAX);
+                (program, dimensions)
+            }
+            Subject::Task | Subject::Other(_) => return None,
+        };
+        Fault::read(&program.kernel, &record).map(|fault| Failure::Panic(Box::new(fault), *dimensions))
     }
 
     pub(crate) fn is_finished(&self) -> bool {
@@ -100,10 +114,9 @@ impl Operation {
     }
 
     pub(super) fn failure(&self) -> Option<Error> {
-        Some(match (self.outcome.get()?.failure.as_ref()?, &self.subject) {
-            (Failure::Panic(fault), &Subject::Launch(_, dimensions)) => Error::from_fault(dimensions, fault),
-            (Failure::Panic(_), _) => unreachable!("only a launch has a fault record"),
-            (Failure::Other(error), _) => error.clone(),
+        Some(match self.outcome.get()?.failure.as_ref()? {
+            Failure::Panic(fault, dimensions) => Error::from_fault(*dimensions, fault),
+            Failure::Other(error) => error.clone(),
         })
     }
 

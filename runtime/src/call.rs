@@ -1,0 +1,88 @@
+//! A launch with all its parameters worked out.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use sycl_rs_codegen::ir::Source;
+
+use crate::command::Arguments;
+use crate::driver::{Launch, Param, Stream};
+use crate::fit::Fit;
+use crate::geometry::Geometry;
+use crate::memory::End;
+use crate::program::Program;
+use crate::{Device, Result};
+
+pub(crate) struct Call {
+    pub program: Arc<Program>,
+    /// Those of its range.
+    pub dimensions: usize,
+    geometry: Geometry,
+    local_memory: usize,
+    params: Vec<Param>,
+}
+
+/// A call that waits for its memory.
+pub(crate) struct Draft<'a> {
+    pub program: Arc<Program>,
+    fit: &'a Fit,
+    arguments: Arguments<'a>,
+    /// See [`Fit::place`].
+    places: SmallVec<[usize; 8]>,
+    local_memory: usize,
+}
+
+impl<'a> Draft<'a> {
+    pub(crate) fn new(device: &Device, fit: &'a Fit, arguments: Arguments<'a>) -> Result<Self> {
+        let program = fit.program(device, arguments)?;
+        let (places, local_memory) = fit.place(device, arguments.slices, program.local_memory)?;
+        Ok(Self { program, fit, arguments, places, local_memory })
+    }
+
+    /// Its memory is its buffers, then the partial totals of the slices `with_partials`, and last its log if it has one.
+    pub(crate) fn complete(&self, memory: &[End], with_partials: &[usize]) -> Call {
+        let Self { ref program, fit, arguments, ref places, local_memory } = *self;
+        let buffers = || arguments.slices.iter().filter_map(|slice| slice.buffer()).count();
+        let params = program.kernel.params.iter().map(|param| match param.source {
+            Source::ReadBuffer(slice) => Param::Read(memory[places[slice]].stretch),
+            Source::WriteBuffer(slice) => Param::Write(memory[places[slice]].stretch),
+            Source::Local(slice) => Param::Bits(places[slice] as u64),
+            Source::Partials(slice) => {
+                Param::Write(memory[buffers() + with_partials.partition_point(|&other| other < slice)].stretch)
+            }
+            Source::FaultFlag => Param::FaultFlag,
+            Source::FaultRecord => Param::FaultRecord,
+            Source::Log => Param::Write(memory[memory.len() - 1].stretch),
+            source => Param::Bits(fit.number(arguments, source)),
+        });
+        let (dimensions, geometry) = (fit.range.dimensions(), fit.geometry);
+        Call { program: program.clone(), dimensions, geometry, local_memory, params: params.collect() }
+    }
+}
+
+impl Call {
+    /// It takes several launches if it has more than the `most` groups that the driver allows.
+    pub(crate) fn issue(mut self, stream: &dyn Stream, slot: usize, most: [u32; 3]) -> Result<()> {
+        self.geometry.parts(most).try_for_each(|(first_group, groups)| {
+            if first_group != [0; 3] {
+                self.move_to(first_group);
+            }
+            stream.launch(&Launch { groups, ..self.whole(slot) })
+        })
+    }
+
+    /// The launch, if one is enough.
+    pub(crate) fn whole(&self, slot: usize) -> Launch<'_> {
+        let Self { program, geometry, local_memory, params, .. } = self;
+        let groups = geometry.launched.map(|count| count as u32);
+        Launch { executable: &*program.executable, groups, local_memory: *local_memory, params, slot }
+    }
+
+    fn move_to(&mut self, first_group: [usize; 3]) {
+        for (param, declared) in self.params.iter_mut().zip(&self.program.kernel.params) {
+            if let Source::FirstGroup(axis) = declared.source {
+                *param = Param::Bits(first_group[axis] as u64);
+            }
+        }
+    }
+}

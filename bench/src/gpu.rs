@@ -1,27 +1,73 @@
 //! The table for a GPU: sycl-rs beside CUDA C++.
 
+use std::fs;
+
 use sycl_rs::Queue;
+use sycl_rs_runtime::{Ablation, ablate};
 
-use crate::rows::Row;
-use crate::{Result, yardstick};
+use crate::rows::{Kind, Row};
+use crate::yardstick::Twin;
+use crate::{Result, chart, yardstick};
 
-pub(crate) fn run(queue: &Queue, rows: &[&Row]) -> Result<()> {
+/// Microseconds.
+struct Times {
+    ours: f64,
+    /// Without checks, and without `contract`.
+    ablated: Option<[f64; 2]>,
+}
+
+pub(crate) fn run(queue: &Queue, rows: &[&Row], chart: Option<&str>) -> Result<()> {
     let (device, peer) = (queue.device(), yardstick::run(rows.iter().map(|row| row.workload))?);
     if peer.device != device.name() {
         return Err(format!("the yardstick ran on {}, not on {device}; set CUDA_VISIBLE_DEVICES", peer.device).into());
     }
 
-    println!("{device}\n");
-    println!("| workload | CUDA C++ | sycl-rs | CUDA C++ (µs) | sycl-rs (µs) | ratio |\n|---|---|---|--:|--:|--:|");
-    for row @ Row { workload, twin, ours: how, .. } in rows {
-        let theirs = peer.time(workload, twin)?;
-        let ours = time(queue, row).map_err(|error| format!("{workload}: {error}"))?;
-        let digits = if theirs < 100.0 { 2 } else { 1 };
-        println!("| {workload} | {twin} | {how} | {theirs:.digits$} | {ours:.digits$} | {:.3} |", ours / theirs);
+    println!("{device}, with peaks of {} GB/s and {} GFLOP/s in `f32`\n", peer.bandwidth, peer.arithmetic);
+    println!(
+        "| workload | CUDA C++ | sycl-rs | CUDA C++ (µs) | sycl-rs (µs) | ratio | of the peak | checks | no `contract` |"
+    );
+    println!("|---|---|---|--:|--:|--:|--:|--:|--:|");
+    let mut ratios = Vec::new();
+    for &row @ Row { workload, twin, ours: how, kind, .. } in rows {
+        let Twin { time: theirs, floor } = peer.twin(workload, twin)?;
+        let Times { ours, ablated } = time(queue, row).map_err(|error| format!("{workload}: {error}"))?;
+        let (ratio, digits) = (ours / theirs, if theirs < 100.0 { 2 } else { 1 });
+        let share = floor.filter(|_| *kind != Kind::Driver).map(|floor| format!("{:.0} %", 100.0 * floor / ours));
+        let costs = ablated.map(|[unchecked, exact]| format!("{} | {}", excess(ours, unchecked), excess(exact, ours)));
+        let (share, costs) = (share.unwrap_or_default(), costs.unwrap_or("|".into()));
+        println!(
+            "| {workload} | {twin} | {how} | {theirs:.digits$} | {ours:.digits$} | {ratio:.3} | {share} | {costs} |"
+        );
+        ratios.push((row, ratio));
     }
-    Ok(())
+    println!();
+    for (which, kinds) in [("yardstick's", &[Kind::Twin][..]), ("same with the further", &[Kind::Twin, Kind::Further])]
+    {
+        let logs =
+            Vec::from_iter(ratios.iter().filter(|(row, _)| kinds.contains(&row.kind)).map(|(_, ratio)| ratio.ln()));
+        if !logs.is_empty() {
+            let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
+            println!("Geometric mean of the {which} kernels, {} rows: {mean:.3}", logs.len());
+        }
+    }
+    Ok(chart.map_or(Ok(()), |path| fs::write(path, chart::draw(device.name(), &ratios)))?)
 }
 
-fn time(queue: &Queue, row: &Row) -> Result<f64> {
-    row.timing.time((row.prepare)(queue, row.size)?, || queue.wait())
+fn excess(time: f64, base: f64) -> String {
+    format!("{:+} %", (100.0 * (time / base - 1.0)).round() as i32)
+}
+
+fn time(queue: &Queue, row: &Row) -> Result<Times> {
+    let mut launch = (row.prepare)(queue, row.size)?;
+    let mut time = || row.timing.time(&mut launch, || queue.wait());
+    let ours = time()?;
+    if matches!(row.kind, Kind::Graph | Kind::Driver) {
+        return Ok(Times { ours, ablated: None });
+    }
+    let [unchecked, exact] = [Ablation::Checks, Ablation::Contraction].map(|ablation| {
+        // SAFETY: only this row's kernels run meanwhile. They have run with their checks, and no index of theirs
+        // depends on what an earlier launch has left.
+        unsafe { ablate(queue.device(), ablation, &mut time) }
+    });
+    Ok(Times { ours, ablated: Some([unchecked?, exact?]) })
 }

@@ -1,11 +1,13 @@
 //! Times sycl-rs beside CUDA C++ on a GPU, or beside DPC++ and rayon on a CPU, and prints a table.
 //! `docs/performance.md` has the method.
 //!
-//!     cargo run --release --package sycl-rs-bench -- [--scaling] [WORKLOAD...]
+//!     cargo run --release --package sycl-rs-bench -- [--scaling] [--chart=FILE.svg] [WORKLOAD...]
 //!     cargo run --release --package sycl-rs-bench -- --first-launch
 //!
-//! `--scaling` times a CPU at two sizes, with no peer. `--first-launch` times the compiler and the kernel cache.
+//! `--scaling` times a CPU at two sizes, with no peer. `--chart` also draws a GPU's table.
+//! `--first-launch` times the compiler and the kernel cache.
 
+mod chart;
 mod cpu;
 mod dpcpp;
 mod first_launch;
@@ -36,12 +38,18 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let (scaling, wanted): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument == "--scaling");
+    let mut wanted = Vec::from_iter(std::env::args().skip(1));
+    let mut option = |name: &str| {
+        wanted.extract_if(.., |argument| argument.starts_with(name)).last()?.get(name.len()..).map(String::from)
+    };
+    let (scaling, chart) = (option("--scaling"), option("--chart="));
     let queue = Queue::new()?;
     match queue.device() {
         _ if wanted == ["--first-launch"] => first_launch::run(&queue),
-        _ if !scaling.is_empty() => scaling::run(&queue, &rows::select(rows::CPU, &wanted)?),
-        device if device.backend() == Backend::Cuda => gpu::run(&queue, &rows::select(rows::GPU, &wanted)?),
+        _ if scaling.is_some() => scaling::run(&queue, &rows::select(rows::CPU, &wanted)?),
+        device if device.backend() == Backend::Cuda => {
+            gpu::run(&queue, &rows::select(rows::GPU, &wanted)?, chart.as_deref())
+        }
         device if device.has(Aspect::Cpu) => cpu::run(&queue, &rows::select(rows::CPU, &wanted)?),
         device => Err(format!("the benchmark needs an NVIDIA GPU or a CPU, and the device is {device}").into()),
     }

@@ -7,6 +7,8 @@ use crate::workloads::{
     reduce_by_key, scan, scatter, sgemm, spmv, stencil, transfer, triad,
 };
 
+const SAME: &str = "the same";
+
 pub(crate) struct Row {
     pub workload: &'static str,
     /// The peer's row to compare with.
@@ -14,40 +16,57 @@ pub(crate) struct Row {
     pub ours: &'static str,
     /// The number of elements, or the side of a cube or a matrix. The twin has the same.
     pub size: usize,
+    pub kind: Kind,
     pub timing: Timing,
     pub prepare: Prepare,
     pub rayon: Option<PrepareRayon>,
 }
 
+/// What a row of the GPU's table measures.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// A kernel with the algorithm of its twin.
+    Twin,
+    /// The same, of a workload from `variety.cuh`.
+    Further,
+    /// One that leaves the algorithm to a `Reducer`.
+    Reducer,
+    Graph,
+    /// Launches or copies.
+    Driver,
+}
+
 pub(crate) const GPU: &[Row] = &[
     gpu("triad", "plain", 1 << 27, triad::plain),
     gpu("dot", "shuffles + atomic", 1 << 27, dot::by_groups),
-    gpu("dot", "cuBLAS", 1 << 27, dot::transform_reduce_into).ours("`transform_reduce_into`"),
-    gpu("dot", "cuBLAS", 1 << 27, dot::transform_reduce).ours("`transform_reduce`, which waits"),
+    gpu("dot", "cuBLAS", 1 << 27, dot::transform_reduce_into).ours("`transform_reduce_into`").kind(Kind::Reducer),
+    gpu("dot", "cuBLAS", 1 << 27, dot::transform_reduce).ours("`transform_reduce`, which waits").kind(Kind::Reducer),
     gpu("chain", "four kernels", 1 << 27, chain::four_kernels),
     gpu("chain", "merged by hand", 1 << 27, chain::merged),
-    gpu("chain", "merged by hand", 1 << 27, chain::recorded).ours("four kernels in a graph"),
+    gpu("chain", "merged by hand", 1 << 27, chain::recorded).ours("four kernels in a graph").kind(Kind::Graph),
     gpu("scan", "CUB", 1 << 28, scan::library).ours("`inclusive_scan`"),
     gpu("reduce-by-key", "ballot + shuffles", 1 << 26, reduce_by_key::by_sub_groups::<32>),
     gpu("stencil", "plain", 512, stencil::plain),
     gpu("hh-gates", "plain", 1 << 24, hh_gates::plain),
     gpu("scatter-1k", "atomicAdd", 1 << 26, scatter::atomics::<{ 1 << 10 }>),
     gpu("scatter-1k", "per-group copies", 1 << 26, scatter::group_copies),
-    gpu("scatter-1k", "per-group copies", 1 << 26, scatter::reducer::<{ 1 << 10 }>).ours("`Reducer`"),
+    gpu("scatter-1k", "per-group copies", 1 << 26, scatter::reducer::<{ 1 << 10 }>)
+        .ours("`Reducer`")
+        .kind(Kind::Reducer),
     gpu("scatter-1m", "atomicAdd", 1 << 26, scatter::atomics::<{ 1 << 20 }>),
-    gpu("scatter-1m", "atomicAdd", 1 << 26, scatter::reducer::<{ 1 << 20 }>).ours("`Reducer`"),
+    gpu("scatter-1m", "atomicAdd", 1 << 26, scatter::reducer::<{ 1 << 20 }>).ours("`Reducer`").kind(Kind::Reducer),
     gpu("n-body", "tiled, rsqrtf", 1 << 17, n_body::tiled),
     gpu("sgemm", "register tiles", 4096, sgemm::register_tiles),
-    gpu("spmv", "plain", 1 << 22, spmv::plain),
-    gpu("collatz", "plain", 1 << 24, collatz::plain),
-    gpu("philox", "plain", 1 << 24, philox::plain),
-    gpu("black-scholes", "plain", 1 << 26, black_scholes::plain),
-    gpu("bitonic", "plain", 1 << 25, bitonic::plain),
-    gpu("transfer", "pinned, to the host", 1 << 25, transfer::to_host),
-    gpu("transfer", "pinned, to the GPU", 1 << 25, transfer::to_device),
-    gpu("launch", "back to back", 1, launch::back_to_back).timing(Timing::GPU_LAUNCH),
-    gpu("launch", "launch and wait", 1, launch::and_wait).timing(Timing::GPU_LAUNCH),
-    gpu("launch", "graph of 100", 1, launch::in_graph).timing(Timing::GPU_LAUNCH),
+    gpu("spmv", "plain", 1 << 22, spmv::plain).kind(Kind::Further),
+    gpu("collatz", "plain", 1 << 24, collatz::plain).kind(Kind::Further),
+    gpu("philox", "plain", 1 << 24, philox::plain).kind(Kind::Further),
+    gpu("black-scholes", "plain", 1 << 26, black_scholes::plain).kind(Kind::Further),
+    gpu("bitonic", "plain", 1 << 25, bitonic::plain).kind(Kind::Further),
+    gpu("transfer", "pinned, to the host", 1 << 25, transfer::to_host).kind(Kind::Driver),
+    gpu("transfer", "pinned, to the GPU", 1 << 25, transfer::to_device).kind(Kind::Driver),
+    gpu("launch", "back to back", 1, launch::back_to_back).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
+    gpu("launch", "launch and wait", 1, launch::and_wait).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
+    gpu("launch", "graph of 100", 1, launch::in_graph).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
 ];
 
 /// At these sizes a launch takes about 5 to 40 ms on two cores. The kernels that stride keep to 16 rounds, since DPC++
@@ -75,7 +94,7 @@ pub(crate) const CPU: &[Row] = &[
 ];
 
 const fn gpu(workload: &'static str, twin: &'static str, size: usize, prepare: Prepare) -> Row {
-    Row { workload, twin, ours: "the same", size, timing: Timing::GPU_KERNEL, prepare, rayon: None }
+    Row { workload, twin, ours: SAME, size, kind: Kind::Twin, timing: Timing::GPU_KERNEL, prepare, rayon: None }
 }
 
 const fn cpu(workload: &'static str, twin: &'static str, size: usize, prepare: Prepare) -> Row {
@@ -83,6 +102,20 @@ const fn cpu(workload: &'static str, twin: &'static str, size: usize, prepare: P
 }
 
 impl Row {
+    /// In plain text.
+    pub(crate) fn title(&self) -> String {
+        let Self { workload, twin, ours, .. } = *self;
+        match (twin, ours) {
+            ("plain", SAME) => workload.into(),
+            (_, SAME) => format!("{workload}: {twin}"),
+            _ => format!("{workload}: {} against {twin}", ours.replace('`', "")),
+        }
+    }
+
+    const fn kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
     const fn ours(self, ours: &'static str) -> Self {
         Self { ours, ..self }
     }

@@ -351,6 +351,11 @@ int main(int argc, char** argv) {
     cudaDeviceProp device;
     OK(cudaGetDeviceProperties(&device, 0));
     printf("%s\n", device.name);
+    // The card's peaks, in GB/s and in f32 GFLOP/s. Its clocks are in kHz.
+    int memory_clock, clock, lanes = device.major * 10 + device.minor > 80 ? 128 : 64;
+    OK(cudaDeviceGetAttribute(&memory_clock, cudaDevAttrMemoryClockRate, 0));
+    OK(cudaDeviceGetAttribute(&clock, cudaDevAttrClockRate, 0));
+    printf("%.0f %.0f\n", 2e-6 * memory_clock * device.memoryBusWidth / 8, 2e-6 * clock * lanes * device.multiProcessorCount);
     OK(cublasCreate(&blas));
     OK(cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE));
     auto wanted = [&](std::string set) { return argc == 1 || std::count(argv + 1, argv + argc, set); };

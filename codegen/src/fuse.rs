@@ -3,7 +3,7 @@
 //! That gives the same results if no item depends on another item of an earlier kernel, which is for the caller to
 //! find from their [footprints](crate::Footprint). An item that panics in one kernel still runs the next.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::Prepared;
 use crate::ir::{AllocationId, Builder, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Source, Stmt, Storage};
@@ -78,7 +78,7 @@ fn adopt(kernel: &mut Kernel, stage: &Stage, next: Label, is_written: &dyn Fn(us
     kernel.sites.extend(sites);
     kernel.unroll.extend(unroll.into_iter().map(|(label, hint)| (offsets.label(label), hint)));
 
-    let mut arguments = HashMap::new();
+    let mut arguments = FxHashMap::default();
     for param in params {
         let source = match param.source {
             Source::Leaf(leaf) => Source::Leaf(stage.first_leaf + leaf),
@@ -89,7 +89,7 @@ fn adopt(kernel: &mut Kernel, stage: &Stage, next: Label, is_written: &dyn Fn(us
             },
             source => source,
         };
-        arguments.insert(param.var, kernel.aligned_param(source, param.var.ty, param.align));
+        arguments.insert(param.var, kernel.slice_param(source, param.var.ty, param.align, param.stride));
     }
     body.replace_operands(|value| match value {
         Value::Var(var) => Some(arguments.get(&var).copied().unwrap_or(offsets.var(var).into())),

@@ -143,6 +143,15 @@ impl Settled {
     }
 }
 
+/// What a kernel is tuned for. Either's code is right for both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Processor {
+    /// It runs ahead of a branch.
+    Cpu,
+    /// It starts no load until the branches before it are decided.
+    Gpu,
+}
+
 /// A kernel that has been lowered and optimised, and still has all its checks.
 pub struct Prepared {
     kernel: Kernel,
@@ -164,6 +173,12 @@ impl Prepared {
     fn of(mut kernel: Kernel) -> Result<Self, Error> {
         passes::prepare(&mut kernel)?;
         analysis::measure(&kernel).map(|_| Self { kernel, exhaustion: Default::default() })
+    }
+
+    /// The same kernel for launches in which nothing would panic, to measure what its checks cost.
+    pub fn without_checks(mut self) -> Result<Self, Error> {
+        self.kernel.body.visit_mut(&mut |region| region.stmts.retain(|stmt| stmt.check_site().is_none()));
+        Self::of(self.kernel)
     }
 
     /// The IR so far.
@@ -204,8 +219,8 @@ impl Prepared {
     }
 
     /// Verified IR, ready for any target. It is sound only for launches of which `settled` is true.
-    pub fn finish(&self, settled: &Settled) -> Result<Kernel, Error> {
+    pub fn finish(&self, settled: &Settled, processor: Processor) -> Result<Kernel, Error> {
         let mut kernel = self.kernel.clone();
-        passes::finish(&mut kernel, settled).map(|()| kernel)
+        passes::finish(&mut kernel, settled, processor).map(|()| kernel)
     }
 }

@@ -92,6 +92,25 @@ fn butterflies(item: NdItem, x: &mut [u32]) {
     x[t] = tile[t + 32];
 }
 
+#[kernel]
+fn gathered(item: Item, keys: &[u32], x: &[f32], sums: &mut [f32]) {
+    sums[item.id()] = keys[item.id()..].iter().map(|&key| x[key as usize]).sum();
+}
+
+#[kernel]
+fn triangle(item: Item, x: &mut [f32]) {
+    for row in 1..=20 {
+        for column in 0..row {
+            x[item.id()] = approx::sin(x[item.id()] + column as f32);
+        }
+    }
+}
+
+#[kernel]
+fn folded(item: Item, columns: usize, x: &mut [u8]) {
+    x[item.id()] = (item.id() / columns) as u8;
+}
+
 #[test]
 fn program() -> sycl_rs::Result<()> {
     let (queue, mut x) = (Queue::new()?, Buffer::zeroed(2));
@@ -105,6 +124,9 @@ fn program() -> sycl_rs::Result<()> {
     queue.parallel_for(NdRange::new(32, 32), moves(&mut Buffer::zeroed(32)))?;
     queue.parallel_for(2, binned(&Buffer::zeroed(2), &Buffer::zeroed(2), &mut Buffer::zeroed(1)))?;
     queue.parallel_for(NdRange::new(32, 32), butterflies(&mut Buffer::zeroed(32)))?;
+    queue.parallel_for(2, gathered(&Buffer::zeroed(2), &Buffer::zeroed(1), &mut Buffer::zeroed(2)))?;
+    queue.parallel_for(2, triangle(&mut Buffer::zeroed(2)))?;
+    queue.parallel_for(2, folded(3, &mut Buffer::zeroed(2)))?;
     queue.wait()
 }
 
@@ -137,6 +159,24 @@ fn a_load_does_not_wait_for_the_check_of_another() {
     let key = between.split([',', '\t']).nth(1).unwrap();
     let uses = |code: &str| code.split([',', ' ', '\t', ';']).filter(|word| *word == key).count();
     assert!(uses(between) == 1 && uses(after) > 0, "{code}");
+}
+
+#[test]
+fn a_loop_with_checks_loads_for_four_rounds_between_branches() {
+    let code = ptx("gathered");
+    let loads =
+        Vec::from_iter(code.split("bra").map(|part| part.matches("ld.global").count()).filter(|&loads| loads > 0));
+    assert_eq!(loads.iter().filter(|&&loads| loads == 4).count(), 2, "{code}");
+}
+
+#[test]
+fn a_small_nest_of_loops_is_unrolled() {
+    assert_eq!(count("triangle", "sin.approx"), (1..=20).sum());
+}
+
+#[test]
+fn a_small_range_divides_in_32_bits() {
+    assert_eq!(["div.u32", "div.u64"].map(|start| count("folded", start)), [1, 0]);
 }
 
 #[test]

@@ -50,7 +50,7 @@ pub(crate) fn run(steps: &[&str]) -> Result {
                 EXAMPLES.iter().try_for_each(|example| on_device(&mut packed(example)))?;
             }
             "bench" => {
-                on_device(&mut packed(BENCH))?;
+                on_device(packed(BENCH).arg("--chart=performance.svg"))?;
                 on_device(packed(BENCH).arg("--first-launch"))?;
                 on_device(&mut packed(CUBLAS))?;
             }

@@ -1,7 +1,7 @@
 //! What each address is known to be a multiple of. A target merges neighbouring accesses only if the first is aligned
 //! for them all.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Kernel, Op, Scalar, Value, Var};
 
@@ -10,7 +10,7 @@ const MOST: u64 = 16;
 
 pub(crate) struct Alignments<'k> {
     kernel: &'k Kernel,
-    vars: HashMap<Var, u64>,
+    vars: FxHashMap<Var, u64>,
 }
 
 /// The largest power of two that divides both.

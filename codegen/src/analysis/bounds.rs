@@ -4,7 +4,7 @@
 //! walk carries intervals through the kernel. A branch narrows what its condition compares, and an index is worked out
 //! again under that knowledge, even if it was computed earlier. A loop's parameters start as anything.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::interval::{Interval, is_tracked};
 use crate::Settled;
@@ -28,7 +28,7 @@ pub(crate) fn settle(kernel: &Kernel, groups: [u32; 3], argument: impl Fn(Source
         known: vec![None; kernel.names as usize],
         definitions: vec![None; kernel.names as usize],
         narrowed: Vec::new(),
-        arrivals: HashMap::new(),
+        arrivals: FxHashMap::default(),
         settled: Settled::default(),
     };
     for param in deciding_params(kernel) {
@@ -64,16 +64,16 @@ struct Walk<'k> {
     /// What `known` held before the branches around the current statement narrowed it.
     narrowed: Vec<(Var, Option<Interval>)>,
     /// What the jumps so far have passed to each label.
-    arrivals: HashMap<Label, Vec<Interval>>,
+    arrivals: FxHashMap<Label, Vec<Interval>>,
     settled: Settled,
 }
 
 impl<'k> Walk<'k> {
     fn interval(&self, value: Value) -> Interval {
-        self.recompute(value, DEPTH, &mut HashMap::new())
+        self.recompute(value, DEPTH, &mut FxHashMap::default())
     }
 
-    fn recompute(&self, value: Value, depth: u32, seen: &mut HashMap<Var, Interval>) -> Interval {
+    fn recompute(&self, value: Value, depth: u32, seen: &mut FxHashMap<Var, Interval>) -> Interval {
         let var = match value {
             Value::Var(var) => var,
             _ => {
@@ -136,7 +136,7 @@ impl<'k> Walk<'k> {
             Op::Id(Id::Lane) => shape.width,
             op if op.is_arithmetic() => {
                 self.definitions[result.id as usize] = Some(inst);
-                let interval = self.recompute(result.into(), 1, &mut HashMap::new());
+                let interval = self.recompute(result.into(), 1, &mut FxHashMap::default());
                 self.known[result.id as usize] = Some(interval);
                 if op == Op::Compare(CompareOp::Le) && interval.high == 0 && self.is_range(inst.args[0]) {
                     self.settled.within_range.push(result);

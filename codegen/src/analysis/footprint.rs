@@ -4,7 +4,8 @@
 //! function of those is followed exactly, through the divisions that take a linear id apart too.
 
 use std::array;
-use std::collections::HashMap;
+
+use rustc_hash::FxHashMap;
 
 use super::interval::Interval;
 use crate::ir::{BinaryOp, Exit, Id, Inst, Kernel, Op, Scalar, Source, Value};
@@ -71,7 +72,7 @@ pub(crate) fn footprints(kernel: &Kernel, launch: &Circumstances) -> Vec<Footpri
         _ => kernel.shape.local[digit - 3].into(),
     });
     let footprints = vec![Footprint::Nothing; launch.elements.len()];
-    let mut walk = Walk { launch, counts, numbers: HashMap::new(), addresses: HashMap::new(), footprints };
+    let mut walk = Walk { launch, counts, numbers: FxHashMap::default(), addresses: FxHashMap::default(), footprints };
     for param in &kernel.params {
         if let Source::ReadBuffer(slice) | Source::WriteBuffer(slice) = param.source {
             walk.addresses.insert(param.var.into(), (slice, Some(Affine::default())));
@@ -126,9 +127,9 @@ struct Walk<'a> {
     /// The number of values that each digit takes.
     counts: [i128; 6],
     /// The exact values of integers.
-    numbers: HashMap<Value, Affine>,
+    numbers: FxHashMap<Value, Affine>,
     /// The slice that each address is in, and how many bytes into it. An index inside an element is left out.
-    addresses: HashMap<Value, (usize, Option<Affine>)>,
+    addresses: FxHashMap<Value, (usize, Option<Affine>)>,
     footprints: Vec<Footprint>,
 }
 

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod bounds;
+mod element;
 mod exhaustion;
 mod footprint;
 mod frame;
@@ -14,12 +15,13 @@ mod uniformity;
 
 pub(crate) use alignment::Alignments;
 pub(crate) use bounds::{deciding_params, settle};
+pub(crate) use element::{Element, Elements};
 pub(crate) use exhaustion::Exhaustion;
 pub(crate) use footprint::footprints;
 pub use footprint::{Circumstances, Footprint};
 pub(crate) use frame::Frame;
 pub use needs::Need;
 pub(crate) use needs::needs;
-pub(crate) use size::{MAX_INSTRUCTIONS, commonest, measure, written};
+pub(crate) use size::{MAX_INSTRUCTIONS, commonest, measure, small_nests, written};
 pub(crate) use spaces::{Space, Spaces};
 pub(crate) use uniformity::{Rules, Spread, Uniformity};

@@ -3,7 +3,7 @@
 //!
 //! A loop that is to be unrolled fully is run, round by round, on those of its values that are constants.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::known::{Values, agreed, computed};
 use crate::Error;
@@ -15,12 +15,11 @@ const PATIENCE: u64 = 1024;
 
 /// Fails if the kernel is too large. Gives those of the loops that are to be unrolled fully whose number of rounds is
 /// known here.
-pub(crate) fn measure(kernel: &Kernel) -> Result<HashSet<Label>, Error> {
-    let (known, jumps, open_ended) = Default::default();
-    let mut count = Count { kernel, total: 0, known, jumps, open_ended };
+pub(crate) fn measure(kernel: &Kernel) -> Result<FxHashSet<Label>, Error> {
+    let mut count = Count::new(kernel, None, MAX_INSTRUCTIONS);
     let Err(overflow) = count.region(&kernel.body) else {
         let fully = kernel.unroll.iter().filter_map(|(&label, &hint)| (hint == Unroll::Fully).then_some(label));
-        return Ok(&HashSet::from_iter(fully) - &count.open_ended);
+        return Ok(&FxHashSet::from_iter(fully) - &count.open_ended);
     };
     let size = written(&kernel.body);
     let why = match overflow {
@@ -35,9 +34,26 @@ pub(crate) fn measure(kernel: &Kernel) -> Result<HashSet<Label>, Error> {
     Err(Error::too_large(kernel, format!("it {why}, and the most is {MAX_INSTRUCTIONS}")))
 }
 
+/// The loops without a hint that have loops inside, and at most `limit` instructions once all of those are unrolled.
+pub(crate) fn small_nests(kernel: &Kernel, limit: u64) -> Vec<Label> {
+    let mut nests = Vec::new();
+    kernel.body.visit(&mut |region| {
+        let Exit::Loop(node, first) = &region.exit else { return };
+        let mut count = Count::new(kernel, Some(Unroll::Fully), limit);
+        if !kernel.unroll.contains_key(&node.label)
+            && node.body.any_exit(|exit| matches!(exit, Exit::Loop(..)))
+            && count.looped(node, count.values(first)).is_ok()
+            && count.open_ended.is_empty()
+        {
+            nests.push(node.label);
+        }
+    });
+    nests
+}
+
 /// The position that has the most instructions of some kind, and their number.
 pub(crate) fn commonest(region: &Region, is_of_kind: impl Fn(&Inst) -> bool) -> (Location, u64) {
-    let mut shares = HashMap::new();
+    let mut shares = FxHashMap::default();
     region.for_each_inst(|inst| *shares.entry(inst.at).or_default() += u64::from(is_of_kind(inst)));
     shares.into_iter().max_by_key(|&(at, share)| (share, at.line, at.column)).unwrap_or_default()
 }
@@ -58,14 +74,22 @@ enum Overflow {
 
 struct Count<'k> {
     kernel: &'k Kernel,
+    /// The hint for the loops that have none.
+    default: Option<Unroll>,
+    limit: u64,
     total: u64,
-    known: HashMap<Var, Option<u64>>,
+    known: FxHashMap<Var, Option<u64>>,
     /// Those that may be taken, and whose label has not been reached yet. A return has none.
     jumps: Vec<(Option<Label>, Values)>,
-    open_ended: HashSet<Label>,
+    open_ended: FxHashSet<Label>,
 }
 
-impl Count<'_> {
+impl<'k> Count<'k> {
+    fn new(kernel: &'k Kernel, default: Option<Unroll>, limit: u64) -> Self {
+        let (known, jumps, open_ended) = Default::default();
+        Self { kernel, default, limit, total: 0, known, jumps, open_ended }
+    }
+
     fn value(&self, value: Value) -> Option<u64> {
         if let Value::Var(var) = value { *self.known.get(&var)? } else { value.bits() }
     }
@@ -76,7 +100,7 @@ impl Count<'_> {
 
     fn add(&mut self, instructions: u64) -> Result<(), Overflow> {
         self.total = self.total.saturating_add(instructions);
-        if self.total > MAX_INSTRUCTIONS { Err(Overflow::Inline) } else { Ok(()) }
+        if self.total > self.limit { Err(Overflow::Inline) } else { Ok(()) }
     }
 
     fn region(&mut self, region: &Region) -> Result<(), Overflow> {
@@ -123,9 +147,9 @@ impl Count<'_> {
 
     fn looped(&mut self, node: &Labelled, first: Values) -> Result<(), Overflow> {
         let before = self.total;
-        let rounds = match self.kernel.unroll.get(&node.label) {
+        let rounds = match self.kernel.unroll.get(&node.label).copied().or(self.default) {
             Some(Unroll::Fully) if !self.open_ended.contains(&node.label) => return self.unrolled(node, first),
-            Some(&Unroll::By(rounds @ 2..)) => rounds.into(),
+            Some(Unroll::By(rounds @ 2..)) => rounds.into(),
             _ => 1,
         };
         self.round(node, vec![None; first.len()])?;

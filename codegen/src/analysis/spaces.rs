@@ -1,6 +1,6 @@
 //! Which memories an address can point into.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Exit, Inst, Kernel, Labelled, Op, Scalar, Source, Stmt, Storage, Value, Var};
 
@@ -24,7 +24,7 @@ type Set = u8;
 
 pub(crate) struct Spaces<'k> {
     kernel: &'k Kernel,
-    vars: HashMap<Var, Set>,
+    vars: FxHashMap<Var, Set>,
 }
 
 impl<'k> Spaces<'k> {
@@ -56,7 +56,7 @@ impl<'k> Spaces<'k> {
         });
         flows.retain(|(to, from)| to.ty == Scalar::Ptr && from.ty() == Scalar::Ptr);
 
-        let mut spaces = Self { kernel, vars: HashMap::new() };
+        let mut spaces = Self { kernel, vars: FxHashMap::default() };
         for param in &kernel.params {
             let space = match param.source {
                 Source::ReadBuffer(_) => Space::ReadGlobal,

@@ -3,7 +3,7 @@
 //! A linear value needs no vector: it is computed once, for lane 0. As an address it gives a plain vector access in place
 //! of a gather, and as a condition a plain branch in place of a mask.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::analysis::{Rules, Spread, Uniformity};
 use crate::ir::{BinaryOp, CompareOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Shuffle, Stmt};
@@ -89,8 +89,8 @@ impl Shapes {
         loop {
             let mut walk = Walk {
                 shapes: &mut shapes,
-                arrivals: HashMap::new(),
-                depths: HashMap::new(),
+                arrivals: FxHashMap::default(),
+                depths: FxHashMap::default(),
                 depth: 0,
                 changed: false,
             };
@@ -190,9 +190,9 @@ impl Rules for Shapes {
 struct Walk<'s, 'k> {
     shapes: &'s mut Shapes,
     /// The arguments of the jumps to each open label.
-    arrivals: HashMap<Label, Vec<&'k [Value]>>,
+    arrivals: FxHashMap<Label, Vec<&'k [Value]>>,
     /// The number of loops around each definition, and around the current statement.
-    depths: HashMap<Value, u32>,
+    depths: FxHashMap<Value, u32>,
     depth: u32,
     changed: bool,
 }

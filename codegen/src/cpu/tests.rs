@@ -1,6 +1,6 @@
 //! Only lane 0 of a linear value is ever computed, so each shape is held against the interpreter's arithmetic.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::arrange::arrange;
 use super::shapes::{Shape, Shapes};
@@ -39,8 +39,8 @@ fn generate(random: &mut Random) -> Kernel {
 }
 
 /// The values in one item. Those that are undefined are left out.
-fn evaluate_all(kernel: &Kernel, item: u64, argument: u64) -> HashMap<Value, u64> {
-    let mut values = HashMap::from([(kernel.params[0].var.into(), argument)]);
+fn evaluate_all(kernel: &Kernel, item: u64, argument: u64) -> FxHashMap<Value, u64> {
+    let mut values = FxHashMap::from_iter([(kernel.params[0].var.into(), argument)]);
     kernel.body.for_each_inst(|inst| {
         let args: Option<Vec<_>> = inst.args.iter().map(|arg| arg.bits().or(values.get(arg).copied())).collect();
         let result = args.and_then(|args| match inst.op {
@@ -82,7 +82,7 @@ fn conditional_barriers(count: u32, chooses: bool, stores: u32) -> Kernel {
     kernel.body = Builder::new(&mut kernel).region(|ir| {
         let (choice, out) = (
             ir.kernel.param(Source::Leaf(0), Scalar::U32),
-            ir.kernel.aligned_param(Source::WriteBuffer(0), Scalar::Ptr, 4),
+            ir.kernel.slice_param(Source::WriteBuffer(0), Scalar::Ptr, 4, 4),
         );
         let arm = |ir: &mut Builder, number: u32, end| {
             let is_taken = ir.compare(CompareOp::Eq, choice, number);

@@ -1,6 +1,6 @@
 //! A kernel flattened into steps on numbered registers, so that an item can be paused anywhere.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::Argument;
 use super::memory::{CONSTANT, LOCAL, PRIVATE, buffer_address};
@@ -85,12 +85,12 @@ impl Program {
 
 #[derive(Default)]
 struct Flatten {
-    addresses: HashMap<AllocationId, u64>,
-    registers: HashMap<Value, Register>,
+    addresses: FxHashMap<AllocationId, u64>,
+    registers: FxHashMap<Value, Register>,
     initial: Vec<u64>,
     steps: Vec<Step>,
     /// Each open label's parameters, and the jumps that are waiting to learn its step.
-    labels: HashMap<Label, (Vec<Register>, Vec<usize>)>,
+    labels: FxHashMap<Label, (Vec<Register>, Vec<usize>)>,
 }
 
 impl Flatten {

@@ -8,6 +8,7 @@
 //! together, until the `converge` pass arranges that all do.
 
 mod builder;
+mod copy;
 mod eval;
 mod fold;
 mod half;
@@ -22,6 +23,7 @@ mod verify;
 mod walk;
 
 pub(crate) use builder::{Builder, Emit};
+pub(crate) use copy::Copier;
 pub use eval::evaluate;
 pub(crate) use eval::number;
 pub(crate) use fold::fold;
@@ -29,9 +31,10 @@ pub use op::{Approximation, AtomicOp, BinaryOp, CompareOp, Fence, Id, Note, Op, 
 pub use value::{AllocationId, Constant, Scalar, Value, Var};
 pub(crate) use verify::{verify, verify_converged};
 
-use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
+
+use rustc_hash::FxHashMap;
 
 use crate::fault::Site;
 
@@ -56,7 +59,7 @@ pub struct Kernel {
     /// The pieces of inline PTX.
     pub(crate) assembly: Vec<Assembly>,
     /// The loops that the source has a hint for.
-    pub(crate) unroll: HashMap<Label, Unroll>,
+    pub(crate) unroll: FxHashMap<Label, Unroll>,
     /// Whether a launch may come in several parts, and so needs [`Source::FirstGroup`].
     pub(crate) split: bool,
     /// Only a kernel that is to be sanitized has one.
@@ -72,7 +75,7 @@ pub(crate) struct Legend {
     /// Those of the range.
     pub dimensions: usize,
     /// By the address of a slice argument or a local array: the size of an element, and where it is declared.
-    pub arrays: HashMap<Value, (u64, Location)>,
+    pub arrays: FxHashMap<Value, (u64, Location)>,
 }
 
 /// The size of a work-group and of its sub-groups.
@@ -104,6 +107,8 @@ pub struct Param {
     pub source: Source,
     /// What the address of a slice is a multiple of. It is 1 for the others.
     pub(crate) align: u64,
+    /// The size of a slice's elements. It is 0 for the others.
+    pub(crate) stride: u64,
 }
 
 /// Where a parameter comes from.
@@ -284,7 +289,7 @@ impl Kernel {
             sites: vec![],
             stages: vec![],
             assembly: vec![],
-            unroll: HashMap::new(),
+            unroll: FxHashMap::default(),
             split: true,
             legend: None,
             body: Region::default(),
@@ -330,16 +335,16 @@ impl Kernel {
 
     /// The parameter with this source, which is added on first use.
     pub(crate) fn param(&mut self, source: Source, ty: Scalar) -> Value {
-        self.aligned_param(source, ty, 1)
+        self.slice_param(source, ty, 1, 0)
     }
 
     /// The same, where it may be the address of a slice.
-    pub(crate) fn aligned_param(&mut self, source: Source, ty: Scalar, align: u64) -> Value {
+    pub(crate) fn slice_param(&mut self, source: Source, ty: Scalar, align: u64, stride: u64) -> Value {
         if let Some(param) = self.params.iter().find(|param| param.source == source) {
             return param.var.into();
         }
         let var = self.var(ty);
-        self.params.push(Param { var, source, align });
+        self.params.push(Param { var, source, align, stride });
         var.into()
     }
 }

@@ -1,7 +1,8 @@
 //! The IR as text. Names are numbered in order of appearance, so equal kernels print alike.
 
-use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};
+
+use rustc_hash::FxHashMap;
 
 use super::eval::number;
 use super::{AllocationId, AtomicOp, Constant, Exit, Inst, Kernel, Label, Math, Op, Region, Scalar, Stmt, Storage};
@@ -80,10 +81,10 @@ fn snake_case(item: &impl fmt::Debug) -> String {
 #[derive(Default)]
 struct Printer {
     text: String,
-    vars: HashMap<Var, usize>,
-    labels: HashMap<Label, usize>,
+    vars: FxHashMap<Var, usize>,
+    labels: FxHashMap<Label, usize>,
     allocations: Vec<AllocationId>,
-    unroll: HashMap<Label, Unroll>,
+    unroll: FxHashMap<Label, Unroll>,
 }
 
 impl Printer {

@@ -11,7 +11,7 @@
 //! 5. No `Muster`, `Fault` or `Print` is left.
 //! 6. Every collective is reached by all items of its group or by none.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::{
     AtomicOp, BinaryOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, UnaryOp, Value, Var,
@@ -26,7 +26,8 @@ fn require(holds: bool, complaint: impl FnOnce() -> String) -> Verdict {
 
 /// Rules 1 to 4.
 pub(crate) fn verify(kernel: &Kernel) -> Verdict {
-    let mut verifier = Verifier { kernel, defined: HashSet::new(), visible: HashSet::new(), labels: Vec::new() };
+    let mut verifier =
+        Verifier { kernel, defined: FxHashSet::default(), visible: FxHashSet::default(), labels: Vec::new() };
     kernel.params.iter().try_for_each(|param| verifier.define(&[param.var]))?;
     verifier.region(&kernel.body)
 }
@@ -45,8 +46,8 @@ pub(crate) fn verify_converged(kernel: &Kernel) -> Verdict {
 struct Verifier<'k> {
     kernel: &'k Kernel,
     /// The ids of all variables and labels so far.
-    defined: HashSet<u32>,
-    visible: HashSet<Var>,
+    defined: FxHashSet<u32>,
+    visible: FxHashSet<Var>,
     labels: Vec<&'k Labelled>,
 }
 

@@ -1,6 +1,8 @@
 //! Traversals of regions.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::{Builder, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Stmt, Value, Var};
 
@@ -121,7 +123,7 @@ impl Region {
     }
 
     /// Replaces every use of the given variables.
-    pub(crate) fn substitute(&mut self, values: &HashMap<Var, Value>) {
+    pub(crate) fn substitute(&mut self, values: &FxHashMap<Var, Value>) {
         self.replace_operands(|value| if let Value::Var(var) = value { values.get(&var).copied() } else { None });
     }
 

@@ -1,11 +1,10 @@
 //! Passes unroll hints on to LLVM.
 
-use std::collections::HashMap;
-
 use inkwell::context::{AsContextRef, Context};
 use inkwell::llvm_sys::core::{LLVMMDNodeInContext2, LLVMMetadataAsValue, LLVMValueAsMetadata};
 use inkwell::llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
 use inkwell::values::{AsValueRef, InstructionValue, MetadataValue};
+use rustc_hash::FxHashMap;
 
 use crate::analysis::measure;
 use crate::ir::{Kernel, Label, Unroll};
@@ -13,7 +12,7 @@ use crate::ir::{Kernel, Label, Unroll};
 /// A node for each loop that has a hint.
 pub(crate) struct Hints<'c> {
     kind: u32,
-    nodes: HashMap<Label, MetadataValue<'c>>,
+    nodes: FxHashMap<Label, MetadataValue<'c>>,
 }
 
 impl<'c> Hints<'c> {
@@ -22,6 +21,12 @@ impl<'c> Hints<'c> {
         let node = |(&label, &hint)| (label, loop_node(context, hint, counted.contains(&label)));
         let nodes = kernel.unroll.iter().map(node).collect();
         Self { kind: context.get_kind_id("llvm.loop"), nodes }
+    }
+
+    /// Adds loops that are to be unrolled fully, and whose number of rounds is known.
+    pub(crate) fn and_fully(mut self, context: &'c Context, labels: Vec<Label>) -> Self {
+        self.nodes.extend(labels.into_iter().map(|label| (label, loop_node(context, Unroll::Fully, true))));
+        self
     }
 
     /// To be called for each jump back to the top of a loop.

@@ -1,8 +1,8 @@
 //! Calls, all of which are inlined.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use sycl_rs_syntax::{self as syntax, Expr, Function, Pat, Path};
 
 use super::control::{JoinId, Target};
@@ -63,8 +63,8 @@ impl Definition {
 pub(super) struct Frame {
     pub function: Rc<Definition>,
     /// Its variables, and the variables and fields that it has captured.
-    pub places: HashMap<Path, Place>,
-    pub targets: HashMap<syntax::Label, Target>,
+    pub places: FxHashMap<Path, Place>,
+    pub targets: FxHashMap<syntax::Label, Target>,
     pub result: JoinId,
     pub overflow_checks: bool,
     /// Whether it is a call of one of the function's closures.
@@ -152,7 +152,7 @@ impl Lowerer<'_> {
     pub(super) fn enter(
         &mut self,
         function: &Rc<Definition>,
-        captured: Option<HashMap<Path, Place>>,
+        captured: Option<FxHashMap<Path, Place>>,
         overflow_checks: bool,
         (params, body): (&[(Pat, syntax::Fact)], &Expr),
         args: Vec<Rvalue>,
@@ -161,7 +161,8 @@ impl Lowerer<'_> {
         let math = if function.tree.library { Math::Exact } else { self.entry.math };
         let outer_math = std::mem::replace(&mut self.ir.math, math);
         let result = self.join(|this, result| {
-            let (is_closure, places, targets) = (captured.is_some(), captured.unwrap_or_default(), HashMap::new());
+            let (is_closure, places, targets) =
+                (captured.is_some(), captured.unwrap_or_default(), FxHashMap::default());
             this.frames.push(Frame {
                 function: function.clone(),
                 places,

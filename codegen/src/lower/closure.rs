@@ -5,9 +5,9 @@
 //! one depends on types, and is seen only when its body is lowered. Lowering then starts again, and takes a reference.
 
 use std::any::TypeId;
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use sycl_rs_syntax::{Expr, Path};
 
 use super::memory::{MAX_LEAVES, Place, Rvalue};
@@ -92,7 +92,7 @@ impl Lowerer<'_> {
         };
 
         let function = self.definition(*function)?;
-        let (closure, mut places) = (&function.tree.closures[index], HashMap::new());
+        let (closure, mut places) = (&function.tree.closures[index], FxHashMap::default());
         for (position, ((path, borrowed), field)) in captured.iter().zip(&record.variants[0]).enumerate() {
             let mut place = self.field(callable, field);
             if *borrowed {

@@ -90,7 +90,7 @@ impl Lowerer<'_> {
     /// A reference to the n-th slice argument.
     pub(super) fn slice(&mut self, element: &Ty, source: Source, n: usize) -> Flow<Rvalue> {
         self.field_types.learn_all(element)?;
-        let address = self.ir.kernel.aligned_param(source, Scalar::Ptr, element.slice_align());
+        let address = self.ir.kernel.slice_param(source, Scalar::Ptr, element.slice_align(), element.size);
         self.note_array(address, element);
         let len = self.ir.kernel.param(Source::Length(n), Scalar::U64);
         Ok(self.assemble(Type::reference(Type::slice(element.clone())), vec![address, len]))

@@ -23,8 +23,9 @@ mod reducer;
 mod variants;
 
 use std::any::TypeId;
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use call::{Definition, Frame};
 use closure::Capture;
@@ -38,8 +39,8 @@ use crate::{Error, Specialisation};
 
 pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Kernel, Error> {
     let root = Definition::read(entry.function)?;
-    let mut definitions = HashMap::from([(entry.function.id, root.clone())]);
-    let (mut field_types, mut written_captures) = (FieldTypes::new(), HashSet::new());
+    let mut definitions = FxHashMap::from_iter([(entry.function.id, root.clone())]);
+    let (mut field_types, mut written_captures) = (FieldTypes::new(), FxHashSet::default());
     loop {
         let mut kernel = Kernel::new(root.tree.name.clone(), specialisation.shape);
         kernel.is_plain = matches!(entry.indexing, Indexing::Range(_));
@@ -72,9 +73,9 @@ struct Lowerer<'k> {
     group: [Value; 3],
     /// Where an item goes when it has panicked.
     after_panic: Exit,
-    definitions: &'k mut HashMap<TypeId, Rc<Definition>>,
+    definitions: &'k mut FxHashMap<TypeId, Rc<Definition>>,
     field_types: &'k mut FieldTypes,
-    written_captures: &'k mut HashSet<Capture>,
+    written_captures: &'k mut FxHashSet<Capture>,
     /// The calls being inlined, outermost first.
     frames: Vec<Frame>,
     /// The expressions whose paths have yet to meet, outermost first.

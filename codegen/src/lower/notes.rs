@@ -1,6 +1,6 @@
 //! What only the source can tell the [sanitizer](crate::interpreter). Nothing here touches a kernel without a legend.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::Lowerer;
 use crate::ir::{Legend, Note, Op, Scope, Value};
@@ -8,7 +8,7 @@ use crate::quote::Entry;
 use crate::types::Ty;
 
 pub(super) fn legend(entry: &Entry) -> Option<Legend> {
-    entry.sanitize.then(|| Legend { dimensions: entry.indexing.axes().len(), arrays: HashMap::new() })
+    entry.sanitize.then(|| Legend { dimensions: entry.indexing.axes().len(), arrays: FxHashMap::default() })
 }
 
 impl Lowerer<'_> {

@@ -5,7 +5,8 @@
 //! kernel never builds that variant. Should it do so later, lowering starts again, knowing better.
 
 use std::any::TypeId;
-use std::collections::{HashMap, HashSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Abandon;
 use crate::ir::Scalar;
@@ -13,9 +14,9 @@ use crate::quote::Witness;
 use crate::types::{Field, Kind, Ty, Type};
 
 pub(super) struct FieldTypes {
-    known: HashMap<TypeId, Ty>,
+    known: FxHashMap<TypeId, Ty>,
     /// What has been looked up in vain since the last start.
-    assumed_absent: HashSet<TypeId>,
+    assumed_absent: FxHashSet<TypeId>,
 }
 
 impl FieldTypes {
@@ -25,7 +26,7 @@ impl FieldTypes {
             ($($rust:ty => $scalar:ident),*) => { [$((Witness::of::<$rust>().id, Type::scalar(Scalar::$scalar))),*] };
         }
         let known = scalars!(usize => U64, u32 => U32, i32 => I32, f32 => F32, f64 => F64);
-        Self { known: known.into(), assumed_absent: HashSet::new() }
+        Self { known: known.into_iter().collect(), assumed_absent: FxHashSet::default() }
     }
 
     /// For when types that have been noted may change.

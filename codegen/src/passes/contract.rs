@@ -3,7 +3,7 @@
 //! A target could do this itself, but its choice would depend on the code around, and so would change when kernels are
 //! fused. A SPIR-V driver can also only be told to contract everything or nothing.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::prune::prune;
 use crate::analysis::{Space, Spaces};
@@ -53,8 +53,8 @@ fn loose_sum(inst: &Inst) -> Option<(BinaryOp, Value, Value)> {
     }
 }
 
-fn products(kernel: &Kernel) -> HashMap<Value, Product> {
-    let mut products = HashMap::<Value, Product>::new();
+fn products(kernel: &Kernel) -> FxHashMap<Value, Product> {
+    let mut products = FxHashMap::<Value, Product>::default();
     kernel.body.for_each_inst(|inst| {
         let product = match (inst.op, &inst.args[..]) {
             _ if !inst.is_loose() => None,
@@ -72,7 +72,7 @@ fn negate_if(ir: &mut Builder, condition: bool, x: Value) -> Value {
 }
 
 /// Whether a product may reach a sum by a way that only unrolling or a later pass can see through.
-fn may_find_more(kernel: &Kernel, products: &HashMap<Value, Product>) -> bool {
+fn may_find_more(kernel: &Kernel, products: &FxHashMap<Value, Product>) -> bool {
     let (spaces, has_product) = (Spaces::of(kernel), |args: &[Value]| args.iter().any(|it| products.contains_key(it)));
     let hides =
         |inst: &Inst| inst.op == Op::Select || inst.op == Op::Store && spaces.may_be(inst.args[0], Space::Private);

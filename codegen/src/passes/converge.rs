@@ -14,7 +14,7 @@
 //! The pass handles one scope at a time, work-groups first, and keeps its state in private memory for
 //! [`promote`](super::promote) to turn into SSA.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::watch::Timer;
 use crate::analysis::{Rules, Spread, Uniformity};
@@ -84,7 +84,7 @@ struct Mask {
 #[derive(Default)]
 struct Run {
     stmts: Vec<Stmt>,
-    results: HashSet<Value>,
+    results: FxHashSet<Value>,
 }
 
 struct Converge<'k> {
@@ -203,7 +203,7 @@ impl Converge<'_> {
         }
         // The guard's results take over the names of the variables defined in it.
         let mut results = Vec::new();
-        let mut renamed = HashMap::new();
+        let mut renamed = FxHashMap::default();
         for stmt in &mut stmts {
             let vars = match stmt {
                 Stmt::Inst(inst) => inst.result.as_mut_slice(),

@@ -6,6 +6,7 @@ mod converge;
 mod hoist;
 mod narrow;
 mod notes;
+mod overlap;
 mod print;
 mod promote;
 mod prune;
@@ -20,7 +21,7 @@ mod watch;
 use std::borrow::Cow;
 
 use crate::ir::{Kernel, Scope, verify, verify_converged};
-use crate::{Error, Settled};
+use crate::{Error, Processor, Settled};
 
 /// Whether all items of a group are known to reach each of its collectives.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,10 +46,14 @@ pub(crate) fn prepare(kernel: &mut Kernel) -> Result<(), Error> {
 }
 
 /// The rest.
-pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled) -> Result<(), Error> {
-    hoist::hoist_loads(kernel);
+pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled, processor: Processor) -> Result<(), Error> {
     settle::apply(kernel, settled);
-    narrow::narrow(kernel, &settled.narrow);
+    narrow::narrow_operations(kernel, &settled.narrow);
+    if processor == Processor::Gpu {
+        overlap::overlap_rounds(kernel);
+        hoist::hoist_loads(kernel);
+    }
+    narrow::narrow_params(kernel, &settled.narrow);
     watch::watch_for_faults(kernel);
     for scope in [Scope::WorkGroup, Scope::SubGroup] {
         if kernel.body.any_inst(|inst| inst.op.scope() == Some(scope)) {

@@ -1,12 +1,12 @@
 //! Does index arithmetic in 32 bits where a launch's numbers allow. No GPU has a 64-bit multiplier or divider.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{BinaryOp, Builder, Emit, Kernel, Op, Scalar, Value, Var};
 
-/// `vars` are parameters that fit a `u32`, and the results of operations whose operands do.
-pub(super) fn narrow(kernel: &mut Kernel, vars: &[Var]) {
-    let vars = HashSet::<&Var>::from_iter(vars);
+/// Those with a result among `vars` have operands that fit a `u32`.
+pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
+    let vars = FxHashSet::<&Var>::from_iter(vars);
     kernel.replace_insts(|ir, inst| {
         let Some(result) = inst.result.filter(|result| vars.contains(result)) else { return false };
         ir.at = inst.at;
@@ -21,10 +21,13 @@ pub(super) fn narrow(kernel: &mut Kernel, vars: &[Var]) {
         }
         true
     });
+}
 
+/// Those among `vars` fit a `u32`.
+pub(super) fn narrow_params(kernel: &mut Kernel, vars: &[Var]) {
     let params = Vec::from_iter(kernel.params.iter().map(|param| param.var).filter(|var| vars.contains(var)));
     let (start, halves) = Builder::new(kernel)
-        .capture(|ir| HashMap::from_iter(params.into_iter().map(|param| (param, low_half(ir, param.into())))));
+        .capture(|ir| FxHashMap::from_iter(params.into_iter().map(|param| (param, low_half(ir, param.into())))));
     kernel.body.substitute(&halves);
     kernel.body.stmts.splice(..0, start);
 }

@@ -1,6 +1,6 @@
 //! Puts the sanitizer's [notes](Note) in their final places, while the kernel still has the shape of its source.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::ir::{Builder, Emit, Exit, Inst, Kernel, Label, Note, Op, Region, Stmt, Storage, Value};
 
@@ -10,7 +10,7 @@ pub(super) fn place_notes(kernel: &mut Kernel) {
         return remove(kernel, |note| note != Note::Arrive);
     }
     let mut body = std::mem::take(&mut kernel.body);
-    Returns { kernel, last: HashSet::new() }.region(&mut body);
+    Returns { kernel, last: FxHashSet::default() }.region(&mut body);
     // An item that starts another round is live, even if the only way out of the loop is a `return`.
     let mut ir = Builder::new(kernel);
     body.visit_mut(&mut |region| match &mut region.exit {
@@ -31,7 +31,7 @@ pub(super) fn remove(kernel: &mut Kernel, unwanted: impl Fn(Note) -> bool) {
 struct Returns<'k> {
     kernel: &'k Kernel,
     /// The blocks after which nothing is done.
-    last: HashSet<Label>,
+    last: FxHashSet<Label>,
 }
 
 impl Returns<'_> {

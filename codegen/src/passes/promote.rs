@@ -4,8 +4,10 @@
 //! offsets, falls apart into scalar cells, and a cell becomes a parameter of each label that a new value has to cross.
 //! An address that was itself kept in such a cell is then known, so a later run can promote what it points to.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{AllocationId, Exit, Inst, Kernel, Label, Op, Region, Scalar, Stmt, Storage, Value, Var};
 
@@ -17,7 +19,9 @@ pub(super) fn promote(kernel: &mut Kernel) -> bool {
     survey.region(&kernel.body);
     let Survey { mut accesses, mut escaped, stores, labels, .. } = survey;
     // Bytes that are accessed as two types, as by a compare-exchange of a float, have to stay in memory.
-    for (&(id, offset, ty), &(next_id, next_offset, _)) in accesses.keys().zip(accesses.keys().skip(1)) {
+    let mut cells = Vec::from_iter(accesses.keys().copied());
+    cells.sort_unstable();
+    for &[(id, offset, ty), (next_id, next_offset, _)] in cells.array_windows() {
         if id == next_id && next_offset < offset + ty.size() {
             escaped.insert(id);
         }
@@ -37,7 +41,7 @@ pub(super) fn promote(kernel: &mut Kernel) -> bool {
     let contents = accesses.keys().map(|&cell| (cell, Value::zero(cell.2))).collect();
 
     let mut body = std::mem::take(&mut kernel.body);
-    let mut rewrite = Rewrite { kernel, carried, contents, overwritten: Vec::new(), loaded: HashMap::new() };
+    let mut rewrite = Rewrite { kernel, carried, contents, overwritten: Vec::new(), loaded: FxHashMap::default() };
     rewrite.region(&mut body);
     body.substitute(&rewrite.loaded);
     kernel.body = body;
@@ -57,11 +61,11 @@ fn cell(inst: &Inst) -> Option<Cell> {
 struct Survey {
     clock: usize,
     /// From each cell's first access to its last.
-    accesses: BTreeMap<Cell, Range<usize>>,
-    escaped: BTreeSet<AllocationId>,
+    accesses: FxHashMap<Cell, Range<usize>>,
+    escaped: FxHashSet<AllocationId>,
     stores: Vec<Cell>,
     /// The accesses, and the part of `stores`, that lie in each block or loop.
-    labels: HashMap<Label, (Range<usize>, Range<usize>)>,
+    labels: FxHashMap<Label, (Range<usize>, Range<usize>)>,
 }
 
 impl Survey {
@@ -108,12 +112,12 @@ impl Survey {
 
 struct Rewrite<'k> {
     kernel: &'k mut Kernel,
-    carried: HashMap<Label, BTreeSet<Cell>>,
+    carried: FxHashMap<Label, BTreeSet<Cell>>,
     /// What each promoted cell holds at the current statement.
-    contents: HashMap<Cell, Value>,
+    contents: FxHashMap<Cell, Value>,
     /// Earlier contents, to be restored at the end of a region.
     overwritten: Vec<(Cell, Value)>,
-    loaded: HashMap<Var, Value>,
+    loaded: FxHashMap<Var, Value>,
 }
 
 impl Rewrite<'_> {

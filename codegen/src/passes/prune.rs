@@ -1,6 +1,6 @@
 //! Removes instructions, label parameters and kernel parameters on which nothing depends.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Spaces;
 use crate::ir::{Exit, Kernel, Label, Op, Stmt, Value, Var};
@@ -38,10 +38,10 @@ fn watched_loads(kernel: &Kernel) -> Vec<Value> {
     loaded
 }
 
-fn live_variables(kernel: &Kernel) -> HashSet<Var> {
+fn live_variables(kernel: &Kernel) -> FxHashSet<Var> {
     let mut needed = watched_loads(kernel);
-    let mut inputs: HashMap<Var, Vec<Value>> = HashMap::new();
-    let mut params: HashMap<Label, &[Var]> = HashMap::new();
+    let mut inputs: FxHashMap<Var, Vec<Value>> = FxHashMap::default();
+    let mut params: FxHashMap<Label, &[Var]> = FxHashMap::default();
     kernel.body.visit(&mut |region| {
         for stmt in &region.stmts {
             match stmt {
@@ -64,7 +64,7 @@ fn live_variables(kernel: &Kernel) -> HashSet<Var> {
         }
     });
 
-    let mut live = HashSet::new();
+    let mut live = FxHashSet::default();
     while let Some(value) = needed.pop() {
         if let Value::Var(var) = value
             && live.insert(var)

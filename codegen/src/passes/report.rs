@@ -4,7 +4,7 @@
 //! after it. A check then costs a comparison, and the loads are issued together. Which check failed first is worked out
 //! inside the branch.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Op, Region, Scalar, Source};
 use crate::ir::{Stmt, Value};
@@ -40,7 +40,7 @@ struct Batch {
     checks: Vec<Check>,
     /// What has to wait until they have passed.
     held: Vec<Stmt>,
-    held_results: HashSet<Value>,
+    held_results: FxHashSet<Value>,
 }
 
 fn merge_checks(ir: &mut Builder, stmts: Vec<Stmt>) {

@@ -1,6 +1,6 @@
 //! Uses what is [known](Settled) of a launch.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::Settled;
 use crate::ir::{Kernel, Source, Value};
@@ -13,7 +13,7 @@ pub(super) fn apply(kernel: &mut Kernel, settled: &Settled) {
     kernel.split = settled.split;
     if !settled.split {
         let offsets = kernel.params.iter().filter(|param| matches!(param.source, Source::FirstGroup(_)));
-        let zeros: HashMap<_, _> = offsets.map(|param| (param.var, Value::zero(param.var.ty))).collect();
+        let zeros: FxHashMap<_, _> = offsets.map(|param| (param.var, Value::zero(param.var.ty))).collect();
         kernel.body.substitute(&zeros);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! No rule changes which items reach a collective together.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::Converged;
 use super::thread::thread;
@@ -14,11 +14,11 @@ pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
     let mut pass = Simplify {
         kernel,
         converged,
-        replaced: HashMap::new(),
-        known: HashMap::new(),
+        replaced: FxHashMap::default(),
+        known: FxHashMap::default(),
         learnt: Vec::new(),
-        negations: HashMap::new(),
-        order: HashMap::new(),
+        negations: FxHashMap::default(),
+        order: FxHashMap::default(),
     };
     kernel.body = pass.region(body);
 }
@@ -33,14 +33,14 @@ enum Question {
 struct Simplify<'k> {
     kernel: &'k mut Kernel,
     converged: Converged,
-    replaced: HashMap<Var, Value>,
-    known: HashMap<Question, Value>,
+    replaced: FxHashMap<Var, Value>,
+    known: FxHashMap<Question, Value>,
     /// The keys of `known`, oldest first.
     learnt: Vec<Question>,
     /// How to compute the opposite of a `bool` without `Not`.
-    negations: HashMap<Var, (Op, Vec<Value>)>,
+    negations: FxHashMap<Var, (Op, Vec<Value>)>,
     /// When each variable was defined, counting from 1. Kernel parameters are left out.
-    order: HashMap<Var, usize>,
+    order: FxHashMap<Var, usize>,
 }
 
 impl Simplify<'_> {

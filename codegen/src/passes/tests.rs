@@ -3,7 +3,7 @@
 //! The model is the definition of the IR: a whole work-group goes through the structure together, and a collective
 //! involves the items that are at it.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::fault::{Outlet, RECORD_WORDS, Site};
 use crate::interpreter::{Argument, Buffer, Launch, Program};
@@ -151,9 +151,9 @@ fn generate(seed: u64) -> Kernel {
 #[derive(Default)]
 struct Model {
     /// By item. An address stands for its contents.
-    values: [HashMap<Value, u64>; ITEMS],
+    values: [FxHashMap<Value, u64>; ITEMS],
     output: [u32; ITEMS],
-    waiting: HashMap<Label, Vec<usize>>,
+    waiting: FxHashMap<Label, Vec<usize>>,
     has_faulted: bool,
 }
 
@@ -268,7 +268,7 @@ fn passes_keep_the_meaning_of_random_kernels() {
         let settled = if seed % 2 == 0 { prepared.settle([1; 3], |_| ARGUMENT) } else { Settled::default() };
         (faults, settled_checks) =
             (faults + u64::from(model.has_faulted), settled_checks + settled.checks.len() as u64);
-        let finished = prepared.finish(&settled);
+        let finished = prepared.finish(&settled, crate::Processor::Gpu);
         for run in [interpret, execute] {
             let found = finished.clone().and_then(|kernel| run(&kernel)).map_err(|why| why.to_string());
             assert_eq!(found, Ok((model.output, model.has_faulted)), "{}", prepared.kernel);

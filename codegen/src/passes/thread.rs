@@ -2,7 +2,7 @@
 //!
 //! This is what turns `match iterator.next() { None => break, .. }` into a plain loop test.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Exit, Inst, Kernel, Region, Stmt, Value, Var, fold};
 
@@ -18,7 +18,7 @@ pub(super) fn thread(kernel: &Kernel, before: &mut [Stmt], condition: Value, bod
 
     // The values of the block's results, and of all that follows from them, after one jump.
     let after = |args: &[Value]| {
-        let mut values: HashMap<Var, Value> = block.params.iter().copied().zip(args.iter().copied()).collect();
+        let mut values: FxHashMap<Var, Value> = block.params.iter().copied().zip(args.iter().copied()).collect();
         for stmt in &*between {
             let Stmt::Inst(Inst { result: Some(result), op, args, .. }) = stmt else { return None };
             let known = |arg: &Value| if let Value::Var(var) = arg { *values.get(var).unwrap_or(arg) } else { *arg };

@@ -58,6 +58,9 @@ impl<'c> Translator<'c, '_> {
             .map(|word| self.convert(word, Scalar::U32, Scalar::U64));
         let wide = |op, x, y| self.combine(op, Scalar::U64, x, y);
         let flat = wide(BinaryOp::Add, wide(BinaryOp::Mul, block, size), thread);
+        // With this, LLVM sees that a global id along one axis is `flat` itself.
+        let end = self.constant(Scalar::U64, u64::from(MOST_BLOCKS) * u64::from(self.kernel.shape.items()));
+        self.call("llvm.assume", None, &[self.compare(CompareOp::Lt, Scalar::U64, flat, end)]);
         [BinaryOp::Div, BinaryOp::Rem].map(|op| self.convert(wide(op, flat, items), Scalar::U64, Scalar::U32)).into()
     }
 

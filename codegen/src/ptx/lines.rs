@@ -2,7 +2,6 @@
 //!
 //! Lowering has given the library's code the position of the call that leads to it, so there are no inlined frames.
 
-use std::collections::HashMap;
 use std::ffi::c_char;
 use std::ptr;
 
@@ -11,6 +10,7 @@ use inkwell::llvm_sys::core::{LLVMAddModuleFlag, LLVMSetCurrentDebugLocation2, L
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::{LLVMDIBuilderRef, LLVMMetadataRef};
 use inkwell::values::AsValueRef;
+use rustc_hash::FxHashMap;
 
 use crate::ir::{Kernel, Location, Scalar};
 use crate::llvm::Code;
@@ -48,7 +48,7 @@ pub(super) struct Lines {
     /// The kernel's own position, which stands in for instructions that have none.
     start: Location,
     /// One for each file.
-    scopes: HashMap<&'static str, LLVMMetadataRef>,
+    scopes: FxHashMap<&'static str, LLVMMetadataRef>,
 }
 
 impl Lines {
@@ -74,7 +74,7 @@ impl Lines {
                 LLVMDIBuilderCreateFunction(builder, home, name, len, none, 0, home, line, ty, 0, 1, line, 0, 1);
             LLVMSetSubprogram(code.function.as_value_ref(), function);
 
-            let mut scopes = HashMap::new();
+            let mut scopes = FxHashMap::default();
             for Location { file: path, .. } in positions(kernel) {
                 scopes
                     .entry(path)

@@ -1,16 +1,20 @@
 //! Translates control flow and memory accesses to LLVM IR.
 
-use std::collections::HashMap;
 use std::ops::Deref;
 
 use inkwell::AddressSpace;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{InstructionOpcode, PhiValue, PointerValue};
+use rustc_hash::FxHashMap;
 
 use super::lines::Lines;
-use crate::analysis::{Alignments, Frame, Spaces};
+use crate::analysis::{Alignments, Frame, Spaces, small_nests};
 use crate::ir::{AllocationId, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, Storage, Value, Var};
 use crate::llvm::{Code, Hints, Operand, built, instruction, relax};
+
+/// LLVM judges one loop at a time, and so cannot see that unrolling an outer one would fix the rounds of an inner one.
+/// A nest of at most so many instructions fits a multiprocessor's cache with room to spare.
+const SMALL_NEST: u64 = 2048;
 
 /// Fills in the function that each item runs. All addresses are generic, and LLVM infers their spaces.
 pub(super) struct Translator<'c, 'k> {
@@ -19,9 +23,9 @@ pub(super) struct Translator<'c, 'k> {
     pub is_divisible: bool,
     spaces: Spaces<'k>,
     alignments: Alignments<'k>,
-    vars: HashMap<Var, Operand<'c>>,
-    allocations: HashMap<AllocationId, Operand<'c>>,
-    labels: HashMap<Label, (BasicBlock<'c>, Vec<PhiValue<'c>>)>,
+    vars: FxHashMap<Var, Operand<'c>>,
+    allocations: FxHashMap<AllocationId, Operand<'c>>,
+    labels: FxHashMap<Label, (BasicBlock<'c>, Vec<PhiValue<'c>>)>,
     hints: Hints<'c>,
     lines: Lines,
 }
@@ -37,7 +41,8 @@ impl<'c, 'k> Deref for Translator<'c, 'k> {
 impl<'c, 'k> Translator<'c, 'k> {
     pub(super) fn new(code: Code<'c, 'k>, kernel: &'k Kernel) -> Self {
         let (vars, allocations, labels) = Default::default();
-        let (spaces, alignments, hints) = (Spaces::of(kernel), Alignments::of(kernel), Hints::of(code.context, kernel));
+        let (spaces, alignments) = (Spaces::of(kernel), Alignments::of(kernel));
+        let hints = Hints::of(code.context, kernel).and_fully(code.context, small_nests(kernel, SMALL_NEST));
         let lines = Lines::new(&code, kernel);
         lines.enter(&code, kernel.at);
         let is_divisible = super::is_divisible(kernel);

@@ -11,7 +11,7 @@
 //! by copying a loop for both outcomes of a condition that stays the same throughout. It copies no loop that has a
 //! collective. So we add both, under conditions that never hold.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use crate::analysis::{Spread, Uniformity};
 use crate::ir::{Builder, CompareOp, Emit, Exit, Id, Kernel, Labelled, Op, Region, Scalar, Scope, Stmt, Value};
@@ -27,7 +27,7 @@ pub(super) fn expose_joins(kernel: &mut Kernel) {
         let group = ir.id(Id::Group(2));
         ir.compare(CompareOp::Eq, group, unused_id)
     };
-    let mut copyable = HashSet::new();
+    let mut copyable = FxHashSet::default();
     body.visit(&mut |region| match &region.exit {
         Exit::Loop(node, _) if has_settled_choice(node, &uniformity) => _ = copyable.insert(node.label),
         _ => {}
@@ -65,7 +65,7 @@ fn has_settled_choice(node: &Labelled, uniformity: &Uniformity) -> bool {
 }
 
 /// Adds what is computed from the `changing` values, or comes from other items.
-fn follow(region: &Region, changing: &mut HashSet<Value>) {
+fn follow(region: &Region, changing: &mut FxHashSet<Value>) {
     for stmt in &region.stmts {
         stmt.inner().inspect(|inner| follow(inner, changing));
         match stmt {

@@ -1,6 +1,6 @@
 //! Builds the instructions that SPIR-V or the device lacks from ones that it has. What is left translates one to one.
 
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 use super::Target;
 use crate::analysis::{Space, Spaces};
@@ -15,14 +15,14 @@ pub(super) fn expand(kernel: &mut Kernel, target: &Target) {
 struct Expand<'t> {
     target: &'t Target,
     /// The results of the float atomics that the device has no instruction for.
-    missing_atomics: HashSet<Var>,
+    missing_atomics: FxHashSet<Var>,
     /// The word of local memory through which the work-group votes.
     vote: Option<Value>,
 }
 
 impl<'t> Expand<'t> {
     fn survey(kernel: &Kernel, target: &'t Target) -> Self {
-        let (spaces, mut missing_atomics) = (Spaces::of(kernel), HashSet::new());
+        let (spaces, mut missing_atomics) = (Spaces::of(kernel), FxHashSet::default());
         kernel.body.for_each_inst(|inst| {
             let (Op::Atomic(AtomicOp::Fetch(op)), Some(result)) = (inst.op, inst.result) else { return };
             let lacks = |space| {

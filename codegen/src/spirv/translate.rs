@@ -1,10 +1,11 @@
 //! Translates values and control flow. The Kernel flavour asks for no structure, but a driver vectorises only what has
 //! one, and the IR's carries over.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use rspirv::dr::Instruction;
 use rspirv::spirv::{self, BuiltIn, LoopControl, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Target;
 use super::memory::Classes;
@@ -19,14 +20,14 @@ pub(super) struct Translator<'k> {
     pub target: &'k Target,
     pub classes: Classes<'k>,
     pub alignments: Alignments<'k>,
-    pub allocations: HashMap<AllocationId, Word>,
+    pub allocations: FxHashMap<AllocationId, Word>,
     pub built_ins: BTreeMap<BuiltIn, Word>,
     /// The `u64` of which a `u32` id is a lossless copy.
-    pub wide_ids: HashMap<Value, Word>,
+    pub wide_ids: FxHashMap<Value, Word>,
     /// The loops to unroll fully. Given that hint on any other, a driver may spend minutes on its most rounds.
-    counted: HashSet<Label>,
-    vars: HashMap<Var, Word>,
-    labels: HashMap<Label, Destination<'k>>,
+    counted: FxHashSet<Label>,
+    vars: FxHashMap<Var, Word>,
+    labels: FxHashMap<Label, Destination<'k>>,
 }
 
 /// The basic block of a label.

@@ -1,17 +1,16 @@
 //! Appends to a module. Whatever declares a type or a constant also declares the capability that it takes.
 
-use std::collections::HashMap;
-
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, InsertPoint, Instruction, Operand};
 use rspirv::spirv::{AddressingModel, Capability, MemoryModel, Op, OpenclStd100Op, SourceLanguage, StorageClass, Word};
+use rustc_hash::FxHashMap;
 
 use crate::ir::Scalar;
 
 pub(super) struct Writer {
     pub builder: dr::Builder,
     /// The types and constants so far, by their opcode, type and operands.
-    declared: HashMap<Vec<u32>, Word>,
+    declared: FxHashMap<Vec<u32>, Word>,
     opencl: Option<Word>,
     minor_version: u8,
 }
@@ -28,7 +27,7 @@ impl Writer {
         builder.memory_model(AddressingModel::Physical64, MemoryModel::OpenCL);
         // Without this, Intel's CPU runtime fails to link some built-ins, and gets the size of a short sub-group wrong.
         builder.source(SourceLanguage::OpenCL_CPP, 100_000, None, None::<String>);
-        Self { builder, declared: HashMap::new(), opencl: None, minor_version: 0 }
+        Self { builder, declared: FxHashMap::default(), opencl: None, minor_version: 0 }
     }
 
     pub(super) fn finish(mut self) -> Vec<u8> {

@@ -36,6 +36,7 @@ mod patterns;
 mod printing;
 mod programs;
 mod queues;
+mod reading_loops;
 mod reducers;
 mod settled_checks;
 mod shuffles;

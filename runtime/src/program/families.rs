@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Entry, Indexing, Parameter};
 use sycl_rs_codegen::{Prepared, Specialisation, Stage};
 use tracing::field;
@@ -22,6 +23,34 @@ pub(crate) struct Families {
     /// By their function. Every launch looks here, and so neither hashes nor allocates.
     written: Mutex<BTreeMap<TypeId, Recent<Version, MAX_FAMILIES>>>,
     fused: Mutex<Recent<(Recipe, Arc<Family>), MAX_FAMILIES>>,
+    ablation: Mutex<Option<Ablation>>,
+}
+
+/// What the benchmark leaves out of kernels, to find what it costs or gains.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ablation {
+    /// All that can panic.
+    Checks,
+    /// The option `contract`.
+    Contraction,
+}
+
+/// Has the kernels that are launched on a device while `work` runs compiled without something. Graphs are not affected.
+///
+/// # Safety
+/// If that is their checks, none of them would have failed.
+pub unsafe fn ablate<T>(device: &Device, ablation: Ablation, work: impl FnOnce() -> T) -> T {
+    struct Restore<'a>(&'a Families);
+
+    impl Drop for Restore<'_> {
+        fn drop(&mut self) {
+            self.0.start_afresh(None);
+        }
+    }
+
+    let restore = Restore(&device.physical.families);
+    restore.0.start_afresh(Some(ablation));
+    work()
 }
 
 struct Version {
@@ -42,6 +71,11 @@ pub(crate) struct Part<'a> {
 type Recipe = (Vec<(u64, Vec<usize>)>, Vec<bool>);
 
 impl Families {
+    fn start_afresh(&self, ablation: Option<Ablation>) {
+        *lock(&self.ablation) = ablation;
+        lock(&self.written).clear();
+    }
+
     /// Fails if the device cannot run the kernel.
     pub(crate) fn get(
         device: &Device,
@@ -114,12 +148,17 @@ fn given(command: &Command) -> impl Iterator<Item = TypeId> {
 fn lower(device: &Device, command: &Command, indexing: Indexing, specialisation: &Specialisation) -> Result<Family> {
     let params = command.arguments.iter().map(Argument::describe).collect();
     let aspects = device.description().aspects.iter().fold(0, |bits, &aspect| bits | 1 << aspect as u32);
-    let (function, math, backends) = (command.function, command.options.math, 1 << device.backend() as u32);
+    let ablation = *lock(&device.physical.families.ablation);
+    let math = if ablation == Some(Ablation::Contraction) { Math::Exact } else { command.options.math };
+    let (function, backends) = (command.function, 1 << device.backend() as u32);
     let sanitize = device.physical.driver.sanitizes();
     let entry = Entry { function, indexing, params, math, backends, aspects, sanitize };
     let span = tracing::info_span!("lower", device = device.name(), kernel = field::Empty);
     let prepared = compile(&span, || {
-        let prepared = Prepared::new(&entry, specialisation).map_err(compile_error)?;
+        let mut prepared = Prepared::new(&entry, specialisation).map_err(compile_error)?;
+        if ablation == Some(Ablation::Checks) {
+            prepared = prepared.without_checks().map_err(compile_error)?;
+        }
         let name = &prepared.kernel().name;
         span.record("kernel", name);
         prepared.needs().into_iter().try_for_each(|(need, at)| device.meet(name, need, at))?;

@@ -12,9 +12,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
 use sycl_rs_codegen::ir::{Kernel, Source};
-use sycl_rs_codegen::{Prepared, Settled, llvm_version};
+use sycl_rs_codegen::{Prepared, Processor, Settled, llvm_version};
 use tracing::{Dispatch, Span, dispatcher};
 
+pub use families::{Ablation, ablate};
 pub(crate) use families::{Families, Part};
 
 use crate::device::Physical;
@@ -23,7 +24,7 @@ use crate::dump::Dump;
 use crate::error::compile_error;
 use crate::recent::Recent;
 use crate::timeline::settle_at_exit;
-use crate::{Error, ErrorKind, Result, lock};
+use crate::{Aspect, Error, ErrorKind, Result, lock};
 
 /// The compiler recurses once for each level of nesting and inlining, and a caller's stack may be small.
 const COMPILER_STACK: usize = 256 << 20;
@@ -134,7 +135,8 @@ impl Family {
 
 impl Program {
     fn build(device: &'static Physical, prepared: &Prepared, settled: &Settled) -> Result<Self> {
-        let mut kernel = prepared.finish(settled).map_err(compile_error)?;
+        let processor = if device.description.aspects.contains(&Aspect::Cpu) { Processor::Cpu } else { Processor::Gpu };
+        let mut kernel = prepared.finish(settled, processor).map_err(compile_error)?;
         let sizes = kernel.params.iter().map(|param| param.var.ty.size());
         let has_offset = |source| {
             matches!(source, Source::ReadBuffer(_) | Source::WriteBuffer(_) | Source::Partials(_) | Source::Log)

@@ -19,11 +19,15 @@ pub fn erf<T: Float>(x: T) -> T {
 #[library]
 pub fn erfc<T: Float>(x: T) -> T {
     let a = at_most(x.abs(), T::ERFC_IS_ZERO);
-    // In this form the quotient's roundings do no harm near zero, where the polynomial is steepest.
-    let ratio = (a / (a + T::from_i32(3))).mul_add(T::TWO, -T::ONE);
+    // One division serves both quotients. In this form its roundings do no harm near zero, where the polynomial is steepest.
+    let (shifted, divisor) = (a + T::from_i32(3), a.mul_add(T::TWO, T::ONE));
+    let both = (shifted * divisor).recip();
+    let ratio = (a * divisor).mul_add(both + both, -T::ONE);
     let reduced = Reduced::wide(Wide::product(-a, a));
     let gaussian = reduced.significand();
-    let numerator = Wide::ordered_sum(gaussian, gaussian * T::erfc_tail(ratio));
-    let tail = scale((numerator / Wide::sum(T::ONE, a + a)).rounded(), reduced.octaves.int);
+    let (numerator, inverse) = (gaussian.mul_add(T::erfc_tail(ratio), gaussian), both * shifted);
+    let rough = numerator * inverse;
+    let remainder = rough.mul_add(-(a + a), numerator) - rough;
+    let tail = scale(remainder.mul_add(inverse, rough), reduced.octaves.int);
     if x < T::ZERO { T::TWO - tail } else { tail }
 }

@@ -159,7 +159,8 @@ where
         }
         let (start, end, exhausted) = parts(self);
         let value = *start;
-        *exhausted = value == *end;
+        // Where `start` can go past `end`, a target sees an ordinary count. Rust leaves open where a finished range is.
+        *exhausted = *end == T::GREATEST && value == *end;
         *start += convert(!*exhausted);
         Some(value)
     }
@@ -187,7 +188,7 @@ where
         }
         let (start, end, exhausted) = parts(self);
         let value = *end;
-        *exhausted = value == *start;
+        *exhausted = *start == T::LEAST && value == *start;
         *end -= convert(!*exhausted);
         Some(value)
     }

@@ -1,12 +1,12 @@
 //! How values get from one phase to the next: through memory, or by being computed again.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cpu::shapes::Shapes;
 use crate::ir::{BinaryOp, Builder, Exit, Id, Inst, Kernel, Labelled, Op, Region, Scalar, Stmt, Storage, Value, Var};
 
 /// What crosses each barrier.
-pub(super) struct Carry(HashMap<Var, Carried>);
+pub(super) struct Carry(FxHashMap<Var, Carried>);
 
 #[derive(Default)]
 pub(super) struct Carried {
@@ -73,19 +73,19 @@ impl Slot {
 impl Carry {
     /// `rests` has the code that follows each barrier.
     pub(super) fn plan(kernel: &mut Kernel, barriers: &[Var], rests: impl Iterator<Item = Region>) -> Self {
-        let mut carry = HashMap::new();
+        let mut carry = FxHashMap::default();
         if barriers.is_empty() {
             return Self(carry);
         }
         let (shapes, families) = (Shapes::of(kernel), Families::of(kernel));
         let recipes = recipes(kernel, &shapes);
-        let mut slots: HashMap<_, Vec<Slot>> = HashMap::new();
+        let mut slots: FxHashMap<_, Vec<Slot>> = FxHashMap::default();
         for (&barrier, rest) in barriers.iter().zip(rests) {
             let known = kernel.params.iter().map(|param| param.var).chain([barrier]).collect();
             let mut needs = Needs { recipes: &recipes, known, saved: Vec::new(), recomputed: Vec::new() };
             needs.region(&rest);
 
-            let mut taken: HashMap<_, usize> = HashMap::new();
+            let mut taken: FxHashMap<_, usize> = FxHashMap::default();
             let saved = needs.saved.into_iter().map(|var| {
                 let key @ (_, stride) = (families.head(var), shapes.value(var.into()).stride());
                 let (slots, taken) = (slots.entry(key).or_default(), taken.entry(key).or_default());
@@ -107,9 +107,9 @@ impl Carry {
 
 /// The instructions that are better run again. Those are the scalar ones that follow from ids and parameters, and the
 /// offsets: of an address in memory, LLVM would not know where it leads.
-fn recipes(kernel: &Kernel, shapes: &Shapes) -> HashMap<Var, Inst> {
-    let mut free: HashSet<Var> = kernel.params.iter().map(|param| param.var).collect();
-    let mut recipes = HashMap::new();
+fn recipes(kernel: &Kernel, shapes: &Shapes) -> FxHashMap<Var, Inst> {
+    let mut free: FxHashSet<Var> = kernel.params.iter().map(|param| param.var).collect();
+    let mut recipes = FxHashMap::default();
     kernel.body.for_each_inst(|inst| {
         let Some(result) = inst.result.filter(|_| inst.op.is_speculatable(&inst.args)) else { return };
         let is_free = |arg: &Value| !matches!(arg, Value::Var(var) if !free.contains(var));
@@ -125,8 +125,8 @@ fn recipes(kernel: &Kernel, shapes: &Shapes) -> HashMap<Var, Inst> {
 
 /// Finds what some code uses before it defines it.
 struct Needs<'a> {
-    recipes: &'a HashMap<Var, Inst>,
-    known: HashSet<Var>,
+    recipes: &'a FxHashMap<Var, Inst>,
+    known: FxHashSet<Var>,
     saved: Vec<Var>,
     recomputed: Vec<Inst>,
 }
@@ -168,11 +168,11 @@ impl Needs<'_> {
 
 /// Variables that are passed as one another. They share slots where they can, so that a phase which only hands a value
 /// on to the next round of a loop has nothing to move.
-struct Families(HashMap<Var, Var>);
+struct Families(FxHashMap<Var, Var>);
 
 impl Families {
     fn of(kernel: &Kernel) -> Self {
-        let mut families = Self(HashMap::new());
+        let mut families = Self(FxHashMap::default());
         kernel.body.visit(&mut |region| {
             for stmt in &region.stmts {
                 if let Stmt::Block(block) = stmt {

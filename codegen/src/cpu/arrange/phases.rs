@@ -13,8 +13,9 @@
 //! }
 //! ```
 
-use std::collections::{HashMap, HashSet};
 use std::iter;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::carry::{Carry, Place};
 use crate::Error;
@@ -183,10 +184,10 @@ struct Phase<'a, 'k> {
     place: Place,
     /// Where a sub-group goes when it has finished the phase.
     end: Label,
-    vars: HashMap<Var, Value>,
-    labels: HashMap<Label, Label>,
+    vars: FxHashMap<Var, Value>,
+    labels: FxHashMap<Label, Label>,
     /// The new labels that something jumps to.
-    reached: HashSet<Label>,
+    reached: FxHashSet<Label>,
 }
 
 impl<'k> Emit<'k> for Phase<'_, 'k> {

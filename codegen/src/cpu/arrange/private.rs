@@ -2,7 +2,9 @@
 //!
 //! Where it can, it interleaves the copies element by element. Lanes that use one index then access one vector.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
 
 use crate::analysis::Frame;
 use crate::ir::{AllocationId, Builder, Emit, Exit, Id, Inst, Kernel, Op, Scalar, Stmt, Value};
@@ -19,7 +21,7 @@ pub(super) fn lay_out(kernel: &mut Kernel) {
         Value::Address(id, offset) if survey.sizes.contains_key(&id) => _ = used.insert((id, offset)),
         _ => {}
     });
-    let mut own = HashMap::new();
+    let mut own = FxHashMap::default();
     let (start, ()) = Builder::new(kernel).capture(|ir| {
         let [lane, sub_group] = [ir.id(Id::Lane), if waits { ir.id(Id::SubGroup) } else { 0_u32.into() }];
         let [lane, sub_group] = [lane, sub_group].map(|id| ir.convert(id, Scalar::U64));
@@ -52,13 +54,13 @@ struct Survey {
     /// The sizes of the accesses to each. A 0 says that an address of it goes where it cannot be followed.
     sizes: BTreeMap<AllocationId, BTreeSet<u64>>,
     /// The allocations that offsets lead into.
-    roots: HashMap<Value, AllocationId>,
+    roots: FxHashMap<Value, AllocationId>,
 }
 
 impl Survey {
     fn of(kernel: &Kernel) -> Self {
         let sizes = Frame::private(kernel).offsets.into_keys().map(|id| (id, BTreeSet::new())).collect();
-        let mut survey = Self { sizes, roots: HashMap::new() };
+        let mut survey = Self { sizes, roots: FxHashMap::default() };
         kernel.body.for_each_inst(|inst| match (inst.op, &inst.args[..], inst.result) {
             (Op::Offset(_), &[address, _], Some(result)) => {
                 survey.roots.extend(survey.root(address).map(|id| (result.into(), id)));

@@ -3,14 +3,13 @@
 //! The outer one has the signature that all kernels share, and only unpacks its arguments. The inner one takes each piece
 //! of memory as a parameter, since that is how LLVM is told that they do not overlap.
 
-use std::collections::HashMap;
-
 use inkwell::AddressSpace;
 use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
 use inkwell::module::{Linkage, Module};
 use inkwell::types::BasicMetadataTypeEnum;
 use inkwell::values::FunctionValue;
+use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
 use crate::analysis::{Frame, Spaces};
@@ -99,7 +98,7 @@ fn each_group<'c, 'k>(
     code: Code<'c, 'k>,
     host: &'k Host,
     kernel: &'k Kernel,
-    mut values: HashMap<Value, Operand<'c>>,
+    mut values: FxHashMap<Value, Operand<'c>>,
     groups: &[Operand<'c>],
 ) {
     let &[slowest, slower, first, end] = groups else { unreachable!("there are four") };
@@ -127,7 +126,7 @@ fn each_group<'c, 'k>(
         values,
         group: [slowest, slower, group.as_basic_value()],
         mask: code.splat(code.constant(Scalar::Bool, 1), lanes),
-        labels: HashMap::new(),
+        labels: FxHashMap::default(),
         onward: vec![finished],
         depth: 0,
         spills,

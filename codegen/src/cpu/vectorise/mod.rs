@@ -9,7 +9,6 @@ mod entry;
 mod memory;
 mod shuffle;
 
-use std::collections::HashMap;
 use std::ops::Deref;
 
 use inkwell::basic_block::BasicBlock;
@@ -17,6 +16,7 @@ use inkwell::llvm_sys::core::LLVMBuildGEP2;
 use inkwell::types::{AsTypeRef, BasicTypeEnum, VectorType};
 use inkwell::values::AsValueRef;
 use inkwell::{AtomicOrdering, IntPredicate};
+use rustc_hash::FxHashMap;
 
 pub(super) use entry::define;
 pub(super) use shuffle::resolve_shuffles;
@@ -36,12 +36,12 @@ struct Vectoriser<'c, 'k> {
     spaces: Spaces<'k>,
     hints: Hints<'c>,
     /// The variables, and the starts of the allocations.
-    values: HashMap<Value, Operand<'c>>,
+    values: FxHashMap<Value, Operand<'c>>,
     /// The work-group's position.
     group: [Operand<'c>; 3],
     /// A vector of `bool`s: the lanes that are running.
     mask: Operand<'c>,
-    labels: HashMap<Label, control::Destination<'c, 'k>>,
+    labels: FxHashMap<Label, control::Destination<'c, 'k>>,
     /// Where to go when no lane is left running, innermost last: the places at which other lanes may be waiting.
     onward: Vec<BasicBlock<'c>>,
     /// The number of loops around the current statement.

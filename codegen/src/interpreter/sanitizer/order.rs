@@ -4,8 +4,9 @@
 //! Everything else goes by Rust's rule for fences: a fence, then an atomic write, an atomic read of that value or of an
 //! update to it, and another fence. Both fences must have a scope that holds both items.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use super::clock::{Clock, Time};
 use crate::ir::{Fence, Scope};
@@ -32,7 +33,7 @@ impl Actor {
 #[derive(Default)]
 pub(super) struct Message {
     to_device: Clock,
-    to_groups: HashMap<u32, Clock>,
+    to_groups: FxHashMap<u32, Clock>,
 }
 
 /// A clock for fences of any scope, and one for those of the whole device.

@@ -3,8 +3,8 @@
 //! No two scalars overlap, and each is always accessed whole, so its address names it.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
+
+use rustc_hash::FxHashMap;
 
 use super::clock::Time;
 use super::hazard::Action;
@@ -109,35 +109,14 @@ impl Cell {
 #[derive(Default)]
 pub(super) struct Shadow {
     /// By the first address and the size of their scalars, added up.
-    pages: ByAddress<Box<[Cell; PAGE as usize]>>,
+    pages: FxHashMap<u64, Box<[Cell; PAGE as usize]>>,
     /// Of the atomics that have any.
-    pub messages: ByAddress<Message>,
+    pub messages: FxHashMap<u64, Message>,
 }
 
 impl Shadow {
     pub(super) fn cell(&mut self, address: u64, size: u64) -> &mut Cell {
         let offset = address % (PAGE * size);
         &mut self.pages.entry(address - offset + size).or_default()[(offset / size) as usize]
-    }
-}
-
-type ByAddress<T> = HashMap<u64, T, BuildHasherDefault<AddressHasher>>;
-
-/// The standard one would take longer than all the rest of an access.
-#[derive(Default)]
-pub(super) struct AddressHasher(u64);
-
-impl Hasher for AddressHasher {
-    fn write_u64(&mut self, word: u64) {
-        let product = u128::from(self.0 ^ word) * 0x9e37_79b9_7f4a_7c15;
-        self.0 = (product >> 64) as u64 ^ product as u64;
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
     }
 }

@@ -130,8 +130,10 @@ pub struct Settled {
     checks: Vec<u32>,
     /// The tests for an item past the range that are always false. Without them a CPU's vectors need no mask.
     within_range: Vec<ir::Var>,
-    /// The sizes among the parameters that fit 32 bits, and the products, quotients and remainders whose operands do.
+    /// The parameters that fit 32 bits, and the products, quotients and remainders whose operands do.
     narrow: Vec<ir::Var>,
+    /// The parameters of loops that fit 32 bits, and the sums that step them.
+    counters: Vec<ir::Var>,
     /// Whether the driver has to launch the range in several parts.
     split: bool,
 }

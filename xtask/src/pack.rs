@@ -42,7 +42,7 @@ pub(crate) fn run(folder: &Path) -> Result {
 
     // They have much code in common, which one stream with a large dictionary holds once.
     let mut tar = Command::new("tar");
-    tar.args(["--create", "--use-compress-program=xz --x86 --lzma2=preset=2,dict=64MiB", "--file"])
+    tar.args(["--create", "--use-compress-program=xz --x86 --lzma2=preset=6,dict=64MiB", "--file"])
         .arg(folder.join(PROGRAMS));
     tar.arg("--directory").arg(&programs).arg(".").run()?;
     add_llvm(folder)?;

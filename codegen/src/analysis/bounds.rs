@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::interval::{Interval, is_tracked};
 use crate::Settled;
 use crate::ir::{
-    BinaryOp, CompareOp, Exit, Id, Inst, Kernel, Label, Op, Param, Region, Scalar, Source, Stmt, UnaryOp, Value, Var,
+    BinaryOp, CompareOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Param, Region, Scalar, Source, Stmt, UnaryOp,
+    Value, Var,
 };
 
 /// How many instructions back a value is worked out again.
@@ -29,12 +30,13 @@ pub(crate) fn settle(kernel: &Kernel, groups: [u32; 3], argument: impl Fn(Source
         definitions: vec![None; kernel.names as usize],
         narrowed: Vec::new(),
         arrivals: FxHashMap::default(),
+        small_sums: FxHashMap::default(),
         settled: Settled::default(),
     };
     for param in deciding_params(kernel) {
         let value = Interval::of_bits(param.var.ty, argument(param.source));
         walk.known[param.var.id as usize] = Some(value);
-        if matches!(param.source, Source::Length(_) | Source::Range(_)) && value.fits(Scalar::U32) {
+        if param.var.ty == Scalar::U64 && value.fits(Scalar::U32) {
             walk.settled.narrow.push(param.var);
         }
     }
@@ -65,6 +67,8 @@ struct Walk<'k> {
     narrowed: Vec<(Var, Option<Interval>)>,
     /// What the jumps so far have passed to each label.
     arrivals: FxHashMap<Label, Vec<Interval>>,
+    /// Those that fit 32 bits where they are made, whatever a later branch shows.
+    small_sums: FxHashMap<Value, Var>,
     settled: Settled,
 }
 
@@ -141,6 +145,9 @@ impl<'k> Walk<'k> {
                 if op == Op::Compare(CompareOp::Le) && interval.high == 0 && self.is_range(inst.args[0]) {
                     self.settled.within_range.push(result);
                 }
+                if matches!(op, Op::Binary(BinaryOp::Add | BinaryOp::Sub)) && interval.fits(Scalar::U32) {
+                    self.small_sums.insert(result.into(), result);
+                }
                 if gains_by_narrowing(inst) && inst.args.iter().all(|&arg| self.interval(arg).fits(Scalar::U32)) {
                     self.settled.narrow.push(result);
                 }
@@ -149,6 +156,18 @@ impl<'k> Walk<'k> {
             _ => return,
         };
         self.known[result.id as usize] = Some(Interval { low: 0, high: i128::from(count) - 1 });
+    }
+
+    /// After a walk through the loop.
+    fn find_counters(&mut self, node: &Labelled) {
+        let (all, jumps) = (self.arrivals.remove(&node.label).unwrap_or_default(), node.body.jumps_to(node.label));
+        for (index, &param) in node.params.iter().enumerate() {
+            if param.ty != Scalar::U64 || !all[index].fits(Scalar::U32) {
+                continue;
+            }
+            let steps = jumps.iter().filter_map(|args| self.small_sums.get(&args[index]));
+            self.settled.counters.extend(steps.chain([&param]));
+        }
     }
 
     fn is_range(&self, value: Value) -> bool {
@@ -191,7 +210,12 @@ impl<'k> Walk<'k> {
                 let all = self.arrivals.entry(*label).or_insert_with(|| passed.clone());
                 all.iter_mut().zip(passed).for_each(|(all, one)| *all = all.join(one));
             }
-            Exit::Loop(node, _) => self.region(&node.body),
+            Exit::Loop(node, first) => {
+                let first = Vec::from_iter(first.iter().map(|&arg| self.interval(arg)));
+                self.arrivals.insert(node.label, first);
+                self.region(&node.body);
+                self.find_counters(node);
+            }
             Exit::Return | Exit::Abort => {}
         }
     }

@@ -1,8 +1,8 @@
 //! Appends statements to a kernel, folding what it can on the way.
 
 use super::{
-    BinaryOp, CompareOp, Exit, Inst, Kernel, Label, Labelled, Location, Math, Op, Region, Scalar, Stmt, UnaryOp, Value,
-    Var, fold,
+    BinaryOp, CompareOp, Exit, Inst, Kernel, Label, Labelled, Location, Math, Op, Operands, Region, Scalar, Stmt,
+    UnaryOp, Value, Var, fold,
 };
 
 pub(crate) struct Builder<'k> {
@@ -82,7 +82,7 @@ impl<'k> Builder<'k> {
 
     pub(crate) fn inst(&mut self, result: Option<Var>, op: Op, args: &[Value]) {
         let math = if op.is_arithmetic() && args[0].ty().is_float() { self.math } else { Math::Exact };
-        self.push(Stmt::Inst(Inst { result, op, args: args.to_vec(), math, at: self.at }));
+        self.push(Stmt::Inst(Inst { result, op, args: Operands::from_slice(args), math, at: self.at }));
     }
 
     pub(crate) fn exit_if(&mut self, condition: Value, exit: Exit) {

@@ -27,7 +27,7 @@ impl<'k> Copier<'k> {
     pub(crate) fn stmt(&mut self, stmt: &Stmt) -> Stmt {
         match stmt {
             Stmt::Inst(inst) => Stmt::Inst(Inst {
-                args: self.values(&inst.args),
+                args: self.values(&inst.args).into(),
                 result: inst.result.map(|result| self.define(result)),
                 ..*inst
             }),

@@ -35,6 +35,7 @@ use std::fmt;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::fault::Site;
 
@@ -230,10 +231,13 @@ pub(crate) enum Unroll {
 pub(crate) struct Inst {
     pub result: Option<Var>,
     pub op: Op,
-    pub args: Vec<Value>,
+    pub args: Operands,
     pub math: Math,
     pub at: Location,
 }
+
+/// Few instructions have more than two.
+pub(crate) type Operands = SmallVec<[Value; 2]>;
 
 /// How far a target may stray from IEEE 754 in an operation on floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -20,7 +20,7 @@ mod watch;
 
 use std::borrow::Cow;
 
-use crate::ir::{Kernel, Scope, verify, verify_converged};
+use crate::ir::{Kernel, Op, Scope, verify, verify_converged};
 use crate::{Error, Processor, Settled};
 
 /// Whether all items of a group are known to reach each of its collectives.
@@ -50,6 +50,7 @@ pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled, processor: Processo
     settle::apply(kernel, settled);
     narrow::narrow_operations(kernel, &settled.narrow);
     if processor == Processor::Gpu {
+        narrow::narrow_counters(kernel, &settled.counters);
         overlap::overlap_rounds(kernel);
         hoist::hoist_loads(kernel);
     }
@@ -63,9 +64,11 @@ pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled, processor: Processo
     }
     optimise(kernel, Converged::Yes);
 
-    report::expand_faults(kernel);
-    print::expand_prints(kernel);
-    optimise(kernel, Converged::Yes);
+    if kernel.body.any_inst(|inst| matches!(inst.op, Op::Fault(_) | Op::Print(_))) {
+        report::expand_faults(kernel);
+        print::expand_prints(kernel);
+        optimise(kernel, Converged::Yes);
+    }
     contract::contract(kernel);
     verify_converged(kernel).map_err(bug("optimisation"))
 }

@@ -1,10 +1,10 @@
 //! Does index arithmetic in 32 bits where a launch's numbers allow. No GPU has a 64-bit multiplier or divider.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::ir::{BinaryOp, Builder, Emit, Kernel, Op, Scalar, Value, Var};
+use crate::ir::{BinaryOp, Builder, Emit, Exit, Kernel, Op, Region, Scalar, Value, Var};
 
-/// Those with a result among `vars` have operands that fit a `u32`.
+/// Those with a result among `vars` give it from the low halves of their operands.
 pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
     let vars = FxHashSet::<&Var>::from_iter(vars);
     kernel.replace_insts(|ir, inst| {
@@ -25,11 +25,29 @@ pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
 
 /// Those among `vars` fit a `u32`.
 pub(super) fn narrow_params(kernel: &mut Kernel, vars: &[Var]) {
-    let params = Vec::from_iter(kernel.params.iter().map(|param| param.var).filter(|var| vars.contains(var)));
-    let (start, halves) = Builder::new(kernel)
-        .capture(|ir| FxHashMap::from_iter(params.into_iter().map(|param| (param, low_half(ir, param.into())))));
-    kernel.body.substitute(&halves);
-    kernel.body.stmts.splice(..0, start);
+    let params = Vec::from_iter(kernel.params.iter().map(|param| param.var));
+    let mut body = std::mem::take(&mut kernel.body);
+    use_low_halves(kernel, &params, vars, &mut body);
+    kernel.body = body;
+}
+
+/// The same for the parameters of loops, and their steps. A CPU is better off without, since it would not see that its lanes are neighbours.
+pub(super) fn narrow_counters(kernel: &mut Kernel, vars: &[Var]) {
+    narrow_operations(kernel, vars);
+    let mut body = std::mem::take(&mut kernel.body);
+    body.visit_mut(&mut |region| {
+        if let Exit::Loop(node, _) = &mut region.exit {
+            use_low_halves(kernel, &node.params, vars, &mut node.body);
+        }
+    });
+    kernel.body = body;
+}
+
+fn use_low_halves(kernel: &mut Kernel, params: &[Var], narrow: &[Var], region: &mut Region) {
+    let params = params.iter().filter(|param| narrow.contains(param));
+    let (start, halves) = Builder::new(kernel).capture(|ir| params.map(|&it| (it, low_half(ir, it.into()))).collect());
+    region.substitute(&halves);
+    region.stmts.splice(..0, start);
 }
 
 /// The same number, of which a target can see that its upper half is zero.

@@ -153,7 +153,7 @@ impl Schedule {
                 ir.at = inst.at;
                 let (len, index) = (ir.kernel.param(Source::Length(element.slice), Scalar::U64), element.index(ir));
                 reasons.push(ir.compare(CompareOp::Le, len, index));
-                loads.push(Stmt::Inst(Inst { args: vec![element.address(ir, index)], ..*inst }));
+                loads.push(Stmt::Inst(Inst { args: [element.address(ir, index)][..].into(), ..*inst }));
             }
             let any = reasons.into_iter().fold(false.into(), |any, reason| ir.binary(BinaryOp::Or, reason, any));
             ir.exit_if(any, give_up.clone());

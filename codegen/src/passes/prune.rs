@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Spaces;
-use crate::ir::{Exit, Kernel, Label, Op, Stmt, Value, Var};
+use crate::ir::{Exit, Kernel, Label, Op, Operands, Stmt, Value, Var};
 
 pub(super) fn prune(kernel: &mut Kernel) {
     let live = live_variables(kernel);
@@ -40,7 +40,7 @@ fn watched_loads(kernel: &Kernel) -> Vec<Value> {
 
 fn live_variables(kernel: &Kernel) -> FxHashSet<Var> {
     let mut needed = watched_loads(kernel);
-    let mut inputs: FxHashMap<Var, Vec<Value>> = FxHashMap::default();
+    let mut inputs: FxHashMap<Var, Operands> = FxHashMap::default();
     let mut params: FxHashMap<Label, &[Var]> = FxHashMap::default();
     kernel.body.visit(&mut |region| {
         for stmt in &region.stmts {

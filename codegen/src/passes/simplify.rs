@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Converged;
 use super::thread::thread;
 use crate::ir::{BinaryOp, CompareOp, Exit, Inst, Kernel, Labelled, Location, Math, Op, Region, Scalar, Stmt, UnaryOp};
-use crate::ir::{Value, Var, fold};
+use crate::ir::{Operands, Value, Var, fold};
 
 pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
     let body = std::mem::take(&mut kernel.body);
@@ -26,7 +26,7 @@ pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
 /// Something whose value can be known for the rest of a region.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Question {
-    Result(Op, Vec<Value>, Math),
+    Result(Op, Operands, Math),
     Condition(Value),
 }
 
@@ -38,7 +38,7 @@ struct Simplify<'k> {
     /// The keys of `known`, oldest first.
     learnt: Vec<Question>,
     /// How to compute the opposite of a `bool` without `Not`.
-    negations: FxHashMap<Var, (Op, Vec<Value>)>,
+    negations: FxHashMap<Var, (Op, Operands)>,
     /// When each variable was defined, counting from 1. Kernel parameters are left out.
     order: FxHashMap<Var, usize>,
 }
@@ -297,9 +297,9 @@ fn position(stmts: &[Stmt]) -> Location {
 }
 
 /// An instruction that gives the opposite of this one's result.
-fn negation(inst: &Inst) -> Option<(Op, Vec<Value>)> {
+fn negation(inst: &Inst) -> Option<(Op, Operands)> {
     match (inst.op, &inst.args[..]) {
-        (Op::Unary(UnaryOp::Not), &[x]) => Some((Op::Bitcast(x.ty()), vec![x])),
+        (Op::Unary(UnaryOp::Not), &[x]) => Some((Op::Bitcast(x.ty()), [x][..].into())),
         (Op::Compare(op), &[x, y]) if !x.ty().is_float() || matches!(op, CompareOp::Eq | CompareOp::Ne) => {
             let (opposite, operands) = op.opposite([x, y]);
             Some((Op::Compare(opposite), operands.into()))

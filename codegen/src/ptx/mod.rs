@@ -75,16 +75,18 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
     module.verify().map_err(|why| bug(&why))?;
 
     let ptx = llvm::watched(&context, || {
-        module.run_passes("default<O3>", &machine, PassBuilderOptions::create()).map_err(|why| why.to_string())?;
+        // LLVM can work out the alignment of an address, and so merge neighbouring accesses, only once it knows the space.
+        let passes = "function(infer-address-spaces),default<O3>";
+        module.run_passes(passes, &machine, PassBuilderOptions::create()).map_err(|why| why.to_string())?;
         machine.write_to_memory_buffer(&module, FileType::Assembly).map_err(|why| why.to_string())
     });
     let ptx = ptx.map_err(|why| bug(&why))?;
     Ok(errata::avoid(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0')))
 }
 
-/// The same PTX, for which the assembler is to keep to the registers that let two work-groups share a multiprocessor.
-pub fn for_two_groups(ptx: &str) -> String {
-    ptx.replacen("\n.reqntid", "\n.minnctapersm 2\n.reqntid", 1)
+/// The same PTX, for which the assembler is to keep to the registers that let so many work-groups share a multiprocessor.
+pub fn for_groups(ptx: &str, groups: u32) -> String {
+    ptx.replacen("\n.reqntid", &format!("\n.minnctapersm {groups}\n.reqntid"), 1)
 }
 
 fn target_machine(architecture: Architecture) -> Option<TargetMachine> {

@@ -75,7 +75,8 @@ extern "C" fn cuMemHostAlloc(address: &mut *mut u64, bytes: usize) -> i32 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cuModuleLoadDataEx(module: &mut usize, ptx: *const std::ffi::c_char) -> i32 {
     let ptx = unsafe { std::ffi::CStr::from_ptr(ptx) }.to_string_lossy();
-    *module = if ptx.contains(".minnctapersm 2") { 2 } else { setting("FAKE_CUDA_GROUPS", 8) as usize };
+    let asked = ptx.lines().find_map(|line| line.strip_prefix(".minnctapersm ")?.parse().ok());
+    *module = asked.unwrap_or(setting("FAKE_CUDA_GROUPS", 8) as usize);
     0
 }
 

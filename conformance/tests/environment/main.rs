@@ -81,12 +81,13 @@ fn a_gpu_is_preferred_unless_another_device_is_named() {
 }
 
 #[test]
-fn a_kernel_with_barriers_gives_up_registers_for_a_second_group_unless_it_would_spill() {
+fn a_kernel_with_barriers_gives_up_registers_for_another_group_unless_it_would_spill() {
     let (alone, barrier) = (("FAKE_CUDA_GROUPS", "1"), ("BARRIER", ""));
     says(&[alone, barrier], &["room for 2"]);
     says(&[alone, barrier, ("FAKE_CUDA_SPILL", "8")], &["room for 1"]);
     says(&[alone], &["room for 1"]);
-    says(&[("FAKE_CUDA_GROUPS", "3"), barrier], &["room for 3"]);
+    says(&[("FAKE_CUDA_GROUPS", "3"), barrier], &["room for 4"]);
+    says(&[("FAKE_CUDA_GROUPS", "4"), barrier], &["room for 4"]);
 }
 
 #[test]

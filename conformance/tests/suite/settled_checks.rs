@@ -144,3 +144,27 @@ fn arithmetic_is_narrowed_only_where_it_fits() {
         Ok(())
     });
 }
+
+#[test]
+fn a_counter_is_narrowed_only_as_far_as_it_fits() {
+    /// The last sum is not passed on to another round, and may be large even where all that are are small.
+    #[device]
+    fn first_beyond(mut x: u64, step: u64, end: u64) -> u64 {
+        loop {
+            x += step;
+            if x >= end {
+                return x;
+            }
+        }
+    }
+
+    each_device(|queue| {
+        let (most, mut found) = (u64::from(u32::MAX), Buffer::zeroed(ITEMS));
+        for (step, end) in [(1 << 20, 1 << 21), (1 << 31, most), (1 << 31, most + 9)] {
+            let kernel = lambda!(|item: Item| found[item.id()] = first_beyond(item.id() as u64, step, end));
+            queue.parallel_for(ITEMS, kernel)?;
+            assert!(found.to_vec()?.into_iter().eq((0..ITEMS as u64).map(|x| first_beyond(x, step, end))), "to {end}");
+        }
+        Ok(())
+    });
+}

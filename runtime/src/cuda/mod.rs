@@ -22,6 +22,7 @@ use crate::driver::{Allocator, Batch, Driver, Executable, Kind, Memory, Stream, 
 use crate::dump::Dump;
 use crate::{Aspect, Backend, Result};
 use api::{Context, call};
+use module::Card;
 
 /// The compute capability is CUDA's query for these, and every one that we support has them.
 const EVERY_GENERATION: [Aspect; 8] = [
@@ -79,9 +80,11 @@ fn describe(ordinal: i32, driver: &str) -> Result<Physical, Obstacle> {
         (Aspect::UsmAtomicSharedAllocations, has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)?),
         (Aspect::UsmSystemAllocations, has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)?),
     ]));
-    let local_memory = ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
-    let processors = ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-    let compute_units = processors as usize;
+    let card = Card {
+        processors: ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        threads: ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+        local_memory: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+    };
     let description = Description {
         identity: Identity { name, vendor: "NVIDIA".into(), driver: driver.into(), backend: Backend::Cuda },
         aspects,
@@ -89,10 +92,10 @@ fn describe(ordinal: i32, driver: &str) -> Result<Physical, Obstacle> {
         unmet: Vec::new(),
         sub_group_sizes: vec![ptx::WARP],
         limits: Limits {
-            compute_units,
-            resident_items: compute_units * ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)? as usize,
+            compute_units: card.processors as usize,
+            resident_items: (card.processors * card.threads) as usize,
             work_group_size: ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize,
-            local_memory: local_memory as usize,
+            local_memory: card.local_memory as usize,
             global_memory,
             buffer_size: global_memory,
             parameters: 4096,
@@ -107,14 +110,13 @@ fn describe(ordinal: i32, driver: &str) -> Result<Physical, Obstacle> {
         settle_from: 1 << 18,
     };
     let (context, collector) = Default::default();
-    Ok(Physical::new(description, Gpu { device, architecture, local_memory, processors, context, collector }))
+    Ok(Physical::new(description, Gpu { device, architecture, card, context, collector }))
 }
 
 struct Gpu {
     device: CUdevice,
     architecture: Architecture,
-    local_memory: u32,
-    processors: u32,
+    card: Card,
     context: Mutex<Option<Context>>,
     collector: Mutex<Option<module::Function>>,
 }
@@ -129,7 +131,7 @@ impl Driver for Gpu {
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>> {
         let text = module::ptx(kernel, self.architecture)?;
         dump.inspect(|dump| dump.write_ptx(self.architecture, &text));
-        Ok(Box::new(module::Function::load(self.context()?, kernel, &text, self.local_memory, self.processors)?))
+        Ok(Box::new(module::Function::load(self.context()?, kernel, &text, self.card)?))
     }
 
     fn allocator(&self) -> Option<&dyn Allocator> {

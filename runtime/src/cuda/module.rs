@@ -30,6 +30,16 @@ pub(super) fn ptx(kernel: &Kernel, architecture: Architecture) -> Result<String>
     Ok(text)
 }
 
+/// What a GPU has room for.
+#[derive(Clone, Copy)]
+pub(super) struct Card {
+    pub processors: u32,
+    /// On each of those.
+    pub threads: u32,
+    /// For a work-group.
+    pub local_memory: u32,
+}
+
 /// A loaded kernel.
 #[derive(Clone)]
 pub(super) struct Function {
@@ -50,32 +60,24 @@ impl PartialEq for Function {
 }
 
 impl Function {
-    /// `local_memory` is the most that the device gives a work-group, and `processors` its number of multiprocessors.
-    ///
-    /// A multiprocessor with a single group idles at each of its barriers. So if registers leave room for only one, the
-    /// kernel is assembled again with fewer, and that version is taken if it needs no more memory to spill into.
-    pub(super) fn load(
-        context: Context,
-        kernel: &Kernel,
-        ptx: &str,
-        local_memory: u32,
-        processors: u32,
-    ) -> Result<Self> {
+    /// A multiprocessor with few groups idles at their barriers. So if it has threads for another, the kernel is assembled
+    /// again with fewer registers, and that version is taken if it needs no more memory to spill into.
+    pub(super) fn load(context: Context, kernel: &Kernel, ptx: &str, card: Card) -> Result<Self> {
+        const FEW: u32 = 3;
         let items = kernel.shape.items();
-        let assemble = |ptx: &str| Self::assemble(context, ptx, &ptx::symbol(kernel), items, local_memory);
+        let assemble = |ptx: &str| Self::assemble(context, ptx, &ptx::symbol(kernel), items, card.local_memory);
         let free = assemble(ptx)?;
         if ptx::is_divisible(kernel) {
-            return Ok(Self {
-                blocks: Blocks::by_occupancy(items, processors, |size| free.resident(size, 0))?,
-                ..free
-            });
+            let blocks = Blocks::by_occupancy(items, card.processors, |size| free.resident(size, 0))?;
+            return Ok(Self { blocks, ..free });
         }
-        if !kernel.has_barriers() || free.resident(items, 0)? != 1 {
+        let groups = free.resident(items, 0)?;
+        if !kernel.has_barriers() || groups > FEW || (groups + 1) * items > card.threads {
             return Ok(free);
         }
-        let Ok(tight) = assemble(&ptx::for_two_groups(ptx)) else { return Ok(free) };
-        let is_better = tight.resident(items, kernel.local_memory() as usize)? > 1 && tight.stack()? <= free.stack()?;
-        Ok(if is_better { tight } else { free })
+        let Ok(tight) = assemble(&ptx::for_groups(ptx, groups + 1)) else { return Ok(free) };
+        let has_more = tight.resident(items, kernel.local_memory() as usize)? > groups;
+        Ok(if has_more && tight.stack()? <= free.stack()? { tight } else { free })
     }
 
     /// The blocks that one multiprocessor holds, if each has so many threads and bytes of local memory.

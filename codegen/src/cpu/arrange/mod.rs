@@ -45,7 +45,7 @@ fn regroup(kernel: &mut Kernel, lanes: u32) {
             Op::Id(Id::SubGroup) => (Op::Binary(BinaryOp::Div), vec![ir.id(Id::Local), width.into()]),
             Op::Id(Id::Lane) if lanes != width => (Op::Binary(BinaryOp::Rem), vec![ir.id(Id::Local), width.into()]),
             Op::Barrier(_) if is_one => return true,
-            Op::Any(_) if is_one => (Op::Any(Scope::SubGroup), inst.args.clone()),
+            Op::Any(_) if is_one => (Op::Any(Scope::SubGroup), inst.args.to_vec()),
             _ => return false,
         };
         ir.inst(inst.result, op, &args);

@@ -256,7 +256,7 @@ impl Phase<'_, '_> {
             (Op::Id(Id::SubGroup), Some(result)) => _ = self.vars.insert(result, self.place.sub_group),
             _ => {
                 let (args, result) = (self.values(&inst.args), self.rename(inst.result.as_slice()).pop());
-                self.ir.push(Stmt::Inst(Inst { result, args, ..*inst }));
+                self.ir.push(Stmt::Inst(Inst { result, args: args.into(), ..*inst }));
             }
         }
     }

@@ -35,7 +35,7 @@ pub enum Outlet {
 
 /// A place that can panic or print.
 #[derive(Clone, Copy, Debug)]
-pub struct Site {
+pub(crate) struct Site {
     pub(crate) message: Message,
     /// The number of leaves in it.
     pub(crate) operands: usize,

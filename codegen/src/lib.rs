@@ -10,6 +10,7 @@
 
 mod analysis;
 pub mod cpu;
+mod error;
 pub mod fault;
 mod fuse;
 pub mod interpreter;
@@ -22,13 +23,16 @@ pub mod ptx;
 pub mod quote;
 #[cfg(test)]
 mod random;
+mod specialisation;
 pub mod spirv;
 pub mod types;
 
 pub use analysis::{Circumstances, Footprint, Need};
+pub use error::Error;
 pub use fuse::Stage;
-use ir::{GroupShape, Kernel, Location, Source};
+use ir::{Kernel, Location, Source};
 use quote::Indexing;
+pub use specialisation::{Placement, Specialisation};
 
 /// Tells this compiler from its other revisions, which may have the same version number.
 pub const IDENTITY: &str = env!("SYCL_RS_IDENTITY");
@@ -36,91 +40,6 @@ pub const IDENTITY: &str = env!("SYCL_RS_IDENTITY");
 /// The major version of the LLVM that compiles for CPUs and NVIDIA GPUs. This opens it.
 pub fn llvm_version() -> Result<u32, Error> {
     llvm::load().map(|llvm| llvm.major)
-}
-
-/// Why a kernel could not be compiled.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    /// The program asks for something that no device can do, or that this compiler cannot yet.
-    #[error("{what} is not supported in device code, at {at}")]
-    Unsupported {
-        /// The construct.
-        what: String,
-        /// Where it is.
-        at: Location,
-    },
-    /// The kernel would take too long to compile.
-    #[error("`{kernel}` is too large: {why}")]
-    TooLarge {
-        /// Its name.
-        kernel: String,
-        /// The numbers, and the place.
-        why: String,
-    },
-    /// No usable LLVM was found. The text says what was tried and what to do.
-    #[error("{0}")]
-    NoLlvm(String),
-    /// The compiler has broken one of its own rules.
-    #[error("internal compiler error, please report it: {0}")]
-    Bug(String),
-}
-
-impl Error {
-    fn unsupported(what: impl Into<String>, at: Location) -> Self {
-        Self::Unsupported { what: what.into(), at }
-    }
-
-    fn too_large(kernel: &Kernel, why: String) -> Self {
-        Self::TooLarge { kernel: kernel.name.clone(), why }
-    }
-}
-
-/// What is fixed when a kernel is compiled, beyond its source.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Specialisation {
-    /// The work-group's shape.
-    pub shape: GroupShape,
-    /// Where the slice arguments are, by their number, unless that is a buffer.
-    pub placements: Vec<(usize, Placement)>,
-    /// The bits of some leaves, by their number in ascending order.
-    pub constants: Vec<(usize, u64)>,
-}
-
-/// The memory behind a slice argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Placement {
-    /// The buffer itself.
-    Buffer,
-    /// Local memory that is sized at launch.
-    Local,
-    /// For a reducer: this many variables of each item, which is the buffer's length.
-    Registers(u64),
-    /// For a reducer: a copy in the local memory of each group, with room for this many elements.
-    Copies(u64),
-}
-
-impl Placement {
-    /// Whether it makes each launched group stand in for many of the range's.
-    pub fn is_coarse(self) -> bool {
-        matches!(self, Self::Registers(_) | Self::Copies(_))
-    }
-}
-
-impl Specialisation {
-    fn placement(&self, slice: usize) -> Placement {
-        self.placements
-            .iter()
-            .find(|&&(number, _)| number == slice)
-            .map_or(Placement::Buffer, |&(_, placement)| placement)
-    }
-
-    fn constant(&self, leaf: usize) -> Option<u64> {
-        self.constants.binary_search_by_key(&leaf, |&(number, _)| number).ok().map(|index| self.constants[index].1)
-    }
-
-    fn is_coarse(&self) -> bool {
-        self.placements.iter().any(|(_, placement)| placement.is_coarse())
-    }
 }
 
 /// What a launch's numbers have settled. The default settles nothing but that the launch is in one part.

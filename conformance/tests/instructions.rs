@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use half::f16;
 use sycl_rs::math::approx;
 use sycl_rs::prelude::*;
+use sycl_rs::{MemoryOrder, MemoryScope, atomic_fence};
 use sycl_rs_conformance::{child_says, scratch};
 
 #[device]
@@ -107,6 +108,24 @@ fn triangle(item: Item, x: &mut [f32]) {
 }
 
 #[kernel]
+fn many_nests(item: Item, x: &mut [f32]) {
+    let mut value = x[item.id()];
+    #[unroll]
+    for _ in 0..64 {
+        for _ in 0..24 {
+            (0..12).for_each(|_| value = approx::sin(value));
+        }
+    }
+    x[item.id()] = value;
+}
+
+#[kernel(work_group_size = 256)]
+fn fenced(item: Item, x: &mut [u32]) {
+    x[item.id()] = 1;
+    atomic_fence(MemoryOrder::Release, MemoryScope::WorkGroup);
+}
+
+#[kernel]
 fn folded(item: Item, columns: usize, x: &mut [u8]) {
     x[item.id()] = (item.id() / columns) as u8;
 }
@@ -126,6 +145,8 @@ fn program() -> sycl_rs::Result<()> {
     queue.parallel_for(NdRange::new(32, 32), butterflies(&mut Buffer::zeroed(32)))?;
     queue.parallel_for(2, gathered(&Buffer::zeroed(2), &Buffer::zeroed(1), &mut Buffer::zeroed(2)))?;
     queue.parallel_for(2, triangle(&mut Buffer::zeroed(2)))?;
+    queue.parallel_for(2, many_nests(&mut Buffer::zeroed(2)))?;
+    queue.parallel_for(2, fenced(&mut Buffer::zeroed(2)))?;
     queue.parallel_for(2, folded(3, &mut Buffer::zeroed(2)))?;
     queue.wait()
 }
@@ -172,6 +193,12 @@ fn a_loop_with_checks_loads_for_four_rounds_between_branches() {
 #[test]
 fn a_small_nest_of_loops_is_unrolled() {
     assert_eq!(count("triangle", "sin.approx"), (1..=20).sum());
+    assert!(count("many_nests", "sin.approx") < 64 * 24 * 12 / 4);
+}
+
+#[test]
+fn a_plain_range_may_have_smaller_blocks_unless_it_relies_on_its_groups() {
+    assert_eq!(["folded", "fenced", "moves"].map(|name| count(name, ".maxntid")), [1, 0, 0]);
 }
 
 #[test]

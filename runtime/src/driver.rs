@@ -5,18 +5,12 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Arc, Mutex};
 
-use sycl_rs_codegen::fault::{RECORD_WORDS, Record};
+use sycl_rs_codegen::fault::Record;
 use sycl_rs_codegen::ir::Kernel;
 
 use crate::dump::Dump;
 use crate::{Result, lock};
 
-/// The number of operations that a stream can have under way. Each has a fault record of its own.
-pub(crate) const SLOTS: usize = 1024;
-/// The size of a fault flag.
-pub(crate) const FLAG: usize = size_of::<u32>();
-/// The size of a flag and a record that follows it.
-pub(crate) const REPORT: usize = FLAG.next_multiple_of(align_of::<Record>()) + size_of::<Record>();
 /// The most launches in a [`Batch`].
 pub(crate) const MAX_BATCH: usize = 1024;
 
@@ -160,7 +154,7 @@ pub(crate) trait Stream: Any + Send + Sync {
 /// is a fault flag and a record in device memory.
 pub(crate) trait Batch: Send {
     /// Says what later issues are to run. The launches are as many each time, and their slots are their numbers.
-    /// `reports` has [`REPORT`] bytes for each, which are zeros at first, and no two issues use them at once.
+    /// `reports` has [`REPORT`](crate::slots::REPORT) bytes for each, which are zeros at first, and no two issues use them at once.
     fn set(&mut self, launches: &[Launch], reports: Stretch) -> Result<()>;
 
     /// The slot gets the record of the first launch that panics, with its number in the upper half of the first word.
@@ -212,11 +206,6 @@ pub(crate) enum Param {
 /// A driver's own type, from what the runtime has kept for it.
 pub(crate) fn own<T: Any>(object: &dyn Any) -> &T {
     object.downcast_ref().expect("the runtime gives a driver only what that driver made")
-}
-
-/// Takes a record out of its slot, if an item has written it.
-pub(crate) fn take_record(slot: &mut Record) -> Option<Record> {
-    (slot[0] != 0).then(|| std::mem::replace(slot, [0; RECORD_WORDS]))
 }
 
 /// For a device's context. It takes time and memory, so a device that is only listed gets none.

@@ -30,6 +30,7 @@ mod program;
 mod queue;
 mod recent;
 mod reduction;
+mod slots;
 mod spirv;
 mod submit;
 mod timeline;

@@ -186,6 +186,7 @@ fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
 
     let generics = bounded(item, cases, &device_type);
     let (name, quiet, (params, args, bounds)) = (&item.ident, quiet(), generics.split_for_impl());
+    // It is sound because the leaves and the description come from the same fields.
     quote! {
         #quiet
         #[diagnostic::do_not_recommend]

@@ -99,6 +99,7 @@ impl Original<'_> {
     /// The body of the twin.
     pub(crate) fn twin_body(self, this: &Type) -> TokenStream {
         let definitions = self.quote(this);
+        // The closure captures only slots, as `twin` requires.
         quote!({ #definitions unsafe { ::sycl_rs::__private::twin(__result, __quotation) } })
     }
 }
@@ -137,6 +138,7 @@ pub(crate) fn companion(function: &ItemFn, author: Author) -> TokenStream {
 }
 
 pub(crate) fn intrinsic(primitive: &TokenStream, function: &ItemFn) -> TokenStream {
+    // The closure captures nothing, as `primitive` requires.
     let companion = companion_type(function, &quote!({ unsafe { ::sycl_rs::__private::primitive(|| #primitive) } }));
     quote!(#function #companion)
 }

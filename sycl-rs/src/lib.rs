@@ -81,8 +81,9 @@ pub mod __private {
     pub use sycl_rs_macros::intrinsic;
     pub use sycl_rs_runtime::Options;
 
+    pub use crate::host::capture;
     pub use crate::host::data::{Aggregate, host_layout, record, take};
-    pub use crate::host::kernel::{Binder, capture};
+    pub use crate::host::kernel::Binder;
     pub use crate::intrinsics::unroll;
     pub use crate::macros::PtxResult;
     pub use crate::quotation::facts::*;

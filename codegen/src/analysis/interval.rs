@@ -26,7 +26,7 @@ impl Interval {
     }
 
     pub(super) fn of_type(ty: Scalar) -> Self {
-        let high = i128::from(ty.mask() >> u32::from(ty.is_signed()));
+        let high = i128::from(ty.greatest());
         if is_tracked(ty) { Self { low: if ty.is_signed() { !high } else { 0 }, high } } else { ANY }
     }
 

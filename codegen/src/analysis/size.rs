@@ -16,7 +16,7 @@ const PATIENCE: u64 = 1024;
 /// Fails if the kernel is too large. Gives those of the loops that are to be unrolled fully whose number of rounds is
 /// known here.
 pub(crate) fn measure(kernel: &Kernel) -> Result<FxHashSet<Label>, Error> {
-    let mut count = Count::new(kernel, None, MAX_INSTRUCTIONS);
+    let mut count = Count::new(&kernel.unroll, MAX_INSTRUCTIONS);
     let Err(overflow) = count.region(&kernel.body) else {
         let fully = kernel.unroll.iter().filter_map(|(&label, &hint)| (hint == Unroll::Fully).then_some(label));
         return Ok(&FxHashSet::from_iter(fully) - &count.open_ended);
@@ -34,21 +34,29 @@ pub(crate) fn measure(kernel: &Kernel) -> Result<FxHashSet<Label>, Error> {
     Err(Error::too_large(kernel, format!("it {why}, and the most is {MAX_INSTRUCTIONS}")))
 }
 
-/// The loops without a hint that have loops inside, and at most `limit` instructions once all of those are unrolled.
+/// Loops without a hint that have loops inside, and at most `limit` instructions once all of those are unrolled. There
+/// are none if the whole kernel would then have more than four times as many.
 pub(crate) fn small_nests(kernel: &Kernel, limit: u64) -> Vec<Label> {
-    let mut nests = Vec::new();
+    let (mut nests, mut hints) = (Vec::new(), kernel.unroll.clone());
     kernel.body.visit(&mut |region| {
         let Exit::Loop(node, first) = &region.exit else { return };
-        let mut count = Count::new(kernel, Some(Unroll::Fully), limit);
-        if !kernel.unroll.contains_key(&node.label)
-            && node.body.any_exit(|exit| matches!(exit, Exit::Loop(..)))
+        let mut loops = FxHashMap::from_iter([(node.label, Unroll::Fully)]);
+        node.body.visit(&mut |inner| {
+            if let Exit::Loop(inner, _) = &inner.exit {
+                loops.insert(inner.label, *kernel.unroll.get(&inner.label).unwrap_or(&Unroll::Fully));
+            }
+        });
+        let mut count = Count::new(&loops, limit);
+        if loops.len() > 1
+            && !kernel.unroll.contains_key(&node.label)
             && count.looped(node, count.values(first)).is_ok()
             && count.open_ended.is_empty()
         {
             nests.push(node.label);
+            hints.extend(loops);
         }
     });
-    nests
+    if nests.is_empty() || Count::new(&hints, 4 * limit).region(&kernel.body).is_ok() { nests } else { Vec::new() }
 }
 
 /// The position that has the most instructions of some kind, and their number.
@@ -73,9 +81,7 @@ enum Overflow {
 }
 
 struct Count<'k> {
-    kernel: &'k Kernel,
-    /// The hint for the loops that have none.
-    default: Option<Unroll>,
+    hints: &'k FxHashMap<Label, Unroll>,
     limit: u64,
     total: u64,
     known: FxHashMap<Var, Option<u64>>,
@@ -85,9 +91,9 @@ struct Count<'k> {
 }
 
 impl<'k> Count<'k> {
-    fn new(kernel: &'k Kernel, default: Option<Unroll>, limit: u64) -> Self {
+    fn new(hints: &'k FxHashMap<Label, Unroll>, limit: u64) -> Self {
         let (known, jumps, open_ended) = Default::default();
-        Self { kernel, default, limit, total: 0, known, jumps, open_ended }
+        Self { hints, limit, total: 0, known, jumps, open_ended }
     }
 
     fn value(&self, value: Value) -> Option<u64> {
@@ -147,9 +153,9 @@ impl<'k> Count<'k> {
 
     fn looped(&mut self, node: &Labelled, first: Values) -> Result<(), Overflow> {
         let before = self.total;
-        let rounds = match self.kernel.unroll.get(&node.label).copied().or(self.default) {
+        let rounds = match self.hints.get(&node.label) {
             Some(Unroll::Fully) if !self.open_ended.contains(&node.label) => return self.unrolled(node, first),
-            Some(Unroll::By(rounds @ 2..)) => rounds.into(),
+            Some(&Unroll::By(rounds @ 2..)) => rounds.into(),
             _ => 1,
         };
         self.round(node, vec![None; first.len()])?;

@@ -131,7 +131,7 @@ impl Kernel {
     /// Other items do write a writable buffer, and a compiler that was told otherwise would keep a value in a register
     /// across a barrier. But without any way to synchronise, no item can rely on seeing those writes.
     pub(crate) fn unaliased_params(&self) -> impl Iterator<Item = bool> {
-        let flag = self.params.iter().find(|param| param.source == Source::FaultFlag).map(|param| param.var.into());
+        let flag = self.fault_flag();
         // LLVM 22 also crashes on an atomic load from a `noalias` buffer that the kernel never writes.
         let synchronises = |inst: &Inst| {
             inst.op.scope().is_some()

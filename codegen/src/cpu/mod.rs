@@ -16,7 +16,6 @@ mod tests;
 mod vectorise;
 
 use inkwell::context::Context;
-use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::FileType;
 
 pub use host::Host;
@@ -34,7 +33,7 @@ pub type Listing<'a> = &'a dyn Fn(&str, &[u8]);
 /// Compiles a kernel to an image for [`Program::link`]. `listing` is given its optimised LLVM IR and its assembly code,
 /// which takes as long again.
 pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result<Vec<u8>, Error> {
-    let bug = |why: String| Error::Bug(format!("LLVM refuses `{}`: {why}", kernel.name));
+    let bug = |why: String| llvm::refusal(kernel, why);
     let kernel = &arrange::arrange(kernel, host.lanes)?;
     let (context, machine) = (Context::create(), host.machine().map_err(bug)?);
     let module = llvm::module(&context, &machine, kernel);
@@ -42,9 +41,8 @@ pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result
     module.verify().map_err(|why| bug(why.to_string()))?;
 
     let object = llvm::watched(&context, || {
-        let run =
-            |passes| module.run_passes(passes, &machine, PassBuilderOptions::create()).map_err(|why| why.to_string());
-        let write = |module, kind| machine.write_to_memory_buffer(module, kind).map_err(|why| why.to_string());
+        let run = |passes| llvm::optimise(&machine, &module, passes);
+        let write = |module, kind| llvm::write(&machine, module, kind);
         run("default<O3>")?;
         if vectorise::resolve_shuffles(host, &context, &module) {
             run("function(instcombine<no-verify-fixpoint>,early-cse,loop-mssa(licm))")?;

@@ -117,7 +117,7 @@ fn convert_float(x: f64, to: Scalar) -> u64 {
         Scalar::F32 => (x as f32).to_bits().into(),
         Scalar::F64 => x.to_bits(),
         _ => {
-            let max = i128::from(to.mask() >> u32::from(to.is_signed()));
+            let max = i128::from(to.greatest());
             (x as i128).clamp(if to.is_signed() { !max } else { 0 }, max) as u64 & to.mask()
         }
     }

@@ -54,7 +54,7 @@ pub struct Kernel {
     pub params: Vec<Param>,
     pub(crate) allocations: Vec<Allocation>,
     /// The places that can panic or print, as numbered by the fault record and the log.
-    pub sites: Vec<Site>,
+    pub(crate) sites: Vec<Site>,
     /// The kernels that have been fused to make this one, each with the number of its first site.
     pub(crate) stages: Vec<(usize, String)>,
     /// The pieces of inline PTX.
@@ -316,6 +316,10 @@ impl Kernel {
     /// Whether the items of a work-group ever wait for each other.
     pub fn has_barriers(&self) -> bool {
         self.body.any_inst(|inst| inst.op.scope() == Some(Scope::WorkGroup))
+    }
+
+    pub(crate) fn fault_flag(&self) -> Option<Value> {
+        self.params.iter().find(|param| param.source == Source::FaultFlag).map(|param| param.var.into())
     }
 
     pub(crate) fn var(&mut self, ty: Scalar) -> Var {

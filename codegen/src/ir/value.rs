@@ -54,6 +54,11 @@ impl Scalar {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    /// For an integer.
+    pub(crate) fn greatest(self) -> u64 {
+        self.mask() >> u32::from(self.is_signed())
+    }
+
     /// One of three things, for a float, a signed integer and anything else.
     pub(crate) fn by_kind<T>(self, float: T, signed: T, unsigned: T) -> T {
         match self {
@@ -71,7 +76,7 @@ impl Scalar {
     /// The three cases in which a float of this type does not fit an integer type. Each is a comparison, its operands
     /// as bits or as `None` for the float, and the bits that Rust's `as` gives if it holds.
     pub(crate) fn saturation(self, to: Self) -> [(CompareOp, [Option<u64>; 2], u64); 3] {
-        let greatest = to.mask() >> u32::from(to.is_signed());
+        let greatest = to.greatest();
         let least = if to.is_signed() { greatest + 1 } else { 0 };
         // These are zero or powers of two, and so are exact.
         let [low, high] = [-(least as f64), greatest as f64 + 1.0]

@@ -1,12 +1,14 @@
 //! What the targets that go through LLVM share: finding the library, emitting its instructions, and running it.
 
 mod arithmetic;
+mod backend;
 mod code;
 mod diagnostics;
 mod library;
 mod stubs;
 mod unroll;
 
+pub(crate) use backend::{optimise, refusal, write};
 pub(crate) use code::{
     Code, Operand, attribute, built, instruction, lanes_of, module, relax, scalar_type, shaped, suffix,
 };

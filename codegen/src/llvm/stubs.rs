@@ -47,22 +47,20 @@ pub(super) fn bind(library: &Library) -> Result<(), &'static str> {
 stubs! {
     LLVMAddAttributeAtIndex LLVMAddCallSiteAttribute LLVMAddFunction LLVMAddGlobal LLVMAddGlobalInAddressSpace
     LLVMAddIncoming LLVMAddModuleFlag LLVMAddNamedMetadataOperand LLVMAppendBasicBlockInContext LLVMArrayType
-    LLVMBuildAShr LLVMBuildAdd LLVMBuildAddrSpaceCast LLVMBuildAlloca LLVMBuildAnd LLVMBuildAtomicCmpXchg
-    LLVMBuildAtomicRMW LLVMBuildBinOp LLVMBuildBitCast LLVMBuildBr LLVMBuildCall2 LLVMBuildCast LLVMBuildCondBr
-    LLVMBuildExtractElement LLVMBuildExtractValue LLVMBuildFAdd LLVMBuildFCmp LLVMBuildFDiv LLVMBuildFMul LLVMBuildFNeg
-    LLVMBuildFPCast LLVMBuildFSub LLVMBuildFence LLVMBuildFreeze LLVMBuildGEP2 LLVMBuildICmp LLVMBuildInBoundsGEP2
-    LLVMBuildInsertElement LLVMBuildIntCast2 LLVMBuildLShr LLVMBuildLoad2 LLVMBuildMul LLVMBuildNot LLVMBuildOr
-    LLVMBuildPhi LLVMBuildRet LLVMBuildRetVoid LLVMBuildSDiv LLVMBuildSIToFP LLVMBuildSRem LLVMBuildSelect LLVMBuildShl
-    LLVMBuildShuffleVector LLVMBuildStore LLVMBuildSub LLVMBuildUDiv LLVMBuildUIToFP LLVMBuildURem LLVMBuildXor
-    LLVMBuildZExtOrBitCast LLVMCanValueUseFastMathFlags LLVMCloneModule LLVMConstInt LLVMConstNull LLVMConstPointerNull
-    LLVMConstStringInContext2 LLVMConstVector LLVMContextCreate LLVMContextDispose LLVMContextSetDiagnosticHandler
-    LLVMCopyStringRepOfTargetData LLVMCountParams LLVMCountStructElementTypes LLVMCreateBuilderInContext
-    LLVMCreateDIBuilder LLVMCreateEnumAttribute LLVMCreateMemoryBufferWithMemoryRangeCopy LLVMCreateMessage
-    LLVMCreatePassBuilderOptions LLVMCreateStringAttribute LLVMCreateTargetDataLayout LLVMCreateTargetMachine
-    LLVMDIBuilderCreateCompileUnit LLVMDIBuilderCreateDebugLocation LLVMDIBuilderCreateFile LLVMDIBuilderCreateFunction
-    LLVMDIBuilderCreateLexicalBlockFile LLVMDIBuilderCreateSubroutineType LLVMDIBuilderFinalize LLVMDebugMetadataVersion
-    LLVMDisposeBuilder LLVMDisposeDIBuilder LLVMDisposeErrorMessage LLVMDisposeExecutionEngine LLVMDisposeMemoryBuffer
-    LLVMDisposeMessage LLVMDisposeModule LLVMDisposePassBuilderOptions LLVMDisposeTargetData LLVMDisposeTargetMachine
+    LLVMBuildAddrSpaceCast LLVMBuildAlloca LLVMBuildAtomicCmpXchg LLVMBuildAtomicRMW LLVMBuildBinOp LLVMBuildBr
+    LLVMBuildCall2 LLVMBuildCast LLVMBuildCondBr LLVMBuildExtractElement LLVMBuildExtractValue LLVMBuildFCmp
+    LLVMBuildFNeg LLVMBuildFence LLVMBuildFreeze LLVMBuildGEP2 LLVMBuildICmp LLVMBuildInBoundsGEP2
+    LLVMBuildInsertElement LLVMBuildLoad2 LLVMBuildPhi LLVMBuildRet LLVMBuildRetVoid LLVMBuildSelect
+    LLVMBuildShuffleVector LLVMBuildStore LLVMBuildZExtOrBitCast LLVMCanValueUseFastMathFlags LLVMCloneModule
+    LLVMConstInt LLVMConstNull LLVMConstPointerNull LLVMConstStringInContext2 LLVMConstVector LLVMContextCreate
+    LLVMContextDispose LLVMContextSetDiagnosticHandler LLVMCopyStringRepOfTargetData LLVMCountParams
+    LLVMCountStructElementTypes LLVMCreateBuilderInContext LLVMCreateDIBuilder LLVMCreateEnumAttribute
+    LLVMCreateMemoryBufferWithMemoryRangeCopy LLVMCreateMessage LLVMCreatePassBuilderOptions LLVMCreateStringAttribute
+    LLVMCreateTargetDataLayout LLVMCreateTargetMachine LLVMDIBuilderCreateCompileUnit LLVMDIBuilderCreateDebugLocation
+    LLVMDIBuilderCreateFile LLVMDIBuilderCreateFunction LLVMDIBuilderCreateLexicalBlockFile
+    LLVMDIBuilderCreateSubroutineType LLVMDIBuilderFinalize LLVMDebugMetadataVersion LLVMDisposeBuilder
+    LLVMDisposeDIBuilder LLVMDisposeErrorMessage LLVMDisposeExecutionEngine LLVMDisposeMemoryBuffer LLVMDisposeMessage
+    LLVMDisposeModule LLVMDisposePassBuilderOptions LLVMDisposeTargetData LLVMDisposeTargetMachine
     LLVMDoubleTypeInContext LLVMFloatTypeInContext LLVMFunctionType LLVMGetArrayLength LLVMGetBasicBlockParent
     LLVMGetBufferSize LLVMGetBufferStart LLVMGetDataLayoutStr LLVMGetDefaultTargetTriple LLVMGetDiagInfoDescription
     LLVMGetDiagInfoSeverity LLVMGetEnumAttributeKindForName LLVMGetErrorMessage LLVMGetFirstBasicBlock
@@ -84,18 +82,12 @@ stubs! {
     LLVMSetFastMathFlags LLVMSetFunctionCallConv LLVMSetGlobalConstant LLVMSetInitializer LLVMSetLinkage LLVMSetMetadata
     LLVMSetOrdering LLVMSetSubprogram LLVMSetTarget LLVMSetValueName2 LLVMStructTypeInContext
     LLVMTargetMachineEmitToMemoryBuffer LLVMTemporaryMDNode LLVMTypeOf LLVMValueAsBasicBlock LLVMValueAsMetadata
-    LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule LLVMVoidTypeInContext
-
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmParser
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmPrinter
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86Disassembler
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86Target
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86TargetInfo
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86TargetMC
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64AsmParser
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64AsmPrinter
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64Disassembler
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64Target
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64TargetInfo
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64TargetMC
+    LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule LLVMVoidTypeInContext #[cfg(target_arch = "x86_64")]
+    LLVMInitializeX86AsmParser #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmPrinter #[cfg(target_arch = "x86_64")]
+    LLVMInitializeX86Disassembler #[cfg(target_arch = "x86_64")] LLVMInitializeX86Target #[cfg(target_arch = "x86_64")]
+    LLVMInitializeX86TargetInfo #[cfg(target_arch = "x86_64")] LLVMInitializeX86TargetMC #[cfg(target_arch = "aarch64")]
+    LLVMInitializeAArch64AsmParser #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64AsmPrinter #[cfg(target_arch =
+    "aarch64")] LLVMInitializeAArch64Disassembler #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64Target
+    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64TargetInfo #[cfg(target_arch = "aarch64")]
+    LLVMInitializeAArch64TargetMC
 }

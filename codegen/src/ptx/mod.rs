@@ -14,10 +14,9 @@ use std::hash::Hash;
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
-use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
 
-use crate::ir::{Inst, Kernel, Op, Source};
+use crate::ir::{Fence, Inst, Kernel, Op, Source};
 use crate::{Error, llvm};
 
 /// The only sub-group width.
@@ -50,7 +49,9 @@ pub fn symbol(kernel: &Kernel) -> String {
 
 /// Whether each work-group may be launched as a power of two of smaller blocks, which are neighbours along `x`.
 pub fn is_divisible(kernel: &Kernel) -> bool {
-    let needs_group = |inst: &Inst| inst.op.scope().is_some() || matches!(inst.op, Op::Ptx(_));
+    let needs_group = |inst: &Inst| {
+        inst.op.scope().is_some() || matches!(inst.op, Op::Ptx(_) | Op::Fence(Fence { is_device_wide: false, .. }))
+    };
     kernel.is_plain
         && kernel.shape.items().is_power_of_two()
         && kernel.local_memory() == 0
@@ -65,22 +66,21 @@ pub fn inputs(kernel: &Kernel, architecture: Architecture) -> impl Hash {
 
 /// Compiles a kernel to PTX.
 pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error> {
-    let bug = |why: &dyn std::fmt::Display| Error::Bug(format!("LLVM refuses `{}`: {why}", kernel.name));
+    let bug = |why: String| llvm::refusal(kernel, why);
     let llvm = llvm::load()?;
-    let machine = target_machine(architecture).ok_or_else(|| bug(&"it has no NVPTX target"))?;
+    let machine = target_machine(architecture).ok_or_else(|| bug("it has no NVPTX target".into()))?;
 
     let context = Context::create();
     let module = llvm::module(&context, &machine, kernel);
     entry::define(llvm, &context, &module, kernel);
-    module.verify().map_err(|why| bug(&why))?;
+    module.verify().map_err(|why| bug(why.to_string()))?;
 
     let ptx = llvm::watched(&context, || {
         // LLVM can work out the alignment of an address, and so merge neighbouring accesses, only once it knows the space.
-        let passes = "function(infer-address-spaces),default<O3>";
-        module.run_passes(passes, &machine, PassBuilderOptions::create()).map_err(|why| why.to_string())?;
-        machine.write_to_memory_buffer(&module, FileType::Assembly).map_err(|why| why.to_string())
+        llvm::optimise(&machine, &module, "function(infer-address-spaces),default<O3>")?;
+        llvm::write(&machine, &module, FileType::Assembly)
     });
-    let ptx = ptx.map_err(|why| bug(&why))?;
+    let ptx = ptx.map_err(bug)?;
     Ok(errata::avoid(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0')))
 }
 

@@ -48,9 +48,7 @@ impl<'t> Expand<'t> {
                 let wide: Vec<_> = args.iter().map(|&arg| ir.convert(arg, Scalar::F64)).collect();
                 (Op::Convert(Scalar::F32), vec![ir.value(op, &wide)])
             }
-            (Op::Shuffle(kind), &[x, n]) if kind != Shuffle::Index => {
-                (Op::Shuffle(Shuffle::Index), vec![x, source_lane(ir, kind, n)])
-            }
+            (Op::Shuffle(kind), &[x, n]) => (Op::Shuffle(Shuffle::Index), vec![x, source_lane(ir, kind, n)]),
             (Op::Any(Scope::SubGroup), &[predicate]) => {
                 (Op::Compare(CompareOp::Ne), vec![ir.value(Op::Ballot, &[predicate]), 0_u64.into()])
             }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -142,7 +142,7 @@ impl Job {
             start += last - first;
         }
         let is_last = self.unfinished.fetch_sub(count, Ordering::Release) == count;
-        if is_last && *self.is_asleep.lock().unwrap_or_else(PoisonError::into_inner) {
+        if is_last && *crate::lock(&self.is_asleep) {
             self.alarm.notify_one();
         }
         count
@@ -162,7 +162,7 @@ impl Job {
         while is_running() && start.elapsed() < 2 * WAKING {
             std::hint::spin_loop();
         }
-        let mut is_asleep = self.is_asleep.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut is_asleep = crate::lock(&self.is_asleep);
         *is_asleep = true;
         drop(self.alarm.wait_while(is_asleep, |_| is_running()));
     }

@@ -3,7 +3,6 @@
 use std::ptr;
 
 use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUdeviceptr};
-use sycl_rs_codegen::fault::Record;
 
 use super::api::{Context, Owned, call};
 use super::blocks::Blocks;
@@ -11,17 +10,18 @@ use super::memory::address;
 use super::module::Function;
 use super::stream::{CudaStream, pointers, words};
 use crate::Result;
-use crate::driver::{Batch, Launch, Param, REPORT, Stream, Stretch, own};
+use crate::driver::{Batch, Launch, Param, Stream, Stretch, own};
+use crate::slots::{RECORD, REPORT};
 
 /// Drivers before CUDA 12 lack some of these, and are given a graph's launches one by one.
 pub(super) const FUNCTIONS: &str = "cuGraphCreate cuGraphDestroy cuGraphAddKernelNode_v2 cuGraphInstantiateWithFlags \
     cuGraphExecKernelNodeSetParams_v2 cuGraphExecDestroy cuGraphLaunch";
 
 /// Where a report's record starts.
-const RECORD: usize = REPORT - size_of::<Record>();
+const RECORD_OFFSET: usize = REPORT - RECORD;
 
 pub(super) fn collector(context: Context) -> Result<Function> {
-    const { assert!(REPORT == 264 && RECORD == 8, "the PTX has these numbers") };
+    const { assert!(REPORT == 264 && RECORD_OFFSET == 8, "the PTX has these numbers") };
     Function::assemble(context, include_str!("collect.ptx"), "collect", 1, 0)
 }
 
@@ -56,7 +56,7 @@ impl Node {
     fn new(launch: &Launch, reports: CUdeviceptr) -> Self {
         let Launch { executable, groups, local_memory, params, slot } = *launch;
         let report = reports + (slot * REPORT) as u64;
-        let words = words(params, report, report + RECORD as u64).collect();
+        let words = words(params, report, report + RECORD_OFFSET as u64).collect();
         Self { function: own::<Function>(executable).clone(), groups, local_memory, words }
     }
 

@@ -16,7 +16,8 @@ use super::mark::{CudaMark, Events};
 use super::memory::{self, address};
 use super::module::Function;
 use crate::Result;
-use crate::driver::{FLAG, Launch, Mark, Native, Param, SLOTS, Stream, Stretch, own, take_record};
+use crate::driver::{Launch, Mark, Native, Param, Stream, Stretch, own};
+use crate::slots::{FLAG, RECORD, SLOTS, take_record};
 
 pub(super) struct CudaStream {
     stream: Owned<sys::CUstream>,
@@ -29,7 +30,7 @@ pub(super) struct CudaStream {
 
 impl CudaStream {
     pub(super) fn new(context: Context, is_timed: bool) -> Result<Self> {
-        let (size, mut mapped_records) = (SLOTS * size_of::<Record>(), 0);
+        let (size, mut mapped_records) = (SLOTS * RECORD, 0);
         let (flags, records) = (memory::on_device(context, SLOTS * FLAG)?, memory::pinned(context, size)?);
         // SAFETY: the stream is destroyed by its own function, and the flags and records have those sizes.
         unsafe {
@@ -68,7 +69,7 @@ pub(super) fn pointers(words: &mut [u64]) -> impl Iterator<Item = *mut c_void> {
 impl Stream for CudaStream {
     fn launch(&self, launch: &Launch) -> Result<()> {
         let function = own::<Function>(launch.executable);
-        let record = self.mapped_records + (launch.slot * size_of::<Record>()) as u64;
+        let record = self.mapped_records + (launch.slot * RECORD) as u64;
         // They are filled in place, since moving them would cost as much again.
         let (mut values, mut params) = (SmallVec::<[u64; 32]>::new(), SmallVec::<[*mut c_void; 32]>::new());
         values.extend(words(launch.params, self.flag(launch.slot), record));
@@ -110,9 +111,8 @@ impl Stream for CudaStream {
     }
 
     fn take_fault(&self, slot: usize) -> Result<Option<Record>> {
-        assert!(slot < SLOTS);
-        // SAFETY: the slot is in bounds. Its launch has finished, and it is not used again until this returns.
-        let record = take_record(unsafe { &mut *self.records.handle.cast::<Record>().add(slot) });
+        // SAFETY: the slot's launch has finished, and the slot is not used again until this returns.
+        let record = unsafe { take_record(self.records.handle.cast(), slot) };
         if record.is_some() {
             // SAFETY: the flag is in bounds, and its next launch comes later in the stream.
             unsafe { call!(cuMemsetD8Async(self.flag(slot), 0, FLAG, self.stream.enter()?)) }?;

@@ -7,8 +7,9 @@ use sycl_rs_codegen::ir::Source;
 
 use super::launch::{Launch, Snapshot};
 use crate::call::{Call, Draft};
-use crate::driver::{self, REPORT, Stream, Stretch};
+use crate::driver::{self, Stream, Stretch};
 use crate::memory::End;
+use crate::slots::REPORT;
 use crate::timeline::{Manner, Subject};
 use crate::{Access, Device, Event, Queue, Region, Result, lock};
 

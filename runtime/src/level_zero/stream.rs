@@ -16,7 +16,8 @@ use super::event::Event;
 use super::kernel::Function;
 use super::memory::{self, Allocation};
 use super::{Context, List};
-use crate::driver::{FLAG, Kind, Launch, Mark, Native, SLOTS, Stream, Stretch, own, take_record};
+use crate::driver::{Kind, Launch, Mark, Native, Stream, Stretch, own};
+use crate::slots::{FLAG, RECORD, SLOTS, take_record};
 use crate::spirv::Argument;
 use crate::{Result, lock};
 
@@ -43,7 +44,7 @@ impl LevelZeroStream {
         let stream = Self {
             state: Mutex::new(State { list, in_use: VecDeque::new(), spare: Vec::new() }),
             flags: Allocation::new(context.clone(), SLOTS * FLAG, Kind::Device)?,
-            records: Allocation::new(context.clone(), SLOTS * size_of::<Record>(), Kind::Pinned)?,
+            records: Allocation::new(context.clone(), SLOTS * RECORD, Kind::Pinned)?,
             context,
             is_timed,
         };
@@ -148,9 +149,8 @@ impl Stream for LevelZeroStream {
     }
 
     fn take_fault(&self, slot: usize) -> Result<Option<Record>> {
-        assert!(slot < SLOTS);
-        // SAFETY: the slot is in bounds. Its launch has finished, and it is not used again until this returns.
-        let record = take_record(unsafe { &mut *self.records.whole.start().cast::<Record>().add(slot) });
+        // SAFETY: the slot's launch has finished, and the slot is not used again until this returns.
+        let record = unsafe { take_record(self.records.whole.start().cast(), slot) };
         record.map(|record| self.zero(self.flags.whole.part(slot * FLAG, FLAG)).map(|()| record)).transpose()
     }
 }

@@ -15,11 +15,10 @@ use sycl_rs_codegen::fault::{RECORD_WORDS, Record};
 use super::kernel::Function;
 use super::memory::buffer;
 use super::{Context, During, new_queue};
-use crate::driver::{FLAG, Kind, Launch, Mark, Memory, Native, SLOTS, Stream, Stretch, own, take_record};
+use crate::driver::{Kind, Launch, Mark, Memory, Native, Stream, Stretch, own};
+use crate::slots::{FLAG, RECORD, SLOTS, take_record};
 use crate::spirv::Argument;
 use crate::{Result, lock};
-
-const RECORD: usize = size_of::<Record>();
 
 pub(super) struct OpenClStream {
     queue: CommandQueue,
@@ -154,9 +153,8 @@ impl Stream for OpenClStream {
     }
 
     fn take_fault(&self, slot: usize) -> Result<Option<Record>> {
-        assert!(slot < SLOTS);
-        // SAFETY: the slot is in bounds. Its copy has arrived, and it is not used again until this returns.
-        let Some(record) = take_record(unsafe { &mut *self.copy.cast::<Record>().add(slot) }) else { return Ok(None) };
+        // SAFETY: the slot's copy has arrived, and the slot is not used again until this returns.
+        let Some(record) = (unsafe { take_record(self.copy.cast(), slot) }) else { return Ok(None) };
         self.clear(slot..slot + 1).map(|()| Some(record))
     }
 }

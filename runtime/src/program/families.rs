@@ -35,10 +35,10 @@ pub enum Ablation {
     Contraction,
 }
 
-/// Has the kernels that are launched on a device while `work` runs compiled without something. Graphs are not affected.
+/// Has the kernels that are launched on a device while `work` runs compiled without something. Earlier graphs keep theirs.
 ///
 /// # Safety
-/// If that is their checks, none of them would have failed.
+/// If that is their checks, none of them would have failed, and `work` records no graph.
 pub unsafe fn ablate<T>(device: &Device, ablation: Ablation, work: impl FnOnce() -> T) -> T {
     struct Restore<'a>(&'a Families);
 

@@ -138,10 +138,7 @@ impl Program {
         let processor = if device.description.aspects.contains(&Aspect::Cpu) { Processor::Cpu } else { Processor::Gpu };
         let mut kernel = prepared.finish(settled, processor).map_err(compile_error)?;
         let sizes = kernel.params.iter().map(|param| param.var.ty.size());
-        let has_offset = |source| {
-            matches!(source, Source::ReadBuffer(_) | Source::WriteBuffer(_) | Source::Partials(_) | Source::Log)
-                && device.driver.takes_offsets()
-        };
+        let has_offset = |source: Source| source.is_buffer() && device.driver.takes_offsets();
         let offsets = kernel.params.iter().filter(|param| has_offset(param.source)).map(|_| 8);
         let bytes = sizes.chain(offsets).fold(0, |end: u64, size| end.next_multiple_of(size) + size);
         let most = device.description.limits.parameters as u64;

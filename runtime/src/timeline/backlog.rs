@@ -12,7 +12,8 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::{Brackets, Dependencies, Locked, Manner, Operation, Running, State, Subject, Timeline, Work};
-use crate::driver::{SLOTS, Stream};
+use crate::driver::Stream;
+use crate::slots::SLOTS;
 use crate::{Error, ErrorKind, Result, lock};
 
 /// While operations keep coming, the worker looks for them this often, which spares their submitters a system call.

@@ -34,7 +34,8 @@ use room::Burdens;
 pub(crate) use room::Owner;
 
 use crate::device::Physical;
-use crate::driver::{Mark, SLOTS, Stream};
+use crate::driver::{Mark, Stream};
+use crate::slots::SLOTS;
 use crate::{Result, lock};
 
 /// So that fault slots can be used again without emptying the stream.

@@ -8,8 +8,8 @@ use sycl_rs_codegen::fault::{Fault, Record};
 
 use super::{Point, Profile, Timeline};
 use crate::call::Call;
-use crate::driver::SLOTS;
 use crate::program::Program;
+use crate::slots::SLOTS;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Operation {

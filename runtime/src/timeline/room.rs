@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use super::{MOST_BETWEEN_MARKS, State, Timeline};
-use crate::driver::SLOTS;
 use crate::lock;
+use crate::slots::SLOTS;
 
 /// A queue is crowded if its burdens are over both of these. Two let the host prepare one while the device uses another.
 const MAX_BURDENS: usize = 2;

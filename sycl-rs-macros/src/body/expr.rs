@@ -248,6 +248,7 @@ impl Quoter {
     pub(super) fn constant(&mut self, path: &impl ToTokens, at: Span) -> (Fact, TokenStream) {
         let (slot, fact) = self.facts.read("constant", at);
         let closure = quote_spanned!(at=> || __sycl::describe(&#path));
+        // It names a constant, and so captures nothing, as `thunk` requires.
         (fact, quote!(({ let __closure = #closure; unsafe { __sycl::thunk(#slot, __closure) } })))
     }
 

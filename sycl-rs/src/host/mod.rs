@@ -5,6 +5,7 @@ pub(crate) mod argument;
 mod array;
 pub(crate) mod borrows;
 pub(crate) mod buffer;
+pub mod capture;
 pub(crate) mod data;
 mod encoding;
 pub(crate) mod function;

@@ -8,7 +8,7 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::types::BasicTypeEnum;
 
 use super::Vectoriser;
-use crate::ir::{BinaryOp, Exit, Label, Labelled, Region, Scalar, Source, Stmt, Value, Var};
+use crate::ir::{BinaryOp, Exit, Label, Labelled, Region, Scalar, Stmt, Value, Var};
 use crate::llvm::Operand;
 
 /// A label. Its state is in variables, which LLVM turns into phis.
@@ -63,8 +63,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
 
     /// Enters `then`. A body that raises the fault flag is kept out of the way.
     fn branch_to_body(&self, condition: Operand<'c>, body: &Region, then: BasicBlock<'c>, next: BasicBlock<'c>) {
-        let flag =
-            self.kernel.params.iter().find(|param| param.source == Source::FaultFlag).map(|param| param.var.into());
+        let flag = self.kernel.fault_flag();
         let panics = body
             .stmts
             .iter()

@@ -4,6 +4,7 @@
 //! not running hold anything but poison. Code is entered only if some lane is running.
 
 mod atomic;
+mod code;
 mod control;
 mod entry;
 mod memory;
@@ -12,9 +13,7 @@ mod shuffle;
 use std::ops::Deref;
 
 use inkwell::basic_block::BasicBlock;
-use inkwell::llvm_sys::core::LLVMBuildGEP2;
-use inkwell::types::{AsTypeRef, BasicTypeEnum, VectorType};
-use inkwell::values::AsValueRef;
+use inkwell::types::BasicTypeEnum;
 use inkwell::{AtomicOrdering, IntPredicate};
 use rustc_hash::FxHashMap;
 
@@ -55,65 +54,6 @@ impl<'c, 'k> Deref for Vectoriser<'c, 'k> {
 
     fn deref(&self) -> &Self::Target {
         &self.code
-    }
-}
-
-impl<'c> Code<'c, '_> {
-    /// The address so many bytes further on. Either may be a vector. It need not be valid, as in a lane that is not running.
-    fn advance(&self, address: Operand<'c>, bytes: Operand<'c>) -> Operand<'c> {
-        let (builder, byte) = (self.builder.as_mut_ptr(), self.context.i8_type().as_type_ref());
-        // SAFETY: inkwell's own builder takes no vectors. One index is right for any element type.
-        unsafe {
-            Operand::new(LLVMBuildGEP2(
-                builder,
-                byte,
-                address.as_value_ref(),
-                &mut bytes.as_value_ref(),
-                1,
-                c"".as_ptr(),
-            ))
-        }
-    }
-
-    /// The address of an element.
-    fn index(&self, address: Operand<'c>, size: u64, index: Operand<'c>) -> Operand<'c> {
-        let bytes = self.combine(BinaryOp::Mul, Scalar::U64, index, self.constant_like(index, Scalar::U64, size));
-        self.advance(address, bytes)
-    }
-
-    /// A constant vector.
-    fn sequence(&self, ty: Scalar, elements: impl Iterator<Item = u64>) -> Operand<'c> {
-        VectorType::const_vector(&Vec::from_iter(elements.map(|bits| self.constant(ty, bits)))).into()
-    }
-
-    /// Emits a branch with two ways, which both give a value or both give none.
-    fn either(
-        &self,
-        condition: Operand<'c>,
-        likely: &dyn Fn() -> Option<Operand<'c>>,
-        unlikely: &dyn Fn() -> Option<Operand<'c>>,
-    ) -> Option<Operand<'c>> {
-        let [first, second, end] = [(); 3].map(|()| self.new_block());
-        self.branch(self.expect(condition, true), first, second);
-        let results = [(first, likely), (second, unlikely)].map(|(block, way)| {
-            self.enter(block);
-            let result = way().map(|result| (result, self.current()));
-            self.go_to(end);
-            result
-        });
-        self.enter(end);
-        let [Some(first), Some(second)] = results else { return None };
-        let phi = built(self.builder.build_phi(first.0.get_type(), ""));
-        phi.add_incoming(&[(&first.0, first.1), (&second.0, second.1)]);
-        Some(phi.as_basic_value())
-    }
-
-    fn expect(&self, condition: Operand<'c>, outcome: bool) -> Operand<'c> {
-        self.intrinsic(
-            "llvm.expect.i1",
-            condition.get_type(),
-            &[condition, self.constant(Scalar::Bool, outcome.into())],
-        )
     }
 }
 

@@ -1,18 +1,12 @@
-//! What the OpenCL and Level Zero back ends share: how to read a device's answers, and how to call a module.
-
-use std::ffi::CString;
+//! Turns a device's answers into its description, and into a target for the compiler.
 
 use sycl_rs_codegen::Need;
-use sycl_rs_codegen::fault::Record;
-use sycl_rs_codegen::ir::{GroupShape, Kernel, Scalar};
-use sycl_rs_codegen::spirv::{self, Base, FloatAtomics, SubGroups, Target};
+use sycl_rs_codegen::spirv::{Base, FloatAtomics, SubGroups, Target};
 
+use crate::Aspect;
 use crate::aspect::present;
 use crate::device::{Description, Identity, Limits};
 use crate::discovery::Obstacle;
-use crate::driver::{FLAG, Launch, Param, Stretch};
-use crate::dump::Dump;
-use crate::{Aspect, Error, ErrorKind, Result};
 
 pub(crate) const INTEL: u32 = 0x8086;
 /// What a compute unit of an Intel GPU holds: eight threads of 32 lanes. On a CPU it leaves each core a few groups.
@@ -106,86 +100,4 @@ fn usable_widths(mut sizes: Vec<u32>) -> Result<Vec<u32>, String> {
     sizes.retain(|size| size.is_power_of_two() && (4..=64).contains(size));
     sizes.sort_unstable();
     if sizes.is_empty() { Err("None of its sub-group sizes is a power of two from 4 to 64".into()) } else { Ok(sizes) }
-}
-
-/// All that a driver has to know of a module to launch it.
-pub(crate) struct Signature {
-    pub symbol: CString,
-    pub shape: GroupShape,
-    /// The sub-group size that it requires.
-    width: Option<u32>,
-    types: Vec<Scalar>,
-    bases: Vec<Base>,
-}
-
-/// One argument of a launch.
-pub(crate) enum Argument {
-    /// The first so many of these bytes.
-    Bytes([u8; 8], usize),
-    /// The whole allocation that this is in.
-    Buffer(Stretch),
-    /// Local memory of this size.
-    Local(usize),
-    /// The fault flags of all slots.
-    FaultFlags,
-    /// Their records.
-    FaultRecords,
-}
-
-/// Compiles a kernel to the bytes of a module.
-pub(crate) fn compile(kernel: &mut Kernel, target: &Target, dump: Option<&Dump>) -> (Vec<u8>, Signature) {
-    let spirv::Module { bytes, bases, width } = spirv::emit(kernel, target);
-    dump.inspect(|dump| dump.write_spirv(&bytes));
-    let symbol = CString::new(kernel.symbol()).expect("a symbol is letters and digits");
-    let types = kernel.params.iter().map(|param| param.var.ty).collect();
-    (bytes, Signature { symbol, shape: kernel.shape, width, types, bases })
-}
-
-impl Signature {
-    pub(crate) fn arguments<'a>(&'a self, launch: &'a Launch) -> impl Iterator<Item = Argument> {
-        let offset = |size: usize| Argument::Bytes(((launch.slot * size) as u64).to_le_bytes(), 8);
-        let params = launch.params.iter().zip(&self.types).map(move |(param, ty)| match *param {
-            Param::Bits(bits) => Argument::Bytes(bits.to_le_bytes(), ty.size() as usize),
-            Param::Read(memory) | Param::Write(memory) => Argument::Buffer(memory),
-            Param::FaultFlag => offset(FLAG),
-            Param::FaultRecord => offset(size_of::<Record>()),
-        });
-        let offsets = launch.params.iter().filter_map(|param| match param {
-            Param::Read(memory) | Param::Write(memory) => {
-                Some(Argument::Bytes((memory.offset as u64).to_le_bytes(), 8))
-            }
-            _ => None,
-        });
-        params.chain(offsets).chain(self.bases.iter().map(|base| match base {
-            // Drivers refuse a size of zero.
-            Base::Local => Argument::Local(launch.local_memory.max(1)),
-            Base::FaultFlags => Argument::FaultFlags,
-            Base::FaultRecords => Argument::FaultRecords,
-        }))
-    }
-
-    pub(crate) fn can_panic(&self) -> bool {
-        self.bases.contains(&Base::FaultRecords)
-    }
-
-    /// Refuses a kernel that its driver has built with other sub-groups than it asked for. Intel's CPU runtime does
-    /// that without a word when it cannot vectorise.
-    pub(crate) fn confirm_width(&self, kernel: &Kernel, built: impl FnOnce() -> Result<u32>) -> Result<()> {
-        let Some(width) = self.width else { return Ok(()) };
-        match built()? {
-            built if built == width || (self.shape.items()..width).contains(&built) => Ok(()),
-            built => Err(Error::new(
-                ErrorKind::Compile,
-                format!(
-                    "the driver gave `{}` sub-groups of {built} in place of {width}; please report it",
-                    kernel.name
-                ),
-            )),
-        }
-    }
-}
-
-/// The error for a module that a driver could not build.
-pub(crate) fn build_failure(kernel: &Kernel, error: &Error, log: &str) -> Error {
-    Error::new(ErrorKind::Compile, format!("cannot build `{}`: {error}\n{}", kernel.name, log.trim()).trim_end())
 }

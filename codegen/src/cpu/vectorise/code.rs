@@ -1,0 +1,67 @@
+//! Instructions that only the CPU's code has a use for.
+
+use inkwell::llvm_sys::core::LLVMBuildGEP2;
+use inkwell::types::{AsTypeRef, VectorType};
+use inkwell::values::AsValueRef;
+
+use crate::ir::{BinaryOp, Scalar};
+use crate::llvm::{Code, Operand, built};
+
+impl<'c> Code<'c, '_> {
+    /// The address so many bytes further on. Either may be a vector. It need not be valid, as in a lane that is not running.
+    pub(super) fn advance(&self, address: Operand<'c>, bytes: Operand<'c>) -> Operand<'c> {
+        let (builder, byte) = (self.builder.as_mut_ptr(), self.context.i8_type().as_type_ref());
+        // SAFETY: inkwell's own builder takes no vectors. One index is right for any element type.
+        unsafe {
+            Operand::new(LLVMBuildGEP2(
+                builder,
+                byte,
+                address.as_value_ref(),
+                &mut bytes.as_value_ref(),
+                1,
+                c"".as_ptr(),
+            ))
+        }
+    }
+
+    /// The address of an element.
+    pub(super) fn index(&self, address: Operand<'c>, size: u64, index: Operand<'c>) -> Operand<'c> {
+        let bytes = self.combine(BinaryOp::Mul, Scalar::U64, index, self.constant_like(index, Scalar::U64, size));
+        self.advance(address, bytes)
+    }
+
+    /// A constant vector.
+    pub(super) fn sequence(&self, ty: Scalar, elements: impl Iterator<Item = u64>) -> Operand<'c> {
+        VectorType::const_vector(&Vec::from_iter(elements.map(|bits| self.constant(ty, bits)))).into()
+    }
+
+    /// Emits a branch with two ways, which both give a value or both give none.
+    pub(super) fn either(
+        &self,
+        condition: Operand<'c>,
+        likely: &dyn Fn() -> Option<Operand<'c>>,
+        unlikely: &dyn Fn() -> Option<Operand<'c>>,
+    ) -> Option<Operand<'c>> {
+        let [first, second, end] = [(); 3].map(|()| self.new_block());
+        self.branch(self.expect(condition, true), first, second);
+        let results = [(first, likely), (second, unlikely)].map(|(block, way)| {
+            self.enter(block);
+            let result = way().map(|result| (result, self.current()));
+            self.go_to(end);
+            result
+        });
+        self.enter(end);
+        let [Some(first), Some(second)] = results else { return None };
+        let phi = built(self.builder.build_phi(first.0.get_type(), ""));
+        phi.add_incoming(&[(&first.0, first.1), (&second.0, second.1)]);
+        Some(phi.as_basic_value())
+    }
+
+    pub(super) fn expect(&self, condition: Operand<'c>, outcome: bool) -> Operand<'c> {
+        self.intrinsic(
+            "llvm.expect.i1",
+            condition.get_type(),
+            &[condition, self.constant(Scalar::Bool, outcome.into())],
+        )
+    }
+}

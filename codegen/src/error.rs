@@ -1,0 +1,40 @@
+//! The compiler's errors.
+
+use crate::ir::{Kernel, Location};
+
+/// Why a kernel could not be compiled.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The program asks for something that no device can do, or that this compiler cannot yet.
+    #[error("{what} is not supported in device code, at {at}")]
+    Unsupported {
+        /// The construct.
+        what: String,
+        /// Where it is.
+        at: Location,
+    },
+    /// The kernel would take too long to compile.
+    #[error("`{kernel}` is too large: {why}")]
+    TooLarge {
+        /// Its name.
+        kernel: String,
+        /// The numbers, and the place.
+        why: String,
+    },
+    /// No usable LLVM was found. The text says what was tried and what to do.
+    #[error("{0}")]
+    NoLlvm(String),
+    /// The compiler has broken one of its own rules.
+    #[error("internal compiler error, please report it: {0}")]
+    Bug(String),
+}
+
+impl Error {
+    pub(crate) fn unsupported(what: impl Into<String>, at: Location) -> Self {
+        Self::Unsupported { what: what.into(), at }
+    }
+
+    pub(crate) fn too_large(kernel: &Kernel, why: String) -> Self {
+        Self::TooLarge { kernel: kernel.name.clone(), why }
+    }
+}

@@ -57,9 +57,8 @@ pub(crate) fn run(steps: &[&str]) -> Result {
             tool => {
                 let mut sanitizer = Command::new("compute-sanitizer");
                 sanitizer.args(["--error-exitcode=1", "--tool", tool]).arg(folder.join(SUITES[0].0)).arg("--quiet");
-                if tool != "memcheck" {
-                    sanitizer.args(SHARING);
-                }
+                // The children of `exits` leave so much work pending that it would hold the others up for many minutes.
+                sanitizer.args(if tool == "memcheck" { &["--skip", "exits::"][..] } else { &SHARING });
                 if tool == "racecheck" {
                     sanitizer.args(LARGE.iter().flat_map(|test| ["--skip", test]));
                 }

@@ -59,7 +59,7 @@ fn snapshot(repository: &Path) -> Result {
             .args(args.split(' '))
             .run()
     };
-    git("add -- *.rs *.toml").and_then(|()| git("commit --quiet --no-verify --message=snapshot"))
+    git("add -- *.rs *.ptx *.toml").and_then(|()| git("commit --quiet --no-verify --message=snapshot"))
 }
 
 /// A `PATH` with an `llvm-config` of the version that llvm-sys wants. It names no headers or libraries, so any use of it fails.

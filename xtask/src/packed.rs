@@ -23,6 +23,9 @@ const SHARING: [&str; 9] = [
 /// These launch millions of items, which would take `racecheck` many minutes. Smaller tests run the same library code.
 const LARGE: [&str; 3] = ["any_length_and_type", "float_scans_have", "a_panic_stops_only"];
 
+/// These keep the GPU busy on purpose. `memcheck` runs one kernel at a time, so all others would wait for minutes.
+const LONG: [&str; 2] = ["exits::", "overtake"];
+
 pub(crate) fn run(steps: &[&str]) -> Result {
     if !steps.iter().all(|step| ["test", "memcheck", "racecheck", "synccheck", "bench"].contains(step)) {
         return Err(USAGE.into());
@@ -57,8 +60,11 @@ pub(crate) fn run(steps: &[&str]) -> Result {
             tool => {
                 let mut sanitizer = Command::new("compute-sanitizer");
                 sanitizer.args(["--error-exitcode=1", "--tool", tool]).arg(folder.join(SUITES[0].0)).arg("--quiet");
-                // The children of `exits` leave so much work pending that it would hold the others up for many minutes.
-                sanitizer.args(if tool == "memcheck" { &["--skip", "exits::"][..] } else { &SHARING });
+                if tool == "memcheck" {
+                    sanitizer.args(LONG.iter().flat_map(|test| ["--skip", test]));
+                } else {
+                    sanitizer.args(SHARING);
+                }
                 if tool == "racecheck" {
                     sanitizer.args(LARGE.iter().flat_map(|test| ["--skip", test]));
                 }

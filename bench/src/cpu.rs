@@ -7,7 +7,7 @@ use sycl_rs::prelude::*;
 
 use crate::dpcpp::{self, Peer};
 use crate::rows::Row;
-use crate::timing::median;
+use crate::timing::{geometric_mean, median};
 use crate::{Result, idle};
 
 /// A CPU's times drift, so the sides take turns at each row.
@@ -28,16 +28,16 @@ pub(crate) fn run(queue: &Queue, rows: &[&Row]) -> Result<()> {
     println!("{}, {}\n", queue.device(), queue.device().driver_version());
     println!("| workload | DPC++ | sycl-rs | DPC++ (µs) | sycl-rs (µs) | ratio | rayon (µs) | speed-up over rayon |");
     println!("|---|---|---|--:|--:|--:|--:|--:|");
-    let mut log_sum = 0.0;
+    let mut ratios = Vec::new();
     for row @ Row { workload, twin, ours: how, .. } in rows {
         let Times { dpcpp, ours, rayon } =
             time(queue, &program, row).map_err(|error| format!("{workload}: {error}"))?;
         let (ratio, digits) = (ours / dpcpp, if dpcpp < 100.0 { 2 } else { 0 });
         let rayon = rayon.map_or("|".into(), |rayon| format!("{rayon:.0} | {:.2}", rayon / ours));
         println!("| {workload} | {twin} | {how} | {dpcpp:.digits$} | {ours:.digits$} | {ratio:.3} | {rayon} |");
-        log_sum += ratio.ln();
+        ratios.push(ratio);
     }
-    println!("\nGeometric mean of the ratios to DPC++: {:.3}", (log_sum / rows.len() as f64).exp());
+    println!("\nGeometric mean of the ratios to DPC++: {:.3}", geometric_mean(&ratios));
     Ok(())
 }
 

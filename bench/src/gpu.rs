@@ -6,6 +6,7 @@ use sycl_rs::Queue;
 use sycl_rs_runtime::{Ablation, ablate};
 
 use crate::rows::{Kind, Row};
+use crate::timing::geometric_mean;
 use crate::yardstick::Twin;
 use crate::{Result, chart, yardstick};
 
@@ -43,11 +44,9 @@ pub(crate) fn run(queue: &Queue, rows: &[&Row], chart: Option<&str>) -> Result<(
     println!();
     for (which, kinds) in [("yardstick's", &[Kind::Twin][..]), ("same with the further", &[Kind::Twin, Kind::Further])]
     {
-        let logs =
-            Vec::from_iter(ratios.iter().filter(|(row, _)| kinds.contains(&row.kind)).map(|(_, ratio)| ratio.ln()));
-        if !logs.is_empty() {
-            let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
-            println!("Geometric mean of the {which} kernels, {} rows: {mean:.3}", logs.len());
+        let counted = Vec::from_iter(ratios.iter().filter(|(row, _)| kinds.contains(&row.kind)).map(|&(_, it)| it));
+        if !counted.is_empty() {
+            println!("Geometric mean of the {which} kernels, {} rows: {:.3}", counted.len(), geometric_mean(&counted));
         }
     }
     Ok(chart.map_or(Ok(()), |path| fs::write(path, chart::draw(device.name(), &ratios)))?)

@@ -39,17 +39,14 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let mut wanted = Vec::from_iter(std::env::args().skip(1));
-    let mut option = |name: &str| {
-        wanted.extract_if(.., |argument| argument.starts_with(name)).last()?.get(name.len()..).map(String::from)
-    };
-    let (scaling, chart) = (option("--scaling"), option("--chart="));
+    let scaling = wanted.extract_if(.., |argument| argument == "--scaling").count() > 0;
+    let chart = wanted.extract_if(.., |argument| argument.starts_with("--chart=")).last();
+    let chart = chart.as_deref().and_then(|argument| argument.strip_prefix("--chart="));
     let queue = Queue::new()?;
     match queue.device() {
         _ if wanted == ["--first-launch"] => first_launch::run(&queue),
-        _ if scaling.is_some() => scaling::run(&queue, &rows::select(rows::CPU, &wanted)?),
-        device if device.backend() == Backend::Cuda => {
-            gpu::run(&queue, &rows::select(rows::GPU, &wanted)?, chart.as_deref())
-        }
+        _ if scaling => scaling::run(&queue, &rows::select(rows::CPU, &wanted)?),
+        device if device.backend() == Backend::Cuda => gpu::run(&queue, &rows::select(rows::GPU, &wanted)?, chart),
         device if device.has(Aspect::Cpu) => cpu::run(&queue, &rows::select(rows::CPU, &wanted)?),
         device => Err(format!("the benchmark needs an NVIDIA GPU or a CPU, and the device is {device}").into()),
     }

@@ -82,12 +82,17 @@ stubs! {
     LLVMSetFastMathFlags LLVMSetFunctionCallConv LLVMSetGlobalConstant LLVMSetInitializer LLVMSetLinkage LLVMSetMetadata
     LLVMSetOrdering LLVMSetSubprogram LLVMSetTarget LLVMSetValueName2 LLVMStructTypeInContext
     LLVMTargetMachineEmitToMemoryBuffer LLVMTemporaryMDNode LLVMTypeOf LLVMValueAsBasicBlock LLVMValueAsMetadata
-    LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule LLVMVoidTypeInContext #[cfg(target_arch = "x86_64")]
-    LLVMInitializeX86AsmParser #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmPrinter #[cfg(target_arch = "x86_64")]
-    LLVMInitializeX86Disassembler #[cfg(target_arch = "x86_64")] LLVMInitializeX86Target #[cfg(target_arch = "x86_64")]
-    LLVMInitializeX86TargetInfo #[cfg(target_arch = "x86_64")] LLVMInitializeX86TargetMC #[cfg(target_arch = "aarch64")]
-    LLVMInitializeAArch64AsmParser #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64AsmPrinter #[cfg(target_arch =
-    "aarch64")] LLVMInitializeAArch64Disassembler #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64Target
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64TargetInfo #[cfg(target_arch = "aarch64")]
-    LLVMInitializeAArch64TargetMC
+    LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule LLVMVoidTypeInContext
+    #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmParser
+    #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmPrinter
+    #[cfg(target_arch = "x86_64")] LLVMInitializeX86Disassembler
+    #[cfg(target_arch = "x86_64")] LLVMInitializeX86Target
+    #[cfg(target_arch = "x86_64")] LLVMInitializeX86TargetInfo
+    #[cfg(target_arch = "x86_64")] LLVMInitializeX86TargetMC
+    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64AsmParser
+    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64AsmPrinter
+    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64Disassembler
+    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64Target
+    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64TargetInfo
+    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64TargetMC
 }

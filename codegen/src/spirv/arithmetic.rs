@@ -1,9 +1,8 @@
 //! Translates arithmetic.
 
-use rspirv::spirv::{self, Decoration, FPFastMathMode, OpenclStd100Op as Std, Word};
+use spirv::{Decoration, FPFastMathMode, OpenclStd100Op as Std, Word};
 
 use super::translate::Translator;
-use super::writer::ids;
 use crate::ir::{Approximation, BinaryOp, CompareOp, Inst, Math, Op, Scalar, UnaryOp, Var};
 
 fn native(function: Approximation) -> Std {
@@ -24,7 +23,7 @@ impl Translator<'_> {
             (Op::Select, &[condition, x, y]) => {
                 let operands = [self.operand(condition), self.operand_for(result, x), self.operand_for(result, y)];
                 let ty = self.ty(result.into());
-                return self.out.value(spirv::Op::Select, ty, ids(&operands));
+                return self.out.value(spirv::Op::Select, ty, &operands);
             }
             // A driver sees that neighbouring items access neighbouring elements only if their id was never narrowed.
             (Op::Convert(Scalar::U64), [id]) if self.wide_ids.contains_key(id) => return self.wide_ids[id],
@@ -96,7 +95,7 @@ impl Translator<'_> {
         if math == Math::Fast {
             // The flag that allows reordering also makes a NaN or an infinity undefined.
             let mode = FPFastMathMode::NSZ | FPFastMathMode::ALLOW_RECIP;
-            self.out.builder.decorate(result, Decoration::FPFastMathMode, [mode.into()]);
+            self.out.decorate(result, Decoration::FPFastMathMode, &[mode.bits()]);
         }
         result
     }

@@ -2,13 +2,9 @@
 
 use std::iter;
 
-use rspirv::spirv::{
-    Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, FunctionParameterAttribute,
-};
-use rspirv::spirv::{Op, StorageClass, Word};
+use spirv::{Capability, Decoration, ExecutionMode, FunctionParameterAttribute, StorageClass, Word};
 
 use super::translate::Translator;
-use super::writer::ids;
 use super::{Base, Module, Target};
 use crate::ir::{Kernel, Param, Scalar, Scope, Source};
 
@@ -23,14 +19,7 @@ pub(super) fn define(kernel: &Kernel, target: &Target) -> Module {
     let buffers = kernel.params.iter().filter(|param| param.source.is_buffer()).count();
     types.extend(iter::repeat_n(this.out.scalar(Scalar::U64), buffers));
     types.extend(bases.iter().map(|&base| this.base_type(base)));
-    let void = this.out.declare(Op::TypeVoid, None, vec![]);
-    let signature = this.out.declare(Op::TypeFunction, None, ids(&[&[void], &types[..]].concat()));
-    let builder = &mut this.out.builder;
-    let function = builder.begin_function(void, None, FunctionControl::NONE, signature).expect("it is the only one");
-    let given: Vec<_> = types.iter().map(|&ty| builder.function_parameter(ty).expect("the function is open")).collect();
-
-    let start = builder.id();
-    this.out.begin_block(start);
+    let given = this.out.begin_function(&types);
     let (given, rest) = given.split_at(kernel.params.len());
     let (mut offsets, given_bases) = (rest.iter().copied(), &rest[buffers..]);
     let address = |base| bases.iter().position(|&used| used == base).map(|index| given_bases[index]);
@@ -45,17 +34,15 @@ pub(super) fn define(kernel: &Kernel, target: &Target) -> Module {
     this.region(&kernel.body);
 
     let width = kernel.body.any_inst(|inst| inst.op.scope() == Some(Scope::SubGroup)).then_some(kernel.shape.width);
-    let (mut out, built_ins) = (this.out, this.built_ins);
-    out.builder.end_function().expect("the function is open");
-    out.builder.entry_point(ExecutionModel::Kernel, function, kernel.symbol(), Vec::from_iter(built_ins.into_values()));
-    out.builder.execution_mode(function, ExecutionMode::LocalSize, [kernel.shape.items(), 1, 1]);
+    let (mut out, built_ins) = (this.out, Vec::from_iter(this.built_ins.into_values()));
+    out.mode(ExecutionMode::LocalSize, &[kernel.shape.items(), 1, 1]);
     // Intel's GPU compiler fuses by default.
-    out.builder.execution_mode(function, ExecutionMode::ContractionOff, []);
+    out.mode(ExecutionMode::ContractionOff, &[]);
     if let Some(width) = width {
         out.require(Capability::SubgroupDispatch);
-        out.builder.execution_mode(function, ExecutionMode::SubgroupSize, [width]);
+        out.mode(ExecutionMode::SubgroupSize, &[width]);
     }
-    Module { bytes: out.finish(), bases, width }
+    Module { bytes: out.finish(&kernel.symbol(), &built_ins), bases, width }
 }
 
 fn base_of(param: &Param) -> Option<Base> {
@@ -87,7 +74,7 @@ impl Translator<'_> {
 
     fn receive(&mut self, param: &Param, is_unaliased: bool, given: Word, base: Option<Word>) -> Word {
         let mut attribute = |attribute: FunctionParameterAttribute| {
-            self.out.builder.decorate(given, Decoration::FuncParamAttr, [attribute.into()]);
+            self.out.decorate(given, Decoration::FuncParamAttr, &[attribute as Word]);
         };
         if is_unaliased {
             attribute(FunctionParameterAttribute::NoAlias);

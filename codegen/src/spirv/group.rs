@@ -1,11 +1,9 @@
 //! Ids, barriers, fences, ballots and shuffles.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{self, BuiltIn, Capability, Decoration, GroupOperation, MemorySemantics, StorageClass, Word};
+use spirv::{BuiltIn, Capability, Decoration, GroupOperation, MemorySemantics, StorageClass, Word};
 
 use super::SubGroups;
 use super::translate::Translator;
-use super::writer::ids;
 use crate::ir::{Fence, Id, Inst, Op, Scalar, Scope, Shuffle, Var};
 
 impl Translator<'_> {
@@ -30,19 +28,18 @@ impl Translator<'_> {
         let ty = self.out.vector(Scalar::U64, 3);
         let variable = *self.built_ins.entry(which).or_insert_with(|| {
             let variable = self.out.global(StorageClass::Input, ty, None);
-            self.out.builder.decorate(variable, Decoration::BuiltIn, [which.into()]);
-            self.out.builder.decorate(variable, Decoration::Constant, []);
+            self.out.decorate(variable, Decoration::BuiltIn, &[which as Word]);
+            self.out.decorate(variable, Decoration::Constant, &[]);
             // Drivers that translate to LLVM take the name for that of the function to call.
-            self.out.builder.name(variable, format!("__spirv_BuiltIn{which:?}"));
+            self.out.name(variable, &format!("__spirv_BuiltIn{which:?}"));
             variable
         });
-        let all = self.out.value(spirv::Op::Load, ty, ids(&[variable]));
+        let all = self.out.value(spirv::Op::Load, ty, &[variable]);
         self.component(all, Scalar::U64, axis)
     }
 
     fn component(&mut self, vector: Word, ty: Scalar, index: u32) -> Word {
-        let ty = self.out.scalar(ty);
-        self.out.value(spirv::Op::CompositeExtract, ty, vec![Operand::IdRef(vector), index.into()])
+        self.out.op(spirv::Op::CompositeExtract, ty, &[vector, index])
     }
 
     fn scope(&mut self, scope: Scope) -> Word {
@@ -61,7 +58,7 @@ impl Translator<'_> {
         let order =
             if is_sequential { MemorySemantics::SEQUENTIALLY_CONSISTENT } else { MemorySemantics::ACQUIRE_RELEASE };
         let operands = [self.out.constant(Scalar::U32, scope as u64), self.semantics(order)];
-        self.out.effect(spirv::Op::MemoryBarrier, ids(&operands));
+        self.out.effect(spirv::Op::MemoryBarrier, &operands);
     }
 
     pub(super) fn collective(&mut self, inst: &Inst) -> Option<Word> {
@@ -69,7 +66,7 @@ impl Translator<'_> {
         match (inst.op, &args[..]) {
             (Op::Barrier(scope), []) => {
                 let (scope, semantics) = (self.scope(scope), self.semantics(MemorySemantics::ACQUIRE_RELEASE));
-                self.out.effect(spirv::Op::ControlBarrier, ids(&[scope, scope, semantics]));
+                self.out.effect(spirv::Op::ControlBarrier, &[scope, scope, semantics]);
                 None
             }
             (Op::Ballot, &[predicate]) => Some(self.ballot(predicate)),
@@ -85,9 +82,9 @@ impl Translator<'_> {
         }
         self.out.require(Capability::GroupNonUniformBallot);
         let ty = self.out.vector(Scalar::U32, 4);
-        let words = self.out.value(spirv::Op::GroupNonUniformBallot, ty, ids(&[scope, predicate]));
+        let words = self.out.value(spirv::Op::GroupNonUniformBallot, ty, &[scope, predicate]);
         let ty = self.out.vector(Scalar::U64, 2);
-        let halves = self.out.value(spirv::Op::Bitcast, ty, ids(&[words]));
+        let halves = self.out.value(spirv::Op::Bitcast, ty, &[words]);
         self.component(halves, Scalar::U64, 0)
     }
 
@@ -97,9 +94,8 @@ impl Translator<'_> {
         let ty = if self.kernel.shape.width > 32 { Scalar::U64 } else { Scalar::U32 };
         let lane = self.wide_id(Id::Lane);
         let (vote, lane) = (self.convert(predicate, Scalar::Bool, ty), self.convert(lane, Scalar::U64, ty));
-        let (bit, result) = (self.out.op(spirv::Op::ShiftLeftLogical, ty, &[vote, lane]), self.out.scalar(ty));
-        let operands = vec![Operand::IdScope(scope), GroupOperation::Reduce.into(), Operand::IdRef(bit)];
-        let sum = self.out.value(spirv::Op::GroupIAdd, result, operands);
+        let bit = self.out.op(spirv::Op::ShiftLeftLogical, ty, &[vote, lane]);
+        let sum = self.out.op(spirv::Op::GroupIAdd, ty, &[scope, GroupOperation::Reduce as Word, bit]);
         self.convert(sum, ty, Scalar::U64)
     }
 

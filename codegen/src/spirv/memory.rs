@@ -3,11 +3,9 @@
 //! Every address is a pointer to bytes, in the narrowest storage class that covers the memories it can lead to. So only
 //! a kernel that really mixes them needs generic pointers.
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{self, Capability, Decoration, MemoryAccess, StorageClass, Word};
+use spirv::{Capability, Decoration, MemoryAccess, StorageClass, Word};
 
 use super::translate::Translator;
-use super::writer::ids;
 use crate::analysis::{Frame, Space, Spaces};
 use crate::ir::{AtomicOp, BinaryOp, Inst, Kernel, Op, Scalar, Storage, Value};
 
@@ -53,7 +51,7 @@ impl Translator<'_> {
 
     pub(super) fn null(&mut self, class: StorageClass) -> Word {
         let ty = self.address_type(class);
-        self.out.declare(spirv::Op::ConstantNull, Some(ty), vec![])
+        self.out.declare(spirv::Op::ConstantNull, Some(ty), &[])
     }
 
     /// An address as one of a class that covers its own.
@@ -63,21 +61,21 @@ impl Translator<'_> {
             Some(own) if own == class => self.operand(address),
             Some(_) => {
                 let (ty, address) = (self.address_type(class), self.operand(address));
-                self.out.value(spirv::Op::PtrCastToGeneric, ty, ids(&[address]))
+                self.out.value(spirv::Op::PtrCastToGeneric, ty, &[address])
             }
         }
     }
 
     fn cast(&mut self, class: StorageClass, pointer: Word, pointee: Word) -> Word {
         let ty = self.out.pointer(class, pointee);
-        self.out.value(spirv::Op::Bitcast, ty, ids(&[pointer]))
+        self.out.value(spirv::Op::Bitcast, ty, &[pointer])
     }
 
     /// The address of an element of the array of `ty` that starts at `pointer`, whatever the type of that.
     fn element(&mut self, class: StorageClass, pointer: Word, ty: Scalar, index: Word) -> Word {
         let (element, byte) = (self.out.scalar(ty), self.out.scalar(Scalar::U8));
         let (first, ty) = (self.cast(class, pointer, element), self.out.pointer(class, element));
-        let address = self.out.value(spirv::Op::InBoundsPtrAccessChain, ty, ids(&[first, index]));
+        let address = self.out.value(spirv::Op::InBoundsPtrAccessChain, ty, &[first, index]);
         self.cast(class, address, byte)
     }
 
@@ -93,7 +91,7 @@ impl Translator<'_> {
                 Storage::Constant(bytes) => self.table(bytes),
                 _ => self.private(allocation.size, allocation.align),
             };
-            self.out.builder.decorate(variable, Decoration::Alignment, [(allocation.align as u32).into()]);
+            self.out.decorate(variable, Decoration::Alignment, &[allocation.align as Word]);
             self.allocations.insert(id, variable);
         }
         for (id, offset) in Frame::local(self.kernel).offsets {
@@ -110,9 +108,8 @@ impl Translator<'_> {
         let array = self.out.array(element, size.div_ceil(unit.size()).max(1));
         // Intel's CPU runtime interleaves the lanes' copies of a bare array, and then reads the wrong elements through
         // a pointer that can lead to either of two arrays. It leaves a struct alone.
-        let wrapped = self.out.declare(spirv::Op::TypeStruct, None, ids(&[array]));
-        let ty = self.out.pointer(StorageClass::Function, wrapped);
-        self.out.value(spirv::Op::Variable, ty, vec![StorageClass::Function.into()])
+        let wrapped = self.out.declare(spirv::Op::TypeStruct, None, &[array]);
+        self.out.variable(wrapped)
     }
 
     fn table(&mut self, bytes: &[u8]) -> Word {
@@ -126,13 +123,13 @@ impl Translator<'_> {
         let row_type = out.array(word, row as u64);
         let rows = padded.chunks(8 * row).map(|row| {
             let words = Vec::from_iter(row.chunks(8).map(|word| out.constant(Scalar::U64, Scalar::U64.read(word))));
-            out.declare(spirv::Op::ConstantComposite, Some(row_type), ids(&words))
+            out.declare(spirv::Op::ConstantComposite, Some(row_type), &words)
         });
         let rows = Vec::from_iter(rows);
         let ty = out.array(row_type, rows.len() as u64);
-        let contents = out.declare(spirv::Op::ConstantComposite, Some(ty), ids(&rows));
+        let contents = out.declare(spirv::Op::ConstantComposite, Some(ty), &rows);
         let variable = out.global(class, ty, Some(contents));
-        out.builder.decorate(variable, Decoration::Constant, []);
+        out.decorate(variable, Decoration::Constant, &[]);
         variable
     }
 
@@ -145,15 +142,13 @@ impl Translator<'_> {
     /// Translates an instruction whose first operand is an address.
     pub(super) fn access(&mut self, inst: &Inst) -> Option<Word> {
         let address = inst.args[0];
-        let aligned =
-            |this: &Self, ty| [MemoryAccess::ALIGNED.into(), Operand::from(this.alignments.access(address, ty))];
+        let aligned = MemoryAccess::ALIGNED.bits();
         match inst.op {
             Op::Offset(stride) => Some(self.offset(address, stride, inst.args[1])),
             Op::Load(ty) => {
                 let stored = self.stored_type(ty);
-                let pointer = Operand::IdRef(self.typed(address, stored));
-                let value =
-                    self.out.value(spirv::Op::Load, stored, [pointer].into_iter().chain(aligned(self, ty)).collect());
+                let operands = [self.typed(address, stored), aligned, self.alignments.access(address, ty)];
+                let value = self.out.value(spirv::Op::Load, stored, &operands);
                 Some(if ty == Scalar::Bool { self.truth(value, Scalar::U8) } else { value })
             }
             Op::Store => {
@@ -164,8 +159,8 @@ impl Translator<'_> {
                     value = self.convert(value, ty, Scalar::U8);
                 }
                 let stored = self.stored_type(ty);
-                let operands = ids(&[self.typed(address, stored), value]).into_iter().chain(aligned(self, ty));
-                self.out.effect(spirv::Op::Store, operands.collect());
+                let operands = [self.typed(address, stored), value, aligned, self.alignments.access(address, ty)];
+                self.out.effect(spirv::Op::Store, &operands);
                 None
             }
             _ => self.atomic(inst),
@@ -214,7 +209,7 @@ impl Translator<'_> {
         }
         let op = match inst.op {
             Op::AtomicStore => {
-                self.out.effect(spirv::Op::AtomicStore, ids(&words));
+                self.out.effect(spirv::Op::AtomicStore, &words);
                 return None;
             }
             Op::AtomicLoad(_) => spirv::Op::AtomicLoad,

@@ -5,6 +5,7 @@
 //! the oldest version of SPIR-V that has them.
 
 mod arithmetic;
+mod binary;
 mod entry;
 mod errata;
 mod expand;

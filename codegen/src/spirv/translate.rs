@@ -3,13 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use rspirv::dr::Instruction;
-use rspirv::spirv::{self, BuiltIn, LoopControl, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{BuiltIn, LoopControl, Word};
 
 use super::Target;
 use super::memory::Classes;
-use super::writer::{Writer, ids};
+use super::writer::Writer;
 use crate::analysis::{Alignments, measure};
 use crate::ir::{AllocationId, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, Unroll, Value, Var};
 
@@ -82,8 +81,8 @@ impl<'k> Translator<'k> {
                     self.vars.extend(inst.result.zip(value));
                 }
                 Stmt::If(condition, body) => {
-                    let (condition, [then, next]) = (self.operand(*condition), [(); 2].map(|()| self.out.builder.id()));
-                    self.out.effect(spirv::Op::BranchConditional, ids(&[condition, then, next]));
+                    let (condition, [then, next]) = (self.operand(*condition), [(); 2].map(|()| self.out.id()));
+                    self.out.effect(spirv::Op::BranchConditional, &[condition, then, next]);
                     self.out.begin_block(then);
                     self.region(body);
                     self.out.begin_block(next);
@@ -111,26 +110,26 @@ impl<'k> Translator<'k> {
                 }
                 self.close(node.label, position);
             }
-            Exit::Return | Exit::Abort => self.out.effect(spirv::Op::Return, vec![]),
+            Exit::Return | Exit::Abort => self.out.effect(spirv::Op::Return, &[]),
         }
     }
 
     /// A loop's body, under a hint. That has to name a block after the loop, which is never reached: a loop is left by
     /// jumps to outer labels.
     fn controlled(&mut self, top: Word, control: LoopControl, body: &'k Region) {
-        let [after, start] = [(); 2].map(|()| self.out.builder.id());
-        self.out.effect(spirv::Op::LoopMerge, ids(&[after, top]).into_iter().chain([control.into()]).collect());
-        self.out.effect(spirv::Op::Branch, ids(&[start]));
+        let [after, start] = [(); 2].map(|()| self.out.id());
+        self.out.effect(spirv::Op::LoopMerge, &[after, top, control.bits()]);
+        self.out.effect(spirv::Op::Branch, &[start]);
         self.out.begin_block(start);
         self.region(body);
         self.out.begin_block(after);
-        self.out.effect(spirv::Op::Unreachable, vec![]);
+        self.out.effect(spirv::Op::Unreachable, &[]);
     }
 
     /// Names a label's basic block and its parameters.
     fn open(&mut self, node: &'k Labelled) -> Word {
-        self.vars.extend(node.params.iter().map(|&param| (param, self.out.builder.id())));
-        let (block, incoming) = (self.out.builder.id(), vec![Vec::new(); node.params.len()]);
+        self.vars.extend(node.params.iter().map(|&param| (param, self.out.id())));
+        let (block, incoming) = (self.out.id(), vec![Vec::new(); node.params.len()]);
         self.labels.insert(node.label, Destination { block, params: &node.params, incoming });
         block
     }
@@ -138,12 +137,11 @@ impl<'k> Translator<'k> {
     /// Defines a label's parameters, once all jumps to it are known.
     fn close(&mut self, label: Label, position: usize) {
         let Destination { params, incoming, .. } = self.labels.remove(&label).expect("it is open");
-        let phis = params.iter().zip(incoming).map(|(&param, incoming)| {
+        for (&param, incoming) in params.iter().zip(incoming) {
             let op = if incoming.is_empty() { spirv::Op::Undef } else { spirv::Op::Phi };
-            Instruction::new(op, Some(self.ty(param.into())), Some(self.vars[&param]), ids(&incoming))
-        });
-        let phis = phis.collect();
-        self.out.prepend(position, phis);
+            let result = [self.ty(param.into()), self.vars[&param]];
+            self.out.prepend(position, op, result, &incoming);
+        }
     }
 
     fn jump(&mut self, label: Label, args: &[Value]) {
@@ -151,7 +149,7 @@ impl<'k> Translator<'k> {
         let args: Vec<_> = params.iter().zip(args).map(|(&param, &arg)| self.operand_for(param, arg)).collect();
         let ((_, from), destination) = (self.out.block(), self.labels.get_mut(&label).expect("it is open"));
         destination.incoming.iter_mut().zip(args).for_each(|(incoming, arg)| incoming.extend([arg, from]));
-        self.out.effect(spirv::Op::Branch, ids(&[destination.block]));
+        self.out.effect(spirv::Op::Branch, &[destination.block]);
     }
 
     fn inst(&mut self, inst: &Inst) -> Option<Word> {

@@ -1,7 +1,7 @@
 //! Commands that are recorded once and replayed.
 
 use std::sync::Barrier;
-use std::thread;
+use std::{mem, thread};
 
 use sycl_rs::ErrorKind::{InvalidLaunch, Panic};
 use sycl_rs::prelude::*;
@@ -173,6 +173,75 @@ fn what_a_replay_could_not_repeat_is_refused() {
         assert_eq!(written.to_vec()?, [1]);
         Ok(())
     });
+}
+
+#[kernel]
+fn next(item: Item, from: &[u32], to: &mut [u32]) {
+    to[item.id()] = from[item.id()] + 1;
+}
+
+#[test]
+fn a_swap_is_refused_unless_it_is_undone() {
+    each_device(|queue| {
+        let (mut a, mut b) = (Buffer::from([0]), Buffer::zeroed(1));
+        let mut step = |queue: &Queue| queue.parallel_for(1, next(&a, &mut b)).map(|_| mem::swap(&mut a, &mut b));
+        refused(queue.record(&mut step), InvalidLaunch, &["command 1, `next`, other buffers", "record two steps"]);
+        let two = queue.record(|queue| step(queue).and_then(|()| step(queue)))?;
+        (0..3).try_for_each(|_| queue.replay(&two).map(drop))?;
+        assert_eq!(a.to_vec()?, [6]);
+
+        let replacing = |queue: &Queue| {
+            let mut new = Buffer::zeroed(1);
+            queue.parallel_for(1, next(&a, &mut new)).map(|_| a = new)
+        };
+        refused(queue.record(replacing), InvalidLaunch, &["other buffers"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn what_changes_on_the_host_from_call_to_call_is_refused() {
+    each_device(|queue| {
+        let (mut x, mut digit, mut kept) = (Buffer::<u32>::zeroed(4), Variable::new(0), Vec::new());
+        let refuse = |words, commands: &mut dyn FnMut(&Queue, u32) -> sycl_rs::Result<Event>| {
+            let mut calls = 1..;
+            refused(queue.record(|queue| commands(queue, calls.next().unwrap())), InvalidLaunch, &[words]);
+        };
+        refuse("other values", &mut |queue, call| queue.single_task(lambda!(|| x[0] = call)));
+        refuse("other buffers", &mut |queue, call| queue.fill(&mut x.slice_mut(call as usize..), 1));
+        refuse("or range", &mut |queue, call| queue.parallel_for(call as usize, append(&digit, &mut x)));
+        refuse("another kernel", &mut |queue, call| match call {
+            1 => queue.single_task(lambda!(|| x[0] = 1)),
+            _ => queue.single_task(lambda!(|| x[0] = 2)),
+        });
+        refuse("2 commands after 1", &mut |queue, call| {
+            (0..call).try_fold(Event::default(), |_, _| queue.prefetch(&x))
+        });
+        refuse("other contents", &mut |queue, call| queue.copy(&Buffer::from([call; 4]), &mut x));
+        refuse("the first has kept", &mut |queue, _| queue.copy(&x, kept.push_mut(Buffer::zeroed(4))));
+        refuse("being recorded", &mut |queue, _| {
+            x.copy_from_slice(&[1; 4])?;
+            queue.parallel_for(4, append(&digit, &mut x))
+        });
+        refuse("a variable is set", &mut |queue, call| {
+            digit.set(call);
+            queue.parallel_for(4, append(&digit, &mut x))
+        });
+        Ok(())
+    });
+}
+
+#[test]
+fn a_graph_may_have_more_versions_of_a_kernel_than_a_device_keeps() {
+    #[kernel]
+    fn add(#[specialize] term: u32, sum: &mut [u32]) {
+        sum[0] += term;
+    }
+
+    let (queue, mut sum) = (Queue::on(&Device::check(&CheckOptions::new()).unwrap()).unwrap(), Buffer::zeroed(1));
+    let graph = queue.record(|queue| (1..=70).try_for_each(|term| queue.single_task(add(term, &mut sum)).map(drop)));
+    queue.replay(&graph.unwrap()).unwrap();
+    assert_eq!(sum.to_vec().unwrap(), [2485]);
 }
 
 #[test]

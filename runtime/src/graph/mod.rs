@@ -1,13 +1,14 @@
 //! Commands that are recorded once, and submitted many times.
 //!
-//! A queue that has a `recording` keeps each command as a [`Step`], and runs none. At the end, `fusion` merges
-//! neighbouring launches, and every kernel is compiled. A replay submits the steps as the program would have, but for the
-//! launches that make up a `batch`.
+//! A queue that has a `recording` keeps each command as a [`Step`], and runs none. At the end, `repetition` checks that
+//! the steps are all that a replay needs, `fusion` merges neighbouring launches, and every kernel is compiled. A replay
+//! submits the steps as the program would have, but for the launches that make up a `batch`.
 
 mod batch;
 mod fusion;
 mod launch;
 mod recording;
+mod repetition;
 
 use std::{fmt, iter};
 
@@ -108,6 +109,10 @@ impl Stage {
         Ok(stages)
     }
 
+    fn commands(&self) -> usize {
+        if let Self::Batch(launches, _) = self { launches.len() } else { 1 }
+    }
+
     fn duplicate(&self) -> Vec<Step> {
         match self {
             Self::Step(step) => vec![step.duplicate()],
@@ -141,7 +146,8 @@ impl Queue {
         if graph.stages.is_empty() {
             return self.depends_on(&Event::default());
         }
-        let _span = tracing::debug_span!("replay", commands = graph.names().count()).entered();
+        let _span = tracing::debug_span!("replay", commands = graph.stages.iter().map(Stage::commands).sum::<usize>())
+            .entered();
         let (mut loans, mut sequence, mut moment) =
             (Loans::new(Holder::Replay), Sequence::default(), Snapshot::default());
         graph.uses.iter().try_for_each(|(region, access)| region.claim(&mut loans, *access))?;
@@ -150,18 +156,13 @@ impl Queue {
     }
 }
 
-impl Graph {
-    fn names(&self) -> impl Iterator<Item = String> {
-        self.stages.iter().flat_map(|stage| match stage {
-            Stage::Step(step) => vec![step.name()],
-            Stage::Batch(launches, _) => launches.iter().map(|launch| launch.fit.name()).collect(),
-        })
-    }
-}
-
 /// It lists the commands, with those that have been fused as one.
 impl fmt::Debug for Graph {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Graph").field("device", &self.device).field("commands", &Vec::from_iter(self.names())).finish()
+        let names = self.stages.iter().flat_map(|stage| match stage {
+            Stage::Step(step) => vec![step.name()],
+            Stage::Batch(launches, _) => launches.iter().map(|launch| launch.fit.name()).collect(),
+        });
+        f.debug_struct("Graph").field("device", &self.device).field("commands", &Vec::from_iter(names)).finish()
     }
 }

@@ -2,11 +2,13 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::mem;
+use std::sync::{Mutex, MutexGuard};
 
+use super::repetition::{self, Run};
 use super::{Graph, Stage, Step, fusion};
 use crate::memory::{Holder, Loans, next_serial};
-use crate::{Access, Error, Event, Queue, Region, Result, lock};
+use crate::{Access, Borrow, Error, Event, Queue, Region, Result, lock};
 
 thread_local! {
     /// Whether this thread has a recorder.
@@ -20,14 +22,12 @@ pub(crate) fn refuse_while_recording() -> Result<()> {
 }
 
 /// It is dropped by the thread that has made it.
-pub(crate) struct Recording {
-    /// The serial number of the first buffer that is made while it lasts.
-    start: u64,
-    draft: Mutex<Draft>,
-}
+pub(crate) struct Recording(Mutex<Draft>);
 
 struct Draft {
-    steps: Vec<Step>,
+    /// What the recorded code submitted the first time, and what it is submitting now.
+    earlier: Run,
+    run: Run,
     /// They keep the program from relying on what the steps have not done, and from changing what those are to see.
     loans: Loans,
 }
@@ -35,10 +35,10 @@ struct Draft {
 impl Recording {
     /// Adds all the steps, or none.
     pub(crate) fn add(&self, steps: impl IntoIterator<Item = Step>) -> Result<Event> {
-        let (steps, draft) = (Vec::from_iter(steps), &mut *lock(&self.draft));
+        let (steps, draft) = (Vec::from_iter(steps), &mut *lock(&self.0));
         let mut borrows = steps.iter().flat_map(Step::borrows);
         borrows.try_for_each(|(region, access)| region.claim(&mut draft.loans, access))?;
-        draft.steps.extend(steps);
+        draft.run.steps.extend(steps);
         Ok(Event::recorded())
     }
 }
@@ -55,23 +55,43 @@ impl Queue {
         if self.recording.is_some() || IS_RECORDING.replace(true) {
             return Err(Error::launch("a graph cannot be recorded while another graph is; replay it there instead"));
         }
-        let draft = Mutex::new(Draft { steps: Vec::new(), loans: Loans::new(Holder::Recording) });
-        let recording = Some(Recording { start: next_serial(), draft });
+        let run = Run { start: next_serial(), steps: Vec::new() };
+        let draft = Draft { earlier: Run::default(), run, loans: Loans::new(Holder::Recording) };
+        let recording = Some(Recording(Mutex::new(draft)));
         Ok(Self { device: self.device.clone(), timeline: self.timeline.clone(), recording })
     }
 
-    /// Fuses and compiles what a [`recorder`](Self::recorder) has recorded.
+    fn draft(&self) -> MutexGuard<'_, Draft> {
+        lock(&self.recording.as_ref().expect("it is a recorder").0)
+    }
+
+    /// Tells a [`recorder`](Self::recorder) that the code which it records is about to run for the second time.
+    pub fn record_again(&self) {
+        let draft = &mut *self.draft();
+        draft.earlier = mem::replace(&mut draft.run, Run { start: next_serial(), steps: Vec::new() });
+    }
+
+    /// Fuses and compiles what a [`recorder`](Self::recorder) has recorded, if that was the same both times.
     pub fn into_graph(self) -> Result<Graph> {
-        let Recording { start, draft } = self.recording.as_ref().expect("it is a recorder");
-        let recorded = std::mem::take(&mut lock(draft).steps);
-        if recorded.iter().any(|step| matches!(step, Step::Launch(launch) if launch.is_outdated())) {
+        let [earlier, run] = {
+            let draft = &mut *self.draft();
+            [&mut draft.earlier, &mut draft.run].map(mem::take)
+        };
+        if earlier
+            .steps
+            .iter()
+            .chain(&run.steps)
+            .any(|step| matches!(step, Step::Launch(launch) if launch.is_outdated()))
+        {
             return Err(Error::launch(
                 "a variable is set while a graph that has used it is being recorded; a replay has one value",
             ));
         }
-        let restore = temporaries(&recorded, *start).into_iter().map(restoring);
+        repetition::confirm(&earlier, &run)?;
+        drop(earlier);
+        let restore = temporaries(&run).into_iter().map(restoring);
         let mut steps = restore.collect::<Result<Vec<_>>>()?;
-        steps.extend(fusion::fuse(&self.device, recorded));
+        steps.extend(fusion::fuse(&self.device, run.steps));
 
         let mut uses = BTreeMap::new();
         for step in &steps {
@@ -92,16 +112,11 @@ impl Queue {
     }
 }
 
-/// The buffers that the steps write, and that the program has made and dropped again since the serial number `start`.
-fn temporaries(steps: &[Step], start: u64) -> Vec<Region> {
-    let mut buffers = BTreeMap::<u64, Vec<(&Region, Access)>>::new();
-    for (region, access) in steps.iter().flat_map(Step::borrows) {
-        buffers.entry(region.serial()).or_default().push((region, access));
-    }
-    let is_temporary = |uses: &&Vec<(&Region, Access)>| {
-        uses[0].0.sharers() == uses.len() && uses.iter().any(|&(_, access)| access != Access::Read)
-    };
-    buffers.range(start..).map(|(_, uses)| uses).filter(is_temporary).map(|uses| uses[0].0.recorded_whole()).collect()
+/// The buffers that a run has made, written and dropped again.
+fn temporaries(run: &Run) -> Vec<Region> {
+    let is_written = |uses: &[Borrow]| uses.iter().any(|&(_, access)| access != Access::Read);
+    let buffers = run.own_buffers().into_values().filter(|uses| is_written(uses) && repetition::is_dropped(uses));
+    buffers.map(|uses| uses[0].0.recorded_whole()).collect()
 }
 
 /// A step that puts back what a buffer holds now.

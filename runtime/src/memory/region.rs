@@ -239,9 +239,14 @@ impl Region {
         self.buffer.serial
     }
 
-    /// What is equal for two regions just when they have the same elements.
+    /// What is equal for two regions of one buffer just when they have the same elements.
+    pub(crate) fn extent(&self) -> [usize; 3] {
+        [self.bytes.start, self.bytes.end, self.len]
+    }
+
+    /// The same for any two regions.
     pub(crate) fn identity(&self) -> impl Ord + use<> {
-        (self.serial(), [self.bytes.start, self.bytes.end, self.len])
+        (self.serial(), self.extent())
     }
 
     /// The number of regions of its buffer.

@@ -21,6 +21,9 @@ impl fmt::Debug for Graph {
 impl Queue {
     /// Calls `commands` with a queue that runs nothing, and keeps what is submitted to that.
     ///
+    /// It is called twice, and has to submit the same both times. That shows that a replay does what another call would,
+    /// and leaves out no swap of buffers or change of an argument.
+    ///
     /// Neighbouring kernels over one range are fused if each item touches only its own elements of the buffers that they
     /// share. A buffer that `commands` both makes and drops starts afresh in each replay.
     ///
@@ -41,12 +44,14 @@ impl Queue {
     /// ```
     ///
     /// # Errors
-    /// If `commands` fails, or a kernel cannot be compiled. `commands` runs only once, so in it these are errors: to wait,
-    /// to submit elsewhere, to submit a host task or native work, to record, to read what a recorded command has written, and to change a
-    /// buffer or a variable that one has used.
+    /// If `commands` fails or does not repeat itself, or a kernel cannot be compiled. In `commands` these are errors: to
+    /// wait, to submit elsewhere, to submit a host task or native work, to record, to read a buffer that a recorded command
+    /// writes, and to change a buffer or a variable that one uses.
     #[doc(alias = "begin_recording", alias = "cudaStreamBeginCapture")]
-    pub fn record<T>(&self, commands: impl FnOnce(&Queue) -> Result<T>) -> Result<Graph> {
+    pub fn record<T>(&self, mut commands: impl FnMut(&Queue) -> Result<T>) -> Result<Graph> {
         let recorder = Self(self.0.recorder()?);
+        commands(&recorder)?;
+        recorder.0.record_again();
         commands(&recorder)?;
         recorder.0.into_graph().map(Graph)
     }

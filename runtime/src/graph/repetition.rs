@@ -1,0 +1,100 @@
+//! Checks that the code which a graph stands for would submit the same again.
+//!
+//! A replay repeats commands, and nothing that was done on the host between them, such as swapping two buffers. Rust does
+//! not show that such a thing has happened. So the code runs twice, and what it has submitted is compared.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Launch, Step};
+use crate::{Borrow, Error, Region, Result};
+
+/// What one run of the code has submitted.
+#[derive(Default)]
+pub(super) struct Run {
+    /// The buffers that it has made have serial numbers above this.
+    pub start: u64,
+    pub steps: Vec<Step>,
+}
+
+impl Run {
+    /// The buffers that it has made and used, by their serial numbers, with their uses.
+    pub(super) fn own_buffers(&self) -> BTreeMap<u64, Vec<Borrow<'_>>> {
+        let mut buffers = BTreeMap::<_, Vec<_>>::new();
+        let uses = self.steps.iter().flat_map(Step::borrows).filter(|(region, _)| region.serial() > self.start);
+        uses.for_each(|(region, access)| buffers.entry(region.serial()).or_default().push((region, access)));
+        buffers
+    }
+}
+
+/// Whether the program has dropped the buffer of which these are all the uses.
+pub(super) fn is_dropped(uses: &[Borrow]) -> bool {
+    uses[0].0.sharers() == uses.len()
+}
+
+pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
+    let refuse = |what: &str, remedy: &str| {
+        let rule = "`record` calls its closure twice, since a replay has to do what another call would";
+        Err(Error::launch(format!("{rule}, and the second call {what}; {remedy}")))
+    };
+    // Each run's own buffers stand for each other, in the order in which they were made.
+    let own = [first, second].map(Run::own_buffers);
+    let ranks = own.each_ref().map(|own| Vec::from_iter(own.keys().copied()));
+    let name = |run: usize, (region, access): Borrow| {
+        (ranks[run].binary_search(&region.serial()).map_err(|_| region.serial()), region.extent(), access)
+    };
+
+    for (index, (old, new)) in first.steps.iter().zip(&second.steps).enumerate() {
+        let command = || format!("command {}, `{}`,", index + 1, new.name());
+        if matches!((old, new), (Step::Launch(old), Step::Launch(new)) if old.leaves != new.leaves) {
+            let remedy = "pass what changes as a `Variable`, and set that between replays";
+            return refuse(&format!("gave {} other values", command()), remedy);
+        }
+        if !old.borrows().into_iter().map(|it| name(0, it)).eq(new.borrows().into_iter().map(|it| name(1, it))) {
+            let remedy = "a replay swaps no buffers, so record two steps: one from `a` to `b`, and one back";
+            return refuse(&format!("gave {} other buffers", command()), remedy);
+        }
+        if !is_same_work(old, new) {
+            return refuse(&format!("had {} with another kernel or range", command()), "record a graph for each");
+        }
+    }
+    if first.steps.len() != second.steps.len() {
+        let what = format!("submitted {} commands after {} in the first", second.steps.len(), first.steps.len());
+        return refuse(&what, "do what is needed only once before recording");
+    }
+    for (old, new) in own[0].values().zip(own[1].values()) {
+        if !is_dropped(old) {
+            return refuse("made a buffer beside one that the first has kept", "make it before recording");
+        }
+        if contents(old[0].0)? != contents(new[0].0)? {
+            return refuse(
+                "made a buffer with other contents",
+                "make it before recording, and write it between replays",
+            );
+        }
+    }
+    Ok(())
+}
+
+fn is_same_work(old: &Step, new: &Step) -> bool {
+    // A device forgets the versions of a kernel that has many.
+    let hash = |launch: &Launch| {
+        let mut hasher = DefaultHasher::new();
+        launch.fit.family.prepared.kernel().hash(&mut hasher);
+        hasher.finish()
+    };
+    let lengths = |launch: &Launch| Vec::from_iter(launch.slices.iter().map(|slice| slice.len));
+    match (old, new) {
+        (Step::Launch(old), Step::Launch(new)) => {
+            (old.fit.range.global, lengths(old)) == (new.fit.range.global, lengths(new))
+                && (Arc::ptr_eq(&old.fit.family, &new.fit.family) || hash(old) == hash(new))
+        }
+        _ => std::mem::discriminant(old) == std::mem::discriminant(new),
+    }
+}
+
+/// The bytes of a region's buffer, if it has been given any.
+fn contents(region: &Region) -> Result<Option<Vec<u8>>> {
+    (!region.is_blank()).then(|| region.recorded_whole().contents()).transpose()
+}

@@ -8,8 +8,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Constraint, GenericArgument, Path, PathArguments, PredicateType, Token, Type, TypeImplTrait, TypeParam,
-    TypeParamBound, TypeReference, parse_quote,
+    Constraint, Error, GenericArgument, Item, Path, PathArguments, PredicateType, Result, Token, Type, TypeImplTrait,
+    TypeParam, TypeParamBound, TypeReference, parse_quote,
 };
 
 const WITH_OPERAND: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr AddAssign SubAssign MulAssign DivAssign \
@@ -69,6 +69,17 @@ pub(crate) fn mirror(bounds: &mut Punctuated<TypeParamBound, Token![+]>, this: O
             bounds.extend(twin.map(|twin| -> TypeParamBound { parse_quote!(#lifetimes #twin) }));
         }
     }
+}
+
+/// `#[device(bounds)]`: lets the kernels that host code launches rely on the bounds of its generic parameters.
+pub(crate) fn of_host_item(item: &mut Item) -> Result<()> {
+    let generics = match item {
+        Item::Fn(function) => &mut function.sig.generics,
+        Item::Impl(item) => &mut item.generics,
+        _ => return Err(Error::new_spanned(item, "#[device(bounds)] goes on a function or an impl")),
+    };
+    Mirror.visit_generics_mut(generics);
+    Ok(())
 }
 
 /// Mirrors every bound in the generics or the signature that it visits.

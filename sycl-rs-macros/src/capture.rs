@@ -1,7 +1,8 @@
 //! Finds what a kernel closure captures.
 //!
-//! A capture is a free variable with its whole path of fields, such as `self.config.dt`. Writes are found by syntax
-//! alone. A missed write makes the capture read-only, so it is a compile error and never a wrong result.
+//! A capture is a free variable with its whole path of fields, such as `self.config.dt`. Writes are found by their
+//! syntax, but for those of a method on an element, which are left to the types. A missed write makes the capture
+//! read-only, so it is a compile error and never a wrong result.
 
 use proc_macro2::Ident;
 use quote::{ToTokens, format_ident, quote};
@@ -16,7 +17,17 @@ pub(crate) struct Capture {
     pub place: Expr,
     /// The variable that stands for it in the body.
     pub name: Ident,
-    pub written: bool,
+    pub usage: Usage,
+}
+
+/// What a closure does with a place, in ascending order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Usage {
+    #[default]
+    Read,
+    /// It calls a method on an element, which is a write if that takes `&mut self`.
+    ElementCall,
+    Write,
 }
 
 /// Replaces each path of fields by its capture's name.
@@ -33,8 +44,8 @@ struct Finder {
     captures: Vec<Capture>,
     /// The variable and the fields of each capture.
     paths: Vec<(Ident, String)>,
-    /// Whether the next expression visited is written to.
-    writing: bool,
+    /// That of the next expression visited.
+    usage: Usage,
 }
 
 impl Finder {
@@ -44,8 +55,8 @@ impl Finder {
         self.locals.truncate(depth);
     }
 
-    fn visit_place(&mut self, expr: &mut Expr, writing: bool) {
-        self.writing = writing;
+    fn visit_place(&mut self, expr: &mut Expr, usage: Usage) {
+        self.usage = usage;
         self.visit_expr_mut(expr);
     }
 
@@ -65,59 +76,76 @@ impl Finder {
     }
 
     /// The capture's name has the hygiene of its variable, so two that are only spelled alike cannot be merged unseen.
-    fn capture(&mut self, expr: &mut Expr, root: Ident, fields: String, written: bool) {
+    fn capture(&mut self, expr: &mut Expr, root: Ident, fields: String, usage: Usage) {
         let known = self.paths.iter().position(|(other, path)| *other == root && *path == fields);
         let index = known.unwrap_or(self.captures.len());
         let name = if fields.is_empty() { root.clone() } else { format_ident!("{root}__{index}", span = root.span()) };
         let place = std::mem::replace(expr, parse_quote!(#name));
         if known.is_none() {
             self.paths.push((root, fields));
-            self.captures.push(Capture { place, name, written });
+            self.captures.push(Capture { place, name, usage });
         }
-        self.captures[index].written |= written;
+        self.captures[index].usage = self.captures[index].usage.max(usage);
+    }
+}
+
+/// Whether a place is an element, or a part of one.
+fn is_element(place: &Expr) -> bool {
+    match place {
+        Expr::Index(_) => true,
+        Expr::Field(field) => is_element(&field.base),
+        Expr::Paren(inner) => is_element(&inner.expr),
+        Expr::Group(inner) => is_element(&inner.expr),
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)) && is_element(&unary.expr),
+        _ => false,
     }
 }
 
 impl VisitMut for Finder {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let writing = std::mem::take(&mut self.writing);
+        let usage = std::mem::take(&mut self.usage);
         if let Some((root, fields)) = self.path_of(expr) {
-            return self.capture(expr, root, fields, writing);
+            return self.capture(expr, root, fields, usage);
         }
+        let write_if = |condition| if condition { Usage::Write } else { Usage::Read };
+        // These are places only on the left of a destructuring assignment.
+        let of_parts = write_if(usage == Usage::Write);
         match expr {
             Expr::Assign(assign) => {
-                self.visit_place(&mut assign.left, true);
+                self.visit_place(&mut assign.left, Usage::Write);
                 self.visit_expr_mut(&mut assign.right);
             }
             Expr::Binary(binary) => {
-                self.visit_place(&mut binary.left, is_update(&binary.op));
+                self.visit_place(&mut binary.left, write_if(is_update(&binary.op)));
                 self.visit_expr_mut(&mut binary.right);
             }
-            Expr::Reference(reference) => self.visit_place(&mut reference.expr, reference.mutability.is_some()),
+            Expr::Reference(reference) => {
+                self.visit_place(&mut reference.expr, write_if(reference.mutability.is_some()))
+            }
             Expr::MethodCall(call) => {
-                let mutates = standard::mutates(call);
-                self.visit_place(&mut call.receiver, mutates);
+                let usage =
+                    if is_element(&call.receiver) { Usage::ElementCall } else { write_if(standard::mutates(call)) };
+                self.visit_place(&mut call.receiver, usage);
                 call.args.iter_mut().for_each(|arg| self.visit_expr_mut(arg));
             }
             Expr::Index(index) => {
-                self.visit_place(&mut index.expr, writing);
+                self.visit_place(&mut index.expr, usage);
                 self.visit_expr_mut(&mut index.index);
             }
-            Expr::Field(field) => self.visit_place(&mut field.base, writing),
-            Expr::Paren(inner) => self.visit_place(&mut inner.expr, writing),
-            Expr::Group(inner) => self.visit_place(&mut inner.expr, writing),
-            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.visit_place(&mut unary.expr, writing),
-            // The left side of a destructuring assignment.
-            Expr::Tuple(tuple) => tuple.elems.iter_mut().for_each(|part| self.visit_place(part, writing)),
-            Expr::Array(array) => array.elems.iter_mut().for_each(|part| self.visit_place(part, writing)),
-            Expr::Struct(literal) if writing => {
-                literal.fields.iter_mut().for_each(|field| self.visit_place(&mut field.expr, true));
+            Expr::Field(field) => self.visit_place(&mut field.base, usage),
+            Expr::Paren(inner) => self.visit_place(&mut inner.expr, usage),
+            Expr::Group(inner) => self.visit_place(&mut inner.expr, usage),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.visit_place(&mut unary.expr, usage),
+            Expr::Tuple(tuple) => tuple.elems.iter_mut().for_each(|part| self.visit_place(part, of_parts)),
+            Expr::Array(array) => array.elems.iter_mut().for_each(|part| self.visit_place(part, of_parts)),
+            Expr::Struct(literal) if usage == Usage::Write => {
+                literal.fields.iter_mut().for_each(|field| self.visit_place(&mut field.expr, usage));
             }
             Expr::Call(call) => {
                 if !matches!(*call.func, Expr::Path(_) | Expr::Group(_)) {
                     self.visit_expr_mut(&mut call.func);
                 }
-                call.args.iter_mut().for_each(|arg| self.visit_place(arg, writing));
+                call.args.iter_mut().for_each(|arg| self.visit_place(arg, of_parts));
             }
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::Const(_) => {}

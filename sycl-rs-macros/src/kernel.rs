@@ -53,7 +53,7 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
     }
 
     let written = params.iter().map(|param| Param::written((*param.pat).clone(), &param.ty)).collect();
-    let launch =
+    let (quotation, launch) =
         finish(Product::Kernel, Function::kernel(sig.ident.unraw().to_string(), written, block), item, &options);
     let (name, binder, (generics, _, bounds)) = (&sig.ident, binder(Span::call_site()), generics.split_for_impl());
     let item = item.map_or(quote!(()), |item| quote!(#item));
@@ -65,6 +65,7 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
             #(#bindings)*
             // For the borrow checker and for lints.
             let _ = |#(#params),*| -> () #block;
+            #quotation
             #launch
         }
     })
@@ -82,8 +83,15 @@ pub(crate) enum Product {
     Function,
 }
 
-/// The statements that turn the [`binder`] into the product. `first` is the type of the parameter that the device supplies.
-pub(crate) fn finish(product: Product, function: Function, first: Option<&Type>, options: &Options) -> TokenStream {
+/// The statements that quote the function, and the expression that then turns the [`binder`] into the product.
+///
+/// `first` is the type of the parameter that the device supplies.
+pub(crate) fn finish(
+    product: Product,
+    function: Function,
+    first: Option<&Type>,
+    options: &Options,
+) -> (TokenStream, TokenStream) {
     let first = first.map_or(quote!(()), |first| quote!(#first));
     let (quotation, quiet, binder) = (body::quote(function), quiet(), binder(Span::call_site()));
     let quoted = quote!(::sycl_rs::__private::quoted(__quotation));
@@ -91,12 +99,12 @@ pub(crate) fn finish(product: Product, function: Function, first: Option<&Type>,
         Product::Kernel => quote!(finish::<#first>(#quoted, __options)),
         Product::Function => quote!(finish_function::<#first, _>(#quoted, __options, __result)),
     };
-    quote! {
+    let statements = quote! {
         #quiet let __result = ::sycl_rs::__private::slot();
         #quiet let __quotation = #quotation;
         #quiet let __options = #options;
-        #binder.#finish
-    }
+    };
+    (statements, quote!(#binder.#finish))
 }
 
 /// Removes a parameter's `#[specialize]` or `#[variable]`, which is also the name of the method of `Binder` that takes it.

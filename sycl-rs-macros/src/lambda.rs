@@ -1,16 +1,16 @@
 //! `lambda!` and `function!`: device code whose parameters are what its closure captures.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{Block, Error, Expr, ExprClosure, Pat, PatType, Result, ReturnType, Stmt, Token, parse_quote};
 
 use crate::body::{Function, Param};
-use crate::capture::{self, Capture};
+use crate::capture::{self, Capture, Usage};
 use crate::kernel::Product;
 use crate::options::Options;
-use crate::{kernel, prepare};
+use crate::{kernel, prepare, quiet};
 
 pub(crate) struct Lambda {
     options: Options,
@@ -59,40 +59,79 @@ fn expand(product: Product, item: Option<&PatType>, closure: &ExprClosure, optio
     };
     let mut block = Block { brace_token: Default::default(), stmts };
     prepare::block(&mut block);
-    let captures = capture::extract(item.map(|item| &*item.pat), &mut block);
+    let mut captures = capture::extract(item.map(|item| &*item.pat), &mut block);
+    // Arguments are bound in the order of the parameters, and these only once the quotation has been type-checked.
+    captures.sort_by_key(|capture| capture.usage == Usage::ElementCall);
 
     let mut params = Vec::from_iter(item.map(|item| Param::written((*item.pat).clone(), &item.ty)));
-    let (mut bindings, mut views) = (TokenStream::new(), TokenStream::new());
-    for (index, Capture { place, name, written }) in captures.iter().enumerate() {
-        let (slot, binder) = (format_ident!("__capture{index}"), kernel::binder(place.span()));
-        // If the method is missing, its name is the error message.
-        let bind = if *written {
-            quote_spanned!(place.span()=> #place.a_kernel_can_write_only_to_buffers(&mut #binder))
-        } else {
-            quote_spanned!(place.span()=> (&#place).a_kernel_can_capture_only_buffers_and_device_types(&mut #binder))
-        };
-        bindings.extend(quote!(#[allow(clippy::needless_borrow)] let #slot = #bind;));
-        let mutability = written.then(|| quote!(mut));
-        views.extend(
-            quote!(#[allow(unused_mut, non_snake_case)] let #mutability #name = ::sycl_rs::__private::get(#slot);),
-        );
-        params.push(Param { pat: parse_quote!(#name), slot: slot.into_token_stream() });
-    }
-
+    let mut code = Code::default();
+    params.extend(captures.iter().enumerate().map(|(index, capture)| code.bind(capture, index)));
     let mut function = Function::kernel("lambda".into(), params, &block);
     if product == Product::Function {
         function.returns = if let ReturnType::Type(_, ty) = &closure.output { Some((**ty).clone()) } else { None };
     }
     let returns = function.returns.as_ref().map(|ty| quote!(-> #ty));
-    let launch = kernel::finish(product, function, item.map(|item| &*item.ty), options);
-    let (binder, body) = (kernel::binder(Span::call_site()), &block.stmts);
+    let (quotation, launch) = kernel::finish(product, function, item.map(|item| &*item.ty), options);
+    let (Code { before, after, views }, binder, body) = (code, kernel::binder(Span::call_site()), &block.stmts);
     Ok(quote! {
         #[allow(unused_imports)]
         use ::sycl_rs::__private::capture::*;
         let mut #binder = ::sycl_rs::__private::Binder::default();
-        #bindings
+        #before
+        #quotation
+        #after
         // For the borrow checker and for lints.
         let _ = |#item| #returns { #views #(#body)* };
         #launch
     })
+}
+
+/// The statements that a closure's captures take.
+#[derive(Default)]
+struct Code {
+    /// Those before its quotation, and those after.
+    before: TokenStream,
+    after: TokenStream,
+    /// They give each capture its name and type in the body.
+    views: TokenStream,
+}
+
+impl Code {
+    fn bind(&mut self, Capture { place, name, usage }: &Capture, index: usize) -> Param {
+        let [capture, calls, view] = ["capture", "calls", "view"].map(|name| format_ident!("__{name}{index}"));
+        let (at, quiet) = (place.span(), quiet());
+        let binder = kernel::binder(at);
+        // Each call looks behind one pointer, so this explains a mistake as deep as in a `&Vec<T>`.
+        let screened =
+            quote_spanned!(at=> ::sycl_rs::__private::slot_of(&#place).__screened().__screened().__screened());
+        let read = quote_spanned!(at=> #screened.admit(&#place).a_kernel_can_capture_only_buffers_and_device_types(&mut #binder));
+        let write = quote_spanned!(at=> #place.a_kernel_can_write_only_to_buffers(&mut #binder));
+        self.before.extend(match usage {
+            Usage::Read => quote!(#quiet let #view = #read.view;),
+            Usage::Write => quote!(#quiet let #view = #write.view;),
+            Usage::ElementCall => quote! {
+                #quiet let #capture = ::sycl_rs::__private::capture::Capture::of(|| {
+                    let mut #binder = ::sycl_rs::__private::Binder::default();
+                    #read
+                });
+                let (#view, #calls) = (#capture.view, ::sycl_rs::__private::slot());
+            },
+        });
+        if *usage == Usage::ElementCall {
+            let rebind = quote_spanned!(at=> #place[__key].__rebind(&mut #binder, #view));
+            let key = Ident::new("__key", at);
+            self.after.extend(quote! {
+                #quiet let #view = match #capture.key(#calls) {
+                    ::core::option::Option::Some(#key) => #rebind,
+                    ::core::option::Option::None => ::sycl_rs::__private::first(::sycl_rs::__private::slot(), _ = #read),
+                };
+            });
+        }
+        let mutability = (*usage == Usage::Write).then(|| quote!(mut));
+        self.views.extend(
+            quote!(#[allow(unused_mut, non_snake_case)] let #mutability #name = ::sycl_rs::__private::get(#view);),
+        );
+        let calls = (*usage == Usage::ElementCall).then_some(calls);
+        Param { pat: parse_quote!(#name), slot: view.into_token_stream(), calls }
+    }
 }

@@ -118,8 +118,9 @@ fn expand(options: TokenStream, item: &mut Item, author: Author) -> Result<Token
     let implementors = match &*options.to_string() {
         "" => Implementors::Sized,
         "unsized" if matches!(item, Item::Trait(_)) => Implementors::All,
+        "bounds" => return bounds::of_host_item(item).map(|()| TokenStream::new()),
         _ => {
-            let why = "#[device] takes only `unsized`, on a trait; a kernel's options reach all it calls";
+            let why = "#[device] takes only `bounds`, or `unsized` on a trait; a kernel's options reach all it calls";
             return Err(Error::new_spanned(options, why));
         }
     };

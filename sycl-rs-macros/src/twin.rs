@@ -10,7 +10,7 @@ use syn::{
 
 use crate::body::{self, Function, Param};
 use crate::bounds::Mirror;
-use crate::{Author, quiet};
+use crate::{Author, bare, quiet};
 
 /// The name is all that a "no method named …" error can say, so it carries the advice.
 pub(crate) fn name_for(method: &Ident) -> Ident {
@@ -40,6 +40,14 @@ fn return_type(sig: &Signature) -> Type {
         ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => parse_quote!(::sycl_rs::__private::Never),
         ReturnType::Type(_, ty) => (**ty).clone(),
     }
+}
+
+fn takes_mut_self(sig: &Signature) -> bool {
+    sig.receiver().is_some_and(|receiver| match &receiver.kind {
+        ReceiverKind::Reference(_, _, mutability) => mutability.is_some(),
+        ReceiverKind::Typed(_, ty) => matches!(bare(ty), Type::Reference(reference) if reference.mutability.is_some()),
+        _ => false,
+    })
 }
 
 fn argument(index: usize) -> Ident {
@@ -74,7 +82,7 @@ impl Original<'_> {
                 FnArg::Typed(param) if mentions(&param.ty, "impl") => {
                     let name = argument(index);
                     output.extend(quote!(let #name = ::sycl_rs::__private::slot_of(&#name);));
-                    Param { pat: (*param.pat).clone(), slot: name.into_token_stream() }
+                    Param { pat: (*param.pat).clone(), slot: name.into_token_stream(), calls: None }
                 }
                 FnArg::Typed(param) => Param::written((*param.pat).clone(), &param.ty),
             });
@@ -114,7 +122,8 @@ pub(crate) fn signature(
     let returns = return_type(original);
     let mut sig =
         Signature { ident: name, constness: None, asyncness: None, safety: Safety::Default, ..original.clone() };
-    sig.output = parse_quote!(-> ::sycl_rs::__private::Twin<impl ::sycl_rs::__private::Quote, #returns>);
+    let borrow = takes_mut_self(original).then(|| quote!(::sycl_rs::__private::Mutable));
+    sig.output = parse_quote!(-> ::sycl_rs::__private::Twin<impl ::sycl_rs::__private::Quote, #returns, #borrow>);
     for (index, input) in sig.inputs.iter_mut().enumerate() {
         if let FnArg::Typed(param) = input {
             let name = argument(index);

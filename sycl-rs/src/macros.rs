@@ -33,6 +33,23 @@ use crate::DeviceType;
 /// On a type it goes above `#[derive]`, so that derived `Clone`, `Default` and comparisons work in kernels. Every impl
 /// of a `#[device]` trait has to be marked too. A trait that slices implement needs `#[device(unsized)]`, and can then
 /// not be used as `dyn` on the host.
+///
+/// # Generic host code
+/// `#[device(bounds)]` leaves a function or an impl on the host, and lets the kernels that it launches use the standard
+/// traits among the bounds of its named parameters. [`Real`](crate::Real), [`Integer`](crate::Integer),
+/// [`Number`](crate::Number) and your own `#[device]` traits need no such mark.
+///
+/// ```
+/// use sycl_rs::prelude::*;
+///
+/// #[device(bounds)]
+/// fn mean<T: DeviceType + Copy + Into<f64>>(queue: &Queue, x: &Buffer<T>) -> sycl_rs::Result<f64> {
+///     Ok(queue.transform_reduce(x, Plus, function!(|x: T| -> f64 { x.into() }))? / x.len() as f64)
+/// }
+///
+/// assert_eq!(mean(&Queue::new()?, &Buffer::from([1_u8, 2]))?, 1.5);
+/// # Ok::<(), sycl_rs::Error>(())
+/// ```
 #[doc(alias = "SYCL_EXTERNAL", alias = "__device__")]
 pub use sycl_rs_macros::device;
 
@@ -90,10 +107,10 @@ pub use sycl_rs_macros::kernel;
 
 /// Turns a closure into a [`Kernel`](crate::Kernel). The options of [`#[kernel]`](kernel) may come before it.
 ///
-/// In the closure a captured [`Buffer`](crate::Buffer) is a slice, which is mutable if the closure assigns to it or
-/// borrows it with `&mut`. A [`Local`](crate::Local) is a mutable slice, and [`Atomics`](crate::Atomics) are a slice
-/// of [`Atomic`](crate::Atomic). A [`Variable`](crate::Variable) is its value, and other captures are copied.
-/// A path such as `self.dt` captures only that field.
+/// In the closure a captured [`Buffer`](crate::Buffer) is a slice, which is mutable if the closure assigns to it,
+/// borrows it with `&mut`, or calls a `&mut self` method on an element. A [`Local`](crate::Local) is a mutable slice,
+/// and [`Atomics`](crate::Atomics) are a slice of [`Atomic`](crate::Atomic). A [`Variable`](crate::Variable) is its
+/// value, and other captures are copied. A path such as `self.dt` captures only that field.
 ///
 /// ```
 /// use sycl_rs::prelude::*;

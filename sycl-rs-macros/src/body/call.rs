@@ -61,9 +61,10 @@ impl Quoter {
         }
         let ((args, copies), (slot, callee)) = (self.exprs(&call.args), self.read_callee(&call.method, at));
         let (twin, generics) = (twin::name_for(&call.method), &call.turbofish);
+        let watch = self.watch_call(&receiver, at);
         Quoted {
             tree: ExprKind::MethodCall(callee, receiver, args),
-            copy: quote_spanned!(at=> #this.#twin #generics(#(#copies),*).called(#slot)),
+            copy: quote_spanned!(at=> #this.#twin #generics(#(#copies),*) #watch.called(#slot)),
         }
     }
 

@@ -57,11 +57,12 @@ impl Facts {
         self.groups.last().cloned()
     }
 
-    /// The statements that go before the copy, and the expression for the table that goes after it.
-    pub(super) fn finish(self) -> (TokenStream, TokenStream) {
+    /// The statements that go before the copy, and the expression for the table that goes after it. That starts with
+    /// `statements`, which can use any slot.
+    pub(super) fn finish(self, statements: TokenStream) -> (TokenStream, TokenStream) {
         let Self { readers, loose, groups, .. } = self;
         let (groups, fresh, late) = (groups.iter().rev(), loose.iter().map(fresh), late(Span::call_site()));
-        let table = quote!({ #(#groups)* let #late = 0; ::std::vec::Vec::from([#(#readers),*]) });
+        let table = quote!({ #(#groups)* #statements let #late = 0; ::std::vec::Vec::from([#(#readers),*]) });
         (quote!(#(let #loose = #fresh;)*), table)
     }
 }

@@ -8,6 +8,7 @@ mod call;
 mod callee;
 mod closure;
 mod control;
+mod elements;
 mod expr;
 mod facts;
 mod operator;
@@ -30,6 +31,7 @@ pub(crate) use refusals::{direct_recursion, parameter_type};
 
 use crate::Author;
 use crate::desugar::Temporaries;
+use elements::Watched;
 use facts::Facts;
 use pattern::Refutable;
 use scope::Scope;
@@ -51,6 +53,8 @@ pub(crate) struct Param {
     pub pat: Pat,
     /// An expression for a slot of its type.
     pub slot: TokenStream,
+    /// A slot in which to note how the methods that are called on its elements borrow them.
+    pub calls: Option<Ident>,
 }
 
 impl<'a> Function<'a> {
@@ -71,7 +75,7 @@ impl<'a> Function<'a> {
 
 impl Param {
     pub(crate) fn written(pat: Pat, ty: &Type) -> Self {
-        Self { pat, slot: quote!(__sycl::slot::<#ty>()) }
+        Self { pat, slot: quote!(__sycl::slot::<#ty>()), calls: None }
     }
 }
 
@@ -108,6 +112,7 @@ struct Quoter {
     /// The variables that are declared `mut`.
     mutable: HashSet<tree::Variable>,
     closures: Vec<tree::Closure>,
+    watched: Vec<Watched>,
     /// The number of variables and labels so far.
     names: u32,
     temporaries: Temporaries,
@@ -127,8 +132,10 @@ pub(crate) fn quote(function: Function) -> TokenStream {
     let mut quoter = Quoter { errors: refusals::unsupported_syntax(block), library, is_unsafe, ..Quoter::default() };
 
     let mut bindings = TokenStream::new();
-    let params = params.into_iter().map(|Param { pat, slot }| {
-        let Quoted { tree, copy } = quoter.pattern(&pat, Refutable::No);
+    let params = params.into_iter().map(|Param { pat, slot, calls }| {
+        let (depth, Quoted { tree, copy }) = (quoter.scope.depth(), quoter.pattern(&pat, Refutable::No));
+        let watched = calls.zip(quoter.scope.since(depth).pop());
+        quoter.watched.extend(watched.map(|(answer, (_, variable))| Watched::new(variable, answer)));
         bindings.extend(quote!(let #copy = __sycl::get(#slot);));
         (tree, quoter.facts.add(quote!(__sycl::witness(#slot))))
     });
@@ -155,7 +162,7 @@ pub(crate) fn quote(function: Function) -> TokenStream {
 
     let (tree, files) = (Literal::byte_string(&tree.encode()), &quoter.files);
     let errors = quoter.errors.into_iter().map(Error::into_compile_error);
-    let (declarations, facts) = quoter.facts.finish();
+    let (declarations, facts) = quoter.facts.finish(quoter.watched.into_iter().map(Watched::finish).collect());
     quote! {
         move || {
             use ::sycl_rs::__private::{self as __sycl, methods::*};

@@ -116,6 +116,7 @@ impl Quoter {
     ) -> Kind {
         let ((base, a), (index, b)) = (self.boxed(expr, context.of_base()), self.boxed(index, Context::Plain));
         let slots @ [l, r] = &self.operand_slots(at);
+        self.watch_index(&base, r);
         let read = self.operator("Index", slots, at);
         let write = match context {
             Context::Written => Some(self.operator("IndexMut", slots, at)),

@@ -74,8 +74,8 @@ impl Sealed for Reproducible {}
 /// [`Unordered`] or [`Reproducible`], if it can reduce `T` with `Op`.
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot be reduced with `{Op}` in the mode `{Self}`",
-    note = "the operator has to implement `Operator<{T}>`, and the type has to be a number of 32 or 64 bits unless the \
-            mode is `Reproducible`"
+    note = "the operator has to implement `Operator<{T}>`",
+    note = "for anything but a number of 32 or 64 bits, use `buffer.reducer(op).reproducible()` or `Reducer<T, Op, Reproducible>`"
 )]
 #[library]
 pub trait ReducerMode<T, Op>: Sealed + Sized {
@@ -87,6 +87,7 @@ pub trait ReducerMode<T, Op>: Sealed + Sized {
 }
 
 #[library]
+#[diagnostic::do_not_recommend]
 impl<T: AtomicNumber, Op: Operator<T>> ReducerMode<T, Op> for Unordered {
     const __REDUCTION: fn() -> Reduction = || Reduction::Unordered {
         identity: quoted(callee_of(|()| identity::twin::<T, Op>())),

@@ -1,90 +1,98 @@
-//! How a closure's captures are bound. Each method returns a slot of the type that the capture has in the closure.
+//! How a closure's captures are bound.
 //!
-//! They are methods so that a call follows references and smart pointers, and their names are the error messages.
+//! They are bound by methods, so that a call follows references and smart pointers. An error that
+//! [`mistakes`](super::mistakes) does not foresee says that the method is missing, and so its name is the message.
 #![expect(missing_docs, reason = "public only for the macros")]
+
+use std::marker::PhantomData;
 
 use sycl_rs_runtime::Slice;
 
+pub use super::element::{__Rebound, __Unchanged};
 use super::function::Callable;
 use super::kernel::Binder;
+pub use super::mistakes::{__Accepted, __Followed, __Refused, __WrittenHostSlice, __WrittenValue};
 use crate::quotation::slot::{Slot, slot};
 use crate::{Atomic, Atomics, DeviceType, Function, Local, Reducer, ReducerMode, Reducers, Span, Variable};
 
+/// A capture that has been bound.
+pub struct Capture<View, Kind> {
+    /// The type that it has in the closure.
+    pub view: Slot<View>,
+    kind: PhantomData<Kind>,
+}
+
+impl<View, Kind> Capture<View, Kind> {
+    fn new() -> Self {
+        Self { view: slot(), kind: PhantomData }
+    }
+
+    /// What `bind` would give. It is not called.
+    pub fn of(_bind: impl FnOnce() -> Self) -> Self {
+        Self::new()
+    }
+}
+
+/// What a capture is on the host.
+pub mod kind {
+    pub enum Buffer {}
+    /// Any other type of ours that stands for something else in the closure.
+    pub enum Handle {}
+    pub enum Value {}
+}
+
+/// A bound on a parameter takes part in method lookup. One after `where` is checked later, and so has an error of its own.
 macro_rules! captures {
-    ($($name:ident: $receiver:ty => $view:ty, fn $method:ident($this:ident, $binder:ident) $bind:block)*) => {$(
-        pub trait $name<'a, 'b, T> {
-            fn $method(self, binder: &mut Binder<'a>) -> Slot<$view>;
+    ($($method:ident {$(
+        $name:ident[$($param:ident $(: $bound:ident)?),*]: $receiver:ty => $kind:ident $view:ty $(where [$($later:tt)*])?,
+        |$this:ident, $binder:ident| $bind:expr;
+    )*})*) => {$($(
+        pub trait $name<'a, 'b, $($param),*> {
+            fn $method(self, binder: &mut Binder<'a>) -> Capture<$view, kind::$kind> $(where $($later)*)?;
         }
 
-        impl<'a, 'b, T: DeviceType> $name<'a, 'b, T> for $receiver {
-            fn $method($this, $binder: &mut Binder<'a>) -> Slot<$view> {
+        impl<'a, 'b, $($param $(: $bound)?),*> $name<'a, 'b, $($param),*> for $receiver {
+            fn $method($this, $binder: &mut Binder<'a>) -> Capture<$view, kind::$kind> $(where $($later)*)? {
                 $bind;
-                slot()
+                Capture::new()
             }
         }
-    )*};
+    )*)*};
 }
 
 captures! {
-    __Value: &T => T,
-    fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.copy(self) }
+    a_kernel_can_capture_only_buffers_and_device_types {
+        __Value[T: DeviceType]: &T => Value T,
+        |self, binder| binder.copy(self);
 
-    __Reference: &&T => &'b T,
-    fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.copy(*self) }
+        __Reference[T: DeviceType]: &&T => Value &'b T,
+        |self, binder| binder.copy(*self);
 
-    __Variable: &'a Variable<T> => T,
-    fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.variable(self) }
+        __Variable[T]: &'a Variable<T> => Handle T where [T: DeviceType],
+        |self, binder| binder.variable(self);
 
-    __Buffer: &'a Span<T> => &'b [T],
-    fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) { binder.read(self) }
+        __Buffer[T]: &'a Span<T> => Buffer &'b [T] where [T: DeviceType],
+        |self, binder| binder.read(self);
 
-    __Local: &Local<T> => &'b mut [T],
-    fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) {
-        binder.slice::<T>((self.len, Slice::Local))
+        __Local[T]: &Local<T> => Handle &'b mut [T] where [T: DeviceType],
+        |self, binder| binder.slice::<T>((self.len, Slice::Local));
+
+        __Atomics[T]: &'a Atomics<'a, T> => Handle &'b [Atomic<T>] where [T: DeviceType],
+        |self, binder| binder.slice::<T>((self.len, self.slice));
+
+        __Reducers[T, Op, Mode]: &'a Reducers<'a, T, Op, Mode> => Handle &'b [Reducer<T, Op, Mode>]
+        where [T: DeviceType, Mode: ReducerMode<T, Op>],
+        |self, binder| binder.slice::<T>(self.slice());
+
+        __Function[A, R]: &Function<'a, A, R> => Handle Callable<A, R>,
+        |self, binder| binder.function(self);
     }
 
-    __Atomics: &'a Atomics<'a, T> => &'b [Atomic<T>],
-    fn a_kernel_can_capture_only_buffers_and_device_types(self, binder) {
-        binder.slice::<T>((self.len, self.slice))
-    }
+    a_kernel_can_write_only_to_buffers {
+        __WrittenBuffer[T]: &'a mut Span<T> => Buffer &'b mut [T] where [T: DeviceType],
+        |self, binder| binder.write(self);
 
-    __WrittenBuffer: &'a mut Span<T> => &'b mut [T],
-    fn a_kernel_can_write_only_to_buffers(self, binder) { binder.write(self) }
-
-    // `swap` looks like a write.
-    __WrittenAtomics: &'a Atomics<'a, T> => &'b [Atomic<T>],
-    fn a_kernel_can_write_only_to_buffers(self, binder) { binder.slice::<T>((self.len, self.slice)) }
-
-    __WrittenLocal: &Local<T> => &'b mut [T],
-    fn a_kernel_can_write_only_to_buffers(self, binder) { binder.slice::<T>((self.len, Slice::Local)) }
-}
-
-pub trait __Reducers<'a, 'b, T, Op, Mode> {
-    fn a_kernel_can_capture_only_buffers_and_device_types(
-        self,
-        binder: &mut Binder<'a>,
-    ) -> Slot<&'b [Reducer<T, Op, Mode>]>;
-}
-
-impl<'a, 'b, T: DeviceType, Op, Mode: ReducerMode<T, Op>> __Reducers<'a, 'b, T, Op, Mode>
-    for &'a Reducers<'a, T, Op, Mode>
-{
-    fn a_kernel_can_capture_only_buffers_and_device_types(
-        self,
-        binder: &mut Binder<'a>,
-    ) -> Slot<&'b [Reducer<T, Op, Mode>]> {
-        binder.slice::<T>(self.slice());
-        slot()
-    }
-}
-
-pub trait __Function<'a, A, R> {
-    fn a_kernel_can_capture_only_buffers_and_device_types(self, binder: &mut Binder<'a>) -> Slot<Callable<A, R>>;
-}
-
-impl<'a, 'f: 'a, A, R> __Function<'a, A, R> for &Function<'f, A, R> {
-    fn a_kernel_can_capture_only_buffers_and_device_types(self, binder: &mut Binder<'a>) -> Slot<Callable<A, R>> {
-        binder.function(self);
-        slot()
+        __WrittenLocal[T]: &Local<T> => Handle &'b mut [T] where [T: DeviceType],
+        |self, binder| binder.slice::<T>((self.len, Slice::Local));
     }
 }

@@ -39,6 +39,9 @@ pub fn get<T>(_: Slot<T>) -> T {
 /// Notes what a body returns.
 pub fn returns<T>(_: Slot<T>, _: impl FnOnce() -> T) {}
 
+/// Notes two types in one slot.
+pub fn pair<A, B>(_: Slot<(A, B)>, _: Slot<A>, _: Slot<B>) {}
+
 /// Lets an expression carry a check along.
 pub fn first<T>(value: T, (): ()) -> T {
     value

@@ -5,17 +5,54 @@ use std::marker::PhantomData;
 use sycl_rs_codegen::quote::{Callee, Intrinsic, Quotation, Quoted};
 
 use super::conjure;
-use super::slot::{Slot, never_run};
+use super::slot::{Slot, never_run, slot};
 use crate::host::data::for_each_tuple;
 
-/// What a twin returns. `Q` names the callee, and `R` is the original's return type.
-pub struct Twin<Q, R>(pub(crate) PhantomData<(Q, R)>);
+/// What a twin returns. `Q` names the callee, `R` is the original's return type, and `B` its [`Borrow`].
+pub struct Twin<Q, R, B = Shared>(pub(crate) PhantomData<(Q, R, B)>);
 
-impl<Q, R> Twin<Q, R> {
+impl<Q, R, B> Twin<Q, R, B> {
+    /// Notes the borrow.
+    pub fn borrows(self, _: Slot<B>) -> Self {
+        self
+    }
+
     /// Notes the callee, and stands in for the call's value. As a method, it hides the type that is expected of that
     /// value, which may differ from `R` by a coercion.
     pub fn called(self, _: Slot<Q>) -> R {
         never_run()
+    }
+}
+
+/// Whether a function takes `&mut self`.
+pub trait Borrow: Sized {
+    /// The stronger of two.
+    type Or<B: Borrow>: Borrow;
+
+    const IF_MUTABLE: Option<Self>;
+}
+
+/// It does not.
+pub enum Shared {}
+
+/// It does.
+pub struct Mutable(());
+
+impl Borrow for Shared {
+    type Or<B: Borrow> = B;
+
+    const IF_MUTABLE: Option<Self> = None;
+}
+
+impl Borrow for Mutable {
+    type Or<B: Borrow> = Self;
+
+    const IF_MUTABLE: Option<Self> = Some(Self(()));
+}
+
+impl<A: Borrow> Slot<A> {
+    pub fn or<B: Borrow>(self, _: Slot<B>) -> Slot<A::Or<B>> {
+        slot()
     }
 }
 
@@ -44,17 +81,17 @@ impl<F: Fn() -> Intrinsic + Copy> Quote for Primitive<F> {
 
 /// # Safety
 /// The closure captures nothing but slots.
-pub unsafe fn twin<F: Fn() -> Quotation + Copy, R>(_: Slot<R>, _: F) -> Twin<impl Quote + use<F, R>, R> {
-    Twin(PhantomData::<(Body<F>, R)>)
+pub unsafe fn twin<F: Fn() -> Quotation + Copy, R, B>(_: Slot<R>, _: F) -> Twin<impl Quote + use<F, R, B>, R, B> {
+    Twin(PhantomData::<(Body<F>, R, B)>)
 }
 
 /// # Safety
 /// The closure captures nothing.
 pub unsafe fn primitive<F: Fn() -> Intrinsic + Copy, R>(_: F) -> Twin<impl Quote + use<F, R>, R> {
-    Twin(PhantomData::<(Primitive<F>, R)>)
+    Twin(PhantomData::<(Primitive<F>, R, Shared)>)
 }
 
-pub(crate) fn callee_of<A, Q: Quote, R>(_twin: impl FnOnce(A) -> Twin<Q, R>) -> Callee {
+pub(crate) fn callee_of<A, Q: Quote, R, B>(_twin: impl FnOnce(A) -> Twin<Q, R, B>) -> Callee {
     Q::callee()
 }
 
@@ -78,16 +115,20 @@ macro_rules! signature {
 for_each_tuple!(signature);
 
 /// Notes the callee of a function that is used as a value.
-pub fn function<A, F: Signature<A>, Q>(
+pub fn function<A, F: Signature<A>, Q, B>(
     _: Slot<Q>,
     function: F,
-    _twin: impl Signature<A, Output = Twin<Q, F::Output>>,
+    _twin: impl Signature<A, Output = Twin<Q, F::Output, B>>,
 ) -> F {
     function
 }
 
 /// The same for a method of a number, whose twin has another receiver and no generic arguments.
-pub fn standard_function<A, F, Q, R>(_: Slot<Q>, function: F, _twin: impl Signature<A, Output = Twin<Q, R>>) -> F {
+pub fn standard_function<A, F, Q, R, B>(
+    _: Slot<Q>,
+    function: F,
+    _twin: impl Signature<A, Output = Twin<Q, R, B>>,
+) -> F {
     function
 }
 

@@ -15,7 +15,8 @@ use crate::quotation::twin::{Quote, Twin};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no `{Tag}` in device code",
     label = "needed here",
-    note = "put #[device] on the impl, or above the #[derive]; bound a generic number by `Real`, `Integer` or `Number`, and convert it with `cast`"
+    note = "put #[device] on the impl, or above the #[derive]",
+    note = "if host code is generic over this type, put #[device(bounds)] on the function or impl that has the bound"
 )]
 pub trait Op<Tag, Rhs: ?Sized> {
     fn callee() -> Callee;

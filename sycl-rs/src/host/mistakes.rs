@@ -1,0 +1,97 @@
+//! Errors that say what to do about a capture that a kernel cannot have.
+//!
+//! Each is a method with a bound that cannot hold. It returns a type that is left open, so that rustc reports nothing more.
+#![expect(missing_docs, reason = "public only for the macros")]
+
+use std::ops::Deref;
+
+use super::kernel::Binder;
+use crate::quotation::slot::{Slot, never_run, slot};
+use crate::{Atomics, DeviceType, Function, Local, Reducers, Span, Variable};
+
+/// Screening a slot leaves a type that can be captured as it is. Method lookup tries this first.
+pub trait __Accepted: Sized {
+    fn __screened(self) -> Self {
+        self
+    }
+}
+
+impl<T: DeviceType> __Accepted for Slot<T> {}
+impl<T> __Accepted for Slot<Span<T>> {}
+impl<T> __Accepted for Slot<Local<T>> {}
+impl<T> __Accepted for Slot<Variable<T>> {}
+impl<T> __Accepted for Slot<Atomics<'_, T>> {}
+impl<T, Op, Mode> __Accepted for Slot<Reducers<'_, T, Op, Mode>> {}
+impl<A, R> __Accepted for Slot<Function<'_, A, R>> {}
+
+/// Failing that, it follows a pointer,
+pub trait __Followed<T: Deref + ?Sized> {
+    fn __screened(&self) -> Slot<T::Target> {
+        slot()
+    }
+}
+
+impl<T: Deref + ?Sized> __Followed<T> for Slot<T> {}
+
+/// and refuses all else.
+pub trait __Refused<T: ?Sized> {
+    fn __screened<Open>(&mut self) -> Open
+    where
+        T: Capturable,
+    {
+        never_run()
+    }
+}
+
+impl<T: ?Sized> __Refused<T> for Slot<T> {}
+
+impl<T: ?Sized> Slot<T> {
+    /// Has the capture looked at only if its type has passed.
+    pub fn admit<R>(self, capture: R) -> R {
+        capture
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot capture `{Self}`",
+    label = "captured here",
+    note = "for a vector, a slice or another collection, capture a `Buffer` of its elements: `Buffer::from(&vector)`",
+    note = "for a struct or an enum, put #[device] on its definition, or use only fields of it, such as `settings.gain`"
+)]
+pub trait Capturable {}
+
+pub trait __WrittenHostSlice {
+    fn a_kernel_can_write_only_to_buffers<Open>(&self, _: &mut Binder) -> Open
+    where
+        Self: DeviceMemory,
+    {
+        never_run()
+    }
+}
+
+impl<T> __WrittenHostSlice for [T] {}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot write to a vector or a slice, which is in the host's memory",
+    label = "captured here",
+    note = "make a `Buffer` of it with `Buffer::from`, and read the results with `to_vec`"
+)]
+pub trait DeviceMemory {}
+
+pub trait __WrittenValue {
+    fn a_kernel_can_write_only_to_buffers<Open>(&self, _: &mut Binder) -> Open
+    where
+        Self: SharedByItems,
+    {
+        never_run()
+    }
+}
+
+impl<T: DeviceType> __WrittenValue for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot change a captured `{Self}`, of which each item has a copy",
+    label = "captured here",
+    note = "write to an element of a `Buffer`, sum into a `Reducer`, or start the closure with `let mut` and a copy"
+)]
+pub trait SharedByItems {}

@@ -64,11 +64,13 @@ impl Settled {
     }
 }
 
-/// What a kernel is tuned for. Either's code is right for both.
+/// What a kernel is tuned for. Each one's code is right for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Processor {
     /// It runs ahead of a branch.
     Cpu,
+    /// The same with the code of [`cpu`], which runs a work-group's sub-groups one after another.
+    Host,
     /// It starts no load until the branches before it are decided.
     Gpu,
 }

@@ -1,5 +1,6 @@
 //! Takes a freshly lowered kernel to the form that back ends accept.
 
+mod abreast;
 mod atomics;
 mod contract;
 mod converge;
@@ -53,6 +54,8 @@ pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled, processor: Processo
         narrow::narrow_counters(kernel, &settled.counters);
         overlap::overlap_rounds(kernel);
         hoist::hoist_loads(kernel);
+    } else if processor == Processor::Host {
+        abreast::keep_abreast(kernel);
     }
     narrow::narrow_params(kernel, &settled.narrow);
     watch::watch_for_faults(kernel);

@@ -1,24 +1,20 @@
 //! Lets a loop that waits for other items give up once one of them has panicked.
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::{Rules, Spaces, Spread, Uniformity};
-use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Inst, Kernel, Labelled, Op, Scalar, Source, Storage, Value};
+use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Inst, Kernel, Label, Op, Scalar, Source, Storage, Value};
 
 pub(super) fn watch_for_faults(kernel: &mut Kernel) {
     if !kernel.body.any_inst(|inst| matches!(inst.op, Op::Fault(_))) {
         return;
     }
-    let influence = Uniformity::by(kernel, &FromOthers(Spaces::of(kernel)));
-    let waits = |node: &Labelled| {
-        let mut decisions = node.body.escapes().into_iter();
-        node.body.any_inst(|inst| communicates(inst.op))
-            && decisions.any(|label| influence.label(label) != Spread::Uniform)
-    };
-
+    let waiting = waiting_loops(kernel);
     let mut body = std::mem::take(&mut kernel.body);
     let mut ir = Builder::new(kernel);
     body.visit_mut(&mut |region| {
         let Exit::Loop(node, _) = &mut region.exit else { return };
-        if !waits(node) {
+        if !waiting.contains(&node.label) {
             return;
         }
         let (start, timer) = ir.capture(Timer::start);
@@ -34,6 +30,20 @@ pub(super) fn watch_for_faults(kernel: &mut Kernel) {
         region.stmts.extend(start);
     });
     kernel.body = body;
+}
+
+/// The loops whose end other items may decide.
+pub(super) fn waiting_loops(kernel: &Kernel) -> FxHashSet<Label> {
+    let (influence, mut waiting) = (Uniformity::by(kernel, &FromOthers(Spaces::of(kernel))), FxHashSet::default());
+    kernel.body.visit(&mut |region| {
+        if let Exit::Loop(node, _) = &region.exit
+            && node.body.any_inst(|inst| communicates(inst.op))
+            && node.body.escapes().into_iter().any(|label| influence.label(label) != Spread::Uniform)
+        {
+            waiting.insert(node.label);
+        }
+    });
+    waiting
 }
 
 fn communicates(op: Op) -> bool {

@@ -34,6 +34,23 @@ fn striding(item: NdItem, sums: &mut [f32], x: &[f32]) {
 }
 
 #[kernel]
+fn sweep(item: NdItem, x: &mut [f32]) {
+    for i in (item.global_id()..x.len()).step_by(item.global_range()) {
+        x[i] += 1.0;
+    }
+}
+
+/// The second sub-group waits for what the first does after the loop.
+#[kernel(sub_group_size = 8)]
+fn relay(item: NdItem, x: &mut [f32], done: &[Atomic<u32>]) {
+    while item.sub_group().any(item.local_id() >= 8 && done[0].load() < 8) {}
+    for i in (item.global_id()..x.len()).step_by(item.global_range()) {
+        x[i] += 1.0;
+    }
+    done[0].fetch_add(1);
+}
+
+#[kernel]
 fn indirect(item: Item, y: &mut [f32], x: &[f32], indices: &[u32]) {
     y[item.id()] = x[indices[item.id()] as usize];
 }
@@ -49,6 +66,8 @@ fn kernels() -> sycl_rs::Result<()> {
     let (queue, x, mut y) = (queue()?, Buffer::zeroed(1 << 16), Buffer::zeroed(1 << 16));
     queue.parallel_for([256, 256], consecutive(&mut y, &x, &x, 256))?;
     queue.parallel_for(NdRange::new(1 << 14, 1024), striding(&mut y, &x))?;
+    queue.parallel_for(NdRange::new(1 << 14, 1024), sweep(&mut y))?;
+    queue.parallel_for(NdRange::new(16, 16), relay(&mut Buffer::zeroed(1 << 18), &mut Buffer::zeroed(1)))?;
     queue.parallel_for(1 << 16, indirect(&mut y, &x, &Buffer::zeroed(1 << 16)))?;
     queue.parallel_for(1 << 16, math(&mut Buffer::zeroed(1 << 16)))?;
     queue.wait()
@@ -66,16 +85,23 @@ fn read(dump: &Path, kernel: &str, ending: &str) -> String {
         .unwrap()
 }
 
+static DUMP: LazyLock<PathBuf> = LazyLock::new(|| dump(""));
+
 /// A kernel's LLVM IR, which is the same on every architecture.
 fn optimised(kernel: &str) -> String {
-    static DUMP: LazyLock<PathBuf> = LazyLock::new(|| dump(""));
     read(&DUMP, kernel, ".ll")
 }
 
 #[test]
 fn only_scattered_addresses_are_gathered() {
     let is_scattered = |kernel| ["masked.gather", "masked.scatter"].map(|name| optimised(kernel).contains(name));
-    assert_eq!(["consecutive", "striding", "indirect"].map(is_scattered), [[false; 2], [false; 2], [true, false]]);
+    assert_eq!(["consecutive", "striding", "sweep"].map(is_scattered), [[false; 2]; 3]);
+    assert_eq!(is_scattered("indirect"), [true, false]);
+}
+
+#[test]
+fn a_group_strides_abreast_unless_its_items_wait_for_each_other() {
+    assert_eq!(["sweep", "relay"].map(|kernel| read(&DUMP, kernel, ".ir").contains("any(work_group)")), [true, false]);
 }
 
 #[test]

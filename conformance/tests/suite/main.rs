@@ -42,6 +42,7 @@ mod settled_checks;
 mod shuffles;
 mod slices;
 mod stress;
+mod striding_loops;
 mod this_device;
 mod usm;
 

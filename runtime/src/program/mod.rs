@@ -24,7 +24,7 @@ use crate::dump::Dump;
 use crate::error::compile_error;
 use crate::recent::Recent;
 use crate::timeline::settle_at_exit;
-use crate::{Aspect, Error, ErrorKind, Result, lock};
+use crate::{Aspect, Backend, Error, ErrorKind, Result, lock};
 
 /// The compiler recurses once for each level of nesting and inlining, and a caller's stack may be small.
 const COMPILER_STACK: usize = 256 << 20;
@@ -135,7 +135,11 @@ impl Family {
 
 impl Program {
     fn build(device: &'static Physical, prepared: &Prepared, settled: &Settled) -> Result<Self> {
-        let processor = if device.description.aspects.contains(&Aspect::Cpu) { Processor::Cpu } else { Processor::Gpu };
+        let processor = match &device.description {
+            description if description.identity.backend == Backend::Cpu => Processor::Host,
+            description if description.aspects.contains(&Aspect::Cpu) => Processor::Cpu,
+            _ => Processor::Gpu,
+        };
         let mut kernel = prepared.finish(settled, processor).map_err(compile_error)?;
         let sizes = kernel.params.iter().map(|param| param.var.ty.size());
         let has_offset = |source: Source| source.is_buffer() && device.driver.takes_offsets();

@@ -9,7 +9,7 @@ use crate::fault::{Outlet, RECORD_WORDS, Site};
 use crate::interpreter::{Argument, Buffer, Launch, Program};
 use crate::ir::*;
 use crate::random::Random;
-use crate::{Prepared, Settled, cpu};
+use crate::{Prepared, Processor, Settled, cpu};
 
 const SEEDS: u64 = 400;
 const SHAPE: GroupShape = GroupShape { local: [1, 1, 11], width: 4 };
@@ -268,7 +268,7 @@ fn passes_keep_the_meaning_of_random_kernels() {
         let settled = if seed % 2 == 0 { prepared.settle([1; 3], |_| ARGUMENT) } else { Settled::default() };
         (faults, settled_checks) =
             (faults + u64::from(model.has_faulted), settled_checks + settled.checks.len() as u64);
-        let finished = prepared.finish(&settled, crate::Processor::Gpu);
+        let finished = prepared.finish(&settled, if seed % 4 < 2 { Processor::Gpu } else { Processor::Host });
         for run in [interpret, execute] {
             let found = finished.clone().and_then(|kernel| run(&kernel)).map_err(|why| why.to_string());
             assert_eq!(found, Ok((model.output, model.has_faulted)), "{}", prepared.kernel);

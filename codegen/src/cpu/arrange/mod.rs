@@ -4,6 +4,7 @@
 //! memory into variables may run on it.
 
 mod carry;
+mod flatten;
 mod phases;
 mod private;
 
@@ -14,6 +15,7 @@ use crate::ir::{AtomicOp, BinaryOp, Id, Kernel, Op, Scope, verify};
 pub(super) fn arrange(kernel: &Kernel, natural: u32) -> Result<Kernel, Error> {
     let (lanes, mut kernel) = (choose_lanes(kernel, natural), kernel.clone());
     regroup(&mut kernel, lanes);
+    flatten::flatten(&mut kernel);
     private::lay_out(&mut kernel);
     phases::serialise(&mut kernel)?;
     crate::passes::tidy(&mut kernel);

@@ -38,7 +38,7 @@ impl Fit {
     ) -> Result<Self> {
         let items = range.global.into_iter().fold(1, usize::saturating_mul);
         let fit = |plan: Plan| {
-            let mut geometry = range.divide(&command.options, device, group, plan.group_size(device))?;
+            let mut geometry = range.divide(&command.options, device, group, plan.group_size(device, items))?;
             if let Some(most) = plan.launched_groups(device, items, geometry.shape.items() as usize)
                 && !device.physical.driver.sanitizes()
             {

@@ -127,6 +127,18 @@ pub(crate) fn plain_width(device: &Device) -> u32 {
     if device.has(Aspect::Cpu) && device.sub_group_sizes().contains(&16) { device.width.min(16) } else { device.width }
 }
 
+/// The work-group size for a plain range of so many items. A CPU pays for each group that it starts, but each of its cores
+/// needs several. There are only two sizes, since a kernel is compiled for each.
+pub(crate) fn plain_group(device: &Device, items: usize) -> usize {
+    const LARGE: usize = 1024;
+    const FOR_EACH_CORE: usize = 4;
+    match device.has(Aspect::Cpu) {
+        true if items >= LARGE * FOR_EACH_CORE * device.max_compute_units() => LARGE,
+        true => plain_width(device) as usize,
+        false => DEFAULT_GROUP,
+    }
+}
+
 /// A group whose rows are long enough to be read whole, and which is otherwise as square as the range allows. Only
 /// powers of two are used, so that few shapes get compiled.
 fn default_group(global: [usize; 3], dimensions: usize, size: usize) -> [usize; 3] {

@@ -4,7 +4,7 @@ use sycl_rs_codegen::Placement;
 use sycl_rs_codegen::quote::Reduction;
 
 use crate::command::Bound;
-use crate::geometry::{DEFAULT_GROUP, plain_width};
+use crate::geometry::{DEFAULT_GROUP, plain_group, plain_width};
 use crate::{Aspect, Command, Device, Error, Result, Slice};
 
 /// The longest array that each item keeps to itself. Each element costs a work-group reduction at the end.
@@ -63,14 +63,12 @@ impl Plan {
     }
 
     /// The work-group size for a plain range.
-    pub(crate) fn group_size(&self, device: &Device) -> usize {
+    pub(crate) fn group_size(&self, device: &Device, items: usize) -> usize {
         match self.is_coarse() {
             // The fewer copies there are, the less there is to join.
             true if self.has_copies() && !device.has(Aspect::Cpu) => 1024,
             true => streaming_group(device, plain_width(device)),
-            // A CPU pays for each group that it starts.
-            false if device.has(Aspect::Cpu) => 1024,
-            false => DEFAULT_GROUP,
+            false => plain_group(device, items),
         }
     }
 

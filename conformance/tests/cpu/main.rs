@@ -139,8 +139,8 @@ fn threads() {
         names.flat_map(fs::read_to_string).filter(|name| name.starts_with("sycl-rs cpu")).count()
     };
     let run = || {
-        let (queue, mut x) = (Queue::new()?, Buffer::<f64>::zeroed(1 << 22));
-        queue.parallel_for(100, math(&mut x))?.wait()?;
+        let (queue, mut x) = (Queue::new()?, Buffer::<f64>::zeroed(1000));
+        queue.parallel_for(16, math(&mut x))?.wait()?;
         let after_tiny = helpers();
         queue.parallel_for(x.len(), math(&mut x))?.wait()?;
         println!("{} units, {after_tiny} helpers and then some: {}", queue.device().max_compute_units(), helpers() > 0);

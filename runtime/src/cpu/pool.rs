@@ -3,7 +3,10 @@
 //! The thread that issues it starts on them at once, and calls helpers only if there is enough to do. It never waits for
 //! a helper to wake: one that comes too late finds nothing left. Nor does it run anything else meanwhile, as it would in
 //! a scope of rayon's, since its queue is held up until it returns.
+//!
+//! Each thread starts on the same share of the groups in every launch, so that it finds their memory in its own caches.
 
+use std::iter;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
@@ -17,7 +20,7 @@ use crate::memory::Block;
 
 /// About what it takes to wake a thread. Each helper has to have at least this much to do.
 const WAKING: Duration = Duration::from_micros(25);
-/// A thread takes this fraction of its share of what is left. So it reads long stretches, and all finish together.
+/// A thread takes this fraction of what is left of a share. So it reads long stretches, and all finish together.
 const PORTIONS: u64 = 4;
 
 /// A kernel, and what its launches have shown.
@@ -54,13 +57,28 @@ struct Job {
     params: Vec<u64>,
     groups: [u32; 3],
     scratch: usize,
-    threads: u64,
-    /// The numbers of groups that no thread has taken, and that none has finished.
-    untaken: AtomicU64,
+    shares: Vec<Share>,
+    /// The number of groups that no thread has finished.
     unfinished: AtomicU64,
     /// Whether the issuer has gone to sleep, and what wakes it.
     is_asleep: Mutex<bool>,
     alarm: Condvar,
+}
+
+/// Consecutive groups, counted with the last axis fastest. It has cache lines of its own.
+#[repr(align(128))]
+struct Share {
+    /// The first that no thread has taken.
+    next: AtomicU64,
+    end: u64,
+}
+
+impl Share {
+    fn take(&self) -> Option<Range<u64>> {
+        let after = |start: u64| start + (self.end - start).div_ceil(PORTIONS);
+        let advance = |start| (start < self.end).then(|| after(start));
+        self.next.try_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok().map(|start| start..after(start))
+    }
 }
 
 impl Pool {
@@ -79,22 +97,26 @@ impl Pool {
         groups: [u32; 3],
         local_memory: usize,
     ) -> Result<()> {
-        let (count, scratch) = (groups.map(u64::from).iter().product(), task.program.scratch(local_memory));
+        let (count, scratch) = (groups.map(u64::from).iter().product::<u64>(), task.program.scratch(local_memory));
         let own_scratch = Block::zeroed(scratch)?;
         if count == 1 {
             // SAFETY: the caller vouches for the parameters, and the scratch memory is new.
             unsafe { task.program.run(&params, own_scratch.start(), [0; 2], 0..1) };
             return Ok(());
         }
-        let (task, threads, [untaken, unfinished]) = (task.clone(), self.threads, [count; 2].map(AtomicU64::new));
-        let (is_asleep, alarm) = Default::default();
-        let job = Arc::new(Job { task, params, groups, scratch, threads, untaken, unfinished, is_asleep, alarm });
+        let helpers_for = |each: u64, groups: u64| {
+            (each.saturating_mul(groups) / WAKING.as_nanos() as u64).min(groups.saturating_sub(1)).min(self.threads - 1)
+        };
+        let mut each = task.nanoseconds.load(Ordering::Relaxed);
+        let size = count.div_ceil(helpers_for(each, count) + 1).max(1);
+        let share = |start: u64| Share { next: start.into(), end: count.min(start + size) };
+        let (task, shares) = (task.clone(), (0..count).step_by(size as usize).map(share).collect());
+        let (unfinished, (is_asleep, alarm)) = (count.into(), Default::default());
+        let job = Arc::new(Job { task, params, groups, scratch, shares, unfinished, is_asleep, alarm });
 
-        let (mut each, mut called, mut finished) = (job.task.nanoseconds.load(Ordering::Relaxed), 0, 0);
-        let mut spent = Duration::ZERO;
-        while let Some(portion) = job.take() {
-            let left = job.untaken.load(Ordering::Relaxed);
-            let wanted = (each.saturating_mul(left) / WAKING.as_nanos() as u64).min(left).min(threads - 1);
+        let (mut called, mut finished, mut spent) = (0, 0, Duration::ZERO);
+        for portion in job.portions(0) {
+            let wanted = helpers_for(each, job.unfinished.load(Ordering::Relaxed));
             (called..wanted).for_each(|_| self.call(job.clone()));
             called = called.max(wanted);
 
@@ -119,15 +141,10 @@ impl Pool {
 }
 
 impl Job {
-    /// The next groups, counted with the last axis fastest.
-    fn take(&self) -> Option<Range<u64>> {
-        let portion = |left: u64| left.div_ceil(self.threads * PORTIONS);
-        let left = self
-            .untaken
-            .try_update(Ordering::Relaxed, Ordering::Relaxed, |left| (left > 0).then(|| left - portion(left)))
-            .ok()?;
-        let first = self.groups.map(u64::from).iter().product::<u64>() - left;
-        Some(first..first + portion(left))
+    /// Takes groups for a thread: those of its own share, and then what is left of the others.
+    fn portions(&self, thread: usize) -> impl Iterator<Item = Range<u64>> {
+        let shares = self.shares.iter().cycle().skip(thread).take(self.shares.len());
+        shares.flat_map(|share| iter::from_fn(|| share.take()))
     }
 
     /// Runs groups that have been taken, and returns their number.
@@ -151,7 +168,7 @@ impl Job {
     fn help(&self) {
         // Without memory of its own, it leaves the work to the others.
         let Ok(scratch) = Block::zeroed(self.scratch) else { return };
-        while let Some(portion) = self.take() {
+        for portion in self.portions(rayon_core::current_thread_index().map_or(0, |index| index + 1)) {
             self.run(portion, &scratch);
         }
     }

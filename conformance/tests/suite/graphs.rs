@@ -126,11 +126,12 @@ fn a_graph_holds_copies_algorithms_events_and_other_graphs() {
 #[test]
 fn temporaries_start_afresh_and_other_buffers_do_not() {
     each_device(|queue| {
-        let (digit, mut seen, mut kept) = (Variable::new(1), Buffer::zeroed(4), None);
-        let (seen_by_graph, kept_by_graph, mut moved) = (&mut seen, &mut kept, Buffer::zeroed(1));
+        let (digit, mut seen, mut kept) = (Variable::new(1), Buffer::zeroed(5), None);
+        let (seen_by_graph, kept_by_graph, mut moved, mut lazy) = (&mut seen, &mut kept, Buffer::zeroed(1), None);
         let graph = queue.record(move |queue| {
             let (mut blank, mut filled) = (Buffer::zeroed(1), Buffer::from([5]));
-            let buffers = [&mut blank, &mut filled, &mut moved, kept_by_graph.insert(Buffer::zeroed(1))];
+            let (kept, lazy) = (kept_by_graph.insert(Buffer::from([7])), lazy.get_or_insert_with(|| Buffer::zeroed(1)));
+            let buffers = [&mut blank, &mut filled, kept, &mut moved, lazy];
             for (buffer, mut part) in buffers.into_iter().zip(seen_by_graph.chunks_mut(1)) {
                 queue.parallel_for(1, append(&digit, buffer))?;
                 queue.copy(buffer, &mut part)?;
@@ -138,7 +139,7 @@ fn temporaries_start_afresh_and_other_buffers_do_not() {
             Ok(())
         })?;
         (0..3).try_for_each(|_| queue.replay(&graph).map(drop))?;
-        assert_eq!(seen.to_vec()?, [1, 51, 111, 111]);
+        assert_eq!((seen.to_vec()?, kept.unwrap().to_vec()?), (vec![1, 51, 71, 111, 111], vec![71]));
         Ok(())
     });
 }
@@ -223,6 +224,8 @@ fn what_changes_on_the_host_from_call_to_call_is_refused() {
             x.copy_from_slice(&[1; 4])?;
             queue.parallel_for(4, append(&digit, &mut x))
         });
+        let twins = [0, 0].map(Variable::new);
+        refuse("other values", &mut |queue, call| queue.parallel_for(4, append(&twins[call as usize - 1], &mut x)));
         refuse("a variable is set", &mut |queue, call| {
             digit.set(call);
             queue.parallel_for(4, append(&digit, &mut x))

@@ -246,6 +246,26 @@ fn other_methods_leave_any_capture_shared() {
 }
 
 #[test]
+fn a_macros_own_variable_is_not_taken_for_a_capture() {
+    macro_rules! peek {
+        ($from:ident, $to:ident) => {
+            lambda!(|| {
+                $to[0] = $from[0].peek();
+                let mut x = [Counter(1)];
+                $to[0] += x[0].bump(1);
+            })
+        };
+    }
+
+    each_device(|queue| {
+        let (x, mut y) = (Buffer::from([Counter(10)]), Buffer::zeroed(1));
+        queue.single_task(peek!(x, y))?;
+        assert_eq!(y.to_vec()?, [12]);
+        Ok(())
+    });
+}
+
+#[test]
 fn generic_host_code_launches_with_standard_bounds() {
     #[kernel]
     fn widen<T: Copy + Into<f64>>(item: Item, x: &[T], y: &mut [f64]) {

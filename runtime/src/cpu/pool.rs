@@ -4,7 +4,8 @@
 //! a helper to wake: one that comes too late finds nothing left. Nor does it run anything else meanwhile, as it would in
 //! a scope of rayon's, since its queue is held up until it returns.
 //!
-//! Each thread starts on the same share of the groups in every launch, so that it finds their memory in its own caches.
+//! Where all threads are called, each starts on the same share of the groups every time, and so finds their memory in its
+//! own caches.
 
 use std::iter;
 use std::ops::Range;
@@ -20,7 +21,7 @@ use crate::memory::Block;
 
 /// About what it takes to wake a thread. Each helper has to have at least this much to do.
 const WAKING: Duration = Duration::from_micros(25);
-/// A thread takes this fraction of what is left of a share. So it reads long stretches, and all finish together.
+/// A thread takes this fraction of its part of what is left. So it reads long stretches, and all finish together.
 const PORTIONS: u64 = 4;
 
 /// A kernel, and what its launches have shown.
@@ -71,11 +72,13 @@ struct Share {
     /// The first that no thread has taken.
     next: AtomicU64,
     end: u64,
+    /// How many may come to work on it, if the launch takes longer than expected.
+    threads: u64,
 }
 
 impl Share {
     fn take(&self) -> Option<Range<u64>> {
-        let after = |start: u64| start + (self.end - start).div_ceil(PORTIONS);
+        let after = |start: u64| start + (self.end - start).div_ceil(PORTIONS * self.threads);
         let advance = |start| (start < self.end).then(|| after(start));
         self.next.try_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok().map(|start| start..after(start))
     }
@@ -108,8 +111,9 @@ impl Pool {
             (each.saturating_mul(groups) / WAKING.as_nanos() as u64).min(groups.saturating_sub(1)).min(self.threads - 1)
         };
         let mut each = task.nanoseconds.load(Ordering::Relaxed);
-        let size = count.div_ceil(helpers_for(each, count) + 1).max(1);
-        let share = |start: u64| Share { next: start.into(), end: count.min(start + size) };
+        let expected = helpers_for(each, count) + 1;
+        let (size, threads) = (count.div_ceil(expected).max(1), self.threads.div_ceil(expected));
+        let share = |start: u64| Share { next: start.into(), end: count.min(start + size), threads };
         let (task, shares) = (task.clone(), (0..count).step_by(size as usize).map(share).collect());
         let (unfinished, (is_asleep, alarm)) = (count.into(), Default::default());
         let job = Arc::new(Job { task, params, groups, scratch, shares, unfinished, is_asleep, alarm });

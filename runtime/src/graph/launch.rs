@@ -7,21 +7,26 @@ use smallvec::SmallVec;
 
 use crate::command::{Arguments, Bound};
 use crate::fit::Fit;
+use crate::memory::next_serial;
 use crate::{Borrow, Command, Event, Queue, Region, Result, lock};
 
 /// Leaves that the program can change between replays. Their number stays the same.
 #[derive(Clone)]
-pub struct Variable(Arc<Mutex<Vec<u64>>>);
+pub struct Variable {
+    /// It is counted with the buffers.
+    pub(super) serial: u64,
+    leaves: Arc<Mutex<Vec<u64>>>,
+}
 
 impl Variable {
     /// One that starts with these leaves.
     pub fn new(leaves: Vec<u64>) -> Self {
-        Self(Arc::new(Mutex::new(leaves)))
+        Self { serial: next_serial(), leaves: Arc::new(Mutex::new(leaves)) }
     }
 
     /// Lends them.
     pub fn with<T>(&self, access: impl FnOnce(&mut [u64]) -> T) -> T {
-        access(&mut lock(&self.0))
+        access(&mut lock(&self.leaves))
     }
 }
 
@@ -31,7 +36,7 @@ pub(super) struct Snapshot<'a>(Vec<(&'a Variable, SmallVec<[u64; 4]>)>);
 
 impl<'a> Snapshot<'a> {
     pub(super) fn value(&mut self, variable: &'a Variable) -> &[u64] {
-        match self.0.iter().position(|(known, _)| Arc::ptr_eq(&known.0, &variable.0)) {
+        match self.0.iter().position(|(known, _)| known.serial == variable.serial) {
             Some(index) => &self.0[index].1,
             None => &self.0.push_mut((variable, variable.with(|value| SmallVec::from_slice(value)))).1,
         }

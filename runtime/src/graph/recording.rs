@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 use super::repetition::{self, Run};
 use super::{Graph, Stage, Step, fusion};
 use crate::memory::{Holder, Loans, next_serial};
-use crate::{Access, Borrow, Error, Event, Queue, Region, Result, lock};
+use crate::{Access, Error, Event, Queue, Region, Result, lock};
 
 thread_local! {
     /// Whether this thread has a recorder.
@@ -112,18 +112,18 @@ impl Queue {
     }
 }
 
-/// The buffers that a run has made, written and dropped again.
+/// What a run writes of the buffers that it has made, which another run would make anew.
 fn temporaries(run: &Run) -> Vec<Region> {
-    let is_written = |uses: &[Borrow]| uses.iter().any(|&(_, access)| access != Access::Read);
-    let buffers = run.own_buffers().into_values().filter(|uses| is_written(uses) && repetition::is_dropped(uses));
-    buffers.map(|uses| uses[0].0.recorded_whole()).collect()
+    let mut buffers = run.own_buffers();
+    buffers.values_mut().for_each(|uses| uses.retain(|&(_, access)| access != Access::Read));
+    buffers.values().flat_map(|writes| repetition::distinct(writes)).map(Region::recorded).collect()
 }
 
-/// A step that puts back what a buffer holds now.
-fn restoring(buffer: Region) -> Result<Step> {
-    Ok(if buffer.is_blank() {
-        Step::Clear(buffer)
+/// A step that puts back what a region holds now.
+fn restoring(region: Region) -> Result<Step> {
+    Ok(if region.is_blank() {
+        Step::Clear(region)
     } else {
-        Step::Copy { from: buffer.snapshot()?.recorded(), to: buffer }
+        Step::Copy { from: region.snapshot()?.recorded(), to: region }
     })
 }

@@ -7,13 +7,13 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Launch, Step};
+use super::{Launch, Step, Variable};
 use crate::{Borrow, Error, Region, Result};
 
 /// What one run of the code has submitted.
 #[derive(Default)]
 pub(super) struct Run {
-    /// The buffers that it has made have serial numbers above this.
+    /// The buffers and variables that it has made have serial numbers above this.
     pub start: u64,
     pub steps: Vec<Step>,
 }
@@ -29,7 +29,7 @@ impl Run {
 }
 
 /// Whether the program has dropped the buffer of which these are all the uses.
-pub(super) fn is_dropped(uses: &[Borrow]) -> bool {
+fn is_dropped(uses: &[Borrow]) -> bool {
     uses[0].0.sharers() == uses.len()
 }
 
@@ -39,15 +39,22 @@ pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
         Err(Error::launch(format!("{rule}, and the second call {what}; {remedy}")))
     };
     // Each run's own buffers stand for each other, in the order in which they were made.
-    let own = [first, second].map(Run::own_buffers);
+    let mut own = [first, second].map(Run::own_buffers);
+    // One that is made on first use stands for itself.
+    second.steps.iter().flat_map(Step::borrows).for_each(|(region, _)| _ = own[0].remove(&region.serial()));
     let ranks = own.each_ref().map(|own| Vec::from_iter(own.keys().copied()));
     let name = |run: usize, (region, access): Borrow| {
         (ranks[run].binary_search(&region.serial()).map_err(|_| region.serial()), region.extent(), access)
     };
+    let is_same_variable = |((_, old), (_, new)): (&(_, Variable), &(_, Variable))| {
+        old.serial == new.serial || old.serial > first.start && new.serial > second.start
+    };
 
     for (index, (old, new)) in first.steps.iter().zip(&second.steps).enumerate() {
         let command = || format!("command {}, `{}`,", index + 1, new.name());
-        if matches!((old, new), (Step::Launch(old), Step::Launch(new)) if old.leaves != new.leaves) {
+        if let (Step::Launch(old), Step::Launch(new)) = (old, new)
+            && (old.leaves != new.leaves || !old.variables.iter().zip(&new.variables).all(is_same_variable))
+        {
             let remedy = "pass what changes as a `Variable`, and set that between replays";
             return refuse(&format!("gave {} other values", command()), remedy);
         }
@@ -67,7 +74,7 @@ pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
         if !is_dropped(old) {
             return refuse("made a buffer beside one that the first has kept", "make it before recording");
         }
-        if contents(old[0].0)? != contents(new[0].0)? {
+        if contents(old)? != contents(new)? {
             return refuse(
                 "made a buffer with other contents",
                 "make it before recording, and write it between replays",
@@ -94,7 +101,11 @@ fn is_same_work(old: &Step, new: &Step) -> bool {
     }
 }
 
-/// The bytes of a region's buffer, if it has been given any.
-fn contents(region: &Region) -> Result<Option<Vec<u8>>> {
-    (!region.is_blank()).then(|| region.recorded_whole().contents()).transpose()
+/// What those uses of a buffer find in it, if it has been given any bytes.
+fn contents(uses: &[Borrow]) -> Result<Vec<Vec<u8>>> {
+    distinct(uses).filter(|region| !region.is_blank()).map(Region::contents).collect()
+}
+
+pub(super) fn distinct<'a>(uses: &[Borrow<'a>]) -> impl Iterator<Item = &'a Region> + use<'a> {
+    BTreeMap::from_iter(uses.iter().map(|&(region, _)| (region.extent(), region))).into_values()
 }

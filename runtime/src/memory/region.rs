@@ -228,12 +228,6 @@ impl Region {
         Self { buffer: self.buffer.clone(), bytes: self.bytes.clone(), len: self.len, is_recorded: true }
     }
 
-    /// The same for all the bytes of the buffer.
-    pub(crate) fn recorded_whole(&self) -> Self {
-        let size = self.buffer.size;
-        Self { bytes: 0..size, len: size, ..self.recorded() }
-    }
-
     /// That of its buffer.
     pub(crate) fn serial(&self) -> u64 {
         self.buffer.serial

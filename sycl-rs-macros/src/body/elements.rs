@@ -23,7 +23,6 @@ impl Watched {
     fn is(&self, place: &Expr) -> bool {
         match &place.kind {
             ExprKind::Variable(variable) => *variable == self.variable,
-            ExprKind::Shadowed(variables, _) => variables.contains(&self.variable),
             ExprKind::Deref(reference) => self.is(reference),
             _ => false,
         }

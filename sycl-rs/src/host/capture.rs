@@ -1,7 +1,7 @@
 //! How a closure's captures are bound.
 //!
 //! They are bound by methods, so that a call follows references and smart pointers. An error that
-//! [`mistakes`](super::mistakes) does not foresee says that the method is missing, and so its name is the message.
+//! `mistakes.rs` does not foresee says that the method is missing, and so its name is the message.
 #![expect(missing_docs, reason = "public only for the macros")]
 
 use std::marker::PhantomData;

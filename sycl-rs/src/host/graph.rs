@@ -25,7 +25,7 @@ impl Queue {
     /// and leaves out no swap of buffers or change of an argument.
     ///
     /// Neighbouring kernels over one range are fused if each item touches only its own elements of the buffers that they
-    /// share. A buffer that `commands` both makes and drops starts afresh in each replay.
+    /// share. A buffer that each call of `commands` makes starts afresh in each replay.
     ///
     /// ```
     /// use sycl_rs::prelude::*;

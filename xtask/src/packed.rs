@@ -66,7 +66,8 @@ pub(crate) fn run(steps: &[&str]) -> Result {
                     sanitizer.args(SHARING);
                 }
                 if tool == "racecheck" {
-                    sanitizer.args(LARGE.iter().flat_map(|test| ["--skip", test]));
+                    // It can hang when several threads wait for their streams at once.
+                    sanitizer.arg("--test-threads=1").args(LARGE.iter().flat_map(|test| ["--skip", test]));
                 }
                 on_device(&mut sanitizer)?;
             }

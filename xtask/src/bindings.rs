@@ -13,9 +13,20 @@ pub(crate) const HEADERS: &str = "/usr/include/level_zero";
 const STYLE: &str = "--no-doc-comments --no-layout-tests --no-prepend-enum-name --with-derive-default --generate-cstr \
     --wrap-unsafe-ops --use-core --rust-edition 2024 --rust-target 1.85";
 
-/// The whole core API, less the tracing layer's callbacks.
-const API: &str = "--allowlist-item (ze|ZE_).* --blocklist-item .*(_cb|Cb|callbacks|params)_t \
+/// The core API's types and constants, less the tracing layer's callbacks.
+const API: &str = "--allowlist-item (ze_|ZE_).* --blocklist-item .*(_cb|Cb|callbacks|params)_t \
     --blocklist-item .*FORCE_UINT32 --dynamic-loading Loader --dynamic-link-require-all";
+
+/// Only those that the runtime calls: a loader has to have each one, and each adds to a program's build.
+const FUNCTIONS: &str = "zeCommandListAppendBarrier zeCommandListAppendLaunchKernel zeCommandListAppendMemoryCopy \
+    zeCommandListAppendMemoryFill zeCommandListCreateImmediate zeCommandListDestroy zeContextCreate zeContextDestroy \
+    zeDeviceGet zeDeviceGetCommandQueueGroupProperties zeDeviceGetComputeProperties zeDeviceGetMemoryAccessProperties \
+    zeDeviceGetMemoryProperties zeDeviceGetModuleProperties zeDeviceGetProperties zeDriverGet \
+    zeDriverGetExtensionProperties zeDriverGetProperties zeEventCreate zeEventDestroy zeEventHostReset \
+    zeEventHostSynchronize zeEventPoolCreate zeEventPoolDestroy zeEventQueryKernelTimestamp zeEventQueryStatus zeInit \
+    zeKernelCreate zeKernelDestroy zeKernelGetProperties zeKernelSetArgumentValue zeKernelSetGroupSize \
+    zeMemAllocDevice zeMemAllocHost zeMemAllocShared zeMemFree zeModuleBuildLogDestroy zeModuleBuildLogGetString \
+    zeModuleCreate zeModuleDestroy zeModuleGetNativeBinary";
 
 /// The tables that the test driver fills.
 const TABLES: &str = "--blocklist-file .*ze_api.h --allowlist-type \
@@ -25,7 +36,8 @@ pub(crate) fn run(headers: &Path) -> Result {
     if !Command::new("bindgen").arg("--version").works() {
         return Err("this needs bindgen (`cargo install bindgen-cli`) and libclang".into());
     }
-    generate(&headers.join("ze_api.h"), API, "", "runtime/level-zero-sys/src/api.rs")?;
+    let api = format!("{API} --allowlist-function {}", FUNCTIONS.replace(' ', "|"));
+    generate(&headers.join("ze_api.h"), &api, "", "runtime/level-zero-sys/src/api.rs")?;
     let tables = "conformance/level-zero-driver/src/tables.rs";
     generate(&headers.join("ze_ddi.h"), TABLES, "use level_zero_sys::*;\n\n", tables)
 }

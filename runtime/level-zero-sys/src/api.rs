@@ -2202,35 +2202,19 @@ pub struct Loader {
     __library: ::libloading::Library,
     pub zeInit: unsafe extern "C" fn(flags: ze_init_flags_t) -> ze_result_t,
     pub zeDriverGet: unsafe extern "C" fn(pCount: *mut u32, phDrivers: *mut ze_driver_handle_t) -> ze_result_t,
-    pub zeDriverGetApiVersion:
-        unsafe extern "C" fn(hDriver: ze_driver_handle_t, version: *mut ze_api_version_t) -> ze_result_t,
     pub zeDriverGetProperties: unsafe extern "C" fn(
         hDriver: ze_driver_handle_t,
         pDriverProperties: *mut ze_driver_properties_t,
-    ) -> ze_result_t,
-    pub zeDriverGetIpcProperties: unsafe extern "C" fn(
-        hDriver: ze_driver_handle_t,
-        pIpcProperties: *mut ze_driver_ipc_properties_t,
     ) -> ze_result_t,
     pub zeDriverGetExtensionProperties: unsafe extern "C" fn(
         hDriver: ze_driver_handle_t,
         pCount: *mut u32,
         pExtensionProperties: *mut ze_driver_extension_properties_t,
     ) -> ze_result_t,
-    pub zeDriverGetExtensionFunctionAddress: unsafe extern "C" fn(
-        hDriver: ze_driver_handle_t,
-        name: *const ::core::ffi::c_char,
-        ppFunctionAddress: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t,
     pub zeDeviceGet: unsafe extern "C" fn(
         hDriver: ze_driver_handle_t,
         pCount: *mut u32,
         phDevices: *mut ze_device_handle_t,
-    ) -> ze_result_t,
-    pub zeDeviceGetSubDevices: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        pCount: *mut u32,
-        phSubdevices: *mut ze_device_handle_t,
     ) -> ze_result_t,
     pub zeDeviceGetProperties: unsafe extern "C" fn(
         hDevice: ze_device_handle_t,
@@ -2258,70 +2242,12 @@ pub struct Loader {
         hDevice: ze_device_handle_t,
         pMemAccessProperties: *mut ze_device_memory_access_properties_t,
     ) -> ze_result_t,
-    pub zeDeviceGetCacheProperties: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        pCount: *mut u32,
-        pCacheProperties: *mut ze_device_cache_properties_t,
-    ) -> ze_result_t,
-    pub zeDeviceGetImageProperties: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        pImageProperties: *mut ze_device_image_properties_t,
-    ) -> ze_result_t,
-    pub zeDeviceGetExternalMemoryProperties: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        pExternalMemoryProperties: *mut ze_device_external_memory_properties_t,
-    ) -> ze_result_t,
-    pub zeDeviceGetP2PProperties: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        hPeerDevice: ze_device_handle_t,
-        pP2PProperties: *mut ze_device_p2p_properties_t,
-    ) -> ze_result_t,
-    pub zeDeviceCanAccessPeer: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        hPeerDevice: ze_device_handle_t,
-        value: *mut ze_bool_t,
-    ) -> ze_result_t,
-    pub zeDeviceGetStatus: unsafe extern "C" fn(hDevice: ze_device_handle_t) -> ze_result_t,
-    pub zeDeviceGetGlobalTimestamps: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        hostTimestamp: *mut u64,
-        deviceTimestamp: *mut u64,
-    ) -> ze_result_t,
     pub zeContextCreate: unsafe extern "C" fn(
         hDriver: ze_driver_handle_t,
         desc: *const ze_context_desc_t,
         phContext: *mut ze_context_handle_t,
     ) -> ze_result_t,
-    pub zeContextCreateEx: unsafe extern "C" fn(
-        hDriver: ze_driver_handle_t,
-        desc: *const ze_context_desc_t,
-        numDevices: u32,
-        phDevices: *mut ze_device_handle_t,
-        phContext: *mut ze_context_handle_t,
-    ) -> ze_result_t,
     pub zeContextDestroy: unsafe extern "C" fn(hContext: ze_context_handle_t) -> ze_result_t,
-    pub zeContextGetStatus: unsafe extern "C" fn(hContext: ze_context_handle_t) -> ze_result_t,
-    pub zeCommandQueueCreate: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_command_queue_desc_t,
-        phCommandQueue: *mut ze_command_queue_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandQueueDestroy: unsafe extern "C" fn(hCommandQueue: ze_command_queue_handle_t) -> ze_result_t,
-    pub zeCommandQueueExecuteCommandLists: unsafe extern "C" fn(
-        hCommandQueue: ze_command_queue_handle_t,
-        numCommandLists: u32,
-        phCommandLists: *mut ze_command_list_handle_t,
-        hFence: ze_fence_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandQueueSynchronize:
-        unsafe extern "C" fn(hCommandQueue: ze_command_queue_handle_t, timeout: u64) -> ze_result_t,
-    pub zeCommandListCreate: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_command_list_desc_t,
-        phCommandList: *mut ze_command_list_handle_t,
-    ) -> ze_result_t,
     pub zeCommandListCreateImmediate: unsafe extern "C" fn(
         hContext: ze_context_handle_t,
         hDevice: ze_device_handle_t,
@@ -2329,32 +2255,12 @@ pub struct Loader {
         phCommandList: *mut ze_command_list_handle_t,
     ) -> ze_result_t,
     pub zeCommandListDestroy: unsafe extern "C" fn(hCommandList: ze_command_list_handle_t) -> ze_result_t,
-    pub zeCommandListClose: unsafe extern "C" fn(hCommandList: ze_command_list_handle_t) -> ze_result_t,
-    pub zeCommandListReset: unsafe extern "C" fn(hCommandList: ze_command_list_handle_t) -> ze_result_t,
-    pub zeCommandListAppendWriteGlobalTimestamp: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut u64,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
     pub zeCommandListAppendBarrier: unsafe extern "C" fn(
         hCommandList: ze_command_list_handle_t,
         hSignalEvent: ze_event_handle_t,
         numWaitEvents: u32,
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t,
-    pub zeCommandListAppendMemoryRangesBarrier: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        numRanges: u32,
-        pRangeSizes: *const usize,
-        pRanges: *mut *const ::core::ffi::c_void,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeContextSystemBarrier:
-        unsafe extern "C" fn(hContext: ze_context_handle_t, hDevice: ze_device_handle_t) -> ze_result_t,
     pub zeCommandListAppendMemoryCopy: unsafe extern "C" fn(
         hCommandList: ze_command_list_handle_t,
         dstptr: *mut ::core::ffi::c_void,
@@ -2374,78 +2280,6 @@ pub struct Loader {
         numWaitEvents: u32,
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t,
-    pub zeCommandListAppendMemoryCopyRegion: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        dstRegion: *const ze_copy_region_t,
-        dstPitch: u32,
-        dstSlicePitch: u32,
-        srcptr: *const ::core::ffi::c_void,
-        srcRegion: *const ze_copy_region_t,
-        srcPitch: u32,
-        srcSlicePitch: u32,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendMemoryCopyFromContext: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        hContextSrc: ze_context_handle_t,
-        srcptr: *const ::core::ffi::c_void,
-        size: usize,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendImageCopy: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        hDstImage: ze_image_handle_t,
-        hSrcImage: ze_image_handle_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendImageCopyRegion: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        hDstImage: ze_image_handle_t,
-        hSrcImage: ze_image_handle_t,
-        pDstRegion: *const ze_image_region_t,
-        pSrcRegion: *const ze_image_region_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendImageCopyToMemory: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        hSrcImage: ze_image_handle_t,
-        pSrcRegion: *const ze_image_region_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendImageCopyFromMemory: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        hDstImage: ze_image_handle_t,
-        srcptr: *const ::core::ffi::c_void,
-        pDstRegion: *const ze_image_region_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendMemoryPrefetch: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t,
-    pub zeCommandListAppendMemAdvise: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        hDevice: ze_device_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-        advice: ze_memory_advice_t,
-    ) -> ze_result_t,
     pub zeEventPoolCreate: unsafe extern "C" fn(
         hContext: ze_context_handle_t,
         desc: *const ze_event_pool_desc_t,
@@ -2460,60 +2294,11 @@ pub struct Loader {
         phEvent: *mut ze_event_handle_t,
     ) -> ze_result_t,
     pub zeEventDestroy: unsafe extern "C" fn(hEvent: ze_event_handle_t) -> ze_result_t,
-    pub zeEventPoolGetIpcHandle:
-        unsafe extern "C" fn(hEventPool: ze_event_pool_handle_t, phIpc: *mut ze_ipc_event_pool_handle_t) -> ze_result_t,
-    pub zeEventPoolOpenIpcHandle: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hIpc: ze_ipc_event_pool_handle_t,
-        phEventPool: *mut ze_event_pool_handle_t,
-    ) -> ze_result_t,
-    pub zeEventPoolCloseIpcHandle: unsafe extern "C" fn(hEventPool: ze_event_pool_handle_t) -> ze_result_t,
-    pub zeCommandListAppendSignalEvent:
-        unsafe extern "C" fn(hCommandList: ze_command_list_handle_t, hEvent: ze_event_handle_t) -> ze_result_t,
-    pub zeCommandListAppendWaitOnEvents: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        numEvents: u32,
-        phEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeEventHostSignal: unsafe extern "C" fn(hEvent: ze_event_handle_t) -> ze_result_t,
     pub zeEventHostSynchronize: unsafe extern "C" fn(hEvent: ze_event_handle_t, timeout: u64) -> ze_result_t,
     pub zeEventQueryStatus: unsafe extern "C" fn(hEvent: ze_event_handle_t) -> ze_result_t,
-    pub zeCommandListAppendEventReset:
-        unsafe extern "C" fn(hCommandList: ze_command_list_handle_t, hEvent: ze_event_handle_t) -> ze_result_t,
     pub zeEventHostReset: unsafe extern "C" fn(hEvent: ze_event_handle_t) -> ze_result_t,
     pub zeEventQueryKernelTimestamp:
         unsafe extern "C" fn(hEvent: ze_event_handle_t, dstptr: *mut ze_kernel_timestamp_result_t) -> ze_result_t,
-    pub zeCommandListAppendQueryKernelTimestamps: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        numEvents: u32,
-        phEvents: *mut ze_event_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        pOffsets: *const usize,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeFenceCreate: unsafe extern "C" fn(
-        hCommandQueue: ze_command_queue_handle_t,
-        desc: *const ze_fence_desc_t,
-        phFence: *mut ze_fence_handle_t,
-    ) -> ze_result_t,
-    pub zeFenceDestroy: unsafe extern "C" fn(hFence: ze_fence_handle_t) -> ze_result_t,
-    pub zeFenceHostSynchronize: unsafe extern "C" fn(hFence: ze_fence_handle_t, timeout: u64) -> ze_result_t,
-    pub zeFenceQueryStatus: unsafe extern "C" fn(hFence: ze_fence_handle_t) -> ze_result_t,
-    pub zeFenceReset: unsafe extern "C" fn(hFence: ze_fence_handle_t) -> ze_result_t,
-    pub zeImageGetProperties: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        desc: *const ze_image_desc_t,
-        pImageProperties: *mut ze_image_properties_t,
-    ) -> ze_result_t,
-    pub zeImageCreate: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_image_desc_t,
-        phImage: *mut ze_image_handle_t,
-    ) -> ze_result_t,
-    pub zeImageDestroy: unsafe extern "C" fn(hImage: ze_image_handle_t) -> ze_result_t,
     pub zeMemAllocShared: unsafe extern "C" fn(
         hContext: ze_context_handle_t,
         device_desc: *const ze_device_mem_alloc_desc_t,
@@ -2539,32 +2324,6 @@ pub struct Loader {
         pptr: *mut *mut ::core::ffi::c_void,
     ) -> ze_result_t,
     pub zeMemFree: unsafe extern "C" fn(hContext: ze_context_handle_t, ptr: *mut ::core::ffi::c_void) -> ze_result_t,
-    pub zeMemGetAllocProperties: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        pMemAllocProperties: *mut ze_memory_allocation_properties_t,
-        phDevice: *mut ze_device_handle_t,
-    ) -> ze_result_t,
-    pub zeMemGetAddressRange: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        pBase: *mut *mut ::core::ffi::c_void,
-        pSize: *mut usize,
-    ) -> ze_result_t,
-    pub zeMemGetIpcHandle: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        pIpcHandle: *mut ze_ipc_mem_handle_t,
-    ) -> ze_result_t,
-    pub zeMemOpenIpcHandle: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        handle: ze_ipc_mem_handle_t,
-        flags: ze_ipc_memory_flags_t,
-        pptr: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t,
-    pub zeMemCloseIpcHandle:
-        unsafe extern "C" fn(hContext: ze_context_handle_t, ptr: *const ::core::ffi::c_void) -> ze_result_t,
     pub zeModuleCreate: unsafe extern "C" fn(
         hContext: ze_context_handle_t,
         hDevice: ze_device_handle_t,
@@ -2573,11 +2332,6 @@ pub struct Loader {
         phBuildLog: *mut ze_module_build_log_handle_t,
     ) -> ze_result_t,
     pub zeModuleDestroy: unsafe extern "C" fn(hModule: ze_module_handle_t) -> ze_result_t,
-    pub zeModuleDynamicLink: unsafe extern "C" fn(
-        numModules: u32,
-        phModules: *mut ze_module_handle_t,
-        phLinkLog: *mut ze_module_build_log_handle_t,
-    ) -> ze_result_t,
     pub zeModuleBuildLogDestroy: unsafe extern "C" fn(hModuleBuildLog: ze_module_build_log_handle_t) -> ze_result_t,
     pub zeModuleBuildLogGetString: unsafe extern "C" fn(
         hModuleBuildLog: ze_module_build_log_handle_t,
@@ -2589,76 +2343,27 @@ pub struct Loader {
         pSize: *mut usize,
         pModuleNativeBinary: *mut u8,
     ) -> ze_result_t,
-    pub zeModuleGetGlobalPointer: unsafe extern "C" fn(
-        hModule: ze_module_handle_t,
-        pGlobalName: *const ::core::ffi::c_char,
-        pSize: *mut usize,
-        pptr: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t,
-    pub zeModuleGetKernelNames: unsafe extern "C" fn(
-        hModule: ze_module_handle_t,
-        pCount: *mut u32,
-        pNames: *mut *const ::core::ffi::c_char,
-    ) -> ze_result_t,
-    pub zeModuleGetProperties: unsafe extern "C" fn(
-        hModule: ze_module_handle_t,
-        pModuleProperties: *mut ze_module_properties_t,
-    ) -> ze_result_t,
     pub zeKernelCreate: unsafe extern "C" fn(
         hModule: ze_module_handle_t,
         desc: *const ze_kernel_desc_t,
         phKernel: *mut ze_kernel_handle_t,
     ) -> ze_result_t,
     pub zeKernelDestroy: unsafe extern "C" fn(hKernel: ze_kernel_handle_t) -> ze_result_t,
-    pub zeModuleGetFunctionPointer: unsafe extern "C" fn(
-        hModule: ze_module_handle_t,
-        pFunctionName: *const ::core::ffi::c_char,
-        pfnFunction: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t,
     pub zeKernelSetGroupSize: unsafe extern "C" fn(
         hKernel: ze_kernel_handle_t,
         groupSizeX: u32,
         groupSizeY: u32,
         groupSizeZ: u32,
     ) -> ze_result_t,
-    pub zeKernelSuggestGroupSize: unsafe extern "C" fn(
-        hKernel: ze_kernel_handle_t,
-        globalSizeX: u32,
-        globalSizeY: u32,
-        globalSizeZ: u32,
-        groupSizeX: *mut u32,
-        groupSizeY: *mut u32,
-        groupSizeZ: *mut u32,
-    ) -> ze_result_t,
-    pub zeKernelSuggestMaxCooperativeGroupCount:
-        unsafe extern "C" fn(hKernel: ze_kernel_handle_t, totalGroupCount: *mut u32) -> ze_result_t,
     pub zeKernelSetArgumentValue: unsafe extern "C" fn(
         hKernel: ze_kernel_handle_t,
         argIndex: u32,
         argSize: usize,
         pArgValue: *const ::core::ffi::c_void,
     ) -> ze_result_t,
-    pub zeKernelSetIndirectAccess:
-        unsafe extern "C" fn(hKernel: ze_kernel_handle_t, flags: ze_kernel_indirect_access_flags_t) -> ze_result_t,
-    pub zeKernelGetIndirectAccess: unsafe extern "C" fn(
-        hKernel: ze_kernel_handle_t,
-        pFlags: *mut ze_kernel_indirect_access_flags_t,
-    ) -> ze_result_t,
-    pub zeKernelGetSourceAttributes: unsafe extern "C" fn(
-        hKernel: ze_kernel_handle_t,
-        pSize: *mut u32,
-        pString: *mut *mut ::core::ffi::c_char,
-    ) -> ze_result_t,
-    pub zeKernelSetCacheConfig:
-        unsafe extern "C" fn(hKernel: ze_kernel_handle_t, flags: ze_cache_config_flags_t) -> ze_result_t,
     pub zeKernelGetProperties: unsafe extern "C" fn(
         hKernel: ze_kernel_handle_t,
         pKernelProperties: *mut ze_kernel_properties_t,
-    ) -> ze_result_t,
-    pub zeKernelGetName: unsafe extern "C" fn(
-        hKernel: ze_kernel_handle_t,
-        pSize: *mut usize,
-        pName: *mut ::core::ffi::c_char,
     ) -> ze_result_t,
     pub zeCommandListAppendLaunchKernel: unsafe extern "C" fn(
         hCommandList: ze_command_list_handle_t,
@@ -2667,217 +2372,6 @@ pub struct Loader {
         hSignalEvent: ze_event_handle_t,
         numWaitEvents: u32,
         phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendLaunchCooperativeKernel: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        hKernel: ze_kernel_handle_t,
-        pLaunchFuncArgs: *const ze_group_count_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendLaunchKernelIndirect: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        hKernel: ze_kernel_handle_t,
-        pLaunchArgumentsBuffer: *const ze_group_count_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendLaunchMultipleKernelsIndirect: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        numKernels: u32,
-        phKernels: *mut ze_kernel_handle_t,
-        pCountBuffer: *const u32,
-        pLaunchArgumentsBuffer: *const ze_group_count_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeContextMakeMemoryResident: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        ptr: *mut ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t,
-    pub zeContextEvictMemory: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        ptr: *mut ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t,
-    pub zeContextMakeImageResident: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        hImage: ze_image_handle_t,
-    ) -> ze_result_t,
-    pub zeContextEvictImage: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        hImage: ze_image_handle_t,
-    ) -> ze_result_t,
-    pub zeSamplerCreate: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_sampler_desc_t,
-        phSampler: *mut ze_sampler_handle_t,
-    ) -> ze_result_t,
-    pub zeSamplerDestroy: unsafe extern "C" fn(hSampler: ze_sampler_handle_t) -> ze_result_t,
-    pub zeVirtualMemReserve: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        pStart: *const ::core::ffi::c_void,
-        size: usize,
-        pptr: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t,
-    pub zeVirtualMemFree: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t,
-    pub zeVirtualMemQueryPageSize: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        size: usize,
-        pagesize: *mut usize,
-    ) -> ze_result_t,
-    pub zePhysicalMemCreate: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *mut ze_physical_mem_desc_t,
-        phPhysicalMemory: *mut ze_physical_mem_handle_t,
-    ) -> ze_result_t,
-    pub zePhysicalMemDestroy:
-        unsafe extern "C" fn(hContext: ze_context_handle_t, hPhysicalMemory: ze_physical_mem_handle_t) -> ze_result_t,
-    pub zeVirtualMemMap: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-        hPhysicalMemory: ze_physical_mem_handle_t,
-        offset: usize,
-        access: ze_memory_access_attribute_t,
-    ) -> ze_result_t,
-    pub zeVirtualMemUnmap: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t,
-    pub zeVirtualMemSetAccessAttribute: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-        access: ze_memory_access_attribute_t,
-    ) -> ze_result_t,
-    pub zeVirtualMemGetAccessAttribute: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-        access: *mut ze_memory_access_attribute_t,
-        outSize: *mut usize,
-    ) -> ze_result_t,
-    pub zeKernelSetGlobalOffsetExp:
-        unsafe extern "C" fn(hKernel: ze_kernel_handle_t, offsetX: u32, offsetY: u32, offsetZ: u32) -> ze_result_t,
-    pub zeDeviceReserveCacheExt: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        cacheLevel: usize,
-        cacheReservationSize: usize,
-    ) -> ze_result_t,
-    pub zeDeviceSetCacheAdviceExt: unsafe extern "C" fn(
-        hDevice: ze_device_handle_t,
-        ptr: *mut ::core::ffi::c_void,
-        regionSize: usize,
-        cacheRegion: ze_cache_ext_region_t,
-    ) -> ze_result_t,
-    pub zeEventQueryTimestampsExp: unsafe extern "C" fn(
-        hEvent: ze_event_handle_t,
-        hDevice: ze_device_handle_t,
-        pCount: *mut u32,
-        pTimestamps: *mut ze_kernel_timestamp_result_t,
-    ) -> ze_result_t,
-    pub zeImageGetMemoryPropertiesExp: unsafe extern "C" fn(
-        hImage: ze_image_handle_t,
-        pMemoryProperties: *mut ze_image_memory_properties_exp_t,
-    ) -> ze_result_t,
-    pub zeImageViewCreateExp: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_image_desc_t,
-        hImage: ze_image_handle_t,
-        phImageView: *mut ze_image_handle_t,
-    ) -> ze_result_t,
-    pub zeKernelSchedulingHintExp:
-        unsafe extern "C" fn(hKernel: ze_kernel_handle_t, pHint: *mut ze_scheduling_hint_exp_desc_t) -> ze_result_t,
-    pub zeDevicePciGetPropertiesExt:
-        unsafe extern "C" fn(hDevice: ze_device_handle_t, pPciProperties: *mut ze_pci_ext_properties_t) -> ze_result_t,
-    pub zeCommandListAppendImageCopyToMemoryExt: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        hSrcImage: ze_image_handle_t,
-        pSrcRegion: *const ze_image_region_t,
-        destRowPitch: u32,
-        destSlicePitch: u32,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeCommandListAppendImageCopyFromMemoryExt: unsafe extern "C" fn(
-        hCommandList: ze_command_list_handle_t,
-        hDstImage: ze_image_handle_t,
-        srcptr: *const ::core::ffi::c_void,
-        pDstRegion: *const ze_image_region_t,
-        srcRowPitch: u32,
-        srcSlicePitch: u32,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t,
-    pub zeImageGetAllocPropertiesExt: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        hImage: ze_image_handle_t,
-        pImageAllocProperties: *mut ze_image_allocation_ext_properties_t,
-    ) -> ze_result_t,
-    pub zeModuleInspectLinkageExt: unsafe extern "C" fn(
-        pInspectDesc: *mut ze_linkage_inspection_ext_desc_t,
-        numModules: u32,
-        phModules: *mut ze_module_handle_t,
-        phLog: *mut ze_module_build_log_handle_t,
-    ) -> ze_result_t,
-    pub zeMemFreeExt: unsafe extern "C" fn(
-        hContext: ze_context_handle_t,
-        pMemFreeDesc: *const ze_memory_free_ext_desc_t,
-        ptr: *mut ::core::ffi::c_void,
-    ) -> ze_result_t,
-    pub zeFabricVertexGetExp: unsafe extern "C" fn(
-        hDriver: ze_driver_handle_t,
-        pCount: *mut u32,
-        phVertices: *mut ze_fabric_vertex_handle_t,
-    ) -> ze_result_t,
-    pub zeFabricVertexGetSubVerticesExp: unsafe extern "C" fn(
-        hVertex: ze_fabric_vertex_handle_t,
-        pCount: *mut u32,
-        phSubvertices: *mut ze_fabric_vertex_handle_t,
-    ) -> ze_result_t,
-    pub zeFabricVertexGetPropertiesExp: unsafe extern "C" fn(
-        hVertex: ze_fabric_vertex_handle_t,
-        pVertexProperties: *mut ze_fabric_vertex_exp_properties_t,
-    ) -> ze_result_t,
-    pub zeFabricVertexGetDeviceExp:
-        unsafe extern "C" fn(hVertex: ze_fabric_vertex_handle_t, phDevice: *mut ze_device_handle_t) -> ze_result_t,
-    pub zeDeviceGetFabricVertexExp:
-        unsafe extern "C" fn(hDevice: ze_device_handle_t, phVertex: *mut ze_fabric_vertex_handle_t) -> ze_result_t,
-    pub zeFabricEdgeGetExp: unsafe extern "C" fn(
-        hVertexA: ze_fabric_vertex_handle_t,
-        hVertexB: ze_fabric_vertex_handle_t,
-        pCount: *mut u32,
-        phEdges: *mut ze_fabric_edge_handle_t,
-    ) -> ze_result_t,
-    pub zeFabricEdgeGetVerticesExp: unsafe extern "C" fn(
-        hEdge: ze_fabric_edge_handle_t,
-        phVertexA: *mut ze_fabric_vertex_handle_t,
-        phVertexB: *mut ze_fabric_vertex_handle_t,
-    ) -> ze_result_t,
-    pub zeFabricEdgeGetPropertiesExp: unsafe extern "C" fn(
-        hEdge: ze_fabric_edge_handle_t,
-        pEdgeProperties: *mut ze_fabric_edge_exp_properties_t,
     ) -> ze_result_t,
 }
 impl Loader {
@@ -2896,15 +2390,10 @@ impl Loader {
         let __library = library.into();
         let zeInit = unsafe { __library.get(b"zeInit\0") }.map(|sym| *sym)?;
         let zeDriverGet = unsafe { __library.get(b"zeDriverGet\0") }.map(|sym| *sym)?;
-        let zeDriverGetApiVersion = unsafe { __library.get(b"zeDriverGetApiVersion\0") }.map(|sym| *sym)?;
         let zeDriverGetProperties = unsafe { __library.get(b"zeDriverGetProperties\0") }.map(|sym| *sym)?;
-        let zeDriverGetIpcProperties = unsafe { __library.get(b"zeDriverGetIpcProperties\0") }.map(|sym| *sym)?;
         let zeDriverGetExtensionProperties =
             unsafe { __library.get(b"zeDriverGetExtensionProperties\0") }.map(|sym| *sym)?;
-        let zeDriverGetExtensionFunctionAddress =
-            unsafe { __library.get(b"zeDriverGetExtensionFunctionAddress\0") }.map(|sym| *sym)?;
         let zeDeviceGet = unsafe { __library.get(b"zeDeviceGet\0") }.map(|sym| *sym)?;
-        let zeDeviceGetSubDevices = unsafe { __library.get(b"zeDeviceGetSubDevices\0") }.map(|sym| *sym)?;
         let zeDeviceGetProperties = unsafe { __library.get(b"zeDeviceGetProperties\0") }.map(|sym| *sym)?;
         let zeDeviceGetComputeProperties =
             unsafe { __library.get(b"zeDeviceGetComputeProperties\0") }.map(|sym| *sym)?;
@@ -2914,314 +2403,83 @@ impl Loader {
         let zeDeviceGetMemoryProperties = unsafe { __library.get(b"zeDeviceGetMemoryProperties\0") }.map(|sym| *sym)?;
         let zeDeviceGetMemoryAccessProperties =
             unsafe { __library.get(b"zeDeviceGetMemoryAccessProperties\0") }.map(|sym| *sym)?;
-        let zeDeviceGetCacheProperties = unsafe { __library.get(b"zeDeviceGetCacheProperties\0") }.map(|sym| *sym)?;
-        let zeDeviceGetImageProperties = unsafe { __library.get(b"zeDeviceGetImageProperties\0") }.map(|sym| *sym)?;
-        let zeDeviceGetExternalMemoryProperties =
-            unsafe { __library.get(b"zeDeviceGetExternalMemoryProperties\0") }.map(|sym| *sym)?;
-        let zeDeviceGetP2PProperties = unsafe { __library.get(b"zeDeviceGetP2PProperties\0") }.map(|sym| *sym)?;
-        let zeDeviceCanAccessPeer = unsafe { __library.get(b"zeDeviceCanAccessPeer\0") }.map(|sym| *sym)?;
-        let zeDeviceGetStatus = unsafe { __library.get(b"zeDeviceGetStatus\0") }.map(|sym| *sym)?;
-        let zeDeviceGetGlobalTimestamps = unsafe { __library.get(b"zeDeviceGetGlobalTimestamps\0") }.map(|sym| *sym)?;
         let zeContextCreate = unsafe { __library.get(b"zeContextCreate\0") }.map(|sym| *sym)?;
-        let zeContextCreateEx = unsafe { __library.get(b"zeContextCreateEx\0") }.map(|sym| *sym)?;
         let zeContextDestroy = unsafe { __library.get(b"zeContextDestroy\0") }.map(|sym| *sym)?;
-        let zeContextGetStatus = unsafe { __library.get(b"zeContextGetStatus\0") }.map(|sym| *sym)?;
-        let zeCommandQueueCreate = unsafe { __library.get(b"zeCommandQueueCreate\0") }.map(|sym| *sym)?;
-        let zeCommandQueueDestroy = unsafe { __library.get(b"zeCommandQueueDestroy\0") }.map(|sym| *sym)?;
-        let zeCommandQueueExecuteCommandLists =
-            unsafe { __library.get(b"zeCommandQueueExecuteCommandLists\0") }.map(|sym| *sym)?;
-        let zeCommandQueueSynchronize = unsafe { __library.get(b"zeCommandQueueSynchronize\0") }.map(|sym| *sym)?;
-        let zeCommandListCreate = unsafe { __library.get(b"zeCommandListCreate\0") }.map(|sym| *sym)?;
         let zeCommandListCreateImmediate =
             unsafe { __library.get(b"zeCommandListCreateImmediate\0") }.map(|sym| *sym)?;
         let zeCommandListDestroy = unsafe { __library.get(b"zeCommandListDestroy\0") }.map(|sym| *sym)?;
-        let zeCommandListClose = unsafe { __library.get(b"zeCommandListClose\0") }.map(|sym| *sym)?;
-        let zeCommandListReset = unsafe { __library.get(b"zeCommandListReset\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendWriteGlobalTimestamp =
-            unsafe { __library.get(b"zeCommandListAppendWriteGlobalTimestamp\0") }.map(|sym| *sym)?;
         let zeCommandListAppendBarrier = unsafe { __library.get(b"zeCommandListAppendBarrier\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendMemoryRangesBarrier =
-            unsafe { __library.get(b"zeCommandListAppendMemoryRangesBarrier\0") }.map(|sym| *sym)?;
-        let zeContextSystemBarrier = unsafe { __library.get(b"zeContextSystemBarrier\0") }.map(|sym| *sym)?;
         let zeCommandListAppendMemoryCopy =
             unsafe { __library.get(b"zeCommandListAppendMemoryCopy\0") }.map(|sym| *sym)?;
         let zeCommandListAppendMemoryFill =
             unsafe { __library.get(b"zeCommandListAppendMemoryFill\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendMemoryCopyRegion =
-            unsafe { __library.get(b"zeCommandListAppendMemoryCopyRegion\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendMemoryCopyFromContext =
-            unsafe { __library.get(b"zeCommandListAppendMemoryCopyFromContext\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendImageCopy =
-            unsafe { __library.get(b"zeCommandListAppendImageCopy\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendImageCopyRegion =
-            unsafe { __library.get(b"zeCommandListAppendImageCopyRegion\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendImageCopyToMemory =
-            unsafe { __library.get(b"zeCommandListAppendImageCopyToMemory\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendImageCopyFromMemory =
-            unsafe { __library.get(b"zeCommandListAppendImageCopyFromMemory\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendMemoryPrefetch =
-            unsafe { __library.get(b"zeCommandListAppendMemoryPrefetch\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendMemAdvise =
-            unsafe { __library.get(b"zeCommandListAppendMemAdvise\0") }.map(|sym| *sym)?;
         let zeEventPoolCreate = unsafe { __library.get(b"zeEventPoolCreate\0") }.map(|sym| *sym)?;
         let zeEventPoolDestroy = unsafe { __library.get(b"zeEventPoolDestroy\0") }.map(|sym| *sym)?;
         let zeEventCreate = unsafe { __library.get(b"zeEventCreate\0") }.map(|sym| *sym)?;
         let zeEventDestroy = unsafe { __library.get(b"zeEventDestroy\0") }.map(|sym| *sym)?;
-        let zeEventPoolGetIpcHandle = unsafe { __library.get(b"zeEventPoolGetIpcHandle\0") }.map(|sym| *sym)?;
-        let zeEventPoolOpenIpcHandle = unsafe { __library.get(b"zeEventPoolOpenIpcHandle\0") }.map(|sym| *sym)?;
-        let zeEventPoolCloseIpcHandle = unsafe { __library.get(b"zeEventPoolCloseIpcHandle\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendSignalEvent =
-            unsafe { __library.get(b"zeCommandListAppendSignalEvent\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendWaitOnEvents =
-            unsafe { __library.get(b"zeCommandListAppendWaitOnEvents\0") }.map(|sym| *sym)?;
-        let zeEventHostSignal = unsafe { __library.get(b"zeEventHostSignal\0") }.map(|sym| *sym)?;
         let zeEventHostSynchronize = unsafe { __library.get(b"zeEventHostSynchronize\0") }.map(|sym| *sym)?;
         let zeEventQueryStatus = unsafe { __library.get(b"zeEventQueryStatus\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendEventReset =
-            unsafe { __library.get(b"zeCommandListAppendEventReset\0") }.map(|sym| *sym)?;
         let zeEventHostReset = unsafe { __library.get(b"zeEventHostReset\0") }.map(|sym| *sym)?;
         let zeEventQueryKernelTimestamp = unsafe { __library.get(b"zeEventQueryKernelTimestamp\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendQueryKernelTimestamps =
-            unsafe { __library.get(b"zeCommandListAppendQueryKernelTimestamps\0") }.map(|sym| *sym)?;
-        let zeFenceCreate = unsafe { __library.get(b"zeFenceCreate\0") }.map(|sym| *sym)?;
-        let zeFenceDestroy = unsafe { __library.get(b"zeFenceDestroy\0") }.map(|sym| *sym)?;
-        let zeFenceHostSynchronize = unsafe { __library.get(b"zeFenceHostSynchronize\0") }.map(|sym| *sym)?;
-        let zeFenceQueryStatus = unsafe { __library.get(b"zeFenceQueryStatus\0") }.map(|sym| *sym)?;
-        let zeFenceReset = unsafe { __library.get(b"zeFenceReset\0") }.map(|sym| *sym)?;
-        let zeImageGetProperties = unsafe { __library.get(b"zeImageGetProperties\0") }.map(|sym| *sym)?;
-        let zeImageCreate = unsafe { __library.get(b"zeImageCreate\0") }.map(|sym| *sym)?;
-        let zeImageDestroy = unsafe { __library.get(b"zeImageDestroy\0") }.map(|sym| *sym)?;
         let zeMemAllocShared = unsafe { __library.get(b"zeMemAllocShared\0") }.map(|sym| *sym)?;
         let zeMemAllocDevice = unsafe { __library.get(b"zeMemAllocDevice\0") }.map(|sym| *sym)?;
         let zeMemAllocHost = unsafe { __library.get(b"zeMemAllocHost\0") }.map(|sym| *sym)?;
         let zeMemFree = unsafe { __library.get(b"zeMemFree\0") }.map(|sym| *sym)?;
-        let zeMemGetAllocProperties = unsafe { __library.get(b"zeMemGetAllocProperties\0") }.map(|sym| *sym)?;
-        let zeMemGetAddressRange = unsafe { __library.get(b"zeMemGetAddressRange\0") }.map(|sym| *sym)?;
-        let zeMemGetIpcHandle = unsafe { __library.get(b"zeMemGetIpcHandle\0") }.map(|sym| *sym)?;
-        let zeMemOpenIpcHandle = unsafe { __library.get(b"zeMemOpenIpcHandle\0") }.map(|sym| *sym)?;
-        let zeMemCloseIpcHandle = unsafe { __library.get(b"zeMemCloseIpcHandle\0") }.map(|sym| *sym)?;
         let zeModuleCreate = unsafe { __library.get(b"zeModuleCreate\0") }.map(|sym| *sym)?;
         let zeModuleDestroy = unsafe { __library.get(b"zeModuleDestroy\0") }.map(|sym| *sym)?;
-        let zeModuleDynamicLink = unsafe { __library.get(b"zeModuleDynamicLink\0") }.map(|sym| *sym)?;
         let zeModuleBuildLogDestroy = unsafe { __library.get(b"zeModuleBuildLogDestroy\0") }.map(|sym| *sym)?;
         let zeModuleBuildLogGetString = unsafe { __library.get(b"zeModuleBuildLogGetString\0") }.map(|sym| *sym)?;
         let zeModuleGetNativeBinary = unsafe { __library.get(b"zeModuleGetNativeBinary\0") }.map(|sym| *sym)?;
-        let zeModuleGetGlobalPointer = unsafe { __library.get(b"zeModuleGetGlobalPointer\0") }.map(|sym| *sym)?;
-        let zeModuleGetKernelNames = unsafe { __library.get(b"zeModuleGetKernelNames\0") }.map(|sym| *sym)?;
-        let zeModuleGetProperties = unsafe { __library.get(b"zeModuleGetProperties\0") }.map(|sym| *sym)?;
         let zeKernelCreate = unsafe { __library.get(b"zeKernelCreate\0") }.map(|sym| *sym)?;
         let zeKernelDestroy = unsafe { __library.get(b"zeKernelDestroy\0") }.map(|sym| *sym)?;
-        let zeModuleGetFunctionPointer = unsafe { __library.get(b"zeModuleGetFunctionPointer\0") }.map(|sym| *sym)?;
         let zeKernelSetGroupSize = unsafe { __library.get(b"zeKernelSetGroupSize\0") }.map(|sym| *sym)?;
-        let zeKernelSuggestGroupSize = unsafe { __library.get(b"zeKernelSuggestGroupSize\0") }.map(|sym| *sym)?;
-        let zeKernelSuggestMaxCooperativeGroupCount =
-            unsafe { __library.get(b"zeKernelSuggestMaxCooperativeGroupCount\0") }.map(|sym| *sym)?;
         let zeKernelSetArgumentValue = unsafe { __library.get(b"zeKernelSetArgumentValue\0") }.map(|sym| *sym)?;
-        let zeKernelSetIndirectAccess = unsafe { __library.get(b"zeKernelSetIndirectAccess\0") }.map(|sym| *sym)?;
-        let zeKernelGetIndirectAccess = unsafe { __library.get(b"zeKernelGetIndirectAccess\0") }.map(|sym| *sym)?;
-        let zeKernelGetSourceAttributes = unsafe { __library.get(b"zeKernelGetSourceAttributes\0") }.map(|sym| *sym)?;
-        let zeKernelSetCacheConfig = unsafe { __library.get(b"zeKernelSetCacheConfig\0") }.map(|sym| *sym)?;
         let zeKernelGetProperties = unsafe { __library.get(b"zeKernelGetProperties\0") }.map(|sym| *sym)?;
-        let zeKernelGetName = unsafe { __library.get(b"zeKernelGetName\0") }.map(|sym| *sym)?;
         let zeCommandListAppendLaunchKernel =
             unsafe { __library.get(b"zeCommandListAppendLaunchKernel\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendLaunchCooperativeKernel =
-            unsafe { __library.get(b"zeCommandListAppendLaunchCooperativeKernel\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendLaunchKernelIndirect =
-            unsafe { __library.get(b"zeCommandListAppendLaunchKernelIndirect\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendLaunchMultipleKernelsIndirect =
-            unsafe { __library.get(b"zeCommandListAppendLaunchMultipleKernelsIndirect\0") }.map(|sym| *sym)?;
-        let zeContextMakeMemoryResident = unsafe { __library.get(b"zeContextMakeMemoryResident\0") }.map(|sym| *sym)?;
-        let zeContextEvictMemory = unsafe { __library.get(b"zeContextEvictMemory\0") }.map(|sym| *sym)?;
-        let zeContextMakeImageResident = unsafe { __library.get(b"zeContextMakeImageResident\0") }.map(|sym| *sym)?;
-        let zeContextEvictImage = unsafe { __library.get(b"zeContextEvictImage\0") }.map(|sym| *sym)?;
-        let zeSamplerCreate = unsafe { __library.get(b"zeSamplerCreate\0") }.map(|sym| *sym)?;
-        let zeSamplerDestroy = unsafe { __library.get(b"zeSamplerDestroy\0") }.map(|sym| *sym)?;
-        let zeVirtualMemReserve = unsafe { __library.get(b"zeVirtualMemReserve\0") }.map(|sym| *sym)?;
-        let zeVirtualMemFree = unsafe { __library.get(b"zeVirtualMemFree\0") }.map(|sym| *sym)?;
-        let zeVirtualMemQueryPageSize = unsafe { __library.get(b"zeVirtualMemQueryPageSize\0") }.map(|sym| *sym)?;
-        let zePhysicalMemCreate = unsafe { __library.get(b"zePhysicalMemCreate\0") }.map(|sym| *sym)?;
-        let zePhysicalMemDestroy = unsafe { __library.get(b"zePhysicalMemDestroy\0") }.map(|sym| *sym)?;
-        let zeVirtualMemMap = unsafe { __library.get(b"zeVirtualMemMap\0") }.map(|sym| *sym)?;
-        let zeVirtualMemUnmap = unsafe { __library.get(b"zeVirtualMemUnmap\0") }.map(|sym| *sym)?;
-        let zeVirtualMemSetAccessAttribute =
-            unsafe { __library.get(b"zeVirtualMemSetAccessAttribute\0") }.map(|sym| *sym)?;
-        let zeVirtualMemGetAccessAttribute =
-            unsafe { __library.get(b"zeVirtualMemGetAccessAttribute\0") }.map(|sym| *sym)?;
-        let zeKernelSetGlobalOffsetExp = unsafe { __library.get(b"zeKernelSetGlobalOffsetExp\0") }.map(|sym| *sym)?;
-        let zeDeviceReserveCacheExt = unsafe { __library.get(b"zeDeviceReserveCacheExt\0") }.map(|sym| *sym)?;
-        let zeDeviceSetCacheAdviceExt = unsafe { __library.get(b"zeDeviceSetCacheAdviceExt\0") }.map(|sym| *sym)?;
-        let zeEventQueryTimestampsExp = unsafe { __library.get(b"zeEventQueryTimestampsExp\0") }.map(|sym| *sym)?;
-        let zeImageGetMemoryPropertiesExp =
-            unsafe { __library.get(b"zeImageGetMemoryPropertiesExp\0") }.map(|sym| *sym)?;
-        let zeImageViewCreateExp = unsafe { __library.get(b"zeImageViewCreateExp\0") }.map(|sym| *sym)?;
-        let zeKernelSchedulingHintExp = unsafe { __library.get(b"zeKernelSchedulingHintExp\0") }.map(|sym| *sym)?;
-        let zeDevicePciGetPropertiesExt = unsafe { __library.get(b"zeDevicePciGetPropertiesExt\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendImageCopyToMemoryExt =
-            unsafe { __library.get(b"zeCommandListAppendImageCopyToMemoryExt\0") }.map(|sym| *sym)?;
-        let zeCommandListAppendImageCopyFromMemoryExt =
-            unsafe { __library.get(b"zeCommandListAppendImageCopyFromMemoryExt\0") }.map(|sym| *sym)?;
-        let zeImageGetAllocPropertiesExt =
-            unsafe { __library.get(b"zeImageGetAllocPropertiesExt\0") }.map(|sym| *sym)?;
-        let zeModuleInspectLinkageExt = unsafe { __library.get(b"zeModuleInspectLinkageExt\0") }.map(|sym| *sym)?;
-        let zeMemFreeExt = unsafe { __library.get(b"zeMemFreeExt\0") }.map(|sym| *sym)?;
-        let zeFabricVertexGetExp = unsafe { __library.get(b"zeFabricVertexGetExp\0") }.map(|sym| *sym)?;
-        let zeFabricVertexGetSubVerticesExp =
-            unsafe { __library.get(b"zeFabricVertexGetSubVerticesExp\0") }.map(|sym| *sym)?;
-        let zeFabricVertexGetPropertiesExp =
-            unsafe { __library.get(b"zeFabricVertexGetPropertiesExp\0") }.map(|sym| *sym)?;
-        let zeFabricVertexGetDeviceExp = unsafe { __library.get(b"zeFabricVertexGetDeviceExp\0") }.map(|sym| *sym)?;
-        let zeDeviceGetFabricVertexExp = unsafe { __library.get(b"zeDeviceGetFabricVertexExp\0") }.map(|sym| *sym)?;
-        let zeFabricEdgeGetExp = unsafe { __library.get(b"zeFabricEdgeGetExp\0") }.map(|sym| *sym)?;
-        let zeFabricEdgeGetVerticesExp = unsafe { __library.get(b"zeFabricEdgeGetVerticesExp\0") }.map(|sym| *sym)?;
-        let zeFabricEdgeGetPropertiesExp =
-            unsafe { __library.get(b"zeFabricEdgeGetPropertiesExp\0") }.map(|sym| *sym)?;
         Ok(Loader {
             __library,
             zeInit,
             zeDriverGet,
-            zeDriverGetApiVersion,
             zeDriverGetProperties,
-            zeDriverGetIpcProperties,
             zeDriverGetExtensionProperties,
-            zeDriverGetExtensionFunctionAddress,
             zeDeviceGet,
-            zeDeviceGetSubDevices,
             zeDeviceGetProperties,
             zeDeviceGetComputeProperties,
             zeDeviceGetModuleProperties,
             zeDeviceGetCommandQueueGroupProperties,
             zeDeviceGetMemoryProperties,
             zeDeviceGetMemoryAccessProperties,
-            zeDeviceGetCacheProperties,
-            zeDeviceGetImageProperties,
-            zeDeviceGetExternalMemoryProperties,
-            zeDeviceGetP2PProperties,
-            zeDeviceCanAccessPeer,
-            zeDeviceGetStatus,
-            zeDeviceGetGlobalTimestamps,
             zeContextCreate,
-            zeContextCreateEx,
             zeContextDestroy,
-            zeContextGetStatus,
-            zeCommandQueueCreate,
-            zeCommandQueueDestroy,
-            zeCommandQueueExecuteCommandLists,
-            zeCommandQueueSynchronize,
-            zeCommandListCreate,
             zeCommandListCreateImmediate,
             zeCommandListDestroy,
-            zeCommandListClose,
-            zeCommandListReset,
-            zeCommandListAppendWriteGlobalTimestamp,
             zeCommandListAppendBarrier,
-            zeCommandListAppendMemoryRangesBarrier,
-            zeContextSystemBarrier,
             zeCommandListAppendMemoryCopy,
             zeCommandListAppendMemoryFill,
-            zeCommandListAppendMemoryCopyRegion,
-            zeCommandListAppendMemoryCopyFromContext,
-            zeCommandListAppendImageCopy,
-            zeCommandListAppendImageCopyRegion,
-            zeCommandListAppendImageCopyToMemory,
-            zeCommandListAppendImageCopyFromMemory,
-            zeCommandListAppendMemoryPrefetch,
-            zeCommandListAppendMemAdvise,
             zeEventPoolCreate,
             zeEventPoolDestroy,
             zeEventCreate,
             zeEventDestroy,
-            zeEventPoolGetIpcHandle,
-            zeEventPoolOpenIpcHandle,
-            zeEventPoolCloseIpcHandle,
-            zeCommandListAppendSignalEvent,
-            zeCommandListAppendWaitOnEvents,
-            zeEventHostSignal,
             zeEventHostSynchronize,
             zeEventQueryStatus,
-            zeCommandListAppendEventReset,
             zeEventHostReset,
             zeEventQueryKernelTimestamp,
-            zeCommandListAppendQueryKernelTimestamps,
-            zeFenceCreate,
-            zeFenceDestroy,
-            zeFenceHostSynchronize,
-            zeFenceQueryStatus,
-            zeFenceReset,
-            zeImageGetProperties,
-            zeImageCreate,
-            zeImageDestroy,
             zeMemAllocShared,
             zeMemAllocDevice,
             zeMemAllocHost,
             zeMemFree,
-            zeMemGetAllocProperties,
-            zeMemGetAddressRange,
-            zeMemGetIpcHandle,
-            zeMemOpenIpcHandle,
-            zeMemCloseIpcHandle,
             zeModuleCreate,
             zeModuleDestroy,
-            zeModuleDynamicLink,
             zeModuleBuildLogDestroy,
             zeModuleBuildLogGetString,
             zeModuleGetNativeBinary,
-            zeModuleGetGlobalPointer,
-            zeModuleGetKernelNames,
-            zeModuleGetProperties,
             zeKernelCreate,
             zeKernelDestroy,
-            zeModuleGetFunctionPointer,
             zeKernelSetGroupSize,
-            zeKernelSuggestGroupSize,
-            zeKernelSuggestMaxCooperativeGroupCount,
             zeKernelSetArgumentValue,
-            zeKernelSetIndirectAccess,
-            zeKernelGetIndirectAccess,
-            zeKernelGetSourceAttributes,
-            zeKernelSetCacheConfig,
             zeKernelGetProperties,
-            zeKernelGetName,
             zeCommandListAppendLaunchKernel,
-            zeCommandListAppendLaunchCooperativeKernel,
-            zeCommandListAppendLaunchKernelIndirect,
-            zeCommandListAppendLaunchMultipleKernelsIndirect,
-            zeContextMakeMemoryResident,
-            zeContextEvictMemory,
-            zeContextMakeImageResident,
-            zeContextEvictImage,
-            zeSamplerCreate,
-            zeSamplerDestroy,
-            zeVirtualMemReserve,
-            zeVirtualMemFree,
-            zeVirtualMemQueryPageSize,
-            zePhysicalMemCreate,
-            zePhysicalMemDestroy,
-            zeVirtualMemMap,
-            zeVirtualMemUnmap,
-            zeVirtualMemSetAccessAttribute,
-            zeVirtualMemGetAccessAttribute,
-            zeKernelSetGlobalOffsetExp,
-            zeDeviceReserveCacheExt,
-            zeDeviceSetCacheAdviceExt,
-            zeEventQueryTimestampsExp,
-            zeImageGetMemoryPropertiesExp,
-            zeImageViewCreateExp,
-            zeKernelSchedulingHintExp,
-            zeDevicePciGetPropertiesExt,
-            zeCommandListAppendImageCopyToMemoryExt,
-            zeCommandListAppendImageCopyFromMemoryExt,
-            zeImageGetAllocPropertiesExt,
-            zeModuleInspectLinkageExt,
-            zeMemFreeExt,
-            zeFabricVertexGetExp,
-            zeFabricVertexGetSubVerticesExp,
-            zeFabricVertexGetPropertiesExp,
-            zeFabricVertexGetDeviceExp,
-            zeDeviceGetFabricVertexExp,
-            zeFabricEdgeGetExp,
-            zeFabricEdgeGetVerticesExp,
-            zeFabricEdgeGetPropertiesExp,
         })
     }
     pub unsafe fn zeInit(&self, flags: ze_init_flags_t) -> ze_result_t {
@@ -3230,26 +2488,12 @@ impl Loader {
     pub unsafe fn zeDriverGet(&self, pCount: *mut u32, phDrivers: *mut ze_driver_handle_t) -> ze_result_t {
         unsafe { (self.zeDriverGet)(pCount, phDrivers) }
     }
-    pub unsafe fn zeDriverGetApiVersion(
-        &self,
-        hDriver: ze_driver_handle_t,
-        version: *mut ze_api_version_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDriverGetApiVersion)(hDriver, version) }
-    }
     pub unsafe fn zeDriverGetProperties(
         &self,
         hDriver: ze_driver_handle_t,
         pDriverProperties: *mut ze_driver_properties_t,
     ) -> ze_result_t {
         unsafe { (self.zeDriverGetProperties)(hDriver, pDriverProperties) }
-    }
-    pub unsafe fn zeDriverGetIpcProperties(
-        &self,
-        hDriver: ze_driver_handle_t,
-        pIpcProperties: *mut ze_driver_ipc_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDriverGetIpcProperties)(hDriver, pIpcProperties) }
     }
     pub unsafe fn zeDriverGetExtensionProperties(
         &self,
@@ -3259,14 +2503,6 @@ impl Loader {
     ) -> ze_result_t {
         unsafe { (self.zeDriverGetExtensionProperties)(hDriver, pCount, pExtensionProperties) }
     }
-    pub unsafe fn zeDriverGetExtensionFunctionAddress(
-        &self,
-        hDriver: ze_driver_handle_t,
-        name: *const ::core::ffi::c_char,
-        ppFunctionAddress: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t {
-        unsafe { (self.zeDriverGetExtensionFunctionAddress)(hDriver, name, ppFunctionAddress) }
-    }
     pub unsafe fn zeDeviceGet(
         &self,
         hDriver: ze_driver_handle_t,
@@ -3274,14 +2510,6 @@ impl Loader {
         phDevices: *mut ze_device_handle_t,
     ) -> ze_result_t {
         unsafe { (self.zeDeviceGet)(hDriver, pCount, phDevices) }
-    }
-    pub unsafe fn zeDeviceGetSubDevices(
-        &self,
-        hDevice: ze_device_handle_t,
-        pCount: *mut u32,
-        phSubdevices: *mut ze_device_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceGetSubDevices)(hDevice, pCount, phSubdevices) }
     }
     pub unsafe fn zeDeviceGetProperties(
         &self,
@@ -3327,55 +2555,6 @@ impl Loader {
     ) -> ze_result_t {
         unsafe { (self.zeDeviceGetMemoryAccessProperties)(hDevice, pMemAccessProperties) }
     }
-    pub unsafe fn zeDeviceGetCacheProperties(
-        &self,
-        hDevice: ze_device_handle_t,
-        pCount: *mut u32,
-        pCacheProperties: *mut ze_device_cache_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceGetCacheProperties)(hDevice, pCount, pCacheProperties) }
-    }
-    pub unsafe fn zeDeviceGetImageProperties(
-        &self,
-        hDevice: ze_device_handle_t,
-        pImageProperties: *mut ze_device_image_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceGetImageProperties)(hDevice, pImageProperties) }
-    }
-    pub unsafe fn zeDeviceGetExternalMemoryProperties(
-        &self,
-        hDevice: ze_device_handle_t,
-        pExternalMemoryProperties: *mut ze_device_external_memory_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceGetExternalMemoryProperties)(hDevice, pExternalMemoryProperties) }
-    }
-    pub unsafe fn zeDeviceGetP2PProperties(
-        &self,
-        hDevice: ze_device_handle_t,
-        hPeerDevice: ze_device_handle_t,
-        pP2PProperties: *mut ze_device_p2p_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceGetP2PProperties)(hDevice, hPeerDevice, pP2PProperties) }
-    }
-    pub unsafe fn zeDeviceCanAccessPeer(
-        &self,
-        hDevice: ze_device_handle_t,
-        hPeerDevice: ze_device_handle_t,
-        value: *mut ze_bool_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceCanAccessPeer)(hDevice, hPeerDevice, value) }
-    }
-    pub unsafe fn zeDeviceGetStatus(&self, hDevice: ze_device_handle_t) -> ze_result_t {
-        unsafe { (self.zeDeviceGetStatus)(hDevice) }
-    }
-    pub unsafe fn zeDeviceGetGlobalTimestamps(
-        &self,
-        hDevice: ze_device_handle_t,
-        hostTimestamp: *mut u64,
-        deviceTimestamp: *mut u64,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceGetGlobalTimestamps)(hDevice, hostTimestamp, deviceTimestamp) }
-    }
     pub unsafe fn zeContextCreate(
         &self,
         hDriver: ze_driver_handle_t,
@@ -3384,58 +2563,8 @@ impl Loader {
     ) -> ze_result_t {
         unsafe { (self.zeContextCreate)(hDriver, desc, phContext) }
     }
-    pub unsafe fn zeContextCreateEx(
-        &self,
-        hDriver: ze_driver_handle_t,
-        desc: *const ze_context_desc_t,
-        numDevices: u32,
-        phDevices: *mut ze_device_handle_t,
-        phContext: *mut ze_context_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeContextCreateEx)(hDriver, desc, numDevices, phDevices, phContext) }
-    }
     pub unsafe fn zeContextDestroy(&self, hContext: ze_context_handle_t) -> ze_result_t {
         unsafe { (self.zeContextDestroy)(hContext) }
-    }
-    pub unsafe fn zeContextGetStatus(&self, hContext: ze_context_handle_t) -> ze_result_t {
-        unsafe { (self.zeContextGetStatus)(hContext) }
-    }
-    pub unsafe fn zeCommandQueueCreate(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_command_queue_desc_t,
-        phCommandQueue: *mut ze_command_queue_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandQueueCreate)(hContext, hDevice, desc, phCommandQueue) }
-    }
-    pub unsafe fn zeCommandQueueDestroy(&self, hCommandQueue: ze_command_queue_handle_t) -> ze_result_t {
-        unsafe { (self.zeCommandQueueDestroy)(hCommandQueue) }
-    }
-    pub unsafe fn zeCommandQueueExecuteCommandLists(
-        &self,
-        hCommandQueue: ze_command_queue_handle_t,
-        numCommandLists: u32,
-        phCommandLists: *mut ze_command_list_handle_t,
-        hFence: ze_fence_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandQueueExecuteCommandLists)(hCommandQueue, numCommandLists, phCommandLists, hFence) }
-    }
-    pub unsafe fn zeCommandQueueSynchronize(
-        &self,
-        hCommandQueue: ze_command_queue_handle_t,
-        timeout: u64,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandQueueSynchronize)(hCommandQueue, timeout) }
-    }
-    pub unsafe fn zeCommandListCreate(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_command_list_desc_t,
-        phCommandList: *mut ze_command_list_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandListCreate)(hContext, hDevice, desc, phCommandList) }
     }
     pub unsafe fn zeCommandListCreateImmediate(
         &self,
@@ -3449,30 +2578,6 @@ impl Loader {
     pub unsafe fn zeCommandListDestroy(&self, hCommandList: ze_command_list_handle_t) -> ze_result_t {
         unsafe { (self.zeCommandListDestroy)(hCommandList) }
     }
-    pub unsafe fn zeCommandListClose(&self, hCommandList: ze_command_list_handle_t) -> ze_result_t {
-        unsafe { (self.zeCommandListClose)(hCommandList) }
-    }
-    pub unsafe fn zeCommandListReset(&self, hCommandList: ze_command_list_handle_t) -> ze_result_t {
-        unsafe { (self.zeCommandListReset)(hCommandList) }
-    }
-    pub unsafe fn zeCommandListAppendWriteGlobalTimestamp(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut u64,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendWriteGlobalTimestamp)(
-                hCommandList,
-                dstptr,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
     pub unsafe fn zeCommandListAppendBarrier(
         &self,
         hCommandList: ze_command_list_handle_t,
@@ -3481,35 +2586,6 @@ impl Loader {
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t {
         unsafe { (self.zeCommandListAppendBarrier)(hCommandList, hSignalEvent, numWaitEvents, phWaitEvents) }
-    }
-    pub unsafe fn zeCommandListAppendMemoryRangesBarrier(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        numRanges: u32,
-        pRangeSizes: *const usize,
-        pRanges: *mut *const ::core::ffi::c_void,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendMemoryRangesBarrier)(
-                hCommandList,
-                numRanges,
-                pRangeSizes,
-                pRanges,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeContextSystemBarrier(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeContextSystemBarrier)(hContext, hDevice) }
     }
     pub unsafe fn zeCommandListAppendMemoryCopy(
         &self,
@@ -3557,168 +2633,6 @@ impl Loader {
             )
         }
     }
-    pub unsafe fn zeCommandListAppendMemoryCopyRegion(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        dstRegion: *const ze_copy_region_t,
-        dstPitch: u32,
-        dstSlicePitch: u32,
-        srcptr: *const ::core::ffi::c_void,
-        srcRegion: *const ze_copy_region_t,
-        srcPitch: u32,
-        srcSlicePitch: u32,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendMemoryCopyRegion)(
-                hCommandList,
-                dstptr,
-                dstRegion,
-                dstPitch,
-                dstSlicePitch,
-                srcptr,
-                srcRegion,
-                srcPitch,
-                srcSlicePitch,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendMemoryCopyFromContext(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        hContextSrc: ze_context_handle_t,
-        srcptr: *const ::core::ffi::c_void,
-        size: usize,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendMemoryCopyFromContext)(
-                hCommandList,
-                dstptr,
-                hContextSrc,
-                srcptr,
-                size,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendImageCopy(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hDstImage: ze_image_handle_t,
-        hSrcImage: ze_image_handle_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendImageCopy)(
-                hCommandList,
-                hDstImage,
-                hSrcImage,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendImageCopyRegion(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hDstImage: ze_image_handle_t,
-        hSrcImage: ze_image_handle_t,
-        pDstRegion: *const ze_image_region_t,
-        pSrcRegion: *const ze_image_region_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendImageCopyRegion)(
-                hCommandList,
-                hDstImage,
-                hSrcImage,
-                pDstRegion,
-                pSrcRegion,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendImageCopyToMemory(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        hSrcImage: ze_image_handle_t,
-        pSrcRegion: *const ze_image_region_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendImageCopyToMemory)(
-                hCommandList,
-                dstptr,
-                hSrcImage,
-                pSrcRegion,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendImageCopyFromMemory(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hDstImage: ze_image_handle_t,
-        srcptr: *const ::core::ffi::c_void,
-        pDstRegion: *const ze_image_region_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendImageCopyFromMemory)(
-                hCommandList,
-                hDstImage,
-                srcptr,
-                pDstRegion,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendMemoryPrefetch(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandListAppendMemoryPrefetch)(hCommandList, ptr, size) }
-    }
-    pub unsafe fn zeCommandListAppendMemAdvise(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hDevice: ze_device_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-        advice: ze_memory_advice_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandListAppendMemAdvise)(hCommandList, hDevice, ptr, size, advice) }
-    }
     pub unsafe fn zeEventPoolCreate(
         &self,
         hContext: ze_context_handle_t,
@@ -3743,54 +2657,11 @@ impl Loader {
     pub unsafe fn zeEventDestroy(&self, hEvent: ze_event_handle_t) -> ze_result_t {
         unsafe { (self.zeEventDestroy)(hEvent) }
     }
-    pub unsafe fn zeEventPoolGetIpcHandle(
-        &self,
-        hEventPool: ze_event_pool_handle_t,
-        phIpc: *mut ze_ipc_event_pool_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeEventPoolGetIpcHandle)(hEventPool, phIpc) }
-    }
-    pub unsafe fn zeEventPoolOpenIpcHandle(
-        &self,
-        hContext: ze_context_handle_t,
-        hIpc: ze_ipc_event_pool_handle_t,
-        phEventPool: *mut ze_event_pool_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeEventPoolOpenIpcHandle)(hContext, hIpc, phEventPool) }
-    }
-    pub unsafe fn zeEventPoolCloseIpcHandle(&self, hEventPool: ze_event_pool_handle_t) -> ze_result_t {
-        unsafe { (self.zeEventPoolCloseIpcHandle)(hEventPool) }
-    }
-    pub unsafe fn zeCommandListAppendSignalEvent(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hEvent: ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandListAppendSignalEvent)(hCommandList, hEvent) }
-    }
-    pub unsafe fn zeCommandListAppendWaitOnEvents(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        numEvents: u32,
-        phEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandListAppendWaitOnEvents)(hCommandList, numEvents, phEvents) }
-    }
-    pub unsafe fn zeEventHostSignal(&self, hEvent: ze_event_handle_t) -> ze_result_t {
-        unsafe { (self.zeEventHostSignal)(hEvent) }
-    }
     pub unsafe fn zeEventHostSynchronize(&self, hEvent: ze_event_handle_t, timeout: u64) -> ze_result_t {
         unsafe { (self.zeEventHostSynchronize)(hEvent, timeout) }
     }
     pub unsafe fn zeEventQueryStatus(&self, hEvent: ze_event_handle_t) -> ze_result_t {
         unsafe { (self.zeEventQueryStatus)(hEvent) }
-    }
-    pub unsafe fn zeCommandListAppendEventReset(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hEvent: ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeCommandListAppendEventReset)(hCommandList, hEvent) }
     }
     pub unsafe fn zeEventHostReset(&self, hEvent: ze_event_handle_t) -> ze_result_t {
         unsafe { (self.zeEventHostReset)(hEvent) }
@@ -3801,70 +2672,6 @@ impl Loader {
         dstptr: *mut ze_kernel_timestamp_result_t,
     ) -> ze_result_t {
         unsafe { (self.zeEventQueryKernelTimestamp)(hEvent, dstptr) }
-    }
-    pub unsafe fn zeCommandListAppendQueryKernelTimestamps(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        numEvents: u32,
-        phEvents: *mut ze_event_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        pOffsets: *const usize,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendQueryKernelTimestamps)(
-                hCommandList,
-                numEvents,
-                phEvents,
-                dstptr,
-                pOffsets,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeFenceCreate(
-        &self,
-        hCommandQueue: ze_command_queue_handle_t,
-        desc: *const ze_fence_desc_t,
-        phFence: *mut ze_fence_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeFenceCreate)(hCommandQueue, desc, phFence) }
-    }
-    pub unsafe fn zeFenceDestroy(&self, hFence: ze_fence_handle_t) -> ze_result_t {
-        unsafe { (self.zeFenceDestroy)(hFence) }
-    }
-    pub unsafe fn zeFenceHostSynchronize(&self, hFence: ze_fence_handle_t, timeout: u64) -> ze_result_t {
-        unsafe { (self.zeFenceHostSynchronize)(hFence, timeout) }
-    }
-    pub unsafe fn zeFenceQueryStatus(&self, hFence: ze_fence_handle_t) -> ze_result_t {
-        unsafe { (self.zeFenceQueryStatus)(hFence) }
-    }
-    pub unsafe fn zeFenceReset(&self, hFence: ze_fence_handle_t) -> ze_result_t {
-        unsafe { (self.zeFenceReset)(hFence) }
-    }
-    pub unsafe fn zeImageGetProperties(
-        &self,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_image_desc_t,
-        pImageProperties: *mut ze_image_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeImageGetProperties)(hDevice, desc, pImageProperties) }
-    }
-    pub unsafe fn zeImageCreate(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_image_desc_t,
-        phImage: *mut ze_image_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeImageCreate)(hContext, hDevice, desc, phImage) }
-    }
-    pub unsafe fn zeImageDestroy(&self, hImage: ze_image_handle_t) -> ze_result_t {
-        unsafe { (self.zeImageDestroy)(hImage) }
     }
     pub unsafe fn zeMemAllocShared(
         &self,
@@ -3902,49 +2709,6 @@ impl Loader {
     pub unsafe fn zeMemFree(&self, hContext: ze_context_handle_t, ptr: *mut ::core::ffi::c_void) -> ze_result_t {
         unsafe { (self.zeMemFree)(hContext, ptr) }
     }
-    pub unsafe fn zeMemGetAllocProperties(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        pMemAllocProperties: *mut ze_memory_allocation_properties_t,
-        phDevice: *mut ze_device_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeMemGetAllocProperties)(hContext, ptr, pMemAllocProperties, phDevice) }
-    }
-    pub unsafe fn zeMemGetAddressRange(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        pBase: *mut *mut ::core::ffi::c_void,
-        pSize: *mut usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeMemGetAddressRange)(hContext, ptr, pBase, pSize) }
-    }
-    pub unsafe fn zeMemGetIpcHandle(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        pIpcHandle: *mut ze_ipc_mem_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeMemGetIpcHandle)(hContext, ptr, pIpcHandle) }
-    }
-    pub unsafe fn zeMemOpenIpcHandle(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        handle: ze_ipc_mem_handle_t,
-        flags: ze_ipc_memory_flags_t,
-        pptr: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t {
-        unsafe { (self.zeMemOpenIpcHandle)(hContext, hDevice, handle, flags, pptr) }
-    }
-    pub unsafe fn zeMemCloseIpcHandle(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-    ) -> ze_result_t {
-        unsafe { (self.zeMemCloseIpcHandle)(hContext, ptr) }
-    }
     pub unsafe fn zeModuleCreate(
         &self,
         hContext: ze_context_handle_t,
@@ -3957,14 +2721,6 @@ impl Loader {
     }
     pub unsafe fn zeModuleDestroy(&self, hModule: ze_module_handle_t) -> ze_result_t {
         unsafe { (self.zeModuleDestroy)(hModule) }
-    }
-    pub unsafe fn zeModuleDynamicLink(
-        &self,
-        numModules: u32,
-        phModules: *mut ze_module_handle_t,
-        phLinkLog: *mut ze_module_build_log_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeModuleDynamicLink)(numModules, phModules, phLinkLog) }
     }
     pub unsafe fn zeModuleBuildLogDestroy(&self, hModuleBuildLog: ze_module_build_log_handle_t) -> ze_result_t {
         unsafe { (self.zeModuleBuildLogDestroy)(hModuleBuildLog) }
@@ -3985,30 +2741,6 @@ impl Loader {
     ) -> ze_result_t {
         unsafe { (self.zeModuleGetNativeBinary)(hModule, pSize, pModuleNativeBinary) }
     }
-    pub unsafe fn zeModuleGetGlobalPointer(
-        &self,
-        hModule: ze_module_handle_t,
-        pGlobalName: *const ::core::ffi::c_char,
-        pSize: *mut usize,
-        pptr: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t {
-        unsafe { (self.zeModuleGetGlobalPointer)(hModule, pGlobalName, pSize, pptr) }
-    }
-    pub unsafe fn zeModuleGetKernelNames(
-        &self,
-        hModule: ze_module_handle_t,
-        pCount: *mut u32,
-        pNames: *mut *const ::core::ffi::c_char,
-    ) -> ze_result_t {
-        unsafe { (self.zeModuleGetKernelNames)(hModule, pCount, pNames) }
-    }
-    pub unsafe fn zeModuleGetProperties(
-        &self,
-        hModule: ze_module_handle_t,
-        pModuleProperties: *mut ze_module_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeModuleGetProperties)(hModule, pModuleProperties) }
-    }
     pub unsafe fn zeKernelCreate(
         &self,
         hModule: ze_module_handle_t,
@@ -4020,14 +2752,6 @@ impl Loader {
     pub unsafe fn zeKernelDestroy(&self, hKernel: ze_kernel_handle_t) -> ze_result_t {
         unsafe { (self.zeKernelDestroy)(hKernel) }
     }
-    pub unsafe fn zeModuleGetFunctionPointer(
-        &self,
-        hModule: ze_module_handle_t,
-        pFunctionName: *const ::core::ffi::c_char,
-        pfnFunction: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t {
-        unsafe { (self.zeModuleGetFunctionPointer)(hModule, pFunctionName, pfnFunction) }
-    }
     pub unsafe fn zeKernelSetGroupSize(
         &self,
         hKernel: ze_kernel_handle_t,
@@ -4036,35 +2760,6 @@ impl Loader {
         groupSizeZ: u32,
     ) -> ze_result_t {
         unsafe { (self.zeKernelSetGroupSize)(hKernel, groupSizeX, groupSizeY, groupSizeZ) }
-    }
-    pub unsafe fn zeKernelSuggestGroupSize(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        globalSizeX: u32,
-        globalSizeY: u32,
-        globalSizeZ: u32,
-        groupSizeX: *mut u32,
-        groupSizeY: *mut u32,
-        groupSizeZ: *mut u32,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeKernelSuggestGroupSize)(
-                hKernel,
-                globalSizeX,
-                globalSizeY,
-                globalSizeZ,
-                groupSizeX,
-                groupSizeY,
-                groupSizeZ,
-            )
-        }
-    }
-    pub unsafe fn zeKernelSuggestMaxCooperativeGroupCount(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        totalGroupCount: *mut u32,
-    ) -> ze_result_t {
-        unsafe { (self.zeKernelSuggestMaxCooperativeGroupCount)(hKernel, totalGroupCount) }
     }
     pub unsafe fn zeKernelSetArgumentValue(
         &self,
@@ -4075,49 +2770,12 @@ impl Loader {
     ) -> ze_result_t {
         unsafe { (self.zeKernelSetArgumentValue)(hKernel, argIndex, argSize, pArgValue) }
     }
-    pub unsafe fn zeKernelSetIndirectAccess(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        flags: ze_kernel_indirect_access_flags_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeKernelSetIndirectAccess)(hKernel, flags) }
-    }
-    pub unsafe fn zeKernelGetIndirectAccess(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        pFlags: *mut ze_kernel_indirect_access_flags_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeKernelGetIndirectAccess)(hKernel, pFlags) }
-    }
-    pub unsafe fn zeKernelGetSourceAttributes(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        pSize: *mut u32,
-        pString: *mut *mut ::core::ffi::c_char,
-    ) -> ze_result_t {
-        unsafe { (self.zeKernelGetSourceAttributes)(hKernel, pSize, pString) }
-    }
-    pub unsafe fn zeKernelSetCacheConfig(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        flags: ze_cache_config_flags_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeKernelSetCacheConfig)(hKernel, flags) }
-    }
     pub unsafe fn zeKernelGetProperties(
         &self,
         hKernel: ze_kernel_handle_t,
         pKernelProperties: *mut ze_kernel_properties_t,
     ) -> ze_result_t {
         unsafe { (self.zeKernelGetProperties)(hKernel, pKernelProperties) }
-    }
-    pub unsafe fn zeKernelGetName(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        pSize: *mut usize,
-        pName: *mut ::core::ffi::c_char,
-    ) -> ze_result_t {
-        unsafe { (self.zeKernelGetName)(hKernel, pSize, pName) }
     }
     pub unsafe fn zeCommandListAppendLaunchKernel(
         &self,
@@ -4138,399 +2796,5 @@ impl Loader {
                 phWaitEvents,
             )
         }
-    }
-    pub unsafe fn zeCommandListAppendLaunchCooperativeKernel(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hKernel: ze_kernel_handle_t,
-        pLaunchFuncArgs: *const ze_group_count_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendLaunchCooperativeKernel)(
-                hCommandList,
-                hKernel,
-                pLaunchFuncArgs,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendLaunchKernelIndirect(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hKernel: ze_kernel_handle_t,
-        pLaunchArgumentsBuffer: *const ze_group_count_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendLaunchKernelIndirect)(
-                hCommandList,
-                hKernel,
-                pLaunchArgumentsBuffer,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendLaunchMultipleKernelsIndirect(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        numKernels: u32,
-        phKernels: *mut ze_kernel_handle_t,
-        pCountBuffer: *const u32,
-        pLaunchArgumentsBuffer: *const ze_group_count_t,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendLaunchMultipleKernelsIndirect)(
-                hCommandList,
-                numKernels,
-                phKernels,
-                pCountBuffer,
-                pLaunchArgumentsBuffer,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeContextMakeMemoryResident(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        ptr: *mut ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeContextMakeMemoryResident)(hContext, hDevice, ptr, size) }
-    }
-    pub unsafe fn zeContextEvictMemory(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        ptr: *mut ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeContextEvictMemory)(hContext, hDevice, ptr, size) }
-    }
-    pub unsafe fn zeContextMakeImageResident(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        hImage: ze_image_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeContextMakeImageResident)(hContext, hDevice, hImage) }
-    }
-    pub unsafe fn zeContextEvictImage(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        hImage: ze_image_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeContextEvictImage)(hContext, hDevice, hImage) }
-    }
-    pub unsafe fn zeSamplerCreate(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_sampler_desc_t,
-        phSampler: *mut ze_sampler_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeSamplerCreate)(hContext, hDevice, desc, phSampler) }
-    }
-    pub unsafe fn zeSamplerDestroy(&self, hSampler: ze_sampler_handle_t) -> ze_result_t {
-        unsafe { (self.zeSamplerDestroy)(hSampler) }
-    }
-    pub unsafe fn zeVirtualMemReserve(
-        &self,
-        hContext: ze_context_handle_t,
-        pStart: *const ::core::ffi::c_void,
-        size: usize,
-        pptr: *mut *mut ::core::ffi::c_void,
-    ) -> ze_result_t {
-        unsafe { (self.zeVirtualMemReserve)(hContext, pStart, size, pptr) }
-    }
-    pub unsafe fn zeVirtualMemFree(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeVirtualMemFree)(hContext, ptr, size) }
-    }
-    pub unsafe fn zeVirtualMemQueryPageSize(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        size: usize,
-        pagesize: *mut usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeVirtualMemQueryPageSize)(hContext, hDevice, size, pagesize) }
-    }
-    pub unsafe fn zePhysicalMemCreate(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *mut ze_physical_mem_desc_t,
-        phPhysicalMemory: *mut ze_physical_mem_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zePhysicalMemCreate)(hContext, hDevice, desc, phPhysicalMemory) }
-    }
-    pub unsafe fn zePhysicalMemDestroy(
-        &self,
-        hContext: ze_context_handle_t,
-        hPhysicalMemory: ze_physical_mem_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zePhysicalMemDestroy)(hContext, hPhysicalMemory) }
-    }
-    pub unsafe fn zeVirtualMemMap(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-        hPhysicalMemory: ze_physical_mem_handle_t,
-        offset: usize,
-        access: ze_memory_access_attribute_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeVirtualMemMap)(hContext, ptr, size, hPhysicalMemory, offset, access) }
-    }
-    pub unsafe fn zeVirtualMemUnmap(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeVirtualMemUnmap)(hContext, ptr, size) }
-    }
-    pub unsafe fn zeVirtualMemSetAccessAttribute(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-        access: ze_memory_access_attribute_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeVirtualMemSetAccessAttribute)(hContext, ptr, size, access) }
-    }
-    pub unsafe fn zeVirtualMemGetAccessAttribute(
-        &self,
-        hContext: ze_context_handle_t,
-        ptr: *const ::core::ffi::c_void,
-        size: usize,
-        access: *mut ze_memory_access_attribute_t,
-        outSize: *mut usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeVirtualMemGetAccessAttribute)(hContext, ptr, size, access, outSize) }
-    }
-    pub unsafe fn zeKernelSetGlobalOffsetExp(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        offsetX: u32,
-        offsetY: u32,
-        offsetZ: u32,
-    ) -> ze_result_t {
-        unsafe { (self.zeKernelSetGlobalOffsetExp)(hKernel, offsetX, offsetY, offsetZ) }
-    }
-    pub unsafe fn zeDeviceReserveCacheExt(
-        &self,
-        hDevice: ze_device_handle_t,
-        cacheLevel: usize,
-        cacheReservationSize: usize,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceReserveCacheExt)(hDevice, cacheLevel, cacheReservationSize) }
-    }
-    pub unsafe fn zeDeviceSetCacheAdviceExt(
-        &self,
-        hDevice: ze_device_handle_t,
-        ptr: *mut ::core::ffi::c_void,
-        regionSize: usize,
-        cacheRegion: ze_cache_ext_region_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceSetCacheAdviceExt)(hDevice, ptr, regionSize, cacheRegion) }
-    }
-    pub unsafe fn zeEventQueryTimestampsExp(
-        &self,
-        hEvent: ze_event_handle_t,
-        hDevice: ze_device_handle_t,
-        pCount: *mut u32,
-        pTimestamps: *mut ze_kernel_timestamp_result_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeEventQueryTimestampsExp)(hEvent, hDevice, pCount, pTimestamps) }
-    }
-    pub unsafe fn zeImageGetMemoryPropertiesExp(
-        &self,
-        hImage: ze_image_handle_t,
-        pMemoryProperties: *mut ze_image_memory_properties_exp_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeImageGetMemoryPropertiesExp)(hImage, pMemoryProperties) }
-    }
-    pub unsafe fn zeImageViewCreateExp(
-        &self,
-        hContext: ze_context_handle_t,
-        hDevice: ze_device_handle_t,
-        desc: *const ze_image_desc_t,
-        hImage: ze_image_handle_t,
-        phImageView: *mut ze_image_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeImageViewCreateExp)(hContext, hDevice, desc, hImage, phImageView) }
-    }
-    pub unsafe fn zeKernelSchedulingHintExp(
-        &self,
-        hKernel: ze_kernel_handle_t,
-        pHint: *mut ze_scheduling_hint_exp_desc_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeKernelSchedulingHintExp)(hKernel, pHint) }
-    }
-    pub unsafe fn zeDevicePciGetPropertiesExt(
-        &self,
-        hDevice: ze_device_handle_t,
-        pPciProperties: *mut ze_pci_ext_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDevicePciGetPropertiesExt)(hDevice, pPciProperties) }
-    }
-    pub unsafe fn zeCommandListAppendImageCopyToMemoryExt(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        dstptr: *mut ::core::ffi::c_void,
-        hSrcImage: ze_image_handle_t,
-        pSrcRegion: *const ze_image_region_t,
-        destRowPitch: u32,
-        destSlicePitch: u32,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendImageCopyToMemoryExt)(
-                hCommandList,
-                dstptr,
-                hSrcImage,
-                pSrcRegion,
-                destRowPitch,
-                destSlicePitch,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeCommandListAppendImageCopyFromMemoryExt(
-        &self,
-        hCommandList: ze_command_list_handle_t,
-        hDstImage: ze_image_handle_t,
-        srcptr: *const ::core::ffi::c_void,
-        pDstRegion: *const ze_image_region_t,
-        srcRowPitch: u32,
-        srcSlicePitch: u32,
-        hSignalEvent: ze_event_handle_t,
-        numWaitEvents: u32,
-        phWaitEvents: *mut ze_event_handle_t,
-    ) -> ze_result_t {
-        unsafe {
-            (self.zeCommandListAppendImageCopyFromMemoryExt)(
-                hCommandList,
-                hDstImage,
-                srcptr,
-                pDstRegion,
-                srcRowPitch,
-                srcSlicePitch,
-                hSignalEvent,
-                numWaitEvents,
-                phWaitEvents,
-            )
-        }
-    }
-    pub unsafe fn zeImageGetAllocPropertiesExt(
-        &self,
-        hContext: ze_context_handle_t,
-        hImage: ze_image_handle_t,
-        pImageAllocProperties: *mut ze_image_allocation_ext_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeImageGetAllocPropertiesExt)(hContext, hImage, pImageAllocProperties) }
-    }
-    pub unsafe fn zeModuleInspectLinkageExt(
-        &self,
-        pInspectDesc: *mut ze_linkage_inspection_ext_desc_t,
-        numModules: u32,
-        phModules: *mut ze_module_handle_t,
-        phLog: *mut ze_module_build_log_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeModuleInspectLinkageExt)(pInspectDesc, numModules, phModules, phLog) }
-    }
-    pub unsafe fn zeMemFreeExt(
-        &self,
-        hContext: ze_context_handle_t,
-        pMemFreeDesc: *const ze_memory_free_ext_desc_t,
-        ptr: *mut ::core::ffi::c_void,
-    ) -> ze_result_t {
-        unsafe { (self.zeMemFreeExt)(hContext, pMemFreeDesc, ptr) }
-    }
-    pub unsafe fn zeFabricVertexGetExp(
-        &self,
-        hDriver: ze_driver_handle_t,
-        pCount: *mut u32,
-        phVertices: *mut ze_fabric_vertex_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeFabricVertexGetExp)(hDriver, pCount, phVertices) }
-    }
-    pub unsafe fn zeFabricVertexGetSubVerticesExp(
-        &self,
-        hVertex: ze_fabric_vertex_handle_t,
-        pCount: *mut u32,
-        phSubvertices: *mut ze_fabric_vertex_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeFabricVertexGetSubVerticesExp)(hVertex, pCount, phSubvertices) }
-    }
-    pub unsafe fn zeFabricVertexGetPropertiesExp(
-        &self,
-        hVertex: ze_fabric_vertex_handle_t,
-        pVertexProperties: *mut ze_fabric_vertex_exp_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeFabricVertexGetPropertiesExp)(hVertex, pVertexProperties) }
-    }
-    pub unsafe fn zeFabricVertexGetDeviceExp(
-        &self,
-        hVertex: ze_fabric_vertex_handle_t,
-        phDevice: *mut ze_device_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeFabricVertexGetDeviceExp)(hVertex, phDevice) }
-    }
-    pub unsafe fn zeDeviceGetFabricVertexExp(
-        &self,
-        hDevice: ze_device_handle_t,
-        phVertex: *mut ze_fabric_vertex_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeDeviceGetFabricVertexExp)(hDevice, phVertex) }
-    }
-    pub unsafe fn zeFabricEdgeGetExp(
-        &self,
-        hVertexA: ze_fabric_vertex_handle_t,
-        hVertexB: ze_fabric_vertex_handle_t,
-        pCount: *mut u32,
-        phEdges: *mut ze_fabric_edge_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeFabricEdgeGetExp)(hVertexA, hVertexB, pCount, phEdges) }
-    }
-    pub unsafe fn zeFabricEdgeGetVerticesExp(
-        &self,
-        hEdge: ze_fabric_edge_handle_t,
-        phVertexA: *mut ze_fabric_vertex_handle_t,
-        phVertexB: *mut ze_fabric_vertex_handle_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeFabricEdgeGetVerticesExp)(hEdge, phVertexA, phVertexB) }
-    }
-    pub unsafe fn zeFabricEdgeGetPropertiesExp(
-        &self,
-        hEdge: ze_fabric_edge_handle_t,
-        pEdgeProperties: *mut ze_fabric_edge_exp_properties_t,
-    ) -> ze_result_t {
-        unsafe { (self.zeFabricEdgeGetPropertiesExp)(hEdge, pEdgeProperties) }
     }
 }

@@ -1,4 +1,5 @@
-//! The core API of oneAPI Level Zero, version 1.4, with nothing to link: [`Loader::new`] opens the loader at run time.
+//! The core API of oneAPI Level Zero, version 1.4, with the functions that sycl-rs calls. There is nothing to link:
+//! [`Loader::new`] opens the loader at run time.
 //!
 //! `cargo xtask bindings` generates `api.rs` from Intel's `ze_api.h`.
 

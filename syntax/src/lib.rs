@@ -7,10 +7,10 @@
 #![forbid(unsafe_code)]
 #![expect(missing_docs, reason = "nodes and fields that mirror Rust's grammar explain themselves")]
 
-use serde::{Deserialize, Serialize};
+use nanoserde::{DeBin, SerBin};
 
 macro_rules! nodes {
-    ($($node:item)*) => {$( #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)] $node )*};
+    ($($node:item)*) => {$( #[derive(Clone, Debug, PartialEq, SerBin, DeBin)] $node )*};
 }
 
 nodes! {
@@ -203,11 +203,11 @@ impl Path {
 
 impl Function {
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("every tree can be written")
+        self.serialize_bin()
     }
 
     /// Reads what [`encode`](Self::encode) of this very version wrote. The crates of sycl-rs pin each other.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        postcard::from_bytes(bytes).ok()
+        Self::deserialize_bin(bytes).ok()
     }
 }

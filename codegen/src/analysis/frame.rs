@@ -11,7 +11,7 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    pub(crate) fn of(kernel: &Kernel, wanted: impl Fn(&Storage) -> bool) -> Self {
+    pub(crate) fn of(kernel: &Kernel, wanted: fn(&Storage) -> bool) -> Self {
         let mut used = Vec::new();
         kernel.body.for_each_operand(|value| match value {
             Value::Address(id, _) if wanted(&kernel.allocation(id).storage) => used.push(id),

@@ -106,6 +106,10 @@ impl<'k> Builder<'k> {
         self.value(Op::Compare(op), &[x.into(), y.into()])
     }
 
+    pub(crate) fn any_of(&mut self, conditions: Vec<Value>) -> Value {
+        conditions.into_iter().fold(false.into(), |any, condition| self.binary(BinaryOp::Or, condition, any))
+    }
+
     /// The bits of a number or a `bool`, in the low end of a `u64`.
     pub(crate) fn bits(&mut self, x: Value) -> Value {
         let unsigned = if x.ty() == Scalar::Bool { x } else { self.value(Op::Bitcast(x.ty().unsigned()), &[x]) };

@@ -16,7 +16,7 @@ impl<'k> Copier<'k> {
         Self { kernel, values: values.into_iter().collect(), labels: FxHashMap::default() }
     }
 
-    pub(crate) fn value(&self, value: Value) -> Value {
+    fn value(&self, value: Value) -> Value {
         if let Value::Var(var) = value { *self.values.get(&var).unwrap_or(&value) } else { value }
     }
 
@@ -34,6 +34,18 @@ impl<'k> Copier<'k> {
             Stmt::If(condition, body) => Stmt::If(self.value(*condition), self.region(body)),
             Stmt::Block(block) => Stmt::Block(self.labelled(block)),
         }
+    }
+
+    /// Appends copies of all but the `If`s to `copies`, and returns the conditions on which those would have left.
+    pub(crate) fn straight(&mut self, stmts: &[Stmt], copies: &mut Vec<Stmt>) -> Vec<Value> {
+        let mut leaves = Vec::new();
+        for stmt in stmts {
+            match stmt {
+                Stmt::If(condition, _) => leaves.push(self.value(*condition)),
+                _ => copies.push(self.stmt(stmt)),
+            }
+        }
+        leaves
     }
 
     fn define(&mut self, old: Var) -> Var {

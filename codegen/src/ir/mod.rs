@@ -28,6 +28,7 @@ pub use eval::evaluate;
 pub(crate) use eval::number;
 pub(crate) use fold::fold;
 pub use op::{Approximation, AtomicOp, BinaryOp, CompareOp, Fence, Id, Note, Op, Scope, Shuffle, UnaryOp};
+pub(crate) use value::values;
 pub use value::{AllocationId, Constant, Scalar, Value, Var};
 pub(crate) use verify::{verify, verify_converged};
 
@@ -325,6 +326,11 @@ impl Kernel {
     pub(crate) fn var(&mut self, ty: Scalar) -> Var {
         self.names += 1;
         Var { id: self.names - 1, ty }
+    }
+
+    /// New variables of the same types.
+    pub(crate) fn vars_like(&mut self, vars: &[Var]) -> Vec<Var> {
+        vars.iter().map(|var| self.var(var.ty)).collect()
     }
 
     pub(crate) fn label(&mut self) -> Label {

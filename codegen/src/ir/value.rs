@@ -173,6 +173,10 @@ impl From<Var> for Value {
     }
 }
 
+pub(crate) fn values(vars: &[Var]) -> Vec<Value> {
+    vars.iter().copied().map(Value::from).collect()
+}
+
 impl From<bool> for Value {
     fn from(value: bool) -> Self {
         Self::constant(Scalar::Bool, value.into())

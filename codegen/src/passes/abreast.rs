@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::watch::waiting_loops;
 use crate::analysis::{Space, Spaces};
 use crate::ir::{BinaryOp, Builder, Copier, Emit, Exit, Inst, Kernel, Labelled, Op, Region, Scope, Source, Stmt};
-use crate::ir::{CompareOp, Scalar, Value, Var};
+use crate::ir::{CompareOp, Scalar, Value, Var, values};
 
 /// A smaller buffer stays in a core's own caches.
 const FEWEST_BYTES: u64 = 1 << 20;
@@ -19,14 +19,16 @@ const FEWEST_BYTES: u64 = 1 << 20;
 const FEWEST_ROUNDS: u64 = 4;
 
 pub(super) fn keep_abreast(kernel: &mut Kernel) {
-    let (spaces, strides, mut chosen) = (Spaces::of(kernel), Strides::of(kernel), FxHashSet::default());
+    let mut loops = outermost_loops(&kernel.body);
+    loops.retain(|node| is_plain(node));
+    if loops.is_empty() {
+        return;
+    }
+    let (spaces, strides) = (Spaces::of(kernel), Strides::of(kernel));
     let is_in_buffer = |address| [Space::ReadGlobal, Space::WriteGlobal].iter().any(|&it| spaces.may_be(address, it));
     let accesses_buffer = |inst: &Inst| matches!(inst.op, Op::Load(_) | Op::Store) && is_in_buffer(inst.args[0]);
-    for node in outermost_loops(&kernel.body) {
-        if is_plain(node) && strides.is_in(node) && node.body.any_inst(accesses_buffer) {
-            chosen.insert(node.label);
-        }
-    }
+    loops.retain(|node| strides.is_in(node) && node.body.any_inst(accesses_buffer));
+    let chosen = Vec::from_iter(loops.iter().map(|node| node.label));
     // One item may be waiting for what another does after the loop, and so would never come to a vote.
     if chosen.is_empty() || !waiting_loops(kernel).is_empty() {
         return;
@@ -34,8 +36,8 @@ pub(super) fn keep_abreast(kernel: &mut Kernel) {
     let mut body = std::mem::take(&mut kernel.body);
     body.visit_mut(&mut |region| match &mut region.exit {
         Exit::Loop(node, first) if chosen.contains(&node.label) => {
-            let rest = Vec::from_iter(node.params.iter().map(|param| kernel.var(param.ty)));
-            let first = std::mem::replace(first, rest.iter().copied().map(Value::from).collect());
+            let rest = kernel.vars_like(&node.params);
+            let first = std::mem::replace(first, values(&rest));
             let mut ir = Builder::new(kernel);
             region.stmts.extend(ir.capture(|ir| emit(ir, node, first, rest)).0);
         }
@@ -68,19 +70,14 @@ fn emit(ir: &mut Builder, node: &Labelled, first: Vec<Value>, rest: Vec<Var>) {
         Stmt::Block(_) => false,
     };
     let (head, tail) = stmts.split_at(stmts.iter().take_while(|stmt| is_early(stmt)).count());
-    let (label, params) = (ir.kernel.label(), Vec::from_iter(rest.iter().map(|param| ir.kernel.var(param.ty))));
-    let values = Vec::from_iter(params.iter().copied().map(Value::from));
+    let (label, params) = (ir.kernel.label(), ir.kernel.vars_like(&rest));
+    let values = values(&params);
 
     // The head is copied twice, so that only the parameters have to be kept across the vote.
     let copy = |ir: &mut Builder, tail: &[Stmt]| {
         let mut copier = Copier::new(ir.kernel, node.params.iter().copied().zip(values.clone()));
-        let (mut copies, mut leaves) = (Vec::new(), Vec::new());
-        for stmt in head {
-            match stmt {
-                Stmt::If(condition, _) => leaves.push(copier.value(*condition)),
-                _ => copies.push(copier.stmt(stmt)),
-            }
-        }
+        let mut copies = Vec::new();
+        let leaves = copier.straight(head, &mut copies);
         copies.extend(tail.iter().map(|stmt| copier.stmt(stmt)));
         let next = copier.values(next);
         ir.extend(copies);
@@ -90,7 +87,8 @@ fn emit(ir: &mut Builder, node: &Labelled, first: Vec<Value>, rest: Vec<Var>) {
         let pays = pays(ir);
         ir.exit_unless(pays, Exit::Jump(end, first.clone()));
         let body = ir.region(|ir| {
-            let leaves = copy(ir, &[]).0.into_iter().fold(false.into(), |any, it| ir.binary(BinaryOp::Or, it, any));
+            let (reasons, _) = copy(ir, &[]);
+            let leaves = ir.any_of(reasons);
             let any_leaves = ir.value(Op::Any(Scope::WorkGroup), &[leaves]);
             ir.exit_if(any_leaves, Exit::Jump(end, values.clone()));
             Exit::Jump(label, copy(ir, tail).1)

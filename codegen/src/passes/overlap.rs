@@ -8,8 +8,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Element, Elements};
-use crate::ir::{BinaryOp, Builder, CompareOp, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Region, Scalar};
-use crate::ir::{Source, Stmt, Value, Var};
+use crate::ir::{Builder, CompareOp, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Region, Scalar};
+use crate::ir::{Source, Stmt, Value, Var, values};
 
 const ROUNDS: usize = 4;
 /// A longer round has enough of its own to do, and no registers to spare.
@@ -23,7 +23,7 @@ pub(super) fn overlap_rounds(kernel: &mut Kernel) {
         if !suits(node, &elements) || kernel.unroll.contains_key(&node.label) {
             return;
         }
-        let (end, [params, rest]) = (kernel.label(), [(); 2].map(|()| fresh(kernel, &node.params)));
+        let (end, [params, rest]) = (kernel.label(), [(); 2].map(|()| kernel.vars_like(&node.params)));
         let trace = Trace::of(kernel, node, &params, &mut elements);
         let Some(schedule) = Schedule::of(&trace, &elements) else { return };
         let (label, give_up) = (kernel.label(), Exit::Jump(end, values(&params)));
@@ -32,14 +32,6 @@ pub(super) fn overlap_rounds(kernel: &mut Kernel) {
         region.stmts.push(Stmt::Block(Labelled { label: end, params: rest, body: fast.into() }));
     });
     kernel.body = body;
-}
-
-fn fresh(kernel: &mut Kernel, like: &[Var]) -> Vec<Var> {
-    like.iter().map(|var| kernel.var(var.ty)).collect()
-}
-
-fn values(vars: &[Var]) -> Vec<Value> {
-    vars.iter().copied().map(Value::from).collect()
 }
 
 /// Whether a round has a check, reads buffers and nothing else, and goes straight to the next unless it leaves the loop.
@@ -81,13 +73,7 @@ impl Trace {
         let mut trace = Self { stmts: Vec::new(), leaves: Vec::new(), next: values(params) };
         for _ in 0..ROUNDS {
             let mut copier = Copier::new(kernel, node.params.iter().copied().zip(trace.next));
-            let leaves = trace.leaves.push_mut(Vec::new());
-            for stmt in stmts {
-                match stmt {
-                    Stmt::If(condition, _) => leaves.push(copier.value(*condition)),
-                    _ => trace.stmts.push(copier.stmt(stmt)),
-                }
-            }
+            trace.leaves.push(copier.straight(stmts, &mut trace.stmts));
             trace.next = copier.values(next);
         }
         trace.insts().for_each(|inst| elements.learn(inst));
@@ -155,7 +141,7 @@ impl Schedule {
                 reasons.push(ir.compare(CompareOp::Le, len, index));
                 loads.push(Stmt::Inst(Inst { args: [element.address(ir, index)][..].into(), ..*inst }));
             }
-            let any = reasons.into_iter().fold(false.into(), |any, reason| ir.binary(BinaryOp::Or, reason, any));
+            let any = ir.any_of(reasons);
             ir.exit_if(any, give_up.clone());
             ir.extend(loads);
         }

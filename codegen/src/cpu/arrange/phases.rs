@@ -203,7 +203,7 @@ impl Phase<'_, '_> {
     }
 
     fn rename(&mut self, vars: &[Var]) -> Vec<Var> {
-        let new = Vec::from_iter(vars.iter().map(|var| self.ir.kernel.var(var.ty)));
+        let new = self.ir.kernel.vars_like(vars);
         self.vars.extend(vars.iter().copied().zip(new.iter().map(|&var| var.into())));
         new
     }

@@ -104,34 +104,41 @@ impl Code {
         // Each call looks behind one pointer, so this explains a mistake as deep as in a `&Vec<T>`.
         let screened =
             quote_spanned!(at=> ::sycl_rs::__private::slot_of(&#place).__screened().__screened().__screened());
-        let read = quote_spanned!(at=> #screened.admit(&#place).a_kernel_can_capture_only_buffers_and_device_types(&mut #binder));
-        let write = quote_spanned!(at=> #place.a_kernel_can_write_only_to_buffers(&mut #binder));
-        self.before.extend(match usage {
-            Usage::Read => quote!(#quiet let #view = #read.view;),
-            Usage::Write => quote!(#quiet let #view = #write.view;),
-            Usage::ElementCall => quote! {
-                #quiet let #capture = ::sycl_rs::__private::capture::Capture::of(|| {
-                    let mut #binder = ::sycl_rs::__private::Binder::default();
-                    #read
+        let admitted = quote_spanned!(at=> #screened.admit(&#place));
+        let read = quote_spanned!(at=> #admitted.a_kernel_can_capture_only_buffers_and_device_types(&mut #binder));
+        let (mutability, calls) = match usage {
+            Usage::Read => {
+                self.before.extend(quote!(#quiet let #view = #read.view;));
+                (None, None)
+            }
+            Usage::Write => {
+                let write = quote_spanned!(at=> #place.a_kernel_can_write_only_to_buffers(&mut #binder));
+                self.before.extend(quote!(#quiet let #view = #write.view;));
+                (Some(quote!(mut)), None)
+            }
+            Usage::ElementCall => {
+                self.before.extend(quote! {
+                    #quiet let #capture = ::sycl_rs::__private::capture::Capture::of(|| {
+                        let mut #binder = ::sycl_rs::__private::Binder::default();
+                        #read
+                    });
+                    let (#view, #calls) = (#capture.view, ::sycl_rs::__private::slot());
                 });
-                let (#view, #calls) = (#capture.view, ::sycl_rs::__private::slot());
-            },
-        });
-        if *usage == Usage::ElementCall {
-            let rebind = quote_spanned!(at=> #place[__key].__rebind(&mut #binder, #view));
-            let key = Ident::new("__key", at);
-            self.after.extend(quote! {
-                #quiet let #view = match #capture.key(#calls) {
-                    ::core::option::Option::Some(#key) => #rebind,
-                    ::core::option::Option::None => ::sycl_rs::__private::first(::sycl_rs::__private::slot(), _ = #read),
-                };
-            });
-        }
-        let mutability = (*usage == Usage::Write).then(|| quote!(mut));
+                let key = Ident::new("__key", at);
+                let rebind = quote_spanned!(at=> #place[#key].__rebind(&mut #binder, #view));
+                let reread = quote!(::sycl_rs::__private::first(::sycl_rs::__private::slot(), _ = #read));
+                self.after.extend(quote! {
+                    #quiet let #view = match #capture.key(#calls) {
+                        ::core::option::Option::Some(#key) => #rebind,
+                        ::core::option::Option::None => #reread,
+                    };
+                });
+                (None, Some(calls))
+            }
+        };
         self.views.extend(
             quote!(#[allow(unused_mut, non_snake_case)] let #mutability #name = ::sycl_rs::__private::get(#view);),
         );
-        let calls = (*usage == Usage::ElementCall).then_some(calls);
         Param { pat: parse_quote!(#name), slot: view.into_token_stream(), calls }
     }
 }

@@ -224,6 +224,9 @@ fn what_changes_on_the_host_from_call_to_call_is_refused() {
             x.copy_from_slice(&[1; 4])?;
             queue.parallel_for(4, append(&digit, &mut x))
         });
+        let events = [queue.single_task(lambda!(|| ()))?, queue.single_task(lambda!(|| ()))?];
+        refuse("another event", &mut |queue, call| queue.depends_on(&events[call as usize - 1]));
+        queue.replay(&queue.record(|queue| queue.depends_on(&events[0]))?)?.wait()?;
         let twins = [0, 0].map(Variable::new);
         refuse("other values", &mut |queue, call| queue.parallel_for(4, append(&twins[call as usize - 1], &mut x)));
         refuse("a variable is set", &mut |queue, call| {

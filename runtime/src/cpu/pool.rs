@@ -77,6 +77,13 @@ struct Share {
 }
 
 impl Share {
+    /// One for each thread that is `expected` to work on `count` groups, out of all `threads`.
+    fn divide(count: u64, expected: u64, threads: u64) -> Vec<Self> {
+        let (size, threads) = (count.div_ceil(expected).max(1), threads.div_ceil(expected));
+        let share = |start: u64| Self { next: start.into(), end: count.min(start + size), threads };
+        (0..count).step_by(size as usize).map(share).collect()
+    }
+
     fn take(&self) -> Option<Range<u64>> {
         let after = |start: u64| start + (self.end - start).div_ceil(PORTIONS * self.threads);
         let advance = |start| (start < self.end).then(|| after(start));
@@ -111,10 +118,7 @@ impl Pool {
             (each.saturating_mul(groups) / WAKING.as_nanos() as u64).min(groups.saturating_sub(1)).min(self.threads - 1)
         };
         let mut each = task.nanoseconds.load(Ordering::Relaxed);
-        let expected = helpers_for(each, count) + 1;
-        let (size, threads) = (count.div_ceil(expected).max(1), self.threads.div_ceil(expected));
-        let share = |start: u64| Share { next: start.into(), end: count.min(start + size), threads };
-        let (task, shares) = (task.clone(), (0..count).step_by(size as usize).map(share).collect());
+        let (task, shares) = (task.clone(), Share::divide(count, helpers_for(each, count) + 1, self.threads));
         let (unfinished, (is_asleep, alarm)) = (count.into(), Default::default());
         let job = Arc::new(Job { task, params, groups, scratch, shares, unfinished, is_asleep, alarm });
 
@@ -186,5 +190,31 @@ impl Job {
         let mut is_asleep = crate::lock(&self.is_asleep);
         *is_asleep = true;
         drop(self.alarm.wait_while(is_asleep, |_| is_running()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn portions(count: u64, expected: u64, threads: u64) -> Vec<Range<u64>> {
+        Share::divide(count, expected, threads).iter().flat_map(|share| iter::from_fn(|| share.take())).collect()
+    }
+
+    #[test]
+    fn each_group_is_taken_once() {
+        for count in [0, 2, 7, 64, 1000] {
+            for expected in 1..=8 {
+                assert!(portions(count, expected, 8).into_iter().flatten().eq(0..count), "{count} for {expected}");
+            }
+        }
+    }
+
+    #[test]
+    fn too_low_an_estimate_leaves_work_for_all_threads() {
+        for expected in 1..=8 {
+            let largest = portions(3200, expected, 8).into_iter().map(Iterator::count).max();
+            assert!(largest.is_some_and(|largest| largest <= 100), "{largest:?} for {expected}");
+        }
     }
 }

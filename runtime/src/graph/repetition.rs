@@ -62,6 +62,11 @@ pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
             let remedy = "a replay swaps no buffers, so record two steps: one from `a` to `b`, and one back";
             return refuse(&format!("gave {} other buffers", command()), remedy);
         }
+        if let (Step::After(old), Step::After(new)) = (old, new)
+            && !old.is_same(new)
+        {
+            return refuse(&format!("gave {} another event", command()), "depend on it before each replay instead");
+        }
         if !is_same_work(old, new) {
             return refuse(&format!("had {} with another kernel or range", command()), "record a graph for each");
         }

@@ -86,6 +86,10 @@ impl Event {
         self.last.as_ref().map(|Part(operation)| &operation.point)
     }
 
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.operations().map(Arc::as_ptr).eq(other.operations().map(Arc::as_ptr))
+    }
+
     /// Blocks until the command has finished.
     ///
     /// # Errors

@@ -40,7 +40,7 @@ impl Listing {
                 "name": device.name(),
                 "backend": device.backend().to_string(),
                 "vendor": device.vendor(),
-                "driver": device.driver_version(),
+                "driver_version": device.driver_version(),
                 "aspects": aspects(device),
                 "advice": Map::from_iter(advice(device).map(|(aspect, text)| (format!("{aspect:?}"), text.into()))),
                 "sub_group_sizes": device.sub_group_sizes(),

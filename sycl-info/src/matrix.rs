@@ -47,9 +47,9 @@ impl Column {
         format!("{} ({})", self.device.name(), self.selector)
     }
 
-    fn failures(&self) -> impl Iterator<Item = (&'static str, &str)> {
+    fn failures(&self) -> impl Iterator<Item = (&'static Probe, &str)> {
         PROBES.iter().zip(&self.verdicts).filter_map(|(probe, verdict)| match verdict {
-            Verdict::Failed(why) => Some((probe.feature, why.as_str())),
+            Verdict::Failed(why) => Some((probe, why.as_str())),
             _ => None,
         })
     }
@@ -73,7 +73,7 @@ impl Matrix {
 
     fn failures(&self) -> impl Iterator<Item = String> {
         self.0.iter().flat_map(|column| {
-            column.failures().map(|(feature, why)| format!("{feature} on {}: {why}", column.selector))
+            column.failures().map(|(probe, why)| format!("{} on {}: {why}", probe.feature, column.selector))
         })
     }
 
@@ -126,15 +126,13 @@ th, td { border: 1px solid #bbb; padding: 0.4em 0.8em; text-align: left; }
 
     pub(crate) fn json(&self) -> Value {
         let devices = self.0.iter().map(|column| {
-            let features = PROBES
-                .iter()
-                .zip(&column.verdicts)
-                .map(|(probe, verdict)| (probe.feature.into(), verdict.word().into()));
+            let features =
+                PROBES.iter().zip(&column.verdicts).map(|(probe, verdict)| (probe.key.into(), verdict.word().into()));
             json!({
                 "selector": column.selector,
                 "name": column.device.name(),
                 "features": Map::from_iter(features),
-                "failures": Map::from_iter(column.failures().map(|(feature, why)| (feature.into(), why.into()))),
+                "failures": Map::from_iter(column.failures().map(|(probe, why)| (probe.key.into(), why.into()))),
             })
         });
         json!({ "devices": Value::from_iter(devices) })

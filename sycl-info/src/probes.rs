@@ -4,6 +4,8 @@ use sycl_rs::prelude::*;
 use sycl_rs::{AtomicNumber, Result};
 
 pub(crate) struct Probe {
+    /// What JSON calls it. Scripts depend on that.
+    pub key: &'static str,
     pub feature: &'static str,
     /// Whether the result was right.
     pub run: fn(&Queue) -> Result<bool>,
@@ -11,28 +13,39 @@ pub(crate) struct Probe {
     pub is_native: fn(&Device) -> bool,
 }
 
-const fn probe(feature: &'static str, run: fn(&Queue) -> Result<bool>, is_native: fn(&Device) -> bool) -> Probe {
-    Probe { feature, run, is_native }
+const fn probe(
+    key: &'static str,
+    feature: &'static str,
+    run: fn(&Queue) -> Result<bool>,
+    is_native: fn(&Device) -> bool,
+) -> Probe {
+    Probe { key, feature, run, is_native }
 }
 
 pub(crate) const PROBES: [Probe; 13] = [
-    probe("f32 with the host's bits", |queue| arithmetic(queue, 1e-30_f32), |_| true),
+    probe("exact_f32", "f32 with the host's bits", |queue| arithmetic(queue, 1e-30_f32), |_| true),
     probe(
+        "exact_f64",
         "f64 with the host's bits",
         |queue| arithmetic(queue, 1e-300_f64),
         |device| !device.has(Aspect::Fp64Emulated),
     ),
-    probe("32-bit atomics", atomic_add::<u32>, |_| true),
-    probe("64-bit atomics", atomic_add::<u64>, |_| true),
-    probe("f32 atomic add", atomic_add::<f32>, |device| device.has(Aspect::NativeAtomicAddF32)),
-    probe("f64 atomic add", atomic_add::<f64>, |device| device.has(Aspect::NativeAtomicAddF64)),
-    probe("local memory and barriers", local_memory, |_| true),
-    probe("work-group reductions", work_group_sum, |device| device.has(Aspect::SubGroups)),
-    probe("sub-group shuffles", |queue| each_width(queue, shuffle), |_| true),
-    probe("sub-group ballots", |queue| each_width(queue, |queue| ballot(queue, ITEMS)), |_| true),
-    probe("short sub-groups", |queue| each_width(queue, |queue| ballot(queue, ITEMS - 3)), |_| true),
-    probe("collectives with absent items", |queue| each_width(queue, absent_items), |_| true),
-    probe("panics", panic, |_| true),
+    probe("atomics_32", "32-bit atomics", atomic_add::<u32>, |_| true),
+    probe("atomics_64", "64-bit atomics", atomic_add::<u64>, |_| true),
+    probe("atomic_add_f32", "f32 atomic add", atomic_add::<f32>, |device| device.has(Aspect::NativeAtomicAddF32)),
+    probe("atomic_add_f64", "f64 atomic add", atomic_add::<f64>, |device| device.has(Aspect::NativeAtomicAddF64)),
+    probe("local_memory", "local memory and barriers", local_memory, |_| true),
+    probe("work_group_reductions", "work-group reductions", work_group_sum, |device| device.has(Aspect::SubGroups)),
+    probe("sub_group_shuffles", "sub-group shuffles", |queue| each_width(queue, shuffle), |_| true),
+    probe("sub_group_ballots", "sub-group ballots", |queue| each_width(queue, |queue| ballot(queue, ITEMS)), |_| true),
+    probe(
+        "short_sub_groups",
+        "short sub-groups",
+        |queue| each_width(queue, |queue| ballot(queue, ITEMS - 3)),
+        |_| true,
+    ),
+    probe("absent_items", "collectives with absent items", |queue| each_width(queue, absent_items), |_| true),
+    probe("panics", "panics", panic, |_| true),
 ];
 
 /// The size of a work-group. Every sub-group size divides it.

@@ -64,7 +64,10 @@ fn the_matrix_has_three_formats() {
     assert_eq!(html.matches("<td class=\"emulated\">emulated</td>").count(), markdown.matches("| emulated").count());
 
     let matrix: Value = serde_json::from_str(&printed(&["--matrix", "--json"])).unwrap();
-    assert_eq!([0, 1].map(|device| &matrix["devices"][device]["features"]["panics"]), ["native", "emulated"]);
+    assert_eq!(
+        [0, 1].map(|device| &matrix["devices"][device]["features"]["sub_group_shuffles"]),
+        ["native", "emulated"]
+    );
 }
 
 #[test]

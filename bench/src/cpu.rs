@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use sycl_rs::prelude::*;
 
 use crate::dpcpp::{self, Peer};
-use crate::rows::Row;
+use crate::rows::{Kind, Row};
 use crate::timing::{geometric_mean, median};
 use crate::{Result, idle};
 
@@ -35,9 +35,11 @@ pub(crate) fn run(queue: &Queue, rows: &[&Row]) -> Result<()> {
         let (ratio, digits) = (ours / dpcpp, if dpcpp < 100.0 { 2 } else { 0 });
         let rayon = rayon.map_or("|".into(), |rayon| format!("{rayon:.0} | {:.2}", rayon / ours));
         println!("| {workload} | {twin} | {how} | {dpcpp:.digits$} | {ours:.digits$} | {ratio:.3} | {rayon} |");
-        ratios.push(ratio);
+        ratios.extend((row.kind != Kind::Driver).then_some(ratio));
     }
-    println!("\nGeometric mean of the ratios to DPC++: {:.3}", geometric_mean(&ratios));
+    if !ratios.is_empty() {
+        println!("\nGeometric mean of the kernels, {} rows: {:.3}", ratios.len(), geometric_mean(&ratios));
+    }
     Ok(())
 }
 

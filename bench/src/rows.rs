@@ -22,7 +22,7 @@ pub(crate) struct Row {
     pub rayon: Option<PrepareRayon>,
 }
 
-/// What a row of the GPU's table measures.
+/// What a row measures.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     /// A kernel with the algorithm of its twin.
@@ -89,8 +89,8 @@ pub(crate) const CPU: &[Row] = &[
     cpu("scatter-1m", "atomics", 1 << 22, scatter::atomics::<{ 1 << 20 }>),
     cpu("n-body", "tiled, rsqrt", 1 << 14, n_body::tiled),
     cpu("sgemm", "register tiles", 768, sgemm::register_tiles),
-    cpu("launch", "back to back", 1, launch::back_to_back).timing(Timing::CPU_LAUNCH),
-    cpu("launch", "launch and wait", 1, launch::and_wait).timing(Timing::CPU_LAUNCH),
+    cpu("launch", "back to back", 1, launch::back_to_back).timing(Timing::CPU_LAUNCH).kind(Kind::Driver),
+    cpu("launch", "launch and wait", 1, launch::and_wait).timing(Timing::CPU_LAUNCH).kind(Kind::Driver),
 ];
 
 const fn gpu(workload: &'static str, twin: &'static str, size: usize, prepare: Prepare) -> Row {

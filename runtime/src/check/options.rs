@@ -6,11 +6,14 @@ use crate::device::{Description, Identity, Limits};
 use crate::{Aspect, Backend, Device, immediate};
 
 const SUB_GROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
-/// Those that it can lose.
-const ASPECTS: [Aspect; 3] = [Aspect::Fp64, Aspect::Atomic64, Aspect::SubGroups];
 const MAX_WORK_GROUP_SIZE: usize = 1024;
 /// Each work-group that is under way has a copy of as much as it uses.
 const MAX_LOCAL_MEMORY: usize = 16 << 20;
+
+/// All that it has but `Emulated`, which it cannot lose.
+fn aspects() -> impl Iterator<Item = Aspect> {
+    [Aspect::Fp64, Aspect::Atomic64, Aspect::SubGroups].into_iter().chain(immediate::ASPECTS)
+}
 
 /// What a `check` device has and does, for [`Device::check`]. With less than the default it poses as a smaller device, and
 /// refuses what that device would.
@@ -40,7 +43,7 @@ impl CheckOptions {
     pub fn new() -> Self {
         Self {
             sanitize: true,
-            aspects: ASPECTS.into(),
+            aspects: aspects().collect(),
             sub_group_sizes: None,
             max_work_group_size: MAX_WORK_GROUP_SIZE,
             local_memory_size: 64 << 10,
@@ -52,7 +55,7 @@ impl CheckOptions {
     pub fn like(device: &Device) -> Self {
         Self {
             sanitize: true,
-            aspects: ASPECTS.into_iter().filter(|&aspect| device.has(aspect)).collect(),
+            aspects: aspects().filter(|&aspect| device.has(aspect)).collect(),
             sub_group_sizes: device.has(Aspect::SubGroups).then(|| device.sub_group_sizes().into()),
             max_work_group_size: device.max_work_group_size().min(MAX_WORK_GROUP_SIZE),
             local_memory_size: device.local_memory_size().min(MAX_LOCAL_MEMORY),
@@ -65,7 +68,7 @@ impl CheckOptions {
         Self { sanitize, ..self }
     }
 
-    /// Takes an aspect away, if it is there: `Fp64`, `Atomic64` or `SubGroups`. The device stays `Emulated`.
+    /// Takes an aspect away, if it is there. The device stays `Emulated`.
     pub fn without(mut self, aspect: Aspect) -> Self {
         self.aspects.retain(|&other| other != aspect);
         self
@@ -105,10 +108,10 @@ impl CheckOptions {
         }
         let (name, vendor) = ("sycl-rs interpreter".into(), "sycl-rs".into());
         let driver = concat!("sycl-rs ", env!("CARGO_PKG_VERSION")).into();
-        let lacking = ASPECTS.into_iter().filter(|aspect| !self.aspects.contains(aspect));
+        let lacking = aspects().filter(|aspect| !self.aspects.contains(aspect));
         Ok(Description {
             identity: Identity { name, vendor, driver, backend: Backend::Check },
-            aspects: [&[Aspect::Emulated], &self.aspects[..], &immediate::ASPECTS].concat(),
+            aspects: [&[Aspect::Emulated], &self.aspects[..]].concat(),
             advice: lacking.map(|aspect| (aspect, "It is posing as a device without it".into())).collect(),
             unmet: vec![Need::Ptx],
             sub_group_sizes: self.widths()?,
@@ -137,9 +140,8 @@ impl CheckOptions {
             _ if fitting.is_empty() => Err(format!("no sub-group fits in a `max_work_group_size` of {most}")),
             (None, true) => Ok(fitting),
             (Some(sizes), true) if sizes.is_empty() || sizes.iter().any(|size| !fitting.contains(size)) => {
-                Err(format!(
-                    "`sub_group_sizes` is {sizes:?}, and with work-groups of {most} it must be one or more of {fitting:?}"
-                ))
+                let rule = format!("with work-groups of {most} it must be one or more of {fitting:?}");
+                Err(format!("`sub_group_sizes` is {sizes:?}, and {rule}"))
             }
             (Some(sizes), true) => Ok(sizes.clone()),
         }

@@ -20,7 +20,7 @@ fn sub_groups_have_the_sizes_that_are_asked_for() {
     assert_eq!(queue.device().sub_group_sizes(), [8, 16]);
     passes(queue.parallel_for(NdRange::new(32, 32), width(&mut out)));
     assert_eq!(out.to_vec().unwrap(), [16; 32]);
-    fails(queue.parallel_for(NdRange::new(32, 32), warp()), ErrorKind::InvalidLaunch, &["no sub-groups of 32"]);
+    fails(queue.parallel_for(NdRange::new(32, 32), warp()), ErrorKind::Unsupported, &["no sub-groups of 32"]);
 }
 
 #[test]
@@ -43,6 +43,15 @@ fn a_kernel_is_refused_for_each_absent_aspect() {
             }
         }
     }
+}
+
+#[test]
+fn any_aspect_but_emulated_can_be_taken_away() {
+    for &aspect in Aspect::ALL {
+        assert_eq!(queue_with(CheckOptions::new().without(aspect)).device().has(aspect), aspect == Aspect::Emulated);
+    }
+    let refusal = queue_with(CheckOptions::new().without(Aspect::UsmSharedAllocations)).malloc_shared::<u8>(1);
+    assert_eq!(refusal.unwrap_err().missing_aspect(), Some(Aspect::UsmSharedAllocations));
 }
 
 #[test]
@@ -93,7 +102,7 @@ fn the_algorithms_have_no_hazard_on_small_devices() {
         assert_eq!(queue.reduce(&x, Plus).unwrap(), 2999 * 1500);
         passes(queue.inclusive_scan(&x, &mut sums, Plus));
         assert_eq!(sums.to_vec().unwrap(), Vec::from_iter((0..3000).map(|i| i * (i + 1) / 2)));
-        passes(queue.histogram(&x, 0..3000, &mut counts));
+        passes(queue.histogram(&x, &mut counts, 0..3000));
         assert_eq!(counts.to_vec().unwrap(), [100; 30]);
     }
 }

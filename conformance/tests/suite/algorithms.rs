@@ -136,21 +136,30 @@ fn histograms_count_what_is_in_range() {
     each_device(|queue| {
         let mut counts = Buffer::from([100_u32, 0, 0, 0]);
         let floats = [-1.0_f32, -1.001, 0.99999994, 1.0, f32::NAN, f32::INFINITY, -0.0, -0.25];
-        queue.histogram(&Buffer::from(floats), -1.0..1.0, &mut counts)?;
+        queue.histogram(&Buffer::from(floats), &mut counts, -1.0..1.0)?;
         assert_eq!(counts.to_vec()?, [101, 1, 1, 1]);
 
         let mut counts = Buffer::<u32>::zeroed(2);
-        queue.histogram(&Buffer::from([49.0_f32]), 0.0..98.0, &mut counts)?;
-        queue.histogram(&Buffer::from([6e-41_f32]), 0.0..1e-40, &mut counts)?;
+        queue.histogram(&Buffer::from([49.0_f32]), &mut counts, 0.0..98.0)?;
+        queue.histogram(&Buffer::from([6e-41_f32]), &mut counts, 0.0..1e-40)?;
         assert_eq!(counts.to_vec()?, [0, 2]);
 
         let (bytes, mut counts) = (Buffer::from_iter((0..2560).map(|i| i as i8)), Buffer::<u64>::zeroed(25));
-        queue.histogram(&bytes, -125..125, &mut counts)?;
+        queue.histogram(&bytes, &mut counts, -125..125)?;
         assert_eq!(counts.to_vec()?, [100; 25]);
 
-        refused(queue.histogram(&bytes, 3..3, &mut counts), ErrorKind::InvalidLaunch, &["3..3", "25 bins"]);
+        let (mut each, mut halves) = (Buffer::<u32>::zeroed(256), Buffer::<u32>::zeroed(2));
+        queue.histogram(&bytes, &mut each, i8::MIN..=i8::MAX)?;
+        queue.histogram(&bytes, &mut each.slice_mut(..1), 7..=7)?;
+        assert_eq!(each.to_vec()?, [&[20][..], &[10; 255]].concat());
+        queue.histogram(&Buffer::from(floats), &mut halves, -1.0..=1.0)?;
+        assert_eq!(halves.to_vec()?, [2, 3]);
+
+        refused(queue.histogram(&bytes, &mut counts, 3..), ErrorKind::InvalidLaunch, &["start..end"]);
+        refused(queue.histogram(&Buffer::from([0]), &mut halves, 0..=u64::MAX), ErrorKind::InvalidLaunch, &["0..="]);
+        refused(queue.histogram(&bytes, &mut counts, 3..3), ErrorKind::InvalidLaunch, &["3..3", "25 bins"]);
         refused(
-            queue.histogram(&Buffer::from([0.0]), f32::MIN..f32::MAX, &mut counts),
+            queue.histogram(&Buffer::from([0.0]), &mut counts, f32::MIN..f32::MAX),
             ErrorKind::InvalidLaunch,
             &["bins"],
         );

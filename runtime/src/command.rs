@@ -61,8 +61,8 @@ pub enum Backing<R> {
     Overwrite(R),
     /// A buffer that it combines values into.
     Reduce(R, fn() -> Reduction),
-    /// Work-group memory.
-    Local,
+    /// Work-group memory, with a serial number.
+    Local(u64),
 }
 
 /// A slice argument.
@@ -94,7 +94,7 @@ impl Argument<'_> {
         match self {
             Self::Value(ty) => Parameter::Value(ty()),
             Self::Slice(ty, _, Slice::Read(_)) => Parameter::Read(ty()),
-            Self::Slice(ty, _, Slice::Write(_) | Slice::Overwrite(_) | Slice::Local) => Parameter::Write(ty()),
+            Self::Slice(ty, _, Slice::Write(_) | Slice::Overwrite(_) | Slice::Local(_)) => Parameter::Write(ty()),
             Self::Slice(ty, _, Slice::Reduce(_, reduction)) => Parameter::Reduce(ty(), reduction()),
             &Self::Function(function, count) => Parameter::Function(function, count),
         }
@@ -108,7 +108,7 @@ impl<R> Bound<R> {
             Backing::Write(region) => Backing::Write(f(region)),
             Backing::Overwrite(region) => Backing::Overwrite(f(region)),
             Backing::Reduce(region, reduction) => Backing::Reduce(f(region), *reduction),
-            Backing::Local => Backing::Local,
+            Backing::Local(serial) => Backing::Local(*serial),
         };
         Bound { element: self.element, len: self.len, memory }
     }
@@ -119,12 +119,20 @@ impl<R> Bound<R> {
 }
 
 impl<'a> Bound<&'a Region> {
+    /// Whether they have memory in common.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        match (self.memory, other.memory) {
+            (Backing::Local(serial), Backing::Local(other)) => serial == other,
+            _ => self.buffer().zip(other.buffer()).is_some_and(|((region, _), (other, _))| region.overlaps(other)),
+        }
+    }
+
     pub(crate) fn buffer(&self) -> Option<Borrow<'a>> {
         match self.memory {
             Backing::Read(region) => Some((region, Access::Read)),
             Backing::Write(region) | Backing::Reduce(region, _) => Some((region, Access::Write)),
             Backing::Overwrite(region) => Some((region, Access::Overwrite)),
-            Backing::Local => None,
+            Backing::Local(_) => None,
         }
     }
 }

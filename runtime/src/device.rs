@@ -9,7 +9,7 @@ use crate::driver::{Allocator, Driver};
 use crate::memory::{Place, Pool};
 use crate::program::Families;
 use crate::timeline::{Clock, Timeline};
-use crate::{Aspect, Error, LeftOut, Result, discovery};
+use crate::{Aspect, Error, ErrorKind, LeftOut, Result, discovery};
 
 /// Something that runs kernels.
 #[doc(alias = "cudaDeviceProp")]
@@ -186,7 +186,8 @@ impl Device {
         if found.is_none() {
             self.require(Aspect::SubGroups, || format!("sub-groups of {size} are required"))?;
         }
-        found.ok_or_else(|| Error::launch(format!("{self} has no sub-groups of {size}; its sizes are {sizes:?}")))
+        let text = || format!("{self} has no sub-groups of {size}; its sizes are {sizes:?}");
+        found.ok_or_else(|| Error::new(ErrorKind::Unsupported, text()))
     }
 
     /// The number of work-groups that it can run on separate processors.

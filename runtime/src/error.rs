@@ -43,9 +43,13 @@ pub enum ErrorKind {
     Hazard,
     /// The device that was asked for is not there.
     NoDevice,
-    /// The range, the options or the arguments of a command do not suit the kernel or the device.
+    /// A range, an option, a length or another argument does not suit the call, the kernel or the device.
     InvalidLaunch,
-    /// The kernel needs something that the device lacks. See [`Error::missing_aspect`].
+    /// Something was done while a graph was being recorded that a replay could not repeat.
+    Recording,
+    /// A graph and the rest of the program want one buffer at the same time. The call can be made again later.
+    Busy,
+    /// The device lacks an aspect or a sub-group size that is needed. See [`Error::missing_aspect`].
     #[doc(alias = "kernel_not_supported", alias = "feature_not_supported")]
     Unsupported,
     /// A buffer does not fit in the device's or the host's memory.
@@ -91,6 +95,10 @@ impl Error {
 
     pub(crate) fn launch(text: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidLaunch, text)
+    }
+
+    pub(crate) fn recording(text: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Recording, text)
     }
 
     pub(crate) fn from_fault(dimensions: usize, fault: &Fault) -> Self {

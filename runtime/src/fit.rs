@@ -11,7 +11,7 @@ use crate::device::Description;
 use crate::geometry::Geometry;
 use crate::program::{Families, Family, Program};
 use crate::reduction::Plan;
-use crate::{Access, Command, Device, Error, Range, Region, Result};
+use crate::{Backing, Command, Device, Error, Range, Region, Result};
 
 /// What a driver may add to the local memory that a kernel declares.
 const ADDED_LOCAL_MEMORY: usize = 16;
@@ -77,7 +77,7 @@ impl Fit {
         self.place(device, &SmallVec::<[_; 8]>::from_iter(command.slices()), declared).map(drop)
     }
 
-    /// Fails if the device has too little local memory, or the buffers clash.
+    /// Fails if the device has too little local memory, or the slices clash.
     pub(crate) fn confirm_room(&self, device: &Device, command: &Command) -> Result<()> {
         self.confirm(device, command, self.declared())
     }
@@ -98,21 +98,18 @@ impl Fit {
     ) -> Result<(SmallVec<[usize; 8]>, usize)> {
         let (mut places, mut buffers, mut local_memory) = (SmallVec::new(), 0.., declared as u128);
         for (slice, &(size, align)) in slices.iter().zip(&self.family.elements) {
-            let Some((region, access)) = slice.buffer() else {
+            // Borrows rule this out, except for a closure that captures one atomic view or `Local` under two names.
+            if !matches!(slice.memory, Backing::Read(_)) && slices.iter().filter(|it| it.overlaps(slice)).count() > 1 {
+                let what = if slice.buffer().is_some() { "buffer" } else { "`Local`" };
+                let text = format!("`{}` is given the same {what} twice, and may write it", self.name());
+                return Err(Error::launch(text));
+            }
+            if slice.buffer().is_some() {
+                places.extend(buffers.next());
+            } else {
                 let offset = local_memory.next_multiple_of(align.into());
                 local_memory = offset + slice.len as u128 * u128::from(size);
                 places.push(offset as usize);
-                continue;
-            };
-            places.extend(buffers.next());
-
-            // Borrows rule this out, except for a closure that captures one view of a buffer under two names.
-            let is_same = |other: &&Bound<_>| other.buffer().is_some_and(|(other, _)| other.overlaps(region));
-            if access != Access::Read && slices.iter().filter(is_same).count() > 1 {
-                return Err(Error::launch(format!(
-                    "`{}` is given the same buffer twice, and may write it",
-                    self.name()
-                )));
             }
         }
         let most = device.local_memory_size();

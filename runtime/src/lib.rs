@@ -44,7 +44,7 @@ pub use driver::Native;
 pub use error::{Error, ErrorKind, Panic, Result, invalid_launch};
 pub use geometry::Range;
 pub use graph::{Graph, Variable};
-pub use memory::{Access, Loans, Region, host_vec};
+pub use memory::{Access, Loans, Region, host_vec, next_serial};
 pub use program::{Ablation, ablate};
 pub use queue::{KernelInfo, Queue};
 pub use reduction::streaming_range;

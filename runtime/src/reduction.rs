@@ -31,7 +31,7 @@ impl Plan {
         for (index, Bound { element, len, memory }) in command.slices().enumerate() {
             let placement = match memory {
                 Slice::Read(_) | Slice::Write(_) | Slice::Overwrite(_) => continue,
-                Slice::Local => Placement::Local,
+                Slice::Local(_) => Placement::Local,
                 Slice::Reduce(_, reduction) if matches!(reduction(), Reduction::Reproducible { .. }) => match len {
                     1 => Placement::Registers(1),
                     _ => return Err(Error::launch(format!("a reproducible reducer takes 1 element, not {len}"))),

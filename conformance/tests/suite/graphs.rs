@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::{mem, thread};
 
-use sycl_rs::ErrorKind::{InvalidLaunch, Panic};
+use sycl_rs::ErrorKind::{Busy, InvalidLaunch, Panic, Recording};
 use sycl_rs::prelude::*;
 use sycl_rs::{CheckOptions, Span};
 use sycl_rs_conformance::{Gate, each_device};
@@ -151,24 +151,24 @@ fn what_a_replay_could_not_repeat_is_refused() {
         let graph = outer.record(|queue| {
             let recorded = queue.copy(&read, &mut written)?;
             assert!(!recorded.is_finished());
-            refused(recorded.wait(), InvalidLaunch, &["recorded command"]);
-            refused(outer.depends_on(&recorded), InvalidLaunch, &["recorded command"]);
-            refused(queue.record(|_| Ok(())), InvalidLaunch, &["another graph"]);
-            refused(queue.wait(), InvalidLaunch, &["a wait cannot be recorded"]);
-            refused(queue.host_task(|| {}), InvalidLaunch, &["a host task cannot be recorded"]);
-            refused(written.to_vec(), InvalidLaunch, &["being recorded"]);
-            refused(read.copy_from_slice(&[2]), InvalidLaunch, &["being recorded"]);
-            refused(outer.fill(&mut Buffer::zeroed(1), 2), InvalidLaunch, &["that `record` gives"]);
+            refused(recorded.wait(), Recording, &["recorded command"]);
+            refused(outer.depends_on(&recorded), Recording, &["recorded command"]);
+            refused(queue.record(|_| Ok(())), Recording, &["another graph"]);
+            refused(queue.wait(), Recording, &["a wait cannot be recorded"]);
+            refused(queue.host_task(|| {}), Recording, &["a host task cannot be recorded"]);
+            refused(written.to_vec(), Recording, &["being recorded"]);
+            refused(read.copy_from_slice(&[2]), Recording, &["being recorded"]);
+            refused(outer.fill(&mut Buffer::zeroed(1), 2), Recording, &["that `record` gives"]);
             let elsewhere = thread::scope(|scope| scope.spawn(|| outer.fill(&mut read, 2)).join().unwrap());
-            refused(elsewhere, InvalidLaunch, &["being recorded"]);
+            refused(elsewhere, Recording, &["being recorded"]);
             refused(queue.parallel_for(NdRange::new(3, 2), lambda!(|_item: NdItem| {})), InvalidLaunch, &["multiple"]);
             assert_eq!(read.to_vec()?, [1]);
             Ok(())
         })?;
         let mut digit = Variable::new(1);
         let changing = outer.record(|queue| queue.parallel_for(1, append(&digit, &mut written)).map(|_| digit.set(2)));
-        refused(changing, InvalidLaunch, &["a variable is set"]);
-        refused(outer.record(|queue| queue.reduce(&read, Plus)), InvalidLaunch, &["being recorded"]);
+        refused(changing, Recording, &["a variable is set"]);
+        refused(outer.record(|queue| queue.reduce(&read, Plus)), Recording, &["being recorded"]);
         refused(Queue::on(&Device::check(&CheckOptions::new())?)?.replay(&graph), InvalidLaunch, &["recorded for"]);
         outer.replay(&graph)?;
         assert_eq!(written.to_vec()?, [1]);
@@ -186,7 +186,7 @@ fn a_swap_is_refused_unless_it_is_undone() {
     each_device(|queue| {
         let (mut a, mut b) = (Buffer::from([0]), Buffer::zeroed(1));
         let mut step = |queue: &Queue| queue.parallel_for(1, next(&a, &mut b)).map(|_| mem::swap(&mut a, &mut b));
-        refused(queue.record(&mut step), InvalidLaunch, &["command 1, `next`, other buffers", "record two steps"]);
+        refused(queue.record(&mut step), Recording, &["command 1, `next`, other buffers", "record two steps"]);
         let two = queue.record(|queue| step(queue).and_then(|()| step(queue)))?;
         (0..3).try_for_each(|_| queue.replay(&two).map(drop))?;
         assert_eq!(a.to_vec()?, [6]);
@@ -195,7 +195,7 @@ fn a_swap_is_refused_unless_it_is_undone() {
             let mut new = Buffer::zeroed(1);
             queue.parallel_for(1, next(&a, &mut new)).map(|_| a = new)
         };
-        refused(queue.record(replacing), InvalidLaunch, &["other buffers"]);
+        refused(queue.record(replacing), Recording, &["other buffers"]);
         Ok(())
     });
 }
@@ -206,7 +206,7 @@ fn what_changes_on_the_host_from_call_to_call_is_refused() {
         let (mut x, mut digit, mut kept) = (Buffer::<u32>::zeroed(4), Variable::new(0), Vec::new());
         let refuse = |words, commands: &mut dyn FnMut(&Queue, u32) -> sycl_rs::Result<Event>| {
             let mut calls = 1..;
-            refused(queue.record(|queue| commands(queue, calls.next().unwrap())), InvalidLaunch, &[words]);
+            refused(queue.record(|queue| commands(queue, calls.next().unwrap())), Recording, &[words]);
         };
         refuse("other values", &mut |queue, call| queue.single_task(lambda!(|| x[0] = call)));
         refuse("other buffers", &mut |queue, call| queue.fill(&mut x.slice_mut(call as usize..), 1));
@@ -259,17 +259,17 @@ fn a_replay_against_a_guard_runs_nothing() {
             queue.copy(&y.slice(..1), &mut x.slice_mut(1..))
         })?;
         let guard = x.read()?;
-        refused(queue.replay(&graph), InvalidLaunch, &["guard"]);
+        refused(queue.replay(&graph), Busy, &["guard"]);
         drop(guard);
         let guard = y.write()?;
-        refused(queue.replay(&graph), InvalidLaunch, &["guard"]);
+        refused(queue.replay(&graph), Busy, &["guard"]);
         drop(guard);
 
         let (used, mut unused) = y.split_at_mut(1);
         let _guards = (used.read()?, unused.write()?);
         queue.replay(&graph)?;
         std::mem::forget(x.write()?);
-        refused(queue.replay(&graph), InvalidLaunch, &["guard"]);
+        refused(queue.replay(&graph), Busy, &["guard"]);
         assert_eq!(x.to_vec()?, [11, 3]);
         Ok(())
     });
@@ -280,8 +280,7 @@ fn a_race_with_another_thread_fails_cleanly_or_takes_its_turn() {
     each_device(|queue| {
         let (mut x, start) = (Buffer::<u32>::zeroed(64), Barrier::new(2));
         let graph = queue.record(|queue| queue.parallel_for(64, lambda!(|item: Item| x[item.id()] += 1)))?;
-        let succeeded =
-            |outcome: sycl_rs::Result<()>| outcome.inspect_err(|it| assert_eq!(it.kind(), InvalidLaunch)).is_ok();
+        let succeeded = |outcome: sycl_rs::Result<()>| outcome.inspect_err(|it| assert_eq!(it.kind(), Busy)).is_ok();
         let repeat = |work: &mut dyn FnMut() -> sycl_rs::Result<()>| {
             start.wait();
             (0..300).filter(|_| succeeded(work())).count() as u32

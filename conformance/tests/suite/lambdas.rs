@@ -97,6 +97,31 @@ fn local_memory_and_atomics() {
 }
 
 #[test]
+fn one_local_cannot_be_captured_under_two_names() {
+    each_device(|queue| {
+        let (range, mut out) = (NdRange::new(1, 1), Buffer::<u32>::zeroed(1));
+        let (tile, counts) = (Local::<u32>::new(1), Local::<u32>::new(1).atomic());
+        let (peek, alias) = (function!(|i: usize| tile[i]), &counts);
+        let twice = lambda!(|_item: NdItem| {
+            tile[0] = 1;
+            out[0] = peek.call(0);
+        });
+        refused(queue.parallel_for(range, twice), ErrorKind::InvalidLaunch, &["same `Local` twice"]);
+        let twice = lambda!(|_item: NdItem| counts[0].store(alias[0].load()));
+        refused(queue.parallel_for(range, twice), ErrorKind::InvalidLaunch, &["same `Local` twice"]);
+
+        let once_each = lambda!(|_item: NdItem| {
+            tile[0] = 1;
+            counts[0].store(2);
+            out[0] = 10 * tile[0] + counts[0].load();
+        });
+        queue.parallel_for(range, once_each)?;
+        assert_eq!(out.to_vec()?, [12]);
+        Ok(())
+    });
+}
+
+#[test]
 fn one_buffer_cannot_be_written_under_two_names() {
     each_device(|queue| {
         let mut count = Buffer::<u32>::zeroed(1);

@@ -1,6 +1,6 @@
 //! Ranges, ids and limits.
 
-use sycl_rs::ErrorKind::{InvalidLaunch, OutOfMemory};
+use sycl_rs::ErrorKind::{InvalidLaunch, OutOfMemory, Unsupported};
 use sycl_rs::prelude::*;
 use sycl_rs_conformance::{each_device, each_width};
 
@@ -125,12 +125,8 @@ fn options_are_honoured_or_refused() {
         let mut out = Buffer::zeroed(2);
         queue.device().with_sub_group_size(WIDTH)?;
         refused(queue.parallel_for(NdRange::new(64, 64), sizes(&mut out)), InvalidLaunch, &["96", "64"]);
-        refused(
-            queue.parallel_for(1, lambda!(sub_group_size = 3, |_: Item| out[0] = 1)),
-            InvalidLaunch,
-            &["of 3", "32"],
-        );
-        refused(queue.device().with_sub_group_size(128), InvalidLaunch, &["of 128"]);
+        refused(queue.parallel_for(1, lambda!(sub_group_size = 3, |_: Item| out[0] = 1)), Unsupported, &["of 3", "32"]);
+        refused(queue.device().with_sub_group_size(128), Unsupported, &["of 128"]);
         queue.parallel_for(NdRange::new(96, 96), sizes(&mut out))?;
         assert_eq!(out.to_vec()?, [32, 96]);
         queue.parallel_for(2, lambda!(work_group_size = 7, |item: Item| out[item.id()] += 1))?;

@@ -53,7 +53,7 @@ fn obstacle(launch: &Launch) -> Result<(), String> {
     let why = match () {
         () if range.indexing == Indexing::Single => Some("is a single task"),
         () if has(|memory| matches!(memory, Backing::Reduce(..))) => Some("has a reducer"),
-        () if has(|memory| matches!(memory, Backing::Local)) => Some("has local memory"),
+        () if has(|memory| matches!(memory, Backing::Local(_))) => Some("has local memory"),
         () => family.prepared.obstacle_to_fusion(),
     };
     why.map_or(Ok(()), |why| Err(format!("`{}` {why}", launch.fit.name())))

@@ -18,7 +18,7 @@ thread_local! {
 /// What a thread submits elsewhere while it records would run once, and be missing from the graph.
 pub(crate) fn refuse_while_recording() -> Result<()> {
     let text = "a graph is being recorded; submit to the queue that `record` gives its closure";
-    if IS_RECORDING.get() { Err(Error::launch(text)) } else { Ok(()) }
+    if IS_RECORDING.get() { Err(Error::recording(text)) } else { Ok(()) }
 }
 
 /// It is dropped by the thread that has made it.
@@ -53,7 +53,7 @@ impl Queue {
     /// A queue on the same device, which records what is submitted to it for [`into_graph`](Self::into_graph).
     pub fn recorder(&self) -> Result<Self> {
         if self.recording.is_some() || IS_RECORDING.replace(true) {
-            return Err(Error::launch("a graph cannot be recorded while another graph is; replay it there instead"));
+            return Err(Error::recording("a graph cannot be recorded while another graph is; replay it there instead"));
         }
         let run = Run { start: next_serial(), steps: Vec::new() };
         let draft = Draft { earlier: Run::default(), run, loans: Loans::new(Holder::Recording) };
@@ -83,7 +83,7 @@ impl Queue {
             .chain(&run.steps)
             .any(|step| matches!(step, Step::Launch(launch) if launch.is_outdated()))
         {
-            return Err(Error::launch(
+            return Err(Error::recording(
                 "a variable is set while a graph that has used it is being recorded; a replay has one value",
             ));
         }
@@ -108,7 +108,9 @@ impl Queue {
 
     /// Fails if the queue is a recorder.
     pub(crate) fn refuse_to_record(&self, what: &str) -> Result<()> {
-        self.recording.as_ref().map_or(Ok(()), |_| Err(Error::launch(format!("{what} cannot be recorded in a graph"))))
+        self.recording
+            .as_ref()
+            .map_or(Ok(()), |_| Err(Error::recording(format!("{what} cannot be recorded in a graph"))))
     }
 }
 

@@ -36,7 +36,7 @@ fn is_dropped(uses: &[Borrow]) -> bool {
 pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
     let refuse = |what: &str, remedy: &str| {
         let rule = "`record` calls its closure twice, since a replay has to do what another call would";
-        Err(Error::launch(format!("{rule}, and the second call {what}; {remedy}")))
+        Err(Error::recording(format!("{rule}, and the second call {what}; {remedy}")))
     };
     // Each run's own buffers stand for each other, in the order in which they were made.
     let mut own = [first, second].map(Run::own_buffers);

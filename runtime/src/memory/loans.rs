@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::Access;
 use super::ranges::{Bytes, overlap};
-use crate::{Error, Result, lock};
+use crate::{Error, ErrorKind, Result, lock};
 
 /// Who is using which bytes of a buffer.
 #[derive(Default)]
@@ -74,11 +74,15 @@ impl Drop for Loans {
 }
 
 fn clash(holder: Holder) -> Error {
-    Error::launch(match holder {
-        Holder::Program => "a buffer of the graph is borrowed by a guard from `read` or `write`, or by another thread",
-        Holder::Recording => {
-            "a buffer is used outside a graph while that is being recorded; recorded commands run only when it is replayed"
+    let busy = |text| Error::new(ErrorKind::Busy, text);
+    match holder {
+        Holder::Program => {
+            busy("a buffer of the graph is borrowed by a guard from `read` or `write`, or by another thread")
         }
-        Holder::Replay => "a buffer is used while another thread is replaying a graph that has it",
-    })
+        Holder::Replay => busy("a buffer is used while another thread is replaying a graph that has it"),
+        Holder::Recording => Error::recording(
+            "a buffer is used outside a graph while that is being recorded; recorded commands run only when it is \
+             replayed",
+        ),
+    }
 }

@@ -21,7 +21,7 @@ pub(crate) use loans::Holder;
 pub use loans::Loans;
 pub(crate) use pool::Pool;
 pub use region::Region;
-pub(crate) use region::next_serial;
+pub use region::next_serial;
 pub(crate) use transfer::{End, copy};
 
 use crate::device::Physical;

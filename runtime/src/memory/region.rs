@@ -37,7 +37,7 @@ struct Buffer {
 }
 
 /// A number that is above those of all buffers so far, and below those of all to come.
-pub(crate) fn next_serial() -> u64 {
+pub fn next_serial() -> u64 {
     static SERIALS: AtomicU64 = AtomicU64::new(0);
     SERIALS.fetch_add(1, Ordering::Relaxed)
 }

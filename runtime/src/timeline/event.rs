@@ -73,7 +73,7 @@ impl Event {
     }
 
     pub(crate) fn confirm_submitted(&self) -> Result<()> {
-        let refusal = || Error::launch("a recorded command cannot be waited for; wait for the graph's replay");
+        let refusal = || Error::recording("a recorded command cannot be waited for; wait for the graph's replay");
         if self.is_recorded { Err(refusal()) } else { Ok(()) }
     }
 

@@ -11,6 +11,7 @@ use crate::{Atomic, AtomicNumber, Integer};
 #[doc(alias = "memory_order", alias = "Ordering")]
 #[library]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MemoryOrder {
     /// None.
     Relaxed,

@@ -8,12 +8,12 @@ use super::mask::{first_lanes, has};
 use super::sub_group::sub_group;
 use super::tree::{Tree, over_tree};
 use crate::intrinsics::{ballot, lane};
-use crate::{DeviceType, Mask, Operator, Or};
+use crate::{DeviceType, Mask, Operator, Or, SubGroup};
 
-/// An aligned run of `N` lanes of a sub-group, from [`SubGroup::chunk`](crate::SubGroup::chunk). It is short where its
+/// An aligned run of `N` lanes of a sub-group, from [`SubGroup::chunk`]. It is short where its
 /// sub-group ends.
 ///
-/// It has the collectives of a [`SubGroup`](crate::SubGroup), with the same rules for absent lanes, and numbers its
+/// It has the collectives of a [`SubGroup`], with the same rules for absent lanes, and numbers its
 /// lanes from 0.
 #[doc(alias = "fixed_size_group", alias = "tiled_partition", alias = "thread_block_tile")]
 #[derive(Clone, Copy, Debug)]
@@ -69,15 +69,17 @@ impl<const N: u32> Chunk<N> {
     }
 }
 
-/// The lanes of a sub-group that gave one answer to [`SubGroup::split`](crate::SubGroup::split).
+/// The lanes of a sub-group that gave one answer to [`SubGroup::split`].
 ///
-/// It has the collectives of a [`SubGroup`](crate::SubGroup), and numbers its lanes from 0 in their order there. A lane
+/// It has the collectives of a [`SubGroup`], and numbers its lanes from 0 in their order there. A lane
 /// that is absent from a later collective keeps its number, and is treated as in a sub-group.
 #[doc(alias = "ballot_group", alias = "coalesced_group", alias = "binary_partition")]
 #[library]
 #[derive(Clone, Copy, Debug)]
 pub struct Fragment {
     pub(super) members: u64,
+    /// It is no `DeviceType`, and so a fragment is none, and cannot come from a buffer.
+    pub(super) _parent: SubGroup,
 }
 
 #[library]

@@ -75,7 +75,7 @@ impl SubGroup {
     #[doc(alias = "binary_partition", alias = "get_ballot_group", alias = "coalesced_threads")]
     pub fn split(self, predicate: bool) -> Fragment {
         let (present, agreeing) = (ballot(true), ballot(predicate));
-        Fragment { members: if predicate { agreeing } else { present ^ agreeing } }
+        Fragment { members: if predicate { agreeing } else { present ^ agreeing }, _parent: self }
     }
 
     /// Whether `predicate` holds for any lane that is there.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
-use sycl_rs_runtime::{Region, Slice};
+use sycl_rs_runtime::{Region, Slice, next_serial};
 
 use super::span::for_each_span;
 use crate::sealed::Sealed;
@@ -74,7 +74,7 @@ impl<T, A: Readable<T> + ?Sized> Readable<T> for &mut A {
 
 impl<T> Writable<T> for Local<T> {
     fn __write(this: &mut Self) -> (usize, Slice<'_>) {
-        (this.len, Slice::Local)
+        this.slice()
     }
 }
 
@@ -86,16 +86,23 @@ impl<T, A: Writable<T> + ?Sized> Writable<T> for &mut A {
 }
 
 /// Work-group memory whose length is chosen at launch. Each work-group has its own, with unspecified contents.
+///
+/// A launch that gets it twice, such as in a closure and in a [`function!`](crate::function) that this calls, is refused.
 #[doc(alias = "local_accessor", alias = "__shared__")]
 pub struct Local<T> {
-    pub(crate) len: usize,
+    len: usize,
+    serial: u64,
     elements: PhantomData<fn() -> T>,
 }
 
 impl<T> Local<T> {
     /// Room for `len` elements in each work-group.
     pub fn new(len: usize) -> Self {
-        Self { len, elements: PhantomData }
+        Self { len, serial: next_serial(), elements: PhantomData }
+    }
+
+    pub(crate) fn slice<'a>(&self) -> (usize, Slice<'a>) {
+        (self.len, Slice::Local(self.serial))
     }
 
     /// A view that a [`lambda!`](crate::lambda) captures as a slice of [`Atomic`](crate::Atomic).
@@ -103,7 +110,8 @@ impl<T> Local<T> {
     where
         T: AtomicNumber,
     {
-        Atomics { len: self.len, slice: Slice::Local, elements: PhantomData }
+        let (len, slice) = self.slice();
+        Atomics { len, slice, elements: PhantomData }
     }
 }
 

@@ -6,8 +6,6 @@
 
 use std::marker::PhantomData;
 
-use sycl_rs_runtime::Slice;
-
 pub use super::element::{__Rebound, __Unchanged};
 use super::function::Callable;
 use super::kernel::Binder;
@@ -75,7 +73,7 @@ captures! {
         |self, binder| binder.read(self);
 
         __Local[T]: &Local<T> => Handle &'b mut [T] where [T: DeviceType],
-        |self, binder| binder.slice::<T>((self.len, Slice::Local));
+        |self, binder| binder.slice::<T>(self.slice());
 
         __Atomics[T]: &'a Atomics<'a, T> => Handle &'b [Atomic<T>] where [T: DeviceType],
         |self, binder| binder.slice::<T>((self.len, self.slice));
@@ -93,6 +91,6 @@ captures! {
         |self, binder| binder.write(self);
 
         __WrittenLocal[T]: &Local<T> => Handle &'b mut [T] where [T: DeviceType],
-        |self, binder| binder.slice::<T>((self.len, Slice::Local));
+        |self, binder| binder.slice::<T>(self.slice());
     }
 }

@@ -19,7 +19,8 @@ use sycl_rs_codegen::types::{Ty, Type};
 #[doc(alias = "device_copyable")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to a device",
-    note = "use numbers, `bool`, arrays, tuples, or a struct or enum marked #[device]"
+    note = "use numbers, `bool`, arrays, tuples, or a struct or enum marked #[device]",
+    note = "`f16` and `bf16` need sycl-rs's feature `half`, and `Complex` its feature `num-complex`"
 )]
 pub unsafe trait DeviceType: Sized + Send + 'static {
     #[doc(hidden)]

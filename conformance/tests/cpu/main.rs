@@ -2,9 +2,10 @@
 
 mod against_check;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Instant;
+use std::{fs, thread};
 
 use sycl_rs::prelude::*;
 use sycl_rs_conformance::{child_says, scratch};
@@ -143,7 +144,12 @@ fn threads() {
         queue.parallel_for(16, math(&mut x))?.wait()?;
         let after_tiny = helpers();
         queue.parallel_for(x.len(), math(&mut x))?.wait()?;
-        println!("{} units, {after_tiny} helpers and then some: {}", queue.device().max_compute_units(), helpers() > 0);
+        // A thread has its name only once it has run.
+        let (units, start) = (queue.device().max_compute_units(), Instant::now());
+        while helpers() < units - 1 && start.elapsed().as_secs() < 30 {
+            thread::yield_now();
+        }
+        println!("{units} units, {after_tiny} helpers and then {}", helpers());
         Ok::<_, sycl_rs::Error>(())
     };
     // In the first process, the other tests would start the helpers.
@@ -151,8 +157,8 @@ fn threads() {
         return run().unwrap_or_else(|error| println!("{error}"));
     }
     let says = |variable, words| child_says("threads", &[CPU, ("COUNT_THREADS", "1"), variable], &[words]);
-    says(("RAYON_NUM_THREADS", "5"), "5 units, 0 helpers and then some: true");
-    says(("RAYON_NUM_THREADS", "1"), "1 units, 0 helpers and then some: false");
+    says(("RAYON_NUM_THREADS", "5"), "5 units, 0 helpers and then 4");
+    says(("RAYON_NUM_THREADS", "1"), "1 units, 0 helpers and then 0");
     says(("SYCL_RS_CPU_WITHOUT", "avx9000"), "`avx9000`, which is no optional feature");
     says(("SYCL_RS_CPU_WITHOUT", "64bit"), "`64bit`, which is no optional feature");
 }

@@ -142,7 +142,10 @@ impl Shapes {
             }
             (Op::Select, &[condition, x, y]) if shape(condition).is_uniform() => shape(x).or(shape(y)),
             (Op::Select, &[_, x, y]) => shape(x).or(shape(y)).doubted(),
-            (Op::Compare(CompareOp::Lt), &[x, bound]) | (Op::Compare(CompareOp::Le), &[bound, x]) if matches!(shape(bound), Shape::Linear { stride: 0, zeros } if self.differs_below(x, zeros)) => {
+            (Op::Compare(CompareOp::Lt), &[x, bound]) | (Op::Compare(CompareOp::Le), &[bound, x])
+                if let Shape::Linear { stride: 0, zeros } = shape(bound)
+                    && self.differs_below(x, zeros) =>
+            {
                 UNIFORM
             }
             // That goes for loads too: the lanes read at one moment.

@@ -1,8 +1,8 @@
 //! Traversals of regions.
+//!
+//! The recursive ones take a `dyn` visitor, since a copy of them for each of their many callers is slow to compile.
 
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Builder, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Stmt, Value, Var};
 
@@ -59,13 +59,13 @@ impl Region {
     }
 
     /// Visits this region and all inside it, outermost first.
-    pub(crate) fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Region)) {
+    pub(crate) fn visit<'a>(&'a self, visitor: &mut dyn FnMut(&'a Region)) {
         visitor(self);
         self.children().for_each(|child| child.visit(visitor));
     }
 
     /// Visits all regions inside this one and then itself, so that what the visitor adds is not visited.
-    pub(crate) fn visit_mut(&mut self, visitor: &mut impl FnMut(&mut Region)) {
+    pub(crate) fn visit_mut(&mut self, visitor: &mut dyn FnMut(&mut Region)) {
         for stmt in &mut self.stmts {
             if let Stmt::If(_, body) | Stmt::Block(Labelled { body, .. }) = stmt {
                 body.visit_mut(visitor);
@@ -154,21 +154,22 @@ impl Region {
         jumps
     }
 
-    /// The labels around this region that it jumps to.
-    pub(crate) fn escapes(&self) -> BTreeSet<Label> {
-        let (mut targets, mut inside) = (BTreeSet::new(), BTreeSet::new());
+    /// The labels around this region that it jumps to, each once.
+    pub(crate) fn escapes(&self) -> Vec<Label> {
+        let (mut targets, mut seen) = (Vec::new(), FxHashSet::default());
         self.visit(&mut |region| {
-            inside.extend(region.stmts.iter().filter_map(|stmt| match stmt {
+            seen.extend(region.stmts.iter().filter_map(|stmt| match stmt {
                 Stmt::Block(block) => Some(block.label),
                 _ => None,
             }));
+            // A label inside has been seen before any jump to it.
             match &region.exit {
-                Exit::Jump(label, _) => targets.insert(*label),
-                Exit::Loop(node, _) => inside.insert(node.label),
-                Exit::Return | Exit::Abort => false,
-            };
+                Exit::Jump(label, _) if seen.insert(*label) => targets.push(*label),
+                Exit::Loop(node, _) => _ = seen.insert(node.label),
+                _ => {}
+            }
         });
-        &targets - &inside
+        targets
     }
 
     /// The number of statements and operands: what optimisation tries to bring down.

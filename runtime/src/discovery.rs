@@ -42,6 +42,11 @@ impl From<Error> for Obstacle {
     }
 }
 
+/// The system's own words, which name the file.
+pub(crate) fn why_not_opened(error: &libloading::Error) -> String {
+    std::error::Error::source(error).unwrap_or(error).to_string()
+}
+
 /// What a back end makes of each device that it sees.
 pub(crate) type Candidates = Vec<Result<Physical, Obstacle>>;
 

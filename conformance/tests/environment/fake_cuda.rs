@@ -1,4 +1,4 @@
-//! A `libcuda.so` with GPUs that accept everything and do nothing. `FAKE_CUDA_INIT` is what `cuInit` returns.
+//! A `libcuda.so.1` with GPUs that accept everything and do nothing. `FAKE_CUDA_INIT` is what `cuInit` returns.
 #![allow(non_snake_case)]
 
 macro_rules! succeed {
@@ -11,7 +11,7 @@ macro_rules! succeed {
 }
 
 succeed! {
-    cuGetErrorString cuDriverGetVersion cuDevicePrimaryCtxRetain cuCtxGetCurrent
+    cuDriverGetVersion cuDevicePrimaryCtxRetain cuCtxGetCurrent
     cuCtxSetCurrent cuModuleUnload cuFuncSetAttribute
     cuMemAlloc_v2 cuMemAllocManaged cuMemFree_v2 cuMemcpyAsync cuMemsetD8Async cuMemHostGetDevicePointer_v2
     cuMemFreeHost cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventRecord
@@ -27,6 +27,22 @@ fn setting(name: &str, default: i32) -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn cuInit() -> i32 {
     setting("FAKE_CUDA_INIT", 0)
+}
+
+/// It has words for one error only.
+fn describe(error: i32, text: &mut *const std::ffi::c_char, words: &'static std::ffi::CStr) -> i32 {
+    *text = if error == 803 { words.as_ptr() } else { std::ptr::null() };
+    i32::from(text.is_null())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGetErrorName(error: i32, name: &mut *const std::ffi::c_char) -> i32 {
+    describe(error, name, c"MISMATCH")
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGetErrorString(error: i32, text: &mut *const std::ffi::c_char) -> i32 {
+    describe(error, text, c"versions differ")
 }
 
 #[unsafe(no_mangle)]

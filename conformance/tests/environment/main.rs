@@ -58,7 +58,7 @@ fn scratch(name: &str) -> PathBuf {
 fn build_driver(cfg: &str) -> String {
     let (folder, source) = (scratch(cfg), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/environment/fake_cuda.rs"));
     let mut rustc = Command::new("rustc");
-    rustc.args([source, "--edition=2024", "--crate-type=cdylib", "--cfg", cfg, "-o"]).arg(folder.join("libcuda.so"));
+    rustc.args([source, "--edition=2024", "--crate-type=cdylib", "--cfg", cfg, "-o"]).arg(folder.join("libcuda.so.1"));
     assert!(rustc.status().unwrap().success());
     folder.to_str().unwrap().into()
 }
@@ -117,7 +117,8 @@ fn a_driver_that_cannot_be_used_is_left_out_with_the_remedy() {
     for (variable, remedy) in [
         (("FAKE_CUDA_INIT", "34"), "`stubs` folder"),
         (("FAKE_CUDA_INIT", "100"), "CUDA_VISIBLE_DEVICES"),
-        (("FAKE_CUDA_INIT", "803"), "nvidia-smi"),
+        (("FAKE_CUDA_INIT", "803"), "versions differ (MISMATCH). Check `nvidia-smi`"),
+        (("FAKE_CUDA_INIT", "12345"), "does not start: error 12345"),
         (("FAKE_CUDA_MAJOR", "6"), "7.0 or later"),
         (("LD_LIBRARY_PATH", &*incomplete), "it lacks cuInit"),
     ] {
@@ -138,7 +139,7 @@ fn a_machine_without_a_gpu_uses_its_cpu_or_says_what_to_do() {
 
 #[test]
 fn a_missing_llvm_is_an_error_with_the_remedy() {
-    let no_llvm = format!("{}/libcuda.so", *DRIVER);
+    let no_llvm = format!("{}/libcuda.so.1", *DRIVER);
     for (path, reason) in [("/nonexistent/libLLVM.so", "No such file"), (&*no_llvm, "lacks LLVM")] {
         says(&[("SYCL_RS_LLVM", path)], &["Compile: SYCL_RS_LLVM", reason, "unset it to use the Rust toolchain's"]);
         says(&[("SYCL_RS_LLVM", path), ("SYCL_RS_DEVICE", "cpu")], &["NoDevice", reason]);

@@ -1,26 +1,22 @@
-//! Calls into the CUDA driver, with errors where cudarc would panic.
+//! Calls into the CUDA driver, and owns what they make.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_char};
 use std::ptr;
+use std::sync::LazyLock;
 
-use cudarc::driver::sys::{self, CUresult};
+use libloading::Library;
 
-use crate::discovery::Obstacle;
+use super::sys::{self, CUresult};
+use crate::discovery::{Obstacle, why_not_opened};
 use crate::{Error, ErrorKind, Result};
 
-/// Every function that this back end cannot do without. cudarc panics when it reaches one that the library lacks.
-const FUNCTIONS: &str = "cuInit cuDriverGetVersion cuGetErrorString cuDeviceGetCount cuDeviceGet cuDeviceGetName \
-    cuDeviceGetAttribute cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuCtxGetCurrent cuCtxSetCurrent \
-    cuModuleLoadDataEx cuModuleGetFunction cuModuleUnload cuFuncSetAttribute cuLaunchKernel cuMemAlloc_v2 \
-    cuMemAllocManaged cuMemFree_v2 cuMemcpyAsync cuMemsetD8Async cuMemHostAlloc cuMemHostGetDevicePointer_v2 \
-    cuMemFreeHost cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventRecord \
-    cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 cuFuncGetAttribute \
-    cuOccupancyMaxActiveBlocksPerMultiprocessor";
+// SAFETY: this runs the initialisers of the system's CUDA driver.
+static DRIVER: LazyLock<Result<Library, libloading::Error>> = LazyLock::new(|| unsafe { Library::new("libcuda.so.1") });
 
 /// Calls a driver function and checks its result. It needs an `unsafe` block around it.
 macro_rules! call {
     ($function:ident($($arg:expr),* $(,)?)) => {
-        $crate::cuda::api::check(stringify!($function), cudarc::driver::sys::$function($($arg),*))
+        $crate::cuda::api::check(stringify!($function), $crate::cuda::sys::$function($($arg),*))
     };
 }
 pub(super) use call;
@@ -30,36 +26,26 @@ pub(super) fn start() -> Result<(), Obstacle> {
     let stub = |detail: &str| {
         let remedy = "If it is the CUDA toolkit's stub, take its `stubs` folder out of LD_LIBRARY_PATH; otherwise \
             update NVIDIA's driver";
-        Obstacle::new(format!("the `libcuda.so` that was found is not a working driver ({detail})"), remedy)
+        Obstacle::new(format!("the `libcuda.so.1` that was found is not a working driver ({detail})"), remedy)
     };
-    // SAFETY: this runs the initialisers of the system's CUDA driver.
-    if !unsafe { sys::is_culib_present() } {
+    let driver = DRIVER.as_ref().map_err(|error| {
         let remedy = "To use an NVIDIA GPU, install its driver; no CUDA toolkit is needed";
-        return Err(Obstacle::new("no NVIDIA driver was found (libcuda.so.1)", remedy));
-    }
-    if let Some(function) = first_missing(FUNCTIONS) {
-        return Err(stub(&format!("it lacks {function}")));
-    }
-    // SAFETY: the function is there, and 0 is its only flag.
+        Obstacle::new(format!("no NVIDIA driver was found ({})", why_not_opened(error)), remedy)
+    })?;
+    sys::essentials::find(driver).map_err(|function| stub(&format!("it lacks {function}")))?;
+    // SAFETY: 0 is its only flag.
     match unsafe { sys::cuInit(0) } {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        CUresult::CUDA_ERROR_STUB_LIBRARY => Err(stub("it says so")),
-        CUresult::CUDA_ERROR_NO_DEVICE => Err(no_gpu()),
+        sys::CUDA_SUCCESS => Ok(()),
+        sys::CUDA_ERROR_STUB_LIBRARY => Err(stub("it says so")),
+        sys::CUDA_ERROR_NO_DEVICE => Err(no_gpu()),
         status => {
             Err(Obstacle::new(format!("NVIDIA's driver does not start: {}", describe(status)), "Check `nvidia-smi`"))
         }
     }
 }
 
-pub(super) fn first_missing(functions: &str) -> Option<&str> {
-    // SAFETY: the library has been found, and the symbols are looked up and never used.
-    functions.split_whitespace().find(|&function| unsafe { sys::culib().get::<*const ()>(function) }.is_err())
-}
-
-/// The bindings have only its successor, which drivers before CUDA 12.8 lack.
-pub(super) fn elapsed_time() -> unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult {
-    // SAFETY: that is its type, and the library is never closed.
-    unsafe { *sys::culib().get("cuEventElapsedTime").expect("it was there when the driver was opened") }
+pub(super) fn has_graphs() -> bool {
+    DRIVER.as_ref().is_ok_and(|driver| sys::graphs::find(driver).is_ok())
 }
 
 pub(super) fn no_gpu() -> Obstacle {
@@ -68,22 +54,28 @@ pub(super) fn no_gpu() -> Obstacle {
 
 #[inline]
 pub(super) fn check(function: &str, status: CUresult) -> Result<()> {
-    let kind = match status {
-        CUresult::CUDA_SUCCESS => return Ok(()),
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
-        _ => ErrorKind::Driver,
-    };
-    Err(Error::new(kind, format!("the CUDA driver failed in {function}: {}", describe(status))))
+    if status == sys::CUDA_SUCCESS { Ok(()) } else { Err(failure(function, status)) }
+}
+
+#[cold]
+fn failure(function: &str, status: CUresult) -> Error {
+    let kind = if status == sys::CUDA_ERROR_OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
+    Error::new(kind, format!("the CUDA driver failed in {function}: {}", describe(status)))
 }
 
 fn describe(status: CUresult) -> String {
-    let mut text = ptr::null();
-    // SAFETY: the driver writes a pointer to a static string, or leaves it null.
-    let text = unsafe {
-        let _ = sys::cuGetErrorString(status, &raw mut text);
-        (!text.is_null()).then(|| CStr::from_ptr(text))
+    let ask = |function: unsafe fn(CUresult, *mut *const c_char) -> CUresult| {
+        let mut text = ptr::null();
+        // SAFETY: the driver writes a pointer to a static string, or leaves it null.
+        unsafe {
+            function(status, &raw mut text);
+            (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy())
+        }
     };
-    format!("{} ({status:?})", text.unwrap_or(c"unknown error").to_string_lossy())
+    match (ask(sys::cuGetErrorString), ask(sys::cuGetErrorName)) {
+        (Some(text), Some(name)) => format!("{text} ({name})"),
+        _ => format!("error {status}"),
+    }
 }
 
 /// A device's primary context, which other CUDA libraries in the process share. It is never released.
@@ -152,7 +144,7 @@ impl<H: Copy> Drop for Owned<H> {
         // A failure means that the context is lost or the process is ending, and either frees the handle.
         if let Ok(handle) = self.enter() {
             // SAFETY: by the contract of `new`.
-            let _ = unsafe { (self.destroy)(handle) };
+            unsafe { (self.destroy)(handle) };
         }
     }
 }

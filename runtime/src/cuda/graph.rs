@@ -2,20 +2,15 @@
 
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUdeviceptr};
-
 use super::api::{Context, Owned, call};
 use super::blocks::Blocks;
 use super::memory::address;
 use super::module::Function;
 use super::stream::{CudaStream, pointers, words};
+use super::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUdeviceptr};
 use crate::Result;
 use crate::driver::{Batch, Launch, Param, Stream, Stretch, own};
 use crate::slots::{RECORD, REPORT};
-
-/// Drivers before CUDA 12 lack some of these, and are given a graph's launches one by one.
-pub(super) const FUNCTIONS: &str = "cuGraphCreate cuGraphDestroy cuGraphAddKernelNode_v2 cuGraphInstantiateWithFlags \
-    cuGraphExecKernelNodeSetParams_v2 cuGraphExecDestroy cuGraphLaunch";
 
 /// Where a report's record starts.
 const RECORD_OFFSET: usize = REPORT - RECORD;

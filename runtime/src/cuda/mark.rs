@@ -2,9 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::sys::{self, CUevent_flags, CUresult};
-
-use super::api::{Owned, call, check, elapsed_time};
+use super::api::{Owned, call};
+use super::sys;
 use crate::driver::{Mark, own};
 use crate::{Result, lock};
 
@@ -12,12 +11,12 @@ use crate::{Result, lock};
 #[derive(Clone)]
 pub(super) struct Events {
     spare: Arc<Mutex<Vec<Owned<sys::CUevent>>>>,
-    flags: CUevent_flags,
+    flags: u32,
 }
 
 impl Events {
     pub(super) fn new(are_timed: bool) -> Self {
-        let flags = if are_timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
+        let flags = if are_timed { sys::CU_EVENT_DEFAULT } else { sys::CU_EVENT_DISABLE_TIMING };
         Self { spare: Arc::default(), flags }
     }
 
@@ -26,7 +25,7 @@ impl Events {
         // SAFETY: the event is destroyed by its own function, and both handles are of one context. A stream that is
         // waiting for an earlier recording is not affected.
         unsafe {
-            let create = |event| call!(cuEventCreate(event, self.flags as u32));
+            let create = |event| call!(cuEventCreate(event, self.flags));
             let event = spare.map_or_else(|| Owned::new(stream.context, create, sys::cuEventDestroy_v2), Ok)?;
             call!(cuEventRecord(event.handle, stream.enter()?))?;
             Ok(CudaMark { event: Some(event), home: self.clone() })
@@ -59,13 +58,13 @@ impl Mark for CudaMark {
 
     fn is_reached(&self) -> bool {
         // SAFETY: the event is alive.
-        !self.enter().is_ok_and(|event| unsafe { sys::cuEventQuery(event) } == CUresult::CUDA_ERROR_NOT_READY)
+        !self.enter().is_ok_and(|event| unsafe { sys::cuEventQuery(event) } == sys::CUDA_ERROR_NOT_READY)
     }
 
     fn since(&self, other: &dyn Mark) -> Result<f64> {
         let (mut milliseconds, start) = (0.0, own::<Self>(other).enter()?);
         // SAFETY: both events are alive, and the driver writes one number.
-        check("cuEventElapsedTime", unsafe { elapsed_time()(&raw mut milliseconds, start, self.enter()?) })?;
+        unsafe { call!(cuEventElapsedTime(&raw mut milliseconds, start, self.enter()?)) }?;
         Ok(f64::from(milliseconds) / 1e3)
     }
 }

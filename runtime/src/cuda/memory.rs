@@ -3,9 +3,8 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUdeviceptr, CUmemAttach_flags};
-
 use super::api::{Context, Owned, call};
+use super::sys::{self, CUdeviceptr};
 use crate::Result;
 use crate::driver::{Kind, Memory, Stretch};
 
@@ -28,7 +27,7 @@ pub(super) fn on_device(context: Context, size: usize) -> Result<Owned<CUdevicep
 }
 
 fn managed(context: Context, size: usize) -> Result<Owned<CUdeviceptr>> {
-    let flags = CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
+    let flags = sys::CU_MEM_ATTACH_GLOBAL;
     // SAFETY: these are a matching pair.
     unsafe { Owned::new(context, |address| call!(cuMemAllocManaged(address, size, flags)), sys::cuMemFree_v2) }
 }

@@ -7,11 +7,11 @@ mod mark;
 mod memory;
 mod module;
 mod stream;
+mod sys;
 
 use std::ffi::CStr;
 use std::sync::Mutex;
 
-use cudarc::driver::sys::{CUdevice, CUdevice_attribute};
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::ptx::{self, Architecture};
 
@@ -46,7 +46,7 @@ pub(crate) fn discover() -> Result<Candidates, Obstacle> {
 }
 
 fn describe(ordinal: i32, driver: &str) -> Result<Physical, Obstacle> {
-    use CUdevice_attribute::*;
+    use sys::*;
     let (mut device, mut name, mut global_memory) = (0, [0_u8; 256], 0);
     // SAFETY: each call writes no more than the room that it is given.
     unsafe {
@@ -114,7 +114,7 @@ fn describe(ordinal: i32, driver: &str) -> Result<Physical, Obstacle> {
 }
 
 struct Gpu {
-    device: CUdevice,
+    device: sys::CUdevice,
     architecture: Architecture,
     card: Card,
     context: Mutex<Option<Context>>,
@@ -143,7 +143,7 @@ impl Driver for Gpu {
     }
 
     fn batch(&self) -> Result<Option<Box<dyn Batch>>> {
-        if api::first_missing(graph::FUNCTIONS).is_some() {
+        if !api::has_graphs() {
             return Ok(None);
         }
         let context = self.context()?;

@@ -7,13 +7,13 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUfunction_attribute};
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::llvm_version;
 use sycl_rs_codegen::ptx::{self, Architecture};
 
 use super::api::{Context, Owned, call};
 use super::blocks::Blocks;
+use super::sys;
 use crate::Result;
 use crate::error::compile_error;
 use crate::program::cache::Slot;
@@ -92,13 +92,13 @@ impl Function {
 
     /// The bytes that each item has in memory, spilled registers included.
     fn stack(&self) -> Result<i32> {
-        let (mut bytes, attribute) = (0, CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+        let (mut bytes, attribute) = (0, sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
         // SAFETY: as above.
         unsafe { call!(cuFuncGetAttribute(&raw mut bytes, attribute, self.handle)) }.map(|()| bytes)
     }
 
     pub(super) fn assemble(context: Context, ptx: &str, name: &str, items: u32, local_memory: u32) -> Result<Self> {
-        use sys::CUjit_option::*;
+        use sys::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO};
         let _span = tracing::info_span!("assemble").entered();
         let [ptx, symbol] = [ptx, name].map(|text| CString::new(text).expect("PTX is plain text"));
         let mut log = [0_u8; 4096];
@@ -121,7 +121,7 @@ impl Function {
         unsafe {
             call!(cuModuleGetFunction(&raw mut handle, module.handle, symbol.as_ptr()))?;
             // Without this a launch can have only 48 KiB. It does not reserve any.
-            let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             call!(cuFuncSetAttribute(handle, limit, local_memory as i32))?;
         }
         Ok(Self { _module: Arc::new(module), handle, blocks: Blocks::whole(items) })

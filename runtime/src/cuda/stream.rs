@@ -7,7 +7,6 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUstream_flags};
 use smallvec::SmallVec;
 use sycl_rs_codegen::fault::Record;
 
@@ -15,6 +14,7 @@ use super::api::{Context, Owned, call};
 use super::mark::{CudaMark, Events};
 use super::memory::{self, address};
 use super::module::Function;
+use super::sys;
 use crate::Result;
 use crate::driver::{Launch, Mark, Native, Param, Stream, Stretch, own};
 use crate::slots::{FLAG, RECORD, SLOTS, take_record};
@@ -36,7 +36,7 @@ impl CudaStream {
         unsafe {
             records.handle.cast::<u8>().write_bytes(0, size);
             call!(cuMemHostGetDevicePointer_v2(&raw mut mapped_records, records.handle, 0))?;
-            let create = |stream| call!(cuStreamCreate(stream, CUstream_flags::CU_STREAM_NON_BLOCKING as u32));
+            let create = |stream| call!(cuStreamCreate(stream, sys::CU_STREAM_NON_BLOCKING));
             let stream = Owned::new(context, create, sys::cuStreamDestroy_v2)?;
             call!(cuMemsetD8Async(flags.handle, 0, SLOTS * FLAG, stream.handle))?;
             Ok(Self { stream, events: Events::new(is_timed), flags, records, mapped_records })

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use level_zero_sys as ze;
 
-use crate::discovery::Obstacle;
+use crate::discovery::{Obstacle, why_not_opened};
 use crate::{Error, ErrorKind, Result};
 
 static LOADER: OnceLock<ze::Loader> = OnceLock::new();
@@ -26,8 +26,7 @@ pub(super) use call;
 pub(super) fn start() -> Result<(), Obstacle> {
     // SAFETY: this runs the initialisers of the system's loader, whose functions have the types in Intel's header.
     let opened = unsafe { ze::Loader::new(ze::LOADER) }.map_err(|error| {
-        let why = std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
-        Obstacle::new(format!("no usable Level Zero loader was found ({why})"), NO_DRIVER)
+        Obstacle::new(format!("no usable Level Zero loader was found ({})", why_not_opened(&error)), NO_DRIVER)
     })?;
     LOADER.get_or_init(|| opened);
     // SAFETY: the flag is valid.

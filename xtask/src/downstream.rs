@@ -12,6 +12,12 @@ use crate::{Result, root, target};
 /// The crate is of an older edition than this workspace, and has a pattern that only that edition allows.
 const EDITION_2021: &str = "#[device] pub fn old(x: &Option<u8>) -> u8 { if let Some(ref n) = x { *n } else { 0 } }";
 
+/// A program has to be free to choose these for itself, and they clash with any other choice.
+const CUDARC: &str = r#"[dependencies.cudarc]
+version = "0.19"
+default-features = false
+features = ["std", "driver", "dynamic-loading", "cuda-11080"]"#;
+
 pub(crate) fn run() -> Result {
     let folder = env::temp_dir().join(format!("sycl-rs-downstream-{}", std::process::id()));
     fs::create_dir(&folder)?;
@@ -28,7 +34,7 @@ fn build_and_run(folder: &Path) -> Result {
     let dependency = format!("sycl-rs = {{ git = \"file://{}\" }}", repository.display());
     fs::write(
         project.join("Cargo.toml"),
-        format!("[package]\nname = \"user\"\nedition = \"2021\"\n[dependencies]\n{dependency}\n"),
+        format!("[package]\nname = \"user\"\nedition = \"2021\"\n[dependencies]\n{dependency}\n{CUDARC}\n"),
     )?;
 
     // The workspace's own build covers the usual machine, which has none of that version.

@@ -49,7 +49,7 @@ pub enum ErrorKind {
     Recording,
     /// A graph and the rest of the program want one buffer at the same time. The call can be made again later.
     Busy,
-    /// The device lacks an aspect or a sub-group size that is needed. See [`Error::missing_aspect`].
+    /// The device or the queue lacks something, such as an aspect or a sub-group size. See [`Error::missing_aspect`].
     #[doc(alias = "kernel_not_supported", alias = "feature_not_supported")]
     Unsupported,
     /// A buffer does not fit in the device's or the host's memory.

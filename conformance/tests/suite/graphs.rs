@@ -160,7 +160,7 @@ fn what_a_replay_could_not_repeat_is_refused() {
             refused(read.copy_from_slice(&[2]), Recording, &["being recorded"]);
             refused(outer.fill(&mut Buffer::zeroed(1), 2), Recording, &["that `record` gives"]);
             let elsewhere = thread::scope(|scope| scope.spawn(|| outer.fill(&mut read, 2)).join().unwrap());
-            refused(elsewhere, Recording, &["being recorded"]);
+            refused(elsewhere, Busy, &["another thread is recording"]);
             refused(queue.parallel_for(NdRange::new(3, 2), lambda!(|_item: NdItem| {})), InvalidLaunch, &["multiple"]);
             assert_eq!(read.to_vec()?, [1]);
             Ok(())

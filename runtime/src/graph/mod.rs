@@ -16,7 +16,7 @@ use batch::Batch;
 pub(crate) use launch::Launch;
 use launch::Snapshot;
 pub use launch::Variable;
-pub(crate) use recording::{Recording, refuse_while_recording};
+pub(crate) use recording::{Recording, is_recording, refuse_while_recording};
 
 use crate::driver::MAX_BATCH;
 use crate::memory::{Holder, Loans};

@@ -15,10 +15,14 @@ thread_local! {
     static IS_RECORDING: Cell<bool> = const { Cell::new(false) };
 }
 
+pub(crate) fn is_recording() -> bool {
+    IS_RECORDING.get()
+}
+
 /// What a thread submits elsewhere while it records would run once, and be missing from the graph.
 pub(crate) fn refuse_while_recording() -> Result<()> {
     let text = "a graph is being recorded; submit to the queue that `record` gives its closure";
-    if IS_RECORDING.get() { Err(Error::recording(text)) } else { Ok(()) }
+    if is_recording() { Err(Error::recording(text)) } else { Ok(()) }
 }
 
 /// It is dropped by the thread that has made it.

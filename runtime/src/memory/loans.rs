@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::Access;
 use super::ranges::{Bytes, overlap};
+use crate::graph::is_recording;
 use crate::{Error, ErrorKind, Result, lock};
 
 /// Who is using which bytes of a buffer.
@@ -80,6 +81,9 @@ fn clash(holder: Holder) -> Error {
             busy("a buffer of the graph is borrowed by a guard from `read` or `write`, or by another thread")
         }
         Holder::Replay => busy("a buffer is used while another thread is replaying a graph that has it"),
+        Holder::Recording if !is_recording() => {
+            busy("a buffer is used while another thread is recording a graph that has it")
+        }
         Holder::Recording => Error::recording(
             "a buffer is used outside a graph while that is being recorded; recorded commands run only when it is \
              replayed",

@@ -25,7 +25,7 @@ impl Queue {
     ///
     /// # Errors
     /// If there are no bins, or the range is empty, open or too wide. Its width times the number of bins has to be
-    /// finite for floats, and less than 2⁶⁴ for integers.
+    /// positive and finite for floats, and less than 2⁶⁴ for integers.
     #[doc(alias = "HistogramEven", alias = "bincount")]
     pub fn histogram<'a, T: Number, C: AtomicNumber + Integer>(
         &self,

@@ -15,7 +15,7 @@ succeed! {
     cuCtxSetCurrent cuModuleUnload cuFuncSetAttribute
     cuMemAlloc_v2 cuMemAllocManaged cuMemFree_v2 cuMemcpyAsync cuMemsetD8Async cuMemHostGetDevicePointer_v2
     cuMemFreeHost cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventRecord
-    cuEventQuery cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 cuGraphCreate cuGraphDestroy
+    cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 cuGraphCreate cuGraphDestroy
     cuGraphInstantiateWithFlags cuGraphExecDestroy
 }
 
@@ -43,6 +43,11 @@ extern "C" fn cuGetErrorName(error: i32, name: &mut *const std::ffi::c_char) -> 
 #[unsafe(no_mangle)]
 extern "C" fn cuGetErrorString(error: i32, text: &mut *const std::ffi::c_char) -> i32 {
     describe(error, text, c"versions differ")
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuEventQuery() -> i32 {
+    setting("FAKE_CUDA_QUERY", 0)
 }
 
 #[unsafe(no_mangle)]

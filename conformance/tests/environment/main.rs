@@ -30,6 +30,10 @@ fn program() {
             Err(_) if env::var_os("BARRIER").is_some() => {
                 queue.parallel_for(NdRange::new(256, 256), lambda!(|item: NdItem| item.barrier()))
             }
+            Err(_) if env::var_os("TASK").is_some() => {
+                let kernel = queue.single_task(lambda!(|| x[0] = 1))?;
+                queue.host_task(move || println!("finished: {}", kernel.is_finished()))
+            }
             Err(_) if env::var_os("GRAPH").is_some() => {
                 let mut value = Variable::new(1);
                 let graph = queue.record(|queue| {
@@ -93,6 +97,12 @@ fn a_kernel_with_barriers_gives_up_registers_for_another_group_unless_it_would_s
 #[test]
 fn a_replay_is_one_call_to_the_driver_after_those_for_what_has_changed() {
     says(&[("GRAPH", "")], &["add 0, add 1, add 2, launch\nlaunch\nset 1, launch\n"]);
+}
+
+#[test]
+fn a_host_task_finds_earlier_commands_finished_even_if_the_drivers_events_lag() {
+    let not_ready = ("FAKE_CUDA_QUERY", "600");
+    says(&[("TASK", ""), not_ready], &["finished: true"]);
 }
 
 #[test]

@@ -145,7 +145,10 @@ impl Timeline {
         state.backlog.is_busy = true;
         drop(state);
 
-        if is_full {
+        if manner == Manner::Task {
+            // It may ask about an earlier command, and a driver's event can lag behind its stream.
+            self.wait(count - 1);
+        } else if is_full {
             self.wait(count - SLOTS as u64);
         }
         let issued = self.issue(&operation, manner, &after, work);

@@ -17,6 +17,14 @@ pub fn child_says(program: &str, variables: &[(&str, &str)], words: &[&str]) -> 
     text
 }
 
+/// As [`child_says`], with one more variable, on the device that has been chosen for this process.
+#[track_caller]
+pub fn child_on_same_device(program: &str, variable: (&str, &str)) -> String {
+    let device = env::var("SYCL_RS_DEVICE").ok();
+    let device = device.as_deref().map(|device| ("SYCL_RS_DEVICE", device));
+    child_says(program, &Vec::from_iter(device.into_iter().chain([variable])), &[])
+}
+
 /// An empty folder of this name in `parent`.
 pub fn scratch(parent: &str, name: &str) -> PathBuf {
     let folder = Path::new(parent).join(name);

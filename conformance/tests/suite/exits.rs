@@ -3,7 +3,7 @@
 use std::{env, mem};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{Gate, child_says, each_device, slow_copy};
+use sycl_rs_conformance::{Gate, child_on_same_device, each_device, slow_copy};
 
 /// It leaves work pending only as the child of the test below.
 #[test]
@@ -28,10 +28,8 @@ fn program() {
 
 #[test]
 fn a_program_exits_cleanly_with_work_pending() {
-    let device = env::var("SYCL_RS_DEVICE").ok();
     for launches in ["1", "200"] {
-        let device = device.iter().map(|device| ("SYCL_RS_DEVICE", device.as_str()));
-        let said = child_says("exits::program", &Vec::from_iter(device.chain([("PENDING", launches)])), &[]);
+        let said = child_on_same_device("exits::program", ("PENDING", launches));
         assert!(!said.contains("sycl-rs:"), "{said}");
     }
 }

@@ -1,9 +1,9 @@
 //! Order and ownership, across queues, devices and threads.
 
-use std::thread;
+use std::{env, thread};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{Gate, each_device, slow_copy};
+use sycl_rs_conformance::{Gate, child_on_same_device, each_device, slow_copy};
 
 #[kernel]
 fn affine(item: Item, scale: u64, offset: u64, x: &mut [u64]) {
@@ -137,6 +137,12 @@ fn a_queue_waits_only_for_the_elements_that_it_needs() {
 /// No speed is assumed: the long kernel is made longer until the rest gets done while it runs.
 #[test]
 fn copies_and_kernels_overtake_a_kernel_of_another_queue() {
+    // It needs a process of its own. Other tests make calls that wait for the whole GPU, and so hold up the rest.
+    if env::var_os("ALONE").is_none() {
+        let name = "queues::copies_and_kernels_overtake_a_kernel_of_another_queue";
+        child_on_same_device(name, ("ALONE", "1"));
+        return;
+    }
     each_device(|queue| {
         let (other, seed, mut sink) = (Queue::on(queue.device())?, Buffer::from([5]), Buffer::zeroed(2));
         let (mut x, mut y) = (Buffer::zeroed(1000), Buffer::zeroed(1000));

@@ -31,7 +31,8 @@ fn build_and_run(folder: &Path) -> Result {
     snapshot(&repository)?;
     fs::create_dir_all(project.join("src"))?;
     fs::write(project.join("src/main.rs"), fs::read_to_string(root().join("examples/tour.rs"))? + EDITION_2021)?;
-    let dependency = format!("sycl-rs = {{ git = \"file://{}\" }}", repository.display());
+    // The workspace's own build has the features on.
+    let dependency = format!("sycl-rs = {{ git = \"file://{}\", default-features = false }}", repository.display());
     fs::write(
         project.join("Cargo.toml"),
         format!("[package]\nname = \"user\"\nedition = \"2021\"\n[dependencies]\n{dependency}\n{CUDARC}\n"),

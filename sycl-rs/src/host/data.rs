@@ -20,7 +20,7 @@ use sycl_rs_codegen::types::{Ty, Type};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to a device",
     note = "use numbers, `bool`, arrays, tuples, or a struct or enum marked #[device]",
-    note = "`f16` and `bf16` need sycl-rs's feature `half`, and `Complex` its feature `num-complex`"
+    note = "`Complex` needs sycl-rs's feature `num-complex`, and `f16` and `bf16` its default feature `half`"
 )]
 pub unsafe trait DeviceType: Sized + Send + 'static {
     #[doc(hidden)]

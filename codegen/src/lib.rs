@@ -4,8 +4,8 @@
 //!
 //! 1. [`quote`]: what the macros leave in the program, which is a syntax tree and the facts that rustc has inferred.
 //! 2. `lower`: inlines every call, and gives [`ir`].
-//! 3. `passes`: optimises, drops the checks that a launch has [`Settled`], and makes panics and collectives safe to run.
-//!    Half-way through, `fuse` can make one kernel of several.
+//! 3. `passes`: optimises, drops the checks that a launch has [`Settled`], and makes panics and collectives safe to
+//!    run. Half-way through, `fuse` can make one kernel of several.
 //! 4. A target: [`ptx`], [`spirv`], the [`cpu`] or the [`interpreter`].
 
 mod analysis;

@@ -147,8 +147,8 @@ pub enum Intrinsic {
     Unroll(usize),
     /// Calls the first argument, which is a [`Parameter::Function`], with the second.
     Call,
-    /// Rebuilds the first argument from what the second, a closure, makes of each of its [words](crate::types::Type::words)
-    /// and that word's number.
+    /// Rebuilds the first argument from what the second, a closure, makes of each of its
+    /// [words](crate::types::Type::words) and that word's number.
     MapWords,
     /// Inline PTX, and the type of its result.
     Ptx(&'static str, fn() -> Ty),

@@ -44,8 +44,8 @@ pub fn each_width(test: impl Fn(&Queue, usize) -> Result<()>) {
     DEVICES.iter().for_each(|device| at_widths(device, device.sub_group_sizes(), &test));
 }
 
-/// As [`each_width`], for a test with many kernels. A device with a compiler, which takes long, gets only the width that
-/// `turn` picks.
+/// As [`each_width`], for a test with many kernels. A device with a compiler, which takes long, gets only the width
+/// that `turn` picks.
 pub fn widths_in_turn(turn: usize, test: impl Fn(&Queue, usize) -> Result<()>) {
     for device in DEVICES.iter() {
         let widths = device.sub_group_sizes();

@@ -1,4 +1,5 @@
-//! What `tracing` is told. A queue's own thread reports to the global subscriber, so these have a process to themselves.
+//! What `tracing` is told. A queue's own thread reports to the global subscriber,
+//! so these have a process to themselves.
 
 use std::io::{self, Write};
 use std::sync::{Mutex, Once};

@@ -1,7 +1,7 @@
 //! Steps a model through time.
 //!
-//! The device runs an epoch of steps on its own. No spike arrives anywhere within its own epoch, so the host has to pass
-//! spikes on only in between.
+//! The device runs an epoch of steps on its own. No spike arrives anywhere within its own epoch, so the host has to
+//! pass spikes on only in between.
 
 use sycl_rs::prelude::*;
 

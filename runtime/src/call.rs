@@ -39,7 +39,8 @@ impl<'a> Draft<'a> {
         Ok(Self { program, fit, arguments, places, local_memory })
     }
 
-    /// Its memory is its buffers, then the partial totals of the slices `with_partials`, and last its log if it has one.
+    /// Its memory is its buffers, then the partial totals of the slices `with_partials`,
+    /// and last its log if it has one.
     pub(crate) fn complete(&self, memory: &[End], with_partials: &[usize]) -> Call {
         let Self { ref program, fit, arguments, ref places, local_memory } = *self;
         let buffers = || arguments.slices.iter().filter_map(|slice| slice.buffer()).count();

@@ -150,11 +150,12 @@ pub(crate) trait Stream: Any + Send + Sync {
 
 /// Launches that run in order, and that the driver takes in one call, time and again.
 ///
-/// Their parameters stay the same between issues, so they cannot have an issue's slot. Each has a *report* instead, which
-/// is a fault flag and a record in device memory.
+/// Their parameters stay the same between issues, so they cannot have an issue's slot. Each has a *report* instead,
+/// which is a fault flag and a record in device memory.
 pub(crate) trait Batch: Send {
     /// Says what later issues are to run. The launches are as many each time, and their slots are their numbers.
-    /// `reports` has [`REPORT`](crate::slots::REPORT) bytes for each, which are zeros at first, and no two issues use them at once.
+    /// `reports` has [`REPORT`](crate::slots::REPORT) bytes for each, which are zeros at first, and no two issues use
+    /// them at once.
     fn set(&mut self, launches: &[Launch], reports: Stretch) -> Result<()>;
 
     /// The slot gets the record of the first launch that panics, with its number in the upper half of the first word.
@@ -179,7 +180,8 @@ pub(crate) trait Mark: Any + Send + Sync {
 pub struct Native {
     /// A `CUstream`, a `ze_command_list_handle_t` of an immediate list, or a `cl_command_queue`.
     pub stream: *mut c_void,
-    /// A `CUcontext`, a `ze_context_handle_t`, or a `cl_context`. CUDA's is the device's primary context, and is current.
+    /// A `CUcontext`, a `ze_context_handle_t`, or a `cl_context`.
+    /// CUDA's is the device's primary context, and is current.
     pub context: *mut c_void,
 }
 

@@ -127,8 +127,8 @@ pub(crate) fn plain_width(device: &Device) -> u32 {
     if device.has(Aspect::Cpu) && device.sub_group_sizes().contains(&16) { device.width.min(16) } else { device.width }
 }
 
-/// The work-group size for a plain range of so many items. A CPU pays for each group that it starts, but each of its cores
-/// needs several. There are only two sizes, since a kernel is compiled for each.
+/// The work-group size for a plain range of so many items. A CPU pays for each group that it starts, but each of its
+/// cores needs several. There are only two sizes, since a kernel is compiled for each.
 pub(crate) fn plain_group(device: &Device, items: usize) -> usize {
     const LARGE: usize = 1024;
     const FOR_EACH_CORE: usize = 4;

@@ -1,10 +1,10 @@
 //! Devices, queues and memory for sycl-rs. Only what `sycl-rs` re-exports is a public API.
 //!
-//! Nothing here knows Rust's types: memory is bytes, and arguments are leaves. `launch` takes a [`Command`] through the rest:
-//! to find its `fit`, it is given a place for its reducers (`reduction`), checked against the device (`geometry`), compiled or found
-//! compiled (`program`), given its `memory`, and put on its queue's `timeline`, which hands it to a `driver` and follows
-//! it until it has finished. The other commands, in `submit`, take the last two steps. A `graph` keeps commands, to submit
-//! them many times.
+//! Nothing here knows Rust's types: memory is bytes, and arguments are leaves. `launch` takes a [`Command`] through the
+//! rest: to find its `fit`, it is given a place for its reducers (`reduction`), checked against the device
+//! (`geometry`), compiled or found compiled (`program`), given its `memory`, and put on its queue's `timeline`, which
+//! hands it to a `driver` and follows it until it has finished. The other commands, in `submit`, take the last two
+//! steps. A `graph` keeps commands, to submit them many times.
 
 mod aspect;
 mod call;

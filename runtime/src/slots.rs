@@ -1,4 +1,5 @@
-//! Where a stream's launches leave their [faults](sycl_rs_codegen::fault). Each has a slot, which is a flag and a record.
+//! Where a stream's launches leave their [faults](sycl_rs_codegen::fault).
+//! Each has a slot, which is a flag and a record.
 
 use sycl_rs_codegen::fault::{RECORD_WORDS, Record};
 

@@ -1,7 +1,8 @@
 //! Standard traits, to which no twin can be added.
 //!
 //! Most have one method that matters, and their twin is an impl of `Op<tag, Rhs>`. So wherever device code has a bound
-//! such as `T: Add`, it needs `T: Op<tag::Add, T>` beside it. The others have a whole trait of twins, such as `OrdTwin`.
+//! such as `T: Add`, it needs `T: Op<tag::Add, T>` beside it.
+//! The others have a whole trait of twins, such as `OrdTwin`.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};

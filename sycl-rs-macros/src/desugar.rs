@@ -175,7 +175,8 @@ pub(crate) fn matches_arguments(mac: &Macro) -> Result<(Expr, Pat)> {
     })
 }
 
-/// Rewrites a standard macro in terms of `panic!` and plain code. What any other macro expands to cannot be seen from here.
+/// Rewrites a standard macro in terms of `panic!` and plain code.
+/// What any other macro expands to cannot be seen from here.
 pub(crate) fn standard_macro(mac: &Macro, names: &mut Temporaries) -> Result<Expr> {
     let (name, at) = (macro_name(mac), mac.path.span());
     let args = || arguments(mac).map(Vec::from_iter);
@@ -226,7 +227,8 @@ pub(crate) fn standard_macro(mac: &Macro, names: &mut Temporaries) -> Result<Exp
             ));
         }
         _ => {
-            let advice = "only `assert!`, `panic!`, `println!`, `matches!` and their kin can; write a #[device] function instead";
+            let advice = "only `assert!`, `panic!`, `println!`, `matches!` and their kin can; write a #[device] \
+                function instead";
             return Err(Error::new_spanned(&mac.path, format!("`{name}!` cannot be used in device code: {advice}")));
         }
     })

@@ -68,7 +68,10 @@ fn inherent_methods_are_marked<'a>(
     let assertions = names.iter().zip(&twins).map(|(name, twin)| {
         let message = format!("an inherent `{name}` hides this method on the host; put #[device] on its impl too");
         quote_spanned! {name.span()=>
-            const _: () = ::core::assert!(::core::mem::size_of_val(&This::#name) >= ::core::mem::size_of_val(&This::#twin), #message);
+            const _: () = ::core::assert!(
+                ::core::mem::size_of_val(&This::#name) >= ::core::mem::size_of_val(&This::#twin),
+                #message
+            );
         }
     });
     let quiet = quiet();

@@ -107,7 +107,8 @@ pub(crate) fn finish(
     (statements, quote!(#binder.#finish))
 }
 
-/// Removes a parameter's `#[specialize]` or `#[variable]`, which is also the name of the method of `Binder` that takes it.
+/// Removes a parameter's `#[specialize]` or `#[variable]`,
+/// which is also the name of the method of `Binder` that takes it.
 fn take_mark(input: &mut FnArg) -> Result<Option<Ident>> {
     let FnArg::Typed(PatType { attrs, ty, .. }) = input else { return Ok(None) };
     let is_mark = |attr: &mut Attribute| ["specialize", "variable"].iter().any(|name| attr.path().is_ident(name));

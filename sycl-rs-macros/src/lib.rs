@@ -68,7 +68,8 @@ pub fn device(options: Input, item: Input) -> Input {
     mark(options.into(), parse_macro_input!(item), Author::User).into()
 }
 
-/// `#[device]` for sycl-rs itself. Panics name the caller's line, arithmetic wraps, and a kernel's options do not apply.
+/// `#[device]` for sycl-rs itself.
+/// Panics name the caller's line, arithmetic wraps, and a kernel's options do not apply.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn library(options: Input, item: Input) -> Input {

@@ -17,8 +17,8 @@ use crate::twin::{self, Original};
 use crate::{Author, quiet};
 
 /// `#[standard]` refuses a method that is in none of these lists.
-const FLOAT_METHODS: &str = "abs sqrt floor ceil trunc round round_ties_even mul_add copysign min max clamp is_nan is_finite \
-    is_infinite to_bits from_bits \
+const FLOAT_METHODS: &str = "abs sqrt floor ceil trunc round round_ties_even mul_add copysign min max clamp is_nan \
+    is_finite is_infinite to_bits from_bits \
     fract signum recip to_degrees to_radians div_euclid rem_euclid midpoint abs_sub total_cmp next_up next_down \
     classify is_normal is_subnormal is_sign_positive is_sign_negative \
     to_le_bytes to_be_bytes to_ne_bytes from_le_bytes from_be_bytes from_ne_bytes \

@@ -163,8 +163,8 @@ pub use sycl_rs_macros::function;
 /// ```
 ///
 /// # Safety
-/// The code must keep Rust's rules for the memory that it accesses, and must give valid values. It is not told of absent
-/// items: an instruction that involves other lanes needs all of those to reach it.
+/// The code must keep Rust's rules for the memory that it accesses, and must give valid values. It is not told of
+/// absent items: an instruction that involves other lanes needs all of those to reach it.
 #[doc(alias = "asm")]
 #[macro_export]
 macro_rules! inline_ptx {

@@ -69,7 +69,8 @@ fn snapshot(repository: &Path) -> Result {
     git("add -- *.rs *.ptx *.toml").and_then(|()| git("commit --quiet --no-verify --message=snapshot"))
 }
 
-/// A `PATH` with an `llvm-config` of the version that llvm-sys wants. It names no headers or libraries, so any use of it fails.
+/// A `PATH` with an `llvm-config` of the version that llvm-sys wants.
+/// It names no headers or libraries, so any use of it fails.
 fn path_with_llvm_config(programs: &Path) -> Result<OsString> {
     let script = programs.join("llvm-config");
     fs::create_dir(programs)?;

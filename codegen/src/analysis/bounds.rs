@@ -45,7 +45,8 @@ pub(crate) fn settle(kernel: &Kernel, groups: [u32; 3], argument: impl Fn(Source
     walk.settled
 }
 
-/// Sums, shifts and constant multiples cost little more in 64 bits, and in them a target sees which addresses are neighbours.
+/// Sums, shifts and constant multiples cost little more in 64 bits,
+/// and in them a target sees which addresses are neighbours.
 fn gains_by_narrowing(inst: &Inst) -> bool {
     let (Op::Binary(op), &[x, y]) = (inst.op, &inst.args[..]) else { return false };
     matches!(x.ty(), Scalar::U64 | Scalar::I64)

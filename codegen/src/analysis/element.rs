@@ -1,4 +1,5 @@
-//! Which element of a read-only buffer a load is from. Such a load is harmless anywhere, once its index has been tested.
+//! Which element of a read-only buffer a load is from.
+//! Such a load is harmless anywhere, once its index has been tested.
 
 use rustc_hash::FxHashMap;
 

@@ -35,7 +35,8 @@ impl Host {
     pub(super) const ATTRIBUTES: [(&str, &str); 2] = [
         // So that too small a stack overflows into its guard page, and not past it.
         ("probe-stack", "inline-asm"),
-        // x86's estimate of a reciprocal root has 11 bits or more as it is. Refining it would turn an infinity into a NaN.
+        // x86's estimate of a reciprocal root has 11 bits or more as it is.
+        // Refining it would turn an infinity into a NaN.
         ("reciprocal-estimates", if cfg!(target_arch = "x86_64") { "sqrtf:0,vec-sqrtf:0" } else { "none" }),
     ];
 

@@ -76,7 +76,8 @@ unsafe impl Sync for Linker {}
 impl Linker {
     fn new() -> Result<Self, String> {
         let mut jit = ptr::null_mut();
-        // SAFETY: no builder means the default one. The unit of symbols takes over their names, and the library takes it.
+        // SAFETY: no builder means the default one.
+        // The unit of symbols takes over their names, and the library takes it.
         unsafe {
             checked(LLVMOrcCreateLLJIT(&mut jit, ptr::null_mut()))?;
             let linker = Self(jit);

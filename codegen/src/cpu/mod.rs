@@ -2,7 +2,8 @@
 //!
 //! One thread runs a whole work-group, and the items of a sub-group are the lanes of its vectors.
 //!
-//! 1. `arrange` rewrites the kernel as the work of a single sub-group, which loops over the others and meets no barrier.
+//! 1. `arrange` rewrites the kernel as the work of a single sub-group,
+//!    which loops over the others and meets no barrier.
 //! 2. `shapes` finds the values that are the same in all lanes, or step evenly through them.
 //! 3. `vectorise` translates the rest to vectors, under a mask of the lanes that are running.
 //! 4. LLVM compiles that to an object file, which `jit` links into the process.

@@ -1,7 +1,7 @@
 //! How each value runs across the lanes of a sub-group.
 //!
-//! A linear value needs no vector: it is computed once, for lane 0. As an address it gives a plain vector access in place
-//! of a gather, and as a condition a plain branch in place of a mask.
+//! A linear value needs no vector: it is computed once, for lane 0. As an address it gives a plain vector access in
+//! place of a gather, and as a condition a plain branch in place of a mask.
 
 use rustc_hash::FxHashMap;
 

@@ -63,7 +63,8 @@ pub enum Op {
     /// `(address)`: a work-group barrier that also tells which sub-groups are there, in one `bool` each at a fixed
     /// local address. Back ends never see it.
     Muster,
-    /// `(group, values…)`: reports a panic at this site. The work-group's position is three `u64`s. Back ends never see it.
+    /// `(group, values…)`: reports a panic at this site. The work-group's position is three `u64`s.
+    /// Back ends never see it.
     Fault(u32),
     /// `(values…)`: prints the text of this site. Back ends never see it.
     Print(u32),

@@ -162,7 +162,8 @@ impl<'c, 'm> Code<'c, 'm> {
         global.as_pointer_value()
     }
 
-    /// Memory on the stack. It is allocated at the start of the function, where LLVM looks for what it can keep in registers.
+    /// Memory on the stack. It is allocated at the start of the function,
+    /// where LLVM looks for what it can keep in registers.
     pub(crate) fn variable(&self, ty: impl BasicType<'c>, align: u64) -> Operand<'c> {
         let (builder, start) = (self.context.create_builder(), self.function.get_first_basic_block());
         let start = start.expect("the function has been started");

@@ -50,8 +50,9 @@ fn search() -> Result<Llvm, String> {
     let system = (OLDEST..=NEWEST).rev().flat_map(|n| [format!("libLLVM.so.{n}.1"), format!("libLLVM-{n}.so")]);
     system.into_iter().find_map(|name| open(Path::new(&name)).ok()).ok_or_else(|| {
         format!(
-            "compiling for a CPU or an NVIDIA GPU needs LLVM {OLDEST} or later, and none was found{rejected}. Install Rust with rustup, \
-             which includes it, or your system's libllvm package, or set SYCL_RS_LLVM to the path of a libLLVM"
+            "compiling for a CPU or an NVIDIA GPU needs LLVM {OLDEST} or later, and none was found{rejected}. Install \
+             Rust with rustup, which includes it, or your system's libllvm package, or set SYCL_RS_LLVM to the path of \
+             a libLLVM"
         )
     })
 }

@@ -1,8 +1,9 @@
 //! Closures, and functions as values.
 //!
-//! A closure is a tuple of what it captures, and its type names its code. A variable or field that it only reads cannot change
-//! while it lives, so a copy serves, and stays valid if the closure outlives the call that made it. Whether it writes
-//! one depends on types, and is seen only when its body is lowered. Lowering then starts again, and takes a reference.
+//! A closure is a tuple of what it captures, and its type names its code. A variable or field that it only reads cannot
+//! change while it lives, so a copy serves, and stays valid if the closure outlives the call that made it. Whether it
+//! writes one depends on types, and is seen only when its body is lowered.
+//! Lowering then starts again, and takes a reference.
 
 use std::any::TypeId;
 use std::sync::Arc;

@@ -1,8 +1,8 @@
 //! The types of the fields of variants other than the one being built.
 //!
-//! `None` needs room for a `T`, but generic code has no bound that describes `T`: it has only a [`Witness`]. So lowering
-//! notes the type of every field that it does build, and looks the others up. If one is missing, it assumes that the
-//! kernel never builds that variant. Should it do so later, lowering starts again, knowing better.
+//! `None` needs room for a `T`, but generic code has no bound that describes `T`: it has only a [`Witness`]. So
+//! lowering notes the type of every field that it does build, and looks the others up. If one is missing, it assumes
+//! that the kernel never builds that variant. Should it do so later, lowering starts again, knowing better.
 
 use std::any::TypeId;
 

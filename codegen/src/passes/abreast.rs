@@ -1,8 +1,9 @@
-//! Keeps a work-group's items abreast in a loop that strides by the range, for a thread that runs them one after another.
+//! Keeps a work-group's items abreast in a loop that strides by the range,
+//! for a thread that runs them one after another.
 //!
 //! In `for i in (id..n).step_by(range)` a round of the whole group reads one stretch of a buffer, but the rounds of one
-//! item lie far apart, each in another page. So the loop gets a copy in front, whose rounds start with a vote, and which
-//! thereby runs each round for the whole group. As soon as any item would leave, the original takes over.
+//! item lie far apart, each in another page. So the loop gets a copy in front, whose rounds start with a vote, and
+//! which thereby runs each round for the whole group. As soon as any item would leave, the original takes over.
 //!
 //! That stores and reloads the loop's variables in each round, and so only launches with large buffers enter the copy.
 
@@ -60,7 +61,8 @@ fn is_plain(Labelled { label, body, .. }: &Labelled) -> bool {
         && !body.any_inst(|inst| inst.op.scope().is_some())
 }
 
-/// Emits a block that runs rounds of `node` until an item is about to leave, and gives `rest` the arguments of that round.
+/// Emits a block that runs rounds of `node` until an item is about to leave,
+/// and gives `rest` the arguments of that round.
 fn emit(ir: &mut Builder, node: &Labelled, first: Vec<Value>, rest: Vec<Var>) {
     let Region { stmts, exit: Exit::Jump(_, next) } = &node.body else { unreachable!("the loop is plain") };
     // The ways out that can be foreseen without doing anything.

@@ -1,8 +1,9 @@
 //! Starts a load before a check that would keep it waiting for another load.
 //!
 //! In `bins[keys[i]] += x[i]`, the check of the key comes before the load of `x[i]`, so the item would wait for memory
-//! twice. An element of a buffer that nothing writes can be read early, whatever the check is there for, if that read has
-//! a guard of its own. The guard also holds it in place: LLVM and NVIDIA's assembler would both sink a plain load again.
+//! twice. An element of a buffer that nothing writes can be read early, whatever the check is there for, if that read
+//! has a guard of its own. The guard also holds it in place:
+//! LLVM and NVIDIA's assembler would both sink a plain load again.
 
 use rustc_hash::FxHashSet;
 

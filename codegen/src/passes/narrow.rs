@@ -31,7 +31,8 @@ pub(super) fn narrow_params(kernel: &mut Kernel, vars: &[Var]) {
     kernel.body = body;
 }
 
-/// The same for the parameters of loops, and their steps. A CPU is better off without, since it would not see that its lanes are neighbours.
+/// The same for the parameters of loops, and their steps. A CPU is better off without, since it would not see that its
+/// lanes are neighbours.
 pub(super) fn narrow_counters(kernel: &mut Kernel, vars: &[Var]) {
     narrow_operations(kernel, vars);
     let mut body = std::mem::take(&mut kernel.body);

@@ -26,8 +26,8 @@ pub(super) fn remove(kernel: &mut Kernel, unwanted: impl Fn(Note) -> bool) {
     kernel.replace_insts(|_, inst| matches!(inst.op, Op::Note(note) if unwanted(note)));
 }
 
-/// Lowering notes every `return`, and ends the kernel's function with `Live`. This keeps the returns after which the item
-/// does nothing more: those of that function, and of the calls with which it ends.
+/// Lowering notes every `return`, and ends the kernel's function with `Live`. This keeps the returns after which the
+/// item does nothing more: those of that function, and of the calls with which it ends.
 struct Returns<'k> {
     kernel: &'k Kernel,
     /// The blocks after which nothing is done.

@@ -1,9 +1,10 @@
 //! Lets the rounds of a loop with checks wait for memory together.
 //!
-//! A GPU's compiler unrolls `for k in row { sum += values[k] * x[columns[k]] }` and starts the loads of several rounds at
-//! once, unless a check stands between them. So a loop that only reads gets a faster one in front, which does [`ROUNDS`]
-//! at a time. That first works out whether any of them would leave the loop, for whatever reason, and loads only what it
-//! needs to know that. If one would, the original loop takes over from the first of them, and leaves or panics as ever.
+//! A GPU's compiler unrolls `for k in row { sum += values[k] * x[columns[k]] }` and starts the loads of several rounds
+//! at once, unless a check stands between them. So a loop that only reads gets a faster one in front, which does
+//! [`ROUNDS`] at a time. That first works out whether any of them would leave the loop, for whatever reason, and loads
+//! only what it needs to know that. If one would, the original loop takes over from the first of them, and leaves or
+//! panics as ever.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,7 +35,8 @@ pub(super) fn overlap_rounds(kernel: &mut Kernel) {
     kernel.body = body;
 }
 
-/// Whether a round has a check, reads buffers and nothing else, and goes straight to the next unless it leaves the loop.
+/// Whether a round has a check, reads buffers and nothing else,
+/// and goes straight to the next unless it leaves the loop.
 fn suits(Labelled { label, body, .. }: &Labelled, elements: &Elements) -> bool {
     let (mut length, mut loads) = (0, 0);
     let mut only_reads = |inst: &Inst| {
@@ -85,7 +87,8 @@ impl Trace {
     }
 }
 
-/// The part of a trace on which its conditions depend. It runs in steps, of which each ends with a branch and some loads.
+/// The part of a trace on which its conditions depend.
+/// It runs in steps, of which each ends with a branch and some loads.
 struct Schedule {
     /// The first step in which each of its results is known.
     steps: FxHashMap<Value, usize>,

@@ -1,7 +1,8 @@
 //! PTX for NVIDIA GPUs, through LLVM.
 //!
-//! A work-group is launched as a one-dimensional block, or [as several](is_divisible). The last axis of the range is the grid's `x`, which is the only
-//! one without a low limit. All local memory is dynamic shared memory, so that no 48 KiB limit applies to a part of it.
+//! A work-group is launched as a one-dimensional block, or [as several](is_divisible). The last axis of the range is
+//! the grid's `x`, which is the only one without a low limit. All local memory is dynamic shared memory, so that no
+//! 48 KiB limit applies to a part of it.
 
 mod assembly;
 mod entry;
@@ -76,7 +77,8 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
     module.verify().map_err(|why| bug(why.to_string()))?;
 
     let ptx = llvm::watched(&context, || {
-        // LLVM can work out the alignment of an address, and so merge neighbouring accesses, only once it knows the space.
+        // LLVM can work out the alignment of an address, and so merge neighbouring accesses,
+        // only once it knows the space.
         llvm::optimise(&machine, &module, "function(infer-address-spaces),default<O3>")?;
         llvm::write(&machine, &module, FileType::Assembly)
     });
@@ -84,7 +86,8 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
     Ok(errata::avoid(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0')))
 }
 
-/// The same PTX, for which the assembler is to keep to the registers that let so many work-groups share a multiprocessor.
+/// The same PTX, for which the assembler is to keep to the registers that let so many work-groups
+/// share a multiprocessor.
 pub fn for_groups(ptx: &str, groups: u32) -> String {
     ptx.replacen("\n.reqntid", &format!("\n.minnctapersm {groups}\n.reqntid"), 1)
 }

@@ -24,7 +24,8 @@ use crate::ir::Kernel;
 pub struct Module {
     /// The binary.
     pub bytes: Vec<u8>,
-    /// The last arguments. First come those for the kernel's parameters, and then a `u64` offset into each buffer among them.
+    /// The last arguments. First come those for the kernel's parameters,
+    /// and then a `u64` offset into each buffer among them.
     pub bases: Vec<Base>,
     /// The sub-group size that it requires, if it has sub-group collectives.
     pub width: Option<u32>,

@@ -1,4 +1,5 @@
-//! Appends to a module of one function. Whatever declares a type or a constant also declares the capability that it takes.
+//! Appends to a module of one function.
+//! Whatever declares a type or a constant also declares the capability that it takes.
 
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, FunctionControl, MemoryModel};

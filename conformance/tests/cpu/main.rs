@@ -1,4 +1,5 @@
-//! What only the `cpu` device promises. Most cases run this program again, to read its machine code or count its threads.
+//! What only the `cpu` device promises.
+//! Most cases run this program again, to read its machine code or count its threads.
 
 mod against_check;
 

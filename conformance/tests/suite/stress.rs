@@ -1,7 +1,7 @@
 //! Random commands from eight threads, over several queues and all devices, against a sequential model.
 //!
-//! Each buffer lies behind a lock with its model. A thread holds the locks only while it submits, so the model gets each
-//! command in the order that the borrows give, while the devices run far behind.
+//! Each buffer lies behind a lock with its model. A thread holds the locks only while it submits, so the model gets
+//! each command in the order that the borrows give, while the devices run far behind.
 
 use std::ops::Range;
 use std::sync::RwLock;

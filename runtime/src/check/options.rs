@@ -15,8 +15,8 @@ fn aspects() -> impl Iterator<Item = Aspect> {
     [Aspect::Fp64, Aspect::Atomic64, Aspect::SubGroups].into_iter().chain(immediate::ASPECTS)
 }
 
-/// What a `check` device has and does, for [`Device::check`]. With less than the default it poses as a smaller device, and
-/// refuses what that device would.
+/// What a `check` device has and does, for [`Device::check`]. With less than the default it poses as a smaller device,
+/// and refuses what that device would.
 ///
 /// Each setting is named after the method of [`Device`] that reads it back. `SYCL_RS_CHECK` takes the same names.
 #[doc(alias = "pose", alias = "emulate")]

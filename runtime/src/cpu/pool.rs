@@ -1,11 +1,11 @@
 //! Shares a launch's work-groups out among threads.
 //!
-//! The thread that issues it starts on them at once, and calls helpers only if there is enough to do. It never waits for
-//! a helper to wake: one that comes too late finds nothing left. Nor does it run anything else meanwhile, as it would in
-//! a scope of rayon's, since its queue is held up until it returns.
+//! The thread that issues it starts on them at once, and calls helpers only if there is enough to do. It never waits
+//! for a helper to wake: one that comes too late finds nothing left. Nor does it run anything else meanwhile, as it
+//! would in a scope of rayon's, since its queue is held up until it returns.
 //!
-//! Where all threads are called, each starts on the same share of the groups every time, and so finds their memory in its
-//! own caches.
+//! Where all threads are called, each starts on the same share of the groups every time, and so finds their memory in
+//! its own caches.
 
 use std::iter;
 use std::ops::Range;

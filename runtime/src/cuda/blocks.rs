@@ -1,6 +1,7 @@
 //! Chooses the size of a launch's blocks, for a kernel whose work-groups [can be divided](ptx::is_divisible).
 //!
-//! Smaller blocks fill a multiprocessor better if the kernel has many registers, and spread a small launch over more of them.
+//! Smaller blocks fill a multiprocessor better if the kernel has many registers,
+//! and spread a small launch over more of them.
 
 use sycl_rs_codegen::ptx;
 

@@ -60,8 +60,8 @@ impl PartialEq for Function {
 }
 
 impl Function {
-    /// A multiprocessor with few groups idles at their barriers. So if it has threads for another, the kernel is assembled
-    /// again with fewer registers, and that version is taken if it needs no more memory to spill into.
+    /// A multiprocessor with few groups idles at their barriers. So if it has threads for another, the kernel is
+    /// assembled again with fewer registers, and that version is taken if it needs no more memory to spill into.
     pub(super) fn load(context: Context, kernel: &Kernel, ptx: &str, card: Card) -> Result<Self> {
         const FEW: u32 = 3;
         let items = kernel.shape.items();

@@ -1,7 +1,7 @@
 //! Checks that the code which a graph stands for would submit the same again.
 //!
-//! A replay repeats commands, and nothing that was done on the host between them, such as swapping two buffers. Rust does
-//! not show that such a thing has happened. So the code runs twice, and what it has submitted is compared.
+//! A replay repeats commands, and nothing that was done on the host between them, such as swapping two buffers. Rust
+//! does not show that such a thing has happened. So the code runs twice, and what it has submitted is compared.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};

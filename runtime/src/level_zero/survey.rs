@@ -28,7 +28,8 @@ struct Answers {
 
 impl Answers {
     fn of(driver: ze::ze_driver_handle_t, device: ze::ze_device_handle_t) -> Result<Self> {
-        // SAFETY: the handles are the loader's, each structure has its tag, and each list has the room that it is said to.
+        // SAFETY: the handles are the loader's, each structure has its tag,
+        // and each list has the room that it is said to.
         unsafe {
             let extensions = list(Default::default(), |n, all| call!(zeDriverGetExtensionProperties(driver, n, all)))?;
             let mut this = Self {

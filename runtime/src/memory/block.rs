@@ -28,7 +28,8 @@ impl Block {
         Ok(block)
     }
 
-    /// It is aligned to [`ALIGN`]. The allocator is not asked for that, or it would write the zeros itself, page by page.
+    /// It is aligned to [`ALIGN`]. The allocator is not asked for that, or it would write the zeros itself,
+    /// page by page.
     pub(crate) fn start(&self) -> *mut u8 {
         self.allocated.map_addr(|address| address.next_multiple_of(ALIGN))
     }

@@ -1,7 +1,7 @@
 //! Rust's rule for borrows, kept at run time for the buffers of graphs, which are replayed without a borrow.
 //!
-//! A buffer has no ledger until it is recorded. A use that began before then cannot clash with the graph, since both had
-//! a borrow at once.
+//! A buffer has no ledger until it is recorded. A use that began before then cannot clash with the graph, since both
+//! had a borrow at once.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};

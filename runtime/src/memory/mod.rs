@@ -2,8 +2,8 @@
 //!
 //! A [`Region`] is a range of a `storage`. That has a replica in each [`Place`] where it has been used, and knows which
 //! ranges of each are up to date. A replica's `allocation` knows which operations use it, and from that come all
-//! dependencies. Allocations are kept in a `pool`, and a `transfer` moves bytes between them. The buffers of graphs also have
-//! `loans`.
+//! dependencies. Allocations are kept in a `pool`, and a `transfer` moves bytes between them. The buffers of graphs
+//! also have `loans`.
 
 mod allocation;
 mod block;

@@ -1,7 +1,7 @@
 //! Keeps allocations for another use, since a driver takes longer to make one than many kernels take to run.
 //!
-//! An allocation comes back as soon as its buffer is dropped, with the operations that still use it. A queue can have it
-//! again at once if they are all its own, since it runs in order.
+//! An allocation comes back as soon as its buffer is dropped, with the operations that still use it. A queue can have
+//! it again at once if they are all its own, since it runs in order.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, Weak};
@@ -86,8 +86,8 @@ fn allocate(place: Place, kind: Kind, size: usize) -> Result<Memory> {
     }
 }
 
-/// If memory runs out, tries again once the device has finished with all that the program has dropped. `attempt` keeps no
-/// lock meanwhile, since that may take a host task which needs it.
+/// If memory runs out, tries again once the device has finished with all that the program has dropped. `attempt` keeps
+/// no lock meanwhile, since that may take a host task which needs it.
 pub(super) fn patiently<T>(device: &Physical, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     match attempt() {
         Err(error) if error.kind() == ErrorKind::OutOfMemory && !device.is_on_host => {

@@ -114,7 +114,8 @@ impl Region {
         !storage.has(place, &self.bytes) && storage.has(Place::Host, &self.bytes)
     }
 
-    /// Has a timeline bring the bytes to a place, and adds what its next operation has to wait for to access them there.
+    /// Has a timeline bring the bytes to a place,
+    /// and adds what its next operation has to wait for to access them there.
     pub(crate) fn prepare(
         &self,
         timeline: &Arc<Timeline>,
@@ -138,7 +139,8 @@ impl Region {
         self.storage().note(place, &self.bytes, access, operation);
     }
 
-    /// Waits until nothing is in the way of an access by the host. It waits unlocked, since a host task may need the lock.
+    /// Waits until nothing is in the way of an access by the host.
+    /// It waits unlocked, since a host task may need the lock.
     fn clear_for(&self, access: Access, is_in_place: bool) -> MutexGuard<'_, Storage> {
         loop {
             let storage = self.storage();
@@ -209,7 +211,8 @@ impl Region {
         Ok((start.cast(), loan))
     }
 
-    /// Gives back the vector that a whole buffer was made of, if it still has that and is in no graph. It is then of no more use.
+    /// Gives back the vector that a whole buffer was made of, if it still has that and is in no graph.
+    /// It is then of no more use.
     pub fn surrender<T: Any>(&mut self) -> Result<Option<Vec<T>>> {
         if self.sharers() > 1 || !self.storage().at(Place::Host).is_some_and(Allocation::is_owned_by::<Vec<T>>) {
             return Ok(None);
@@ -253,7 +256,8 @@ impl Region {
         self.buffer.ledger.get().map_or(Ok(()), |ledger| loans.claim(ledger, &self.bytes, access))
     }
 
-    /// The same for a single command. A graph's own region needs no claim there: the replay has made one for all its commands.
+    /// The same for a single command.
+    /// A graph's own region needs no claim there: the replay has made one for all its commands.
     pub(crate) fn borrow(&self, loans: &mut Loans, access: Access) -> Result<()> {
         if self.is_recorded { Ok(()) } else { self.claim(loans, access) }
     }

@@ -78,7 +78,8 @@ impl Storage {
         Ok(self.replicas.len() - 1)
     }
 
-    /// Which replica is to give each part of some bytes that the replica `target` lacks, and then the parts that are zeros.
+    /// Which replica is to give each part of some bytes that the replica `target` lacks,
+    /// and then the parts that are zeros.
     fn sources(&self, bytes: &Bytes, target: Option<usize>) -> (Vec<(usize, Bytes)>, Ranges) {
         let (mut missing, mut order) = (Ranges::from(bytes.clone()), Vec::from_iter(0..self.replicas.len()));
         order.sort_by_key(|&index| (Some(index) != target, !self.replicas[index].allocation.is_on_host));

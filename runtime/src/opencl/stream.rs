@@ -49,7 +49,8 @@ impl OpenClStream {
         stream.clear(0..SLOTS).map(|()| stream)
     }
 
-    /// Enqueues a copy of the stale records. The host reads one only after a later mark, and the copy outlives the queue.
+    /// Enqueues a copy of the stale records.
+    /// The host reads one only after a later mark, and the copy outlives the queue.
     fn refresh(&self, stale: &mut Range<usize>) -> Result<()> {
         let slots = std::mem::take(stale);
         if slots.is_empty() {

@@ -35,7 +35,8 @@ pub enum Ablation {
     Contraction,
 }
 
-/// Has the kernels that are launched on a device while `work` runs compiled without something. Earlier graphs keep theirs.
+/// Has the kernels that are launched on a device while `work` runs compiled without something.
+/// Earlier graphs keep theirs.
 ///
 /// # Safety
 /// If that is their checks, none of them would have failed, and `work` records no graph.

@@ -1,8 +1,8 @@
 //! Compiles a kernel when a device is first asked to run it.
 //!
-//! A kernel has a [`Family`] for each work-group shape and each set of specialised arguments. A family has a [`Program`]
-//! for each set of checks that its launches have been found not to need. The drivers keep what is slow to make in the
-//! [`cache`].
+//! A kernel has a [`Family`] for each work-group shape and each set of specialised arguments. A family has a
+//! [`Program`] for each set of checks that its launches have been found not to need. The drivers keep what is slow to
+//! make in the [`cache`].
 
 pub(crate) mod cache;
 mod families;

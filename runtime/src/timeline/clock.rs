@@ -7,7 +7,8 @@ use super::Brackets;
 use crate::driver::{Mark, Stream};
 use crate::{Result, lock};
 
-/// When a command ran, by its device's clock. That starts with the device's first profiling queue, and is the same for all.
+/// When a command ran, by its device's clock.
+/// That starts with the device's first profiling queue, and is the same for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Profile {

@@ -1,4 +1,5 @@
-//! Lets the work of the drivers that [need it](crate::driver::Driver::must_finish_before_exit) finish before the process ends.
+//! Lets the work of the drivers that [need it](crate::driver::Driver::must_finish_before_exit) finish before
+//! the process ends.
 
 use std::sync::{Arc, Mutex, Weak};
 use std::{process, ptr};

@@ -1,8 +1,8 @@
 //! Takes a queue's operations from their submission to their end.
 //!
 //! An operation is *submitted* when it gets its number, *issued* when its driver has it, and *finished* when the host
-//! knows that it has run. Most are issued by the thread that submits them. One that would keep that thread waiting joins
-//! the `backlog`, and so do all after it until that is empty again.
+//! knows that it has run. Most are issued by the thread that submits them. One that would keep that thread waiting
+//! joins the `backlog`, and so do all after it until that is empty again.
 //!
 //! An operation costs no driver event. The timeline learns of its end when someone waits for the stream, or from a mark
 //! that it has left where one is likely to be of use.

@@ -42,7 +42,8 @@ struct Outcome {
 }
 
 enum Failure {
-    /// With the dimensions of its range. Its message is written when it is asked for, since that runs the program's code.
+    /// With the dimensions of its range.
+    /// Its message is written when it is asked for, since that runs the program's code.
     Panic(Box<Fault>, usize),
     Other(Error),
 }

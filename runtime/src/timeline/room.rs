@@ -9,7 +9,8 @@ use super::{MOST_BETWEEN_MARKS, State, Timeline};
 use crate::lock;
 use crate::slots::SLOTS;
 
-/// A queue is crowded if its burdens are over both of these. Two let the host prepare one while the device uses another.
+/// A queue is crowded if its burdens are over both of these.
+/// Two let the host prepare one while the device uses another.
 const MAX_BURDENS: usize = 2;
 const MAX_BYTES: usize = 128 << 20;
 

@@ -25,7 +25,8 @@ pub(super) fn unsupported_syntax(block: &Block) -> Vec<Error> {
 struct Unsupported(Vec<Error>);
 
 impl VisitMut for Unsupported {
-    /// An attribute macro gets its input before `cfg` has been applied, so the tree would hold code that the host lacks.
+    /// An attribute macro gets its input before `cfg` has been applied,
+    /// so the tree would hold code that the host lacks.
     fn visit_attribute_mut(&mut self, attr: &mut Attribute) {
         if attr.path().is_ident("cfg") {
             self.0.push(Error::new_spanned(attr, "`#[cfg]` cannot be used inside device code; write `if cfg!(..)`"));

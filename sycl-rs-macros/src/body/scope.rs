@@ -1,7 +1,7 @@
 //! The variables in scope.
 //!
-//! Under `macro_rules!`, two of one spelling need not be the same variable, and only rustc knows which a use means. So a
-//! lookup gives all that it may mean.
+//! Under `macro_rules!`, two of one spelling need not be the same variable, and only rustc knows which a use means. So
+//! a lookup gives all that it may mean.
 
 use std::collections::HashMap;
 

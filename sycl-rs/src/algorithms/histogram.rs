@@ -11,8 +11,8 @@ use crate::intrinsics::{call, convert};
 use crate::{AtomicNumber, Event, Input, Integer, Item, Number, Plus, Queue, Result, Span, lambda};
 
 impl Queue {
-    /// Divides `range` into as many equal bins as `counts` has elements, and adds to each the number of values that fall
-    /// into it. Values outside the range, and NaNs, are not counted. The range is `start..end` or `start..=end`.
+    /// Divides `range` into as many equal bins as `counts` has elements, and adds to each the number of values that
+    /// fall into it. Values outside the range, and NaNs, are not counted. The range is `start..end` or `start..=end`.
     ///
     /// ```
     /// use sycl_rs::prelude::*;

@@ -7,8 +7,8 @@ use crate::intrinsics::call;
 use crate::sealed::Sealed;
 use crate::{DeviceType, Function, Result, Span, function};
 
-/// A sequence for an algorithm to read: a `&Buffer` or a part of one, a range of `usize`, or a pair of inputs of one length,
-/// whose elements are pairs.
+/// A sequence for an algorithm to read: a `&Buffer` or a part of one, a range of `usize`, or a pair of inputs of one
+/// length, whose elements are pairs.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the input of an algorithm",
     note = "pass a `&Buffer`, a range of `usize`, or a pair of such inputs"

@@ -1,9 +1,9 @@
 //! How the tiles of a scan learn what comes before them: Merrill and Garland's decoupled look-back, on two levels.
 //!
-//! A *band* has as many tiles as a sub-group has lanes. Each tile posts its total, and scans those of its band. The last
-//! tile of a band also posts the band's total and then, once it knows it, the running total up to there. What comes before
-//! a band is the nearest running total, and the totals of the bands between, from left to right. So the bits do not depend
-//! on how far back a tile had to look.
+//! A *band* has as many tiles as a sub-group has lanes. Each tile posts its total, and scans those of its band. The
+//! last tile of a band also posts the band's total and then, once it knows it, the running total up to there. What
+//! comes before a band is the nearest running total, and the totals of the bands between, from left to right. So the
+//! bits do not depend on how far back a tile had to look.
 //!
 //! Tiles are handed out as groups start, so a group waits only for ones that are running.
 

@@ -24,7 +24,11 @@ macro_rules! scans {
             }
 
             #[doc = concat!("As [`", stringify!($name), "`](Self::", stringify!($name), "), with one buffer for both.")]
-            pub fn $in_place<T: DeviceType + Copy>(&self, values: &mut Span<T>, op: impl Operator<T> + DeviceType + Copy) -> Result<Event> {
+            pub fn $in_place<T: DeviceType + Copy>(
+                &self,
+                values: &mut Span<T>,
+                op: impl Operator<T> + DeviceType + Copy,
+            ) -> Result<Event> {
                 self.scan::<_, _, $inclusive>(None, values, op)
             }
         )*}
@@ -60,7 +64,8 @@ impl Queue {
         output: &mut Span<T>,
         op: O,
     ) -> Result<Event> {
-        // As many rows as fit in a GPU's registers, or in a CPU's nearest cache. Elsewhere they only make the code longer.
+        // As many rows as fit in a GPU's registers, or in a CPU's nearest cache.
+        // Elsewhere they only make the code longer.
         let (is_gpu, is_cpu) = (self.device().has(Aspect::Gpu), self.device().has(Aspect::Cpu));
         match T::__describe().size {
             ..=4 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 32, 32>(value, output, op),

@@ -73,26 +73,55 @@ macro_rules! joint_algorithms {
             ///
             /// # Panics
             /// If the lengths differ.
-            pub fn joint_inclusive_scan<T: DeviceType + Copy>(self, input: &[T], output: &mut [T], op: impl Operator<T>) {
+            pub fn joint_inclusive_scan<T: DeviceType + Copy>(
+                self,
+                input: &[T],
+                output: &mut [T],
+                op: impl Operator<T>,
+            ) {
                 self.joint_scan(input, output, op.identity(), true, &op);
             }
 
             /// As [`joint_inclusive_scan`](Self::joint_inclusive_scan), but of what comes before each position.
-            pub fn joint_exclusive_scan<T: DeviceType + Copy>(self, input: &[T], output: &mut [T], op: impl Operator<T>) {
+            pub fn joint_exclusive_scan<T: DeviceType + Copy>(
+                self,
+                input: &[T],
+                output: &mut [T],
+                op: impl Operator<T>,
+            ) {
                 self.joint_scan(input, output, op.identity(), false, &op);
             }
 
             /// As [`joint_inclusive_scan`](Self::joint_inclusive_scan), but starting from `init`.
-            pub fn joint_inclusive_scan_with<T: DeviceType + Copy>(self, input: &[T], output: &mut [T], init: T, op: impl Operator<T>) {
+            pub fn joint_inclusive_scan_with<T: DeviceType + Copy>(
+                self,
+                input: &[T],
+                output: &mut [T],
+                init: T,
+                op: impl Operator<T>,
+            ) {
                 self.joint_scan(input, output, init, true, &op);
             }
 
             /// As [`joint_exclusive_scan`](Self::joint_exclusive_scan), but starting from `init`.
-            pub fn joint_exclusive_scan_with<T: DeviceType + Copy>(self, input: &[T], output: &mut [T], init: T, op: impl Operator<T>) {
+            pub fn joint_exclusive_scan_with<T: DeviceType + Copy>(
+                self,
+                input: &[T],
+                output: &mut [T],
+                init: T,
+                op: impl Operator<T>,
+            ) {
                 self.joint_scan(input, output, init, false, &op);
             }
 
-            fn joint_scan<T: DeviceType + Copy>(self, input: &[T], output: &mut [T], init: T, inclusive: bool, op: &impl Operator<T>) {
+            fn joint_scan<T: DeviceType + Copy>(
+                self,
+                input: &[T],
+                output: &mut [T],
+                init: T,
+                inclusive: bool,
+                op: &impl Operator<T>,
+            ) {
                 let (from, to) = (input.len(), output.len());
                 assert!(from == to, "the input of a scan has {from} elements, and its output {to}");
                 let mine = self.share().stretch(0..from);

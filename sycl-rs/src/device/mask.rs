@@ -6,8 +6,8 @@ use sycl_rs_macros::library;
 
 /// A set of the lanes of a sub-group, from [`SubGroup::ballot`](crate::SubGroup::ballot).
 ///
-/// It never holds a lane that its group lacks: `!` gives the other lanes of the group, a shift drops those that it moves
-/// out, and a method that is given one ignores it.
+/// It never holds a lane that its group lacks: `!` gives the other lanes of the group, a shift drops those that it
+/// moves out, and a method that is given one ignores it.
 #[doc(alias = "sub_group_mask")]
 #[library]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +108,9 @@ impl Not for Mask {
 }
 
 macro_rules! operators {
-    ($($operator:ident $method:ident $assign:ident $update:ident |$bits:ident, $other:ident: $ty:ty| $result:expr;)*) => {$(
+    ($(
+        $operator:ident $method:ident $assign:ident $update:ident |$bits:ident, $other:ident: $ty:ty| $result:expr;
+    )*) => {$(
         #[library]
         impl $operator<$ty> for Mask {
             type Output = Self;

@@ -28,7 +28,8 @@ use crate::{Integer, Number};
 #[library]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot combine values of `{T}`",
-    note = "write `#[device] impl Operator<{T}> for {Self}`, with `fn identity(&self)` and `fn combine(&self, left, right)`"
+    note = "write `#[device] impl Operator<{T}> for {Self}`, with `fn identity(&self)` and \
+        `fn combine(&self, left, right)`"
 )]
 pub trait Operator<T> {
     /// Whether the operands can be swapped. A reduction over a slice or a buffer is faster on a GPU if they can.

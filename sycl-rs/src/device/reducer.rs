@@ -18,7 +18,8 @@ use crate::quotation::twin::callee_of;
 use crate::sealed::Sealed;
 use crate::{Atomic, AtomicNumber, DeviceType, NdItem, Operator};
 
-/// An element of a buffer, into which any number of items can combine values. What it holds cannot be read in the kernel.
+/// An element of a buffer, into which any number of items can combine values.
+/// What it holds cannot be read in the kernel.
 ///
 /// A `&[Reducer<T, Op>]` parameter takes a `&mut Buffer<T>`, and a closure captures
 /// [`buffer.reducer(op)`](crate::Span::reducer). The results join what the buffer holds. `Op` is a unit struct, and
@@ -75,7 +76,8 @@ impl Sealed for Reproducible {}
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot be reduced with `{Op}` in the mode `{Self}`",
     note = "the operator has to implement `Operator<{T}>`",
-    note = "for anything but a number of 32 or 64 bits, use `buffer.reducer(op).reproducible()` or `Reducer<T, Op, Reproducible>`"
+    note = "for anything but a number of 32 or 64 bits, use `buffer.reducer(op).reproducible()` or \
+        `Reducer<T, Op, Reproducible>`"
 )]
 #[library]
 pub trait ReducerMode<T, Op>: Sealed + Sized {

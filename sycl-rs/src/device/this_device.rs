@@ -50,7 +50,10 @@ macro_rules! nameable {
             const IS_STANDARD: bool = true;
             fn shape() -> Shape {
                 static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| names(<$ty>::ALL));
-                let variants = NAMES.iter().zip(<$ty>::ALL).map(|(name, &it)| Variant { name, discriminant: it as i128, fields: vec![] });
+                let variants = NAMES
+                    .iter()
+                    .zip(<$ty>::ALL)
+                    .map(|(name, &it)| Variant { name, discriminant: it as i128, fields: vec![] });
                 Shape { this: None, host: None, variants: variants.collect() }
             }
         }

@@ -48,7 +48,8 @@ impl Tree {
     }
 
     /// In each round, `join` gets a lane's `x`, that of the last lane in the run of `half` lanes beside its own, and
-    /// whether its own is the second of the two. The rounds that care for absent lanes are long and rare, so they stay a loop.
+    /// whether its own is the second of the two.
+    /// The rounds that care for absent lanes are long and rare, so they stay a loop.
     fn climb<T: DeviceType + Copy>(self, mut x: T, join: impl Fn(T, T, bool) -> T) -> T {
         let (mut half, beside) = (1, |half: u32| (lane() ^ half) & !(half - 1));
         if self.is_full {

@@ -16,8 +16,8 @@ use crate::{Backend, DeviceType, Operator, this_device};
 /// A collective involves the items that reach it together. An item is *absent* if it has returned, panicked or taken
 /// another branch. Nothing waits for an absent item, and it counts as the identity.
 ///
-/// Reductions and scans combine each [`SubGroup`](crate::SubGroup) in its own order, and then the sub-groups from first to last. Each
-/// call in a kernel takes one value and one byte of local memory for every sub-group.
+/// Reductions and scans combine each [`SubGroup`](crate::SubGroup) in its own order, and then the sub-groups from first
+/// to last. Each call in a kernel takes one value and one byte of local memory for every sub-group.
 #[doc(alias = "group", alias = "thread_block")]
 #[derive(Clone, Copy, Debug)]
 pub struct WorkGroup(PhantomData<()>);
@@ -140,7 +140,8 @@ fn entry<T>(scratch: &mut [T], sub_group: u32) -> &mut T {
     &mut sub_slice(scratch, sub_group as usize, 1)[0]
 }
 
-/// Combines those of the first `count` parts that are present. From the first of them on, `note` gets each running total.
+/// Combines those of the first `count` parts that are present.
+/// From the first of them on, `note` gets each running total.
 #[library]
 fn fold<T: Copy>(
     parts: &mut [T],

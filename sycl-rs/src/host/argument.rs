@@ -20,7 +20,8 @@ pub trait Readable<T>: Sealed {
     fn __read(this: &Self) -> (usize, Slice<'_>);
 }
 
-/// An argument for a `&mut [T]` or `&[Atomic<T>]` parameter: a [`Buffer`](crate::Buffer), a part of one, or a [`Local`].
+/// An argument for a `&mut [T]` or `&[Atomic<T>]` parameter: a [`Buffer`](crate::Buffer), a part of one,
+/// or a [`Local`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's `&mut [{T}]` or `&[Atomic<{T}>]`",
     note = "pass a mutable reference to a `Buffer<{T}>` or a `Local<{T}>`"
@@ -87,7 +88,8 @@ impl<T, A: Writable<T> + ?Sized> Writable<T> for &mut A {
 
 /// Work-group memory whose length is chosen at launch. Each work-group has its own, with unspecified contents.
 ///
-/// A launch that gets it twice, such as in a closure and in a [`function!`](crate::function) that this calls, is refused.
+/// A launch that gets it twice, such as in a closure and in a [`function!`](crate::function) that this
+/// calls, is refused.
 #[doc(alias = "local_accessor", alias = "__shared__")]
 pub struct Local<T> {
     len: usize,

@@ -9,7 +9,8 @@ use super::guard::View;
 use super::span::for_each_span;
 use crate::{DeviceType, Event, Native, Queue, Result};
 
-/// What a host task or native code uses: a reference to a [`Buffer`](crate::Buffer) or a part of one, or a tuple of such.
+/// What a host task or native code uses: a reference to a [`Buffer`](crate::Buffer) or a part of one,
+/// or a tuple of such.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be lent to a host task or to native code",
     note = "pass `&buffer`, `&mut buffer`, or a tuple of those"
@@ -125,7 +126,8 @@ fn lend<B: Borrows>(buffers: &B) -> Vec<Borrow<'_>> {
 impl Queue {
     /// Runs a function on a thread of the queue's own, in its turn among the queue's commands.
     ///
-    /// If it panics, that comes back as a kernel's panic does, with [`ErrorKind::HostTask`](crate::ErrorKind::HostTask).
+    /// If it panics, that comes back as a kernel's panic does, with
+    /// [`ErrorKind::HostTask`](crate::ErrorKind::HostTask).
     /// It may submit commands, but not wait for those that come after it.
     ///
     /// # Errors
@@ -174,8 +176,9 @@ impl Queue {
     /// If a buffer does not fit, or on OpenCL if it is not from [`malloc_device`](Self::malloc_device) or its kin.
     ///
     /// # Safety
-    /// The work goes to that stream only, or is finished when `enqueue` returns. It stays inside the buffers, and writes
-    /// only those that are borrowed mutably. The handles are not destroyed, and `enqueue` calls nothing of sycl-rs.
+    /// The work goes to that stream only, or is finished when `enqueue` returns. It stays inside the buffers, and
+    /// writes only those that are borrowed mutably.
+    /// The handles are not destroyed, and `enqueue` calls nothing of sycl-rs.
     #[doc(alias = "interop_handle", alias = "get_native_mem", alias = "ext_codeplay_enqueue_native_command")]
     pub unsafe fn native<B: Borrows>(&self, buffers: B, enqueue: impl FnOnce(Native, B::Pointers)) -> Result<Event> {
         self.0.native(&lend(&buffers), |native, addresses| enqueue(native, B::__pointers(addresses)))

@@ -39,10 +39,12 @@ pub mod kind {
     pub enum Value {}
 }
 
-/// A bound on a parameter takes part in method lookup. One after `where` is checked later, and so has an error of its own.
+/// A bound on a parameter takes part in method lookup.
+/// One after `where` is checked later, and so has an error of its own.
 macro_rules! captures {
     ($($method:ident {$(
-        $name:ident[$($param:ident $(: $bound:ident)?),*]: $receiver:ty => $kind:ident $view:ty $(where [$($later:tt)*])?,
+        $name:ident[$($param:ident $(: $bound:ident)?),*]: $receiver:ty => $kind:ident $view:ty
+        $(where [$($later:tt)*])?,
         |$this:ident, $binder:ident| $bind:expr;
     )*})*) => {$($(
         pub trait $name<'a, 'b, $($param),*> {

@@ -1,7 +1,7 @@
 //! Borrows a captured buffer mutably just if a method that is called on its elements takes `&mut self`.
 //!
-//! Only types tell that `x[i].step()` is a write, and the one borrow that types can make mutable is that of an index. So
-//! the closure is type-checked first, with `x` shared. The twins of those methods give a [`Borrow`], and then:
+//! Only types tell that `x[i].step()` is a write, and the one borrow that types can make mutable is that of an index.
+//! So the closure is type-checked first, with `x` shared. The twins of those methods give a [`Borrow`], and then:
 //!
 //! ```text
 //! match capture.key(calls) {

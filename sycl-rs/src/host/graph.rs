@@ -21,11 +21,11 @@ impl fmt::Debug for Graph {
 impl Queue {
     /// Calls `commands` with a queue that runs nothing, and keeps what is submitted to that.
     ///
-    /// It is called twice, and has to submit the same both times. That shows that a replay does what another call would,
-    /// and leaves out no swap of buffers or change of an argument.
+    /// It is called twice, and has to submit the same both times. That shows that a replay does what another call
+    /// would, and leaves out no swap of buffers or change of an argument.
     ///
-    /// Neighbouring kernels over one range are fused if each item touches only its own elements of the buffers that they
-    /// share. A buffer that each call of `commands` makes starts afresh in each replay.
+    /// Neighbouring kernels over one range are fused if each item touches only its own elements of the buffers that
+    /// they share. A buffer that each call of `commands` makes starts afresh in each replay.
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -44,9 +44,9 @@ impl Queue {
     /// ```
     ///
     /// # Errors
-    /// If `commands` fails or does not repeat itself, or a kernel cannot be compiled. In `commands` these are errors: to
-    /// wait, to submit elsewhere, to submit a host task or native work, to record, to read a buffer that a recorded command
-    /// writes, and to change a buffer or a variable that one uses.
+    /// If `commands` fails or does not repeat itself, or a kernel cannot be compiled. In `commands` these are errors:
+    /// to wait, to submit elsewhere, to submit a host task or native work, to record, to read a buffer that a recorded
+    /// command writes, and to change a buffer or a variable that one uses.
     #[doc(alias = "begin_recording", alias = "cudaStreamBeginCapture")]
     pub fn record<T>(&self, mut commands: impl FnMut(&Queue) -> Result<T>) -> Result<Graph> {
         let recorder = Self(self.0.recorder()?);
@@ -67,7 +67,8 @@ impl Queue {
     }
 }
 
-/// An argument that can change between the replays of a [`Graph`]. Each launch has the value from when it was submitted.
+/// An argument that can change between the replays of a [`Graph`].
+/// Each launch has the value from when it was submitted.
 ///
 /// A [`lambda!`](crate::lambda) captures it as a `T`, and a [`#[kernel]`](crate::kernel) takes it for a parameter that
 /// is marked `#[variable]`.

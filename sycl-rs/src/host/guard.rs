@@ -59,15 +59,15 @@ impl<T: DeviceType> Drop for View<'_, T> {
     }
 }
 
-/// What [`Span::read`](crate::Span::read) returns. It dereferences to a slice. Until it is dropped, no graph that writes
-/// the elements can be replayed.
+/// What [`Span::read`](crate::Span::read) returns. It dereferences to a slice. Until it is dropped, no graph that
+/// writes the elements can be replayed.
 pub struct ReadGuard<'a, T: DeviceType> {
     pub(super) view: View<'a, T>,
     pub(super) _loan: Loans,
 }
 
-/// What [`Span::write`](crate::Span::write) returns. It dereferences to a slice. Until it is dropped, no graph that uses
-/// the elements can be replayed.
+/// What [`Span::write`](crate::Span::write) returns. It dereferences to a slice. Until it is dropped, no graph that
+/// uses the elements can be replayed.
 pub struct WriteGuard<'a, T: DeviceType> {
     pub(super) view: View<'a, T>,
     /// It comes last, since the view writes its elements back when it is dropped.

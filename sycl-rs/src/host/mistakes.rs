@@ -1,6 +1,7 @@
 //! Errors that say what to do about a capture that a kernel cannot have.
 //!
-//! Each is a method with a bound that cannot hold. It returns a type that is left open, so that rustc reports nothing more.
+//! Each is a method with a bound that cannot hold.
+//! It returns a type that is left open, so that rustc reports nothing more.
 #![expect(missing_docs, reason = "public only for the macros")]
 
 use std::ops::Deref;

@@ -12,8 +12,9 @@ use crate::{
 
 /// Runs commands on a device, in the order of their submission. Threads can share one, and separate queues overlap.
 ///
-/// Submitting does not wait, and returns only what is wrong with the launch. A panic in the kernel comes back from its [`Event`], and once
-/// more from the next [`wait`](Self::wait) or read of a buffer that the kernel could write. The queue goes on working.
+/// Submitting does not wait, and returns only what is wrong with the launch. A panic in the kernel comes back from its
+/// [`Event`], and once more from the next [`wait`](Self::wait) or read of a buffer that the kernel could write. The
+/// queue goes on working.
 ///
 /// Dropping a queue waits for its commands, and prints a failure that nothing has asked about.
 #[doc(alias = "cudaStream_t")]
@@ -67,7 +68,8 @@ impl Queue {
         sycl_rs_runtime::Queue::for_command(I::__INDEXING, &kernel.command).map(Self)
     }
 
-    /// As [`new`](Self::new), for one of several processes on a machine, such as those of MPI. They are numbered from 0.
+    /// As [`new`](Self::new), for one of several processes on a machine, such as those of MPI.
+    /// They are numbered from 0.
     ///
     /// The GPUs of the best back end are dealt out in turn, and are shared only if there are more ranks than GPUs.
     ///

@@ -260,7 +260,8 @@ impl<T> fmt::Debug for SubBufferMut<'_, T> {
     }
 }
 
-/// Calls a macro with the types that dereference to a span of `T`: first all of them, and then those that do so mutably.
+/// Calls a macro with the types that dereference to a span of `T`: first all of them,
+/// and then those that do so mutably.
 macro_rules! for_each_span {
     ($read:ident $(, $write:ident)?) => {
         $read!($crate::Span<T>);

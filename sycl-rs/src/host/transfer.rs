@@ -6,9 +6,9 @@ use crate::{Aspect, Buffer, DeviceType, Event, Queue, Result, Span};
 
 /// # Memory
 ///
-/// Unified shared memory is a [`Buffer`] of zeros that has a home: memory of a chosen kind, which is allocated at once and
-/// whose address never changes. It is ordered by its borrows as any buffer is, and where its home cannot be reached, a
-/// copy stands in.
+/// Unified shared memory is a [`Buffer`] of zeros that has a home: memory of a chosen kind, which is allocated at once
+/// and whose address never changes. It is ordered by its borrows as any buffer is, and where its home cannot be
+/// reached, a copy stands in.
 ///
 /// Each of the three fails if the device lacks the aspect, or has no room.
 impl Queue {

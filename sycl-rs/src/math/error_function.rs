@@ -19,7 +19,8 @@ pub fn erf<T: Float>(x: T) -> T {
 #[library]
 pub fn erfc<T: Float>(x: T) -> T {
     let a = at_most(x.abs(), T::ERFC_IS_ZERO);
-    // One division serves both quotients. In this form its roundings do no harm near zero, where the polynomial is steepest.
+    // One division serves both quotients.
+    // In this form its roundings do no harm near zero, where the polynomial is steepest.
     let (shifted, divisor) = (a + T::from_i32(3), a.mul_add(T::TWO, T::ONE));
     let both = (shifted * divisor).recip();
     let ratio = (a * divisor).mul_add(both + both, -T::ONE);

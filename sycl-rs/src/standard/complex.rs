@@ -55,7 +55,9 @@ macro_rules! operators {
         }
     };
     (@assign $generics:tt, $($rest:tt)*) => {};
-    ($generics:tt $part:ty: $($tag:ident $($assign:ident)? |$x:ident: $left:ty, $y:ident: $right:ty| $body:expr;)*) => {$(
+    ($generics:tt $part:ty: $(
+        $tag:ident $($assign:ident)? |$x:ident: $left:ty, $y:ident: $right:ty| $body:expr;
+    )*) => {$(
         operators!(@ $generics $part, $tag, $x: $left, $y: $right, $body);
         operators!(@assign $generics $($assign)?, $x: $left, $y: $right, $body);
     )*};

@@ -63,7 +63,9 @@ impl<I, Q> OtherIndex<I, Q> for Deferred<I, Q> {}
 macro_rules! op {
     ([$($generics:tt)*] $left:ty: $tag:ident<$right:ty> = $callee:expr $(, where $($bounds:tt)*)?) => {
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> $crate::__private::Op<$crate::__private::tag::$tag, $right> for $left $(where $($bounds)*)? {
+        impl<$($generics)*> $crate::__private::Op<$crate::__private::tag::$tag, $right> for $left
+        $(where $($bounds)*)?
+        {
             fn callee() -> $crate::__private::Callee {
                 $callee
             }

@@ -1,4 +1,5 @@
-//! Turns short branches on which lanes differ into selects. Asking whether any lane takes one costs more than taking it.
+//! Turns short branches on which lanes differ into selects.
+//! Asking whether any lane takes one costs more than taking it.
 
 use crate::cpu::shapes::Shapes;
 use crate::ir::{BinaryOp, Builder, Exit, Inst, Kernel, Label, Op, Region, Scalar, Stmt, UnaryOp, Value};

@@ -22,7 +22,8 @@ pub(super) fn arrange(kernel: &Kernel, natural: u32) -> Result<Kernel, Error> {
     verify(&kernel).map(|()| kernel).map_err(|why| Error::Bug(format!("after arranging for a CPU, {why}")))
 }
 
-/// The number of lanes to run a kernel with. Only its collectives can tell its sub-groups from others with the same ids.
+/// The number of lanes to run a kernel with.
+/// Only its collectives can tell its sub-groups from others with the same ids.
 fn choose_lanes(kernel: &Kernel, natural: u32) -> u32 {
     /// A vector that spans rows needs gathers, and is better only than a very short one.
     const SHORTEST: u32 = 4;

@@ -1,7 +1,7 @@
 //! The two functions of a kernel.
 //!
-//! The outer one has the signature that all kernels share, and only unpacks its arguments. The inner one takes each piece
-//! of memory as a parameter, since that is how LLVM is told that they do not overlap.
+//! The outer one has the signature that all kernels share, and only unpacks its arguments. The inner one takes each
+//! piece of memory as a parameter, since that is how LLVM is told that they do not overlap.
 
 use inkwell::AddressSpace;
 use inkwell::attributes::AttributeLoc;

@@ -1,7 +1,7 @@
 //! Vector clocks that share their structure.
 //!
-//! When many items pass through one lock or counter, each ends up with a clock that names most of the others. So a clock
-//! is a persistent binary trie, and a join visits only the parts in which its operands differ.
+//! When many items pass through one lock or counter, each ends up with a clock that names most of the others. So a
+//! clock is a persistent binary trie, and a join visits only the parts in which its operands differ.
 
 use std::rc::Rc;
 

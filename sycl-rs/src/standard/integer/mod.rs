@@ -61,8 +61,8 @@ fn saturated<T: Int>((result, overflows): (T, bool), upwards: bool) -> T {
     }
 }
 
-/// Corrects the outcome of adding or subtracting an `operand` of the other signedness as if it were a `T`. If its top bit
-/// is set, it was misread by a whole turn.
+/// Corrects the outcome of adding or subtracting an `operand` of the other signedness as if it were a `T`. If its top
+/// bit is set, it was misread by a whole turn.
 #[standard]
 fn overflowing_mixed<T: Int>((result, overflows): (T, bool), operand: T::Opposite) -> (T, bool) {
     (result, overflows != (operand.leading_zeros() == 0))

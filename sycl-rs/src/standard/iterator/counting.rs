@@ -1,7 +1,7 @@
 //! Adapters that choose or pair items by their positions.
 //!
-//! Over indexed iterators, the `rest` of `Enumerate`, `Zip` and `Take` is the range of indices that is left. They advance
-//! what they wrap only from the back, and only if that has effects.
+//! Over indexed iterators, the `rest` of `Enumerate`, `Zip` and `Take` is the range of indices that is left. They
+//! advance what they wrap only from the back, and only if that has effects.
 
 use std::iter::{Enumerate, Rev, Skip, StepBy, Take, Zip};
 use std::ops::Range;

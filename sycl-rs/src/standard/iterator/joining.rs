@@ -68,7 +68,8 @@ impl<A: DoubleEndedIterator, B: DoubleEndedIterator<Item = A::Item>> DoubleEnded
     }
 }
 
-/// The next item of a flattened iterator from one end. `near` and `far` are the inner iterators at that end and the other.
+/// The next item of a flattened iterator from one end.
+/// `near` and `far` are the inner iterators at that end and the other.
 #[standard]
 fn next_flat<O: Iterator<Item: IntoIterator<IntoIter = I>>, I: Iterator>(
     mut outer: O,

@@ -14,7 +14,9 @@ stand_ins! {
 }
 
 macro_rules! adapters {
-    ($([$($generics:tt)*] $adapter:ty, pure: $pure:literal, |$item:ident $(, $function:ident)?| -> $ty:ty $body:block)*) => {$(
+    ($(
+        [$($generics:tt)*] $adapter:ty, pure: $pure:literal, |$item:ident $(, $function:ident)?| -> $ty:ty $body:block
+    )*) => {$(
         #[standard]
         impl<$($generics)*> Iterator for $adapter {
             const PURE: bool = $pure && I::PURE;

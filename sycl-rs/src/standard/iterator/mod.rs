@@ -1,8 +1,8 @@
 //! The twins of `Iterator` and its kin.
 //!
 //! A chain should become the loop that one would write with an index. So an iterator says what it can do beyond `next`,
-//! and adapters branch on those constants; lowering never enters the other branch. An adapter that counts, such as `zip`,
-//! `enumerate` or `take`, leaves an indexed iterator where it is and keeps the only counter itself.
+//! and adapters branch on those constants; lowering never enters the other branch. An adapter that counts, such as
+//! `zip`, `enumerate` or `take`, leaves an indexed iterator where it is and keeps the only counter itself.
 
 mod counting;
 mod filtering;

@@ -39,7 +39,8 @@ impl<T> Selector<T> for usize {
 /// A range of indices.
 #[standard]
 pub trait Span: Sized {
-    /// The start, the end, and what a panic's message calls the end. That is one less after `..=`, unless it has wrapped.
+    /// The start, the end, and what a panic's message calls the end.
+    /// That is one less after `..=`, unless it has wrapped.
     fn bounds(&self, len: usize) -> (usize, usize, usize);
 
     fn check_end(&self, len: usize) {

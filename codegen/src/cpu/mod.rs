@@ -48,6 +48,7 @@ pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result
         if vectorise::resolve_shuffles(host, &context, &module) {
             run("function(instcombine<no-verify-fixpoint>,early-cse,loop-mssa(licm))")?;
         }
+        vectorise::unguard_plain_loads(&context, &module);
         let copy = listing.map(|listing| (listing, module.clone()));
         if let Some((listing, copy)) = &copy {
             listing("ll", copy.print_to_string().to_bytes());

@@ -64,25 +64,27 @@ stubs! {
     LLVMDoubleTypeInContext LLVMFloatTypeInContext LLVMFunctionType LLVMGetArrayLength LLVMGetBasicBlockParent
     LLVMGetBufferSize LLVMGetBufferStart LLVMGetDataLayoutStr LLVMGetDefaultTargetTriple LLVMGetDiagInfoDescription
     LLVMGetDiagInfoSeverity LLVMGetEnumAttributeKindForName LLVMGetErrorMessage LLVMGetFirstBasicBlock
-    LLVMGetFirstInstruction LLVMGetFirstParam LLVMGetFirstUse LLVMGetHostCPUFeatures LLVMGetHostCPUName LLVMGetInlineAsm
-    LLVMGetInsertBlock LLVMGetInstructionOpcode LLVMGetInstructionParent LLVMGetIntTypeWidth LLVMGetMDKindIDInContext
-    LLVMGetMDNodeNumOperands LLVMGetMDNodeOperands LLVMGetMDString LLVMGetNamedFunction LLVMGetNextParam
-    LLVMGetNumOperands LLVMGetOperand LLVMGetParams LLVMGetPoison LLVMGetReturnType LLVMGetTargetFromTriple
-    LLVMGetTargetMachineTriple LLVMGetTypeKind LLVMGetUser LLVMGetValueKind LLVMGetValueName2 LLVMGetVectorSize
-    LLVMGetVersion LLVMGlobalGetValueType LLVMHalfTypeInContext LLVMInitializeNVPTXAsmPrinter LLVMInitializeNVPTXTarget
-    LLVMInitializeNVPTXTargetInfo LLVMInitializeNVPTXTargetMC LLVMInstructionEraseFromParent LLVMInt16TypeInContext
-    LLVMInt1TypeInContext LLVMInt32TypeInContext LLVMInt64TypeInContext LLVMInt8TypeInContext LLVMIntTypeInContext
-    LLVMIsABasicBlock LLVMIsAConstantArray LLVMIsAConstantDataArray LLVMIsAFunction LLVMIsAInstruction LLVMIsAMDNode
-    LLVMIsAMDString LLVMIsConstant LLVMIsNull LLVMIsPoison LLVMIsUndef LLVMMDNodeInContext2 LLVMMDStringInContext2
-    LLVMMetadataAsValue LLVMMetadataReplaceAllUsesWith LLVMModuleCreateWithNameInContext LLVMOrcAbsoluteSymbols
-    LLVMOrcCreateLLJIT LLVMOrcDisposeLLJIT LLVMOrcJITDylibDefine LLVMOrcLLJITAddObjectFile LLVMOrcLLJITGetMainJITDylib
-    LLVMOrcLLJITLookup LLVMOrcLLJITMangleAndIntern LLVMPointerTypeInContext LLVMPositionBuilderAtEnd
-    LLVMPositionBuilderBefore LLVMPrintModuleToString LLVMPrintTypeToString LLVMPrintValueToString
-    LLVMReplaceAllUsesWith LLVMRunPasses LLVMSetAlignment LLVMSetCurrentDebugLocation2 LLVMSetDataLayout
-    LLVMSetFastMathFlags LLVMSetFunctionCallConv LLVMSetGlobalConstant LLVMSetInitializer LLVMSetLinkage LLVMSetMetadata
-    LLVMSetOrdering LLVMSetSubprogram LLVMSetTarget LLVMSetValueName2 LLVMStructTypeInContext
-    LLVMTargetMachineEmitToMemoryBuffer LLVMTemporaryMDNode LLVMTypeOf LLVMValueAsBasicBlock LLVMValueAsMetadata
-    LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule LLVMVoidTypeInContext
+    LLVMGetFirstFunction LLVMGetFirstInstruction LLVMGetFirstParam LLVMGetFirstUse LLVMGetHostCPUFeatures
+    LLVMGetHostCPUName LLVMGetInlineAsm LLVMGetInsertBlock LLVMGetInstructionOpcode LLVMGetInstructionParent
+    LLVMGetIntTypeWidth LLVMGetMDKindIDInContext LLVMGetMDNodeNumOperands LLVMGetMDNodeOperands LLVMGetMDString
+    LLVMGetMetadata LLVMGetNamedFunction LLVMGetNextBasicBlock LLVMGetNextFunction LLVMGetNextInstruction
+    LLVMGetNextParam LLVMGetNumOperands LLVMGetOperand LLVMGetParams LLVMGetPoison LLVMGetReturnType
+    LLVMGetTargetFromTriple LLVMGetTargetMachineTriple LLVMGetTypeKind LLVMGetUser LLVMGetValueKind LLVMGetValueName2
+    LLVMGetVectorSize LLVMGetVersion LLVMGlobalGetValueType LLVMHalfTypeInContext LLVMInitializeNVPTXAsmPrinter
+    LLVMInitializeNVPTXTarget LLVMInitializeNVPTXTargetInfo LLVMInitializeNVPTXTargetMC LLVMInstructionEraseFromParent
+    LLVMInt16TypeInContext LLVMInt1TypeInContext LLVMInt32TypeInContext LLVMInt64TypeInContext LLVMInt8TypeInContext
+    LLVMIntTypeInContext LLVMIsABasicBlock LLVMIsAConstantArray LLVMIsAConstantDataArray LLVMIsAFunction
+    LLVMIsAInstruction LLVMIsAMDNode LLVMIsAMDString LLVMIsConstant LLVMIsNull LLVMIsPoison LLVMIsUndef
+    LLVMMDNodeInContext2 LLVMMDStringInContext2 LLVMMetadataAsValue LLVMMetadataReplaceAllUsesWith
+    LLVMModuleCreateWithNameInContext LLVMOrcAbsoluteSymbols LLVMOrcCreateLLJIT LLVMOrcDisposeLLJIT
+    LLVMOrcJITDylibDefine LLVMOrcLLJITAddObjectFile LLVMOrcLLJITGetMainJITDylib LLVMOrcLLJITLookup
+    LLVMOrcLLJITMangleAndIntern LLVMPointerTypeInContext LLVMPositionBuilderAtEnd LLVMPositionBuilderBefore
+    LLVMPrintModuleToString LLVMPrintTypeToString LLVMPrintValueToString LLVMReplaceAllUsesWith LLVMRunPasses
+    LLVMSetAlignment LLVMSetCurrentDebugLocation2 LLVMSetDataLayout LLVMSetFastMathFlags LLVMSetFunctionCallConv
+    LLVMSetGlobalConstant LLVMSetInitializer LLVMSetLinkage LLVMSetMetadata LLVMSetOrdering LLVMSetSubprogram
+    LLVMSetTarget LLVMSetValueName2 LLVMStructTypeInContext LLVMTargetMachineEmitToMemoryBuffer LLVMTemporaryMDNode
+    LLVMTypeOf LLVMValueAsBasicBlock LLVMValueAsMetadata LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule
+    LLVMVoidTypeInContext
     #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmParser
     #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmPrinter
     #[cfg(target_arch = "x86_64")] LLVMInitializeX86Disassembler

@@ -12,6 +12,7 @@ mod complex;
 mod control_flow;
 mod data;
 mod events;
+mod exchanges;
 mod exits;
 mod functions;
 mod fusion;

@@ -76,7 +76,7 @@ impl<'c> Vectoriser<'c, '_> {
         let (load, store) =
             (|| self.load(self.ty(ty), address, ty.size()), |value| self.store(address, value, ty.size()));
         let update = |new: &dyn Fn(Operand<'c>) -> Operand<'c>| {
-            let old = load();
+            let old = self.guard(load());
             store(new(old));
             Some(old)
         };

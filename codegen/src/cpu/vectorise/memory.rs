@@ -58,9 +58,11 @@ impl<'c> Vectoriser<'c, '_> {
             true => self.load(self.ty(ty.stored()), self.kept(address), ty.size()),
             false => self.access(ty.stored(), address, None).expect("it is a load"),
         };
-        // No other thread writes local memory.
+        // Other threads can write only a buffer. The `freeze` that pins such a load also serves as its guard.
         if self.spaces.may_be(address, Space::WriteGlobal) {
             value = self.freeze(value);
+        } else if !self.spaces.is_read_only(address) {
+            value = self.guard(value);
         }
         if ty == Scalar::Bool { self.truth(value) } else { value }
     }

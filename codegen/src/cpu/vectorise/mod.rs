@@ -7,6 +7,7 @@ mod atomic;
 mod code;
 mod control;
 mod entry;
+mod errata;
 mod memory;
 mod shuffle;
 
@@ -18,6 +19,7 @@ use inkwell::{AtomicOrdering, IntPredicate};
 use rustc_hash::FxHashMap;
 
 pub(super) use entry::define;
+pub(super) use errata::unguard_plain_loads;
 pub(super) use shuffle::resolve_shuffles;
 
 use super::Host;

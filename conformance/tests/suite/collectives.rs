@@ -231,6 +231,25 @@ fn reductions_follow_each_other_without_barriers() {
 }
 
 #[test]
+fn a_broadcast_whose_result_is_dropped_does_not_race_with_the_next() {
+    #[kernel]
+    fn repeat(item: NdItem, rounds: usize, out: &mut [usize]) {
+        let i = item.local_id();
+        for round in 0..rounds {
+            item.group().broadcast(i, round);
+            out[i] += round;
+        }
+    }
+
+    each_device(|queue| {
+        let mut out = Buffer::zeroed(40);
+        queue.parallel_for(NdRange::new(40, 40), repeat(3, &mut out))?;
+        assert_eq!(out.to_vec()?, [3; 40]);
+        Ok(())
+    });
+}
+
+#[test]
 fn votes_and_broadcasts_leave_out_absent_items() {
     #[kernel]
     fn vote(item: NdItem, out: &mut [([bool; 6], [u32; 4])]) {

@@ -51,10 +51,11 @@ impl WorkGroup {
         if is_source {
             shared[0] = x;
         }
+        // The vote is a barrier too. The compiler drops a vote that decides nothing, so the read has to depend on it.
+        let received = if self.any(is_source) { shared[0] } else { x };
+        // The next call must not overwrite the value too soon.
         self.barrier();
-        let received = shared[0];
-        // This is a barrier too, so the next call cannot overwrite the value too soon.
-        if self.any(is_source) { received } else { x }
+        received
     }
 
     fn total<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> T {

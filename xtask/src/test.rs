@@ -35,13 +35,12 @@ pub(crate) fn run() -> Result {
     cargo("build --workspace --all-features").run()?;
     let stage = Stage { tools: &tools, dump: &dump };
     // The other devices' turns come below, where they can run side by side.
-    stage
-        .set(&mut cargo("test --workspace --all-features --no-fail-fast -- --skip seed_ --skip as_in_arbor"), "check")
-        .run()?;
+    let skipped = "--skip seed_ --skip random_kernels_agree --skip as_in_arbor";
+    stage.set(&mut cargo(&format!("test --workspace --all-features --no-fail-fast -- {skipped}")), "check").run()?;
 
     announce("the conformance suite on each device");
     let (checked, wrapping, memory) = (build("suite", true)?, build("suite", false)?, build("memory", true)?);
-    let (random, neurons) = (build("programs", true)?, build("neurons", true)?);
+    let (random, kernels, neurons) = (build("programs", true)?, build("kernels", true)?, build("neurons", true)?);
     let job = |title: &str, program: &Path, device, args: &str| {
         let mut command = Command::new(program);
         stage.set(&mut command, device).arg("--quiet").args(args.split_whitespace());
@@ -53,6 +52,7 @@ pub(crate) fn run() -> Result {
         job
     };
     let random_job = |device, filter| undumped(job(&format!("random programs, on {device}"), &random, device, filter));
+    let kernels_job = |device| undumped(job(&format!("random kernels, on {device}"), &kernels, device, ""));
     let with = |variable, value, mut job: Job| {
         job.command.env(variable, value);
         job
@@ -85,7 +85,10 @@ pub(crate) fn run() -> Result {
         random_job("opencl", ""),
         // Its compiler is OpenCL's, so a sample will do.
         posing("cpu", random_job("level-zero", "7")),
+        with("SYCL_RS_SEEDS", "100..130", posing("cpu", kernels_job("level-zero"))),
+        with("SYCL_RS_SEEDS", "100..300", with("SYCL_RS_CPU_WITHOUT", "avx512f", kernels_job("cpu"))),
     ];
+    jobs.extend(["check", "cpu", "opencl"].map(kernels_job));
     jobs.extend(
         ["cpu", "opencl", "level-zero"].map(|device| job(&format!("memory, on {device}"), &memory, device, "")),
     );
@@ -96,7 +99,7 @@ pub(crate) fn run() -> Result {
     }
     if Command::new("nvidia-smi").works() {
         jobs.push(job("CUDA", &checked, "cuda", ""));
-        jobs.push(random_job("cuda", ""));
+        jobs.extend([random_job("cuda", ""), kernels_job("cuda")]);
         jobs.push(job("neurons, on cuda", &neurons, "cuda", ""));
         jobs.push(job("CUDA, without overflow checks", &wrapping, "cuda", ""));
     }

@@ -1,8 +1,8 @@
 //! Keeps LLVM 22 from moving a masked load past a store (llvm/llvm-project#215453).
 //!
-//! InstCombine folds `select(mask, masked.load(p, mask), x)` into `masked.load(p, mask, x)`, and puts the new load where
-//! the `select` was. A conditional swap then reads what it has just stored. The loop vectoriser makes masked loads out
-//! of scalar ones, so every load from memory that the kernel can write needs a guard.
+//! InstCombine folds `select(mask, masked.load(p, mask), x)` into `masked.load(p, mask, x)`, and puts the new load
+//! where the `select` was. A conditional swap then reads what it has just stored. The loop vectoriser makes masked
+//! loads out of scalar ones, so every load from memory that the kernel can write needs a guard.
 //!
 //! The guard is a `freeze`, which the fold does not look through. A `freeze` also keeps a plain load from becoming the
 //! operand of a broadcast or of arithmetic, so those loads lose their guards once the optimiser has finished.

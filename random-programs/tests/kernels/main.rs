@@ -1,0 +1,74 @@
+//! Runs random, race-free kernels whose items work together on every device, and compares them with a model.
+//!
+//! rustc would take hours over thousands of kernels, so a seed becomes a kernel at run time. The `generator` makes it,
+//! and `quote` stands in for the macros. From there on it goes through the compiler and the runtime like any other.
+
+mod generator;
+mod kernel;
+mod launch;
+mod library;
+mod model;
+mod print;
+mod quote;
+#[expect(dead_code, reason = "the generator of device functions uses the rest")]
+#[path = "../../generator/random.rs"]
+mod random;
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use sycl_rs::{Queue, Result};
+use sycl_rs_conformance::each_device;
+
+/// The seeds that `SYCL_RS_SEEDS` names.
+fn seeds() -> Range<u64> {
+    let Ok(text) = std::env::var("SYCL_RS_SEEDS") else { return 0..100 };
+    let parse = |(first, end): (&str, &str)| Some(first.trim().parse().ok()?..end.trim().parse().ok()?);
+    let seeds = text.split_once("..").and_then(parse).filter(|seeds| !seeds.is_empty());
+    seeds.unwrap_or_else(|| panic!("SYCL_RS_SEEDS is `{text}`, and has to be a range of some seeds, such as `0..500`"))
+}
+
+/// Returns a report if the kernel of a seed does not do what the model does. The seed also picks the sub-group size.
+fn compare(queue: &Queue, seed: u64) -> Result<Option<String>> {
+    let widths = queue.device().sub_group_sizes();
+    let width = widths[seed as usize % widths.len()];
+    // With `--nocapture`, this tells which kernel has crashed or hung.
+    println!("seed {seed}");
+    let kernel = Arc::new(generator::generate(seed));
+    let expected = model::run(&kernel, width as usize);
+    let fault = match launch::launch(&Queue::on(&queue.device().with_sub_group_size(width)?)?, &kernel, seed) {
+        Err(error) if error.missing_aspect().is_some() => return Err(error),
+        Err(error) => Some(error.to_string()),
+        Ok(buffers) => buffers.iter().find_map(|(buffer, found)| {
+            let expected = &expected[buffer.number];
+            let wrong = Vec::from_iter((0..buffer.len).filter(|&index| found[index] != expected[index]));
+            let first = *wrong.first()?;
+            Some(format!("{buffer} is wrong at {wrong:?}; the first is {}, not {}", found[first], expected[first]))
+        }),
+    };
+    let setting = format!("SYCL_RS_SEEDS={seed}..{} on {}, with sub-groups of {width}", seed + 1, queue.device());
+    Ok(fault.map(|fault| format!("{setting}: {fault}\n\n{kernel}\n")))
+}
+
+#[test]
+fn random_kernels_agree_with_the_model() {
+    let reports = RefCell::new(Vec::new());
+    each_device(|queue| {
+        seeds().try_for_each(|seed| compare(queue, seed).map(|report| reports.borrow_mut().extend(report)))
+    });
+    let reports = reports.into_inner();
+    assert!(reports.is_empty(), "{} launches went wrong:\n\n{}", reports.len(), reports.join("\n"));
+}
+
+#[test]
+fn the_kernels_have_every_kind_of_construct() {
+    let texts = Vec::from_iter((0..400).map(|seed| generator::generate(seed).to_string()));
+    let constructs = "local_array private input swap( *(if group().barrier sub_group().barrier while break continue \
+        return fetch_add fetch_mul compare_exchange item.group().reduce broadcast sub_group().reduce _scan shuffle \
+        ballot chunk split";
+    for construct in constructs.split_whitespace() {
+        let count = texts.iter().filter(|text| text.contains(construct)).count();
+        assert!(count >= 4, "only {count} kernels have `{construct}`");
+    }
+}

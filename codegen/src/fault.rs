@@ -8,6 +8,8 @@
 //! | 1 | the item's linear local id |
 //! | 2 to 4 | its work-group's id |
 //! | 5 onwards | the leaves of the values in the message |
+//!
+//! A fused kernel has a flag and a record for each of its stages, one after another.
 
 use crate::ir::{Kernel, Location};
 
@@ -15,6 +17,9 @@ use crate::ir::{Kernel, Location};
 pub const RECORD_WORDS: usize = 32;
 /// The most scalars that one message can show.
 pub(crate) const MAX_OPERANDS: usize = RECORD_WORDS - 5;
+
+/// The most stages of a fused kernel. More would take long to compile, and save little that these have not.
+pub const MAX_STAGES: usize = 16;
 
 /// A fault record.
 pub type Record = [u64; RECORD_WORDS];
@@ -60,7 +65,7 @@ impl Fault {
         let &[site, local, x, y, z, ref operands @ ..] = record;
         let number = site.checked_sub(1)? as usize;
         let site = *kernel.sites.get(number)?;
-        let name = kernel.stages.iter().rfind(|(first, _)| *first <= number).map_or(&kernel.name, |(_, name)| name);
+        let name = kernel.stages.get(kernel.stage_of(number as u32)).map_or(&kernel.name, |(_, name)| name);
         let [a, b, c] = kernel.shape.local.map(u64::from);
         let item = [x * a + local / (b * c), y * b + local / c % b, z * c + local % c];
         Some(Self { site, operands: operands.to_vec(), kernel: name.clone(), item })

@@ -114,6 +114,11 @@ impl Prepared {
         analysis::needs(&self.kernel.unsanitized())
     }
 
+    /// The numbers of the writable slices of which a launch may read the old contents.
+    pub fn exposed_slices(&self) -> Vec<usize> {
+        analysis::exposed_slices(&self.kernel.unsanitized())
+    }
+
     /// Whether a launch may need a [`log`].
     pub fn prints(&self) -> bool {
         self.kernel.body.any_inst(|inst| matches!(inst.op, ir::Op::Print(_)))

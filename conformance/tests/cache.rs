@@ -254,7 +254,7 @@ fn one_process_keeps_to_the_limit_as_it_writes() -> io::Result<()> {
     cache.says(&[("VERSIONS", "bcd"), ("SYCL_RS_CACHE_SIZE", &(size * 5 / 2).to_string())], &[COMPILED]);
     assert_eq!(files(&cache.folder).len(), 2);
 
-    cache.says(&[("VERSIONS", "d"), ("SYCL_RS_CACHE_SIZE", "plenty")], &["=plenty is no number of bytes", CACHED]);
+    cache.says(&[("VERSIONS", "d"), ("SYCL_RS_CACHE_SIZE", "plenty")], &["`plenty` is no size", CACHED]);
     Ok(())
 }
 
@@ -286,7 +286,13 @@ fn the_default_folder_is_among_the_users_caches_unless_it_is_off() {
         cache.says(&[("SYCL_RS_CACHE", own), ("XDG_CACHE_HOME", xdg), ("HOME", home)], &[COMPILED]);
         assert_eq!(entries(), expected);
     }
-    cache.says(&[("SYCL_RS_CACHE", "off"), ("XDG_CACHE_HOME", text(&caches))], &[COMPILED]);
+    // A folder of that name would have the kernel the second time.
+    for off in ["off", "OFF", " Off ", "0", "false"].repeat(2) {
+        cache.says(&[("SYCL_RS_CACHE", off), ("XDG_CACHE_HOME", text(&caches))], &[COMPILED]);
+    }
+    for on in ["ON", "1", " "] {
+        cache.says(&[("SYCL_RS_CACHE", on), ("XDG_CACHE_HOME", text(&caches))], &[CACHED]);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::Mutex;
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{each_device, status_bytes};
+use sycl_rs_conformance::{Gate, each_device, status_bytes};
 
 const SIZE: usize = 64 << 20;
 
@@ -71,6 +71,40 @@ fn a_million_launches_leave_memory_flat() {
         assert_eq!(sum.to_vec()?, [1_050_000]);
         Ok(())
     });
+}
+
+#[test]
+fn launches_that_keep_failing_leave_memory_flat() {
+    #[kernel]
+    fn fail(x: &mut [u32]) {
+        x[1] = 1;
+    }
+
+    let _turn = TURN.lock();
+    each_device(|queue| {
+        let mut kept = Buffer::zeroed(1);
+        let mut after = |launches| {
+            (0..launches).try_for_each(|_| queue.single_task(fail(&mut kept)).map(drop))?;
+            (0..launches).try_for_each(|_| queue.single_task(fail(&mut Buffer::zeroed(1))).map(drop))?;
+            queue.depends_on(&Event::default())?.wait().map(|()| status_bytes("VmRSS:"))
+        };
+        let (before, after) = (after(5000)?, after(25_000)?);
+        // Each failure has a record of 256 bytes.
+        assert!(after < before + (4 << 20), "from {before} to {after}");
+        assert!(queue.wait().unwrap_err().to_string().contains("(59999 later commands failed too)"));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_queue_behind_a_task_that_never_ends_is_full_at_last() -> sycl_rs::Result<()> {
+    let _turn = TURN.lock();
+    let queue = Queue::new()?;
+    let gate = Gate::close(&queue)?;
+    let (taken, error) = (0..).find_map(|taken| Some((taken, queue.depends_on(&gate.event).err()?))).unwrap();
+    assert_eq!((taken, error.kind()), ((1 << 18) - 1, sycl_rs::ErrorKind::Deadlock), "{error}");
+    drop(gate);
+    queue.depends_on(&Event::default())?.wait()
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A launch with all its parameters worked out.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -75,8 +76,16 @@ impl Call {
     /// The launch, if one is enough.
     pub(crate) fn whole(&self, slot: usize) -> Launch<'_> {
         let Self { program, geometry, local_memory, params, .. } = self;
-        let groups = geometry.launched.map(|count| count as u32);
-        Launch { executable: &*program.executable, groups, local_memory: *local_memory, params, slot }
+        let (groups, slots) = (geometry.launched.map(|count| count as u32), program.kernel.fault_slots());
+        Launch { executable: &**program.executable, groups, local_memory: *local_memory, params, slot, slots }
+    }
+
+    /// The calls of a batch, each with its fault slots among theirs.
+    pub(crate) fn rows(calls: &[Self]) -> impl Iterator<Item = (&Self, Range<usize>)> {
+        calls.iter().scan(0, |end, call| {
+            let start = std::mem::replace(end, *end + call.program.kernel.fault_slots());
+            Some((call, start..*end))
+        })
     }
 
     fn move_to(&mut self, first_group: [usize; 3]) {

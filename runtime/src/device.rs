@@ -6,6 +6,7 @@ use std::sync::{Mutex, Weak};
 use sycl_rs_codegen::Need;
 
 use crate::driver::{Allocator, Driver};
+use crate::fork::Process;
 use crate::memory::{Place, Pool};
 use crate::program::Families;
 use crate::timeline::{Clock, Timeline};
@@ -91,16 +92,25 @@ pub(crate) struct Physical {
     pub clock: Clock,
     /// Those of its queues.
     pub timelines: Mutex<Vec<Weak<Timeline>>>,
+    /// Where its driver was opened.
+    pub process: Process,
 }
 
 impl Physical {
     pub(crate) fn new(description: Description, driver: impl Driver + 'static) -> Self {
         let (is_on_host, (families, clock, timelines)) = (driver.allocator().is_none(), Default::default());
-        Self { description, driver: Box::new(driver), is_on_host, families, pool: Pool::new(), clock, timelines }
+        let (driver, pool, process) = (Box::new(driver), Pool::new(), Process::current());
+        Self { description, driver, is_on_host, families, pool, clock, timelines, process }
     }
 
-    pub(crate) fn allocator(&self) -> &dyn Allocator {
-        self.driver.allocator().expect("only a device with memory of its own is a place")
+    /// Fails in a child of `fork`, unless the device needs no driver.
+    pub(crate) fn confirm_usable(&self) -> Result<()> {
+        if self.is_on_host { Ok(()) } else { self.process.confirm("the device's driver was opened") }
+    }
+
+    pub(crate) fn allocator(&self) -> Result<&dyn Allocator> {
+        self.confirm_usable()?;
+        Ok(self.driver.allocator().expect("only a device with memory of its own is a place"))
     }
 }
 

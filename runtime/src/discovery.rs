@@ -1,10 +1,20 @@
 //! Finds devices, and chooses among them.
 
+use std::fmt;
 use std::sync::{LazyLock, Once};
-use std::{env, fmt};
 
 use crate::device::Physical;
-use crate::{Aspect, Backend, Device, Error, ErrorKind, Result, check, cpu, cuda, level_zero, opencl};
+use crate::{Aspect, Backend, Device, Error, ErrorKind, Result, check, cpu, cuda, exit, level_zero, opencl, setting};
+
+/// A statically linked C library crashes in what it opens, or opens nothing.
+const IS_STATIC: bool = cfg!(target_feature = "crt-static");
+
+fn static_linking() -> Obstacle {
+    Obstacle::new(
+        "the program is linked statically (`crt-static`), and so cannot open LLVM or a driver",
+        "Build it with `-C target-feature=-crt-static`, or set SYCL_RS_DEVICE=check for the interpreter",
+    )
+}
 
 /// A driver or a device that cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +69,9 @@ struct Found {
 impl Found {
     fn by(backend: Backend, discover: fn() -> Result<Candidates, Obstacle>) -> Self {
         let (mut devices, mut left_out) = (Vec::new(), Vec::new());
-        for candidate in discover().unwrap_or_else(|obstacle| vec![Err(obstacle)]) {
+        let found =
+            if IS_STATIC && backend != Backend::Check { Err(static_linking()) } else { exit::postpone(discover) };
+        for candidate in found.unwrap_or_else(|obstacle| vec![Err(obstacle)]) {
             match candidate {
                 Ok(device) => devices.push(device),
                 Err(Obstacle { reason, remedy }) => left_out.push(LeftOut { backend, reason, remedy: remedy.into() }),
@@ -104,6 +116,10 @@ pub(crate) fn left_out() -> impl Iterator<Item = &'static LeftOut> {
 /// The best device that `suits` accepts, among those that `SYCL_RS_DEVICE` names if it is set.
 pub(crate) fn choose(suits: impl Fn(&Device) -> Result<()>) -> Result<Device> {
     let Some((named, prefix)) = chosen()? else {
+        if IS_STATIC {
+            let Obstacle { reason, remedy } = static_linking();
+            return Err(Error::new(ErrorKind::NoDevice, format!("{reason}. {remedy}")));
+        }
         let (device, passed_over) = first(all(), suits, "")?;
         if device.backend() == Backend::Check {
             warn(passed_over);
@@ -123,8 +139,7 @@ pub(crate) fn deal(rank: usize) -> Result<Device> {
 
 /// The devices that `SYCL_RS_DEVICE` names, if it is set, and the start of a message about them.
 fn chosen() -> Result<Option<(Vec<Device>, String)>> {
-    let Some(choice) = env::var_os("SYCL_RS_DEVICE").filter(|choice| !choice.is_empty()) else { return Ok(None) };
-    let choice = choice.to_string_lossy();
+    let Some(choice) = setting::words("SYCL_RS_DEVICE") else { return Ok(None) };
     let prefix = format!("SYCL_RS_DEVICE={choice}: ");
     let named = named(&choice).map_err(|why| Error::new(ErrorKind::NoDevice, format!("{prefix}{why}")))?;
     Ok(Some((named, prefix)))
@@ -165,7 +180,8 @@ fn warn(passed_over: Vec<String>) {
 
 /// A back end's devices, or the one with the given number.
 fn named(choice: &str) -> Result<Vec<Device>, String> {
-    let (name, number) = choice.split_once(':').map_or((choice, None), |(name, number)| (name, Some(number)));
+    let (name, number) =
+        choice.split_once(':').map_or((choice, None), |(name, number)| (name.trim(), Some(number.trim())));
     let backend = Backend::ALL.iter().copied().find(|backend| backend.to_string() == name);
     let (Some(backend), Ok(number)) = (backend, number.map(str::parse::<usize>).transpose()) else {
         let mut names = Vec::from_iter(Backend::ALL.iter().map(|backend| format!("`{backend}`")));

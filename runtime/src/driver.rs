@@ -11,9 +11,6 @@ use sycl_rs_codegen::ir::Kernel;
 use crate::dump::Dump;
 use crate::{Result, lock};
 
-/// The most launches in a [`Batch`].
-pub(crate) const MAX_BATCH: usize = 1024;
-
 /// One device.
 pub(crate) trait Driver: Send + Sync {
     /// Compiles a kernel to what [`Stream::launch`] takes. That may add to its local memory.
@@ -150,15 +147,15 @@ pub(crate) trait Stream: Any + Send + Sync {
 
 /// Launches that run in order, and that the driver takes in one call, time and again.
 ///
-/// Their parameters stay the same between issues, so they cannot have an issue's slot. Each has a *report* instead,
-/// which is a fault flag and a record in device memory.
+/// Their parameters stay the same between issues, so they cannot have an issue's fault slots. The batch has a row of
+/// its own in device memory.
 pub(crate) trait Batch: Send {
-    /// Says what later issues are to run. The launches are as many each time, and their slots are their numbers.
-    /// `reports` has [`REPORT`](crate::slots::REPORT) bytes for each, which are zeros at first, and no two issues use
-    /// them at once.
+    /// Says what later issues are to run. The launches are as many each time, and their slots count from 0.
+    /// `reports` has the records of those slots and then their flags. It is zeros at first, and no two issues use it at
+    /// once.
     fn set(&mut self, launches: &[Launch], reports: Stretch) -> Result<()>;
 
-    /// The slot gets the record of the first launch that panics, with its number in the upper half of the first word.
+    /// The stream's slots from `slot` on get what the launches leave in theirs.
     fn issue(&self, stream: &dyn Stream, slot: usize) -> Result<()>;
 }
 
@@ -192,8 +189,9 @@ pub(crate) struct Launch<'a> {
     pub local_memory: usize,
     /// One for each of the kernel's parameters.
     pub params: &'a [Param],
-    /// Which fault flag and record to use.
+    /// The first of the fault slots that the kernel uses, and their number.
     pub slot: usize,
+    pub slots: usize,
 }
 
 #[derive(Clone, Copy)]

@@ -1,11 +1,13 @@
 //! `SYCL_RS_DUMP`: writes each kernel's code to a folder.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::PathBuf;
-use std::{env, fs};
 
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::ptx::Architecture;
+
+use crate::setting;
 
 /// Where one kernel's files go.
 pub(crate) struct Dump {
@@ -17,7 +19,7 @@ pub(crate) struct Dump {
 impl Dump {
     /// Writes the IR, if a dump is wanted.
     pub(crate) fn start(kernel: &Kernel) -> Option<Self> {
-        let folder = env::var_os("SYCL_RS_DUMP").filter(|folder| !folder.is_empty())?.into();
+        let folder = setting::folder("SYCL_RS_DUMP", || Some("sycl-rs-dump".into()), false)?;
         let ir = kernel.to_string();
         let dump = Self { folder, stem: format!("{}-{:08x}", kernel.name, hash(ir.as_bytes())) };
         dump.write("ir", &ir);

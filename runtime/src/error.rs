@@ -60,6 +60,8 @@ pub enum ErrorKind {
     Driver,
     /// A host task panicked, or the function given to `Queue::native` did.
     HostTask,
+    /// The call would never return, since it waits for a host task that is waiting for it.
+    Deadlock,
 }
 
 /// A panic in a kernel. If several items of a launch panic, this is one of them.

@@ -11,7 +11,7 @@ use crate::device::Description;
 use crate::geometry::Geometry;
 use crate::program::{Families, Family, Program};
 use crate::reduction::Plan;
-use crate::{Backing, Command, Device, Error, Range, Region, Result};
+use crate::{Access, Backing, Borrow, Command, Device, Error, Range, Region, Result};
 
 /// What a driver may add to the local memory that a kernel declares.
 const ADDED_LOCAL_MEMORY: usize = 16;
@@ -118,6 +118,23 @@ impl Fit {
             return Err(Error::launch(text));
         }
         Ok((places, local_memory as usize))
+    }
+
+    /// What the kernel does with each of its buffers, by what its code shows and by whether that `can_fail`.
+    pub(crate) fn borrows<'r>(
+        &self,
+        slices: impl Iterator<Item = Bound<&'r Region>> + Clone,
+        can_fail: bool,
+    ) -> impl Iterator<Item = Borrow<'r>> + Clone {
+        slices.enumerate().filter_map(move |(number, slice)| {
+            let (region, declared) = slice.buffer()?;
+            let access = match slice.memory {
+                Backing::Write(_) if !self.family.exposed.contains(&number) => Access::Store,
+                Backing::Overwrite(_) if can_fail => Access::TryOverwrite,
+                _ => declared,
+            };
+            Some((region, access))
+        })
     }
 
     /// The bits of a parameter that is no address.

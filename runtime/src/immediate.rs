@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use sycl_rs_codegen::fault::{RECORD_WORDS, Record};
+use sycl_rs_codegen::fault::{MAX_STAGES, RECORD_WORDS, Record};
 
 use crate::driver::{Launch, Mark, Native, Stream, Stretch, own};
 use crate::{Aspect, Error, Result, lock};
@@ -17,36 +17,32 @@ pub(crate) const ASPECTS: [Aspect; 5] = [
     Aspect::UsmSystemAllocations,
 ];
 
-/// Where a launch reports a panic.
-pub(crate) struct FaultSlot {
-    pub record: Record,
-    pub flag: u32,
+/// Where the latest launch reports its panics. They are taken before the next begins.
+pub(crate) struct Faults {
+    first_slot: usize,
+    pub records: [Record; MAX_STAGES],
+    pub flags: [u32; MAX_STAGES],
     /// What the sanitizer has found. It comes before any panic.
     pub hazard: Option<Error>,
 }
 
 pub(crate) struct Immediate<F> {
     run: F,
-    /// That of the latest launch. It is taken before the next begins.
-    fault: Mutex<Option<Result<Record>>>,
+    faults: Mutex<Faults>,
 }
 
-impl<F: Fn(&Launch, &mut FaultSlot) -> Result<()>> Immediate<F> {
+impl<F: Fn(&Launch, &mut Faults) -> Result<()>> Immediate<F> {
     pub(crate) fn new(run: F) -> Self {
-        Self { run, fault: Mutex::default() }
+        let (records, flags) = ([[0; RECORD_WORDS]; MAX_STAGES], [0; MAX_STAGES]);
+        Self { run, faults: Mutex::new(Faults { first_slot: 0, records, flags, hazard: None }) }
     }
 }
 
-impl<F: Fn(&Launch, &mut FaultSlot) -> Result<()> + Send + Sync + 'static> Stream for Immediate<F> {
+impl<F: Fn(&Launch, &mut Faults) -> Result<()> + Send + Sync + 'static> Stream for Immediate<F> {
     fn launch(&self, launch: &Launch) -> Result<()> {
-        // An earlier part of the same launch may have panicked.
-        let raised_earlier = lock(&self.fault).is_some();
-        let mut slot = FaultSlot { record: [0; RECORD_WORDS], flag: raised_earlier.into(), hazard: None };
-        (self.run)(launch, &mut slot)?;
-        if (slot.flag != 0 || slot.hazard.is_some()) && !raised_earlier {
-            *lock(&self.fault) = Some(slot.hazard.map_or(Ok(slot.record), Err));
-        }
-        Ok(())
+        let faults = &mut *lock(&self.faults);
+        faults.first_slot = launch.slot;
+        (self.run)(launch, faults)
     }
 
     fn copy(&self, _: Stretch, _: Stretch) -> Result<()> {
@@ -74,8 +70,11 @@ impl<F: Fn(&Launch, &mut FaultSlot) -> Result<()> + Send + Sync + 'static> Strea
         Ok(())
     }
 
-    fn take_fault(&self, _slot: usize) -> Result<Option<Record>> {
-        lock(&self.fault).take().transpose()
+    fn take_fault(&self, slot: usize) -> Result<Option<Record>> {
+        let Faults { first_slot, records, flags, hazard } = &mut *lock(&self.faults);
+        let stage = slot.wrapping_sub(*first_slot);
+        let is_raised = flags.get_mut(stage).is_some_and(|flag| std::mem::take(flag) != 0);
+        hazard.take().map_or(Ok(is_raised.then(|| records[stage])), Err)
     }
 }
 

@@ -8,6 +8,7 @@ use sycl_rs_codegen::types::Ty;
 use crate::call::Draft;
 use crate::command::{Arguments, Bound};
 use crate::driver::Stream;
+use crate::failure::Dataflow;
 use crate::fit::Fit;
 use crate::graph::{self, Step};
 use crate::reduction::streaming_range;
@@ -26,7 +27,9 @@ struct Partials<'a> {
 impl Queue {
     /// Submits a kernel.
     pub fn launch(&self, range: &Range, command: &Command) -> Result<Event> {
-        let fit = Fit::new(&self.device, range, command)?;
+        self.timeline.confirm_usable()?;
+        let fit = || Fit::new(&self.device, range, command);
+        let fit = if self.recording.is_some() { self.hold.during(fit) } else { fit() }?;
         if fit.geometry.groups.contains(&0) {
             return self.depends_on(&Event::default());
         }
@@ -37,10 +40,11 @@ impl Queue {
         // They are filled in place, since moving them would cost as much again.
         let mut slices = SmallVec::<[_; 8]>::new();
         slices.extend(command.slices());
-        self.launch_fit(&fit, Arguments { slices: &slices, leaves: &command.leaves })
+        self.launch_fit(&fit, Arguments { slices: &slices, leaves: &command.leaves }, None)
     }
 
-    pub(crate) fn launch_fit(&self, fit: &Fit, arguments: Arguments) -> Result<Event> {
+    /// A fused kernel has a `dataflow`.
+    pub(crate) fn launch_fit(&self, fit: &Fit, arguments: Arguments, dataflow: Option<&Dataflow>) -> Result<Event> {
         let (device, place) = (&self.device, self.place());
         let draft = Draft::new(device, fit, arguments)?;
         let (kernel, most) = (&draft.program.kernel, device.description().limits.groups);
@@ -48,9 +52,14 @@ impl Queue {
         let launched = fit.geometry.launched.iter().product();
         let (partials, log) = (Self::partials(arguments, launched), log::new(kernel));
 
-        let buffers = arguments.slices.iter().filter_map(Bound::buffer);
+        let buffers = fit.borrows(arguments.slices.iter().copied(), draft.program.can_fail);
         let own = partials.iter().map(|partials| &partials.totals).chain(&log).map(|region| (region, Access::Write));
-        let event = self.submit(buffers.chain(own).map(|borrow| (borrow, place)), |memory, after| {
+        let borrows = buffers.chain(own);
+        if draft.program.can_fail {
+            borrows.clone().for_each(|(region, _)| region.require_zeros());
+        }
+        let event = self.submit(borrows.map(|borrow| (borrow, place)), |memory, mut after| {
+            after.lineage.dataflow = dataflow.cloned();
             let call = draft.complete(memory, &Vec::from_iter(partials.iter().map(|partials| partials.slice)));
             let subject = Subject::Launch(call.program.clone(), call.dimensions);
             self.timeline

@@ -4,7 +4,7 @@
 //! rest: to find its `fit`, it is given a place for its reducers (`reduction`), checked against the device
 //! (`geometry`), compiled or found compiled (`program`), given its `memory`, and put on its queue's `timeline`, which
 //! hands it to a `driver` and follows it until it has finished. The other commands, in `submit`, take the last two
-//! steps. A `graph` keeps commands, to submit them many times.
+//! steps. A `graph` keeps commands, to submit them many times. A command's `failure` follows its data to whoever reads.
 
 mod aspect;
 mod call;
@@ -17,7 +17,10 @@ mod discovery;
 mod driver;
 mod dump;
 mod error;
+mod exit;
+mod failure;
 mod fit;
+mod fork;
 mod geometry;
 mod graph;
 mod immediate;
@@ -30,6 +33,7 @@ mod program;
 mod queue;
 mod recent;
 mod reduction;
+mod setting;
 mod slots;
 mod spirv;
 mod submit;
@@ -54,4 +58,10 @@ pub use timeline::{Event, EventFuture, Profile, joined};
 /// Locks a mutex whose data is valid between any two statements, so that a panic elsewhere does not matter.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// Runs the program's code on a thread that has to go on, and gives nothing if that panics.
+fn contain<T>(work: impl FnOnce() -> T) -> Option<T> {
+    // Dropping the payload could panic again.
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(std::mem::forget).ok()
 }

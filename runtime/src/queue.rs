@@ -1,11 +1,13 @@
 //! Queues, and the choice of a device for one.
 
 use std::sync::Arc;
+use std::{mem, thread};
 
 use sycl_rs_codegen::quote::Indexing;
 
+use crate::failure::UNNOTICED;
 use crate::fit::Fit;
-use crate::graph::Recording;
+use crate::graph::{Hold, Recording};
 use crate::timeline::Timeline;
 use crate::{Aspect, Command, Device, ErrorKind, Range, Result, discovery};
 
@@ -15,6 +17,7 @@ pub struct Queue {
     pub(crate) timeline: Arc<Timeline>,
     /// With one, it keeps its commands for a graph. The timeline is then another queue's.
     pub(crate) recording: Option<Recording>,
+    pub(crate) hold: Arc<Hold>,
 }
 
 /// The sizes with which a device runs a kernel.
@@ -41,13 +44,17 @@ impl KernelInfo {
 impl Queue {
     /// A queue on a device.
     pub fn on(device: Device) -> Result<Self> {
-        Ok(Self { timeline: Timeline::new(device.physical, false)?, device, recording: None })
+        Self::new(device, false)
+    }
+
+    fn new(device: Device, is_timed: bool) -> Result<Self> {
+        Ok(Self { timeline: Timeline::new(device.physical, is_timed)?, device, recording: None, hold: Arc::default() })
     }
 
     /// One that times its commands.
     pub fn profiling(device: Device) -> Result<Self> {
         device.require(Aspect::QueueProfiling, || "a profiling queue is wanted".into())?;
-        Ok(Self { timeline: Timeline::new(device.physical, true)?, device, recording: None })
+        Self::new(device, true)
     }
 
     /// A queue on the best device that has all these aspects.
@@ -76,6 +83,7 @@ impl Queue {
 
     /// Only a driver knows whether a kernel leaves room for a large group, so this compiles it for ever smaller ones.
     pub fn kernel_info(&self, indexing: Indexing, command: &Command) -> Result<KernelInfo> {
+        self.timeline.confirm_usable()?;
         let fixed = if indexing == Indexing::Single { Some([1; 3]) } else { command.options.work_group() };
         let mut group = fixed.unwrap_or([1, 1, self.device.max_work_group_size()]);
         loop {
@@ -95,16 +103,25 @@ impl Queue {
     /// Blocks until all commands so far have finished, and returns the first failure not yet reported.
     pub fn wait(&self) -> Result<()> {
         self.refuse_to_record("a wait")?;
-        self.timeline.finish();
+        self.timeline.finish()?;
         self.timeline.take_failures().report()
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if self.recording.is_none() {
-            self.timeline.close();
-            self.timeline.take_failures().print_unnoticed();
+        if self.timeline.is_inherited() {
+            return mem::forget(self.timeline.clone());
+        }
+        if self.recording.is_some() {
+            return;
+        }
+        self.timeline.close();
+        let failures = self.timeline.take_failures();
+        if thread::panicking() {
+            failures.print_unnoticed();
+        } else if let Err(error) = failures.unnoticed() {
+            panic!("{UNNOTICED}: {error}");
         }
     }
 }

@@ -1,16 +1,18 @@
 //! Where a stream's launches leave their [faults](sycl_rs_codegen::fault).
-//! Each has a slot, which is a flag and a record.
+//! Each has a slot, which is a flag and a record, and an operation of several kernels has as many slots in a row.
 
 use sycl_rs_codegen::fault::{RECORD_WORDS, Record};
 
-/// The number of operations that a stream can have under way.
-pub(crate) const SLOTS: usize = 1024;
+/// The most slots of one operation.
+pub(crate) const MAX_ROW: usize = 512;
+/// The most slots that a stream has in use. They are used in turn.
+pub(crate) const RING: usize = SLOTS - MAX_ROW;
+/// The number of slots that a stream has. Those past the ring let a row run over its end.
+pub(crate) const SLOTS: usize = 2048;
 /// The size of a flag.
 pub(crate) const FLAG: usize = size_of::<u32>();
 /// The size of a record.
 pub(crate) const RECORD: usize = size_of::<Record>();
-/// The size of a flag and a record that follows it.
-pub(crate) const REPORT: usize = FLAG.next_multiple_of(align_of::<Record>()) + RECORD;
 
 /// Takes a record out of its slot, if an item has written it.
 ///

@@ -23,8 +23,8 @@ impl Queue {
         uses: impl Iterator<Item = (Borrow<'a>, Place)> + Clone,
         add: impl FnOnce(&[End], Dependencies) -> Result<Arc<Operation>>,
     ) -> Result<Event> {
-        refuse_while_recording()?;
-        self.timeline.make_room();
+        self.admit()?;
+        self.timeline.make_room()?;
         let (mut ends, mut after) = (SmallVec::<[End; 8]>::new(), Dependencies::default());
         let mut loans = Loans::new(Holder::Program);
         for ((region, access), place) in uses.clone() {
@@ -34,6 +34,13 @@ impl Queue {
         let operation = add(&ends, after)?;
         uses.for_each(|((region, access), place)| region.note(place, access, &operation));
         Ok(Event::of(operation))
+    }
+
+    /// Waits until a command can be submitted without going missing from a graph, or fails.
+    pub(crate) fn admit(&self) -> Result<()> {
+        self.timeline.confirm_usable()?;
+        refuse_while_recording()?;
+        self.hold.pass()
     }
 
     pub(crate) fn place(&self) -> Place {
@@ -118,7 +125,7 @@ impl Queue {
             _ => unreachable!("it is no kind of memory"),
         };
         self.device.require(aspect, || format!("`malloc_{name}` is called"))?;
-        self.timeline.make_room();
+        self.timeline.make_room()?;
         Region::at_home(&self.timeline, kind, len, stride)
     }
 }

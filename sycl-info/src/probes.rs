@@ -154,6 +154,8 @@ fn panic(queue: &Queue) -> Result<bool> {
     queue.parallel_for(ITEMS + 1, lambda!(|item: Item| out[item.id()] = item.id()))?;
     match queue.wait() {
         Ok(()) => Ok(false),
-        Err(error) => Ok(error.panic().ok_or(error.clone())?.item == [ITEMS] && holds(&out, |i| i)?),
+        Err(error) => {
+            Ok(error.panic().ok_or(error.clone())?.item == [ITEMS] && out.salvage()?.into_iter().eq(0..ITEMS))
+        }
     }
 }

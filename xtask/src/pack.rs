@@ -12,7 +12,7 @@ pub(crate) const LLVM: &str = "libLLVM.so";
 pub(crate) const PROGRAMS: &str = "programs.tar.xz";
 pub(crate) const SUITES: [(&str, bool); 2] = [("suite-checked", true), ("suite-wrapping", false)];
 /// The other test programs that have a use for a GPU.
-pub(crate) const TESTS: [&str; 5] = ["programs", "kernels", "memory", "cache", "neurons"];
+pub(crate) const TESTS: [&str; 6] = ["programs", "kernels", "process", "memory", "cache", "neurons"];
 /// The example `neurons` itself.
 const SIMULATOR: &str = "simulator";
 /// The example that needs the CUDA toolkit.

@@ -24,7 +24,7 @@ const SHARING: [&str; 9] = [
 const LARGE: [&str; 3] = ["any_length_and_type", "float_scans_have", "a_panic_stops_only"];
 
 /// These keep the GPU busy on purpose. `memcheck` runs one kernel at a time, so all others would wait for minutes.
-const LONG: [&str; 2] = ["exits::", "overtake"];
+const LONG: [&str; 1] = ["overtake"];
 
 pub(crate) fn run(steps: &[&str]) -> Result {
     if !steps.iter().all(|step| ["test", "memcheck", "racecheck", "synccheck", "bench"].contains(step)) {

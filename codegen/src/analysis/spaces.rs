@@ -32,30 +32,7 @@ impl<'k> Spaces<'k> {
     pub(crate) const STORED: Var = Var { id: u32::MAX, ty: Scalar::Ptr };
 
     pub(crate) fn of(kernel: &'k Kernel) -> Self {
-        let mut flows: Vec<(Var, Value)> = Vec::new();
-        let incoming = |node: &'k Labelled| {
-            let jumps = node.body.jumps_to(node.label).into_iter();
-            jumps.flat_map(|args| node.params.iter().copied().zip(args.iter().copied()))
-        };
-        kernel.body.visit(&mut |region| {
-            for stmt in &region.stmts {
-                match stmt {
-                    Stmt::Inst(inst) => match (inst.op, inst.result) {
-                        (Op::Store, _) => flows.push((Self::STORED, inst.args[1])),
-                        (Op::Load(_), Some(result)) => flows.push((result, Self::STORED.into())),
-                        (_, Some(result)) => flows.extend(inst.args.iter().map(|&arg| (result, arg))),
-                        _ => {}
-                    },
-                    Stmt::Block(block) => flows.extend(incoming(block)),
-                    Stmt::If(..) => {}
-                }
-            }
-            if let Exit::Loop(node, first) = &region.exit {
-                flows.extend(node.params.iter().copied().zip(first.iter().copied()).chain(incoming(node)));
-            }
-        });
-        flows.retain(|(to, from)| to.ty == Scalar::Ptr && from.ty() == Scalar::Ptr);
-
+        let flows = address_flows(kernel);
         let mut spaces = Self { kernel, vars: FxHashMap::default() };
         for param in &kernel.params {
             let space = match param.source {
@@ -125,18 +102,51 @@ impl<'k> Spaces<'k> {
     }
 }
 
+/// Each variable that holds an address, with each address that it may be made from.
+pub(super) fn address_flows<'k>(kernel: &'k Kernel) -> Vec<(Var, Value)> {
+    let mut flows: Vec<(Var, Value)> = Vec::new();
+    let incoming = |node: &'k Labelled| {
+        let jumps = node.body.jumps_to(node.label).into_iter();
+        jumps.flat_map(|args| node.params.iter().copied().zip(args.iter().copied()))
+    };
+    kernel.body.visit(&mut |region| {
+        for stmt in &region.stmts {
+            match stmt {
+                Stmt::Inst(inst) => match (inst.op, inst.result) {
+                    (Op::Store, _) => flows.push((Spaces::STORED, inst.args[1])),
+                    (Op::Load(_), Some(result)) => flows.push((result, Spaces::STORED.into())),
+                    (_, Some(result)) => flows.extend(inst.args.iter().map(|&arg| (result, arg))),
+                    _ => {}
+                },
+                Stmt::Block(block) => flows.extend(incoming(block)),
+                Stmt::If(..) => {}
+            }
+        }
+        if let Exit::Loop(node, first) = &region.exit {
+            flows.extend(node.params.iter().copied().zip(first.iter().copied()).chain(incoming(node)));
+        }
+    });
+    flows.retain(|(to, from)| to.ty == Scalar::Ptr && from.ty() == Scalar::Ptr);
+    flows
+}
+
 impl Kernel {
     /// For each parameter, whether a back end may declare that nothing but this item accesses what it points to.
     ///
     /// Other items do write a writable buffer, and a compiler that was told otherwise would keep a value in a register
     /// across a barrier. But without any way to synchronise, no item can rely on seeing those writes.
     pub(crate) fn unaliased_params(&self) -> impl Iterator<Item = bool> {
-        let flag = self.fault_flag();
+        let mut flags = Vec::from_iter(self.fault_flag());
+        self.body.for_each_inst(|inst| {
+            if matches!(inst.op, Op::Offset(_)) && flags.first() == inst.args.first() {
+                flags.extend(inst.result.map(Value::from));
+            }
+        });
         // LLVM 22 also crashes on an atomic load from a `noalias` buffer that the kernel never writes.
         let synchronises = |inst: &Inst| {
             inst.op.scope().is_some()
                 || matches!(inst.op, Op::Ptx(_))
-                || inst.op.is_atomic() && Some(inst.args[0]) != flag
+                || inst.op.is_atomic() && !flags.contains(&inst.args[0])
         };
         let is_alone = !self.body.any_inst(synchronises);
         self.params.iter().map(move |param| match param.source {

@@ -319,6 +319,21 @@ impl Kernel {
         self.body.any_inst(|inst| inst.op.scope() == Some(Scope::WorkGroup))
     }
 
+    /// The number of its fault flags and records: one for each of the kernels that it was fused from.
+    pub fn fault_slots(&self) -> usize {
+        self.stages.len().max(1)
+    }
+
+    /// Which of those a site belongs to.
+    pub(crate) fn stage_of(&self, site: u32) -> usize {
+        self.stages.iter().rposition(|&(first, _)| first <= site as usize).unwrap_or(0)
+    }
+
+    /// Whether any item may panic. It is known once the passes have run.
+    pub fn can_panic(&self) -> bool {
+        self.params.iter().any(|param| param.source == Source::FaultRecord)
+    }
+
     pub(crate) fn fault_flag(&self) -> Option<Value> {
         self.params.iter().find(|param| param.source == Source::FaultFlag).map(|param| param.var.into())
     }

@@ -70,6 +70,9 @@ fn toolchain_libraries(sysroot: &Path) -> Vec<PathBuf> {
 }
 
 fn open(path: &Path) -> Result<Llvm, String> {
+    if cfg!(target_feature = "crt-static") {
+        return Err("a program that is linked statically cannot open it".into());
+    }
     // SAFETY: opening runs the library's initialisers. It is one that the user or the toolchain has put there.
     let library = unsafe { Library::new(path) }.map_err(|error| {
         std::error::Error::source(&error).map_or_else(|| format!("{}: {error}", path.display()), ToString::to_string)

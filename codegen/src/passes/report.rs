@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::fault::Record;
 use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Op, Region, Scalar, Source};
 use crate::ir::{Stmt, Value};
 
@@ -14,7 +15,7 @@ pub(super) fn expand_faults(kernel: &mut Kernel) {
     kernel.replace_insts(|ir, inst| {
         let Op::Fault(_) = inst.op else { return false };
         let words = words(ir, inst);
-        record(ir, &words);
+        record(ir, inst, &words);
         true
     });
 }
@@ -47,7 +48,7 @@ fn merge_checks(ir: &mut Builder, stmts: Vec<Stmt>) {
     let mut batch = Batch::default();
     for stmt in stmts {
         if let Some(check) = Check::from(&stmt) {
-            if !batch.admits(&check) {
+            if !batch.admits(ir.kernel, &check) {
                 std::mem::take(&mut batch).emit(ir);
             }
             batch.checks.push(check);
@@ -73,12 +74,14 @@ impl Batch {
         values.iter().any(|value| self.held_results.contains(value))
     }
 
-    fn admits(&self, check: &Check) -> bool {
+    fn admits(&self, kernel: &Kernel, check: &Check) -> bool {
         let goes_alike = |first: &Check| match (&first.exit, &check.exit) {
             (Exit::Jump(a, x), Exit::Jump(b, y)) => (a, x) == (b, y),
             exits => matches!(exits, (Exit::Abort, Exit::Abort)),
         };
-        self.checks.first().is_none_or(goes_alike)
+        self.checks
+            .first()
+            .is_none_or(|first| goes_alike(first) && stage(kernel, &first.fault) == stage(kernel, &check.fault))
             && !self.holds_any(&[check.failed])
             && !self.holds_any(&check.fault.args)
     }
@@ -97,7 +100,7 @@ impl Batch {
                     }
                 }
             }
-            record(ir, &first);
+            record(ir, &last.fault, &first);
             last.exit.clone()
         });
         ir.push(Stmt::If(any, body));
@@ -113,12 +116,19 @@ pub(super) fn words(ir: &mut Builder, inst: &Inst) -> Vec<Value> {
     std::iter::once((u64::from(site) + 1).into()).chain(operands).collect()
 }
 
-fn record(ir: &mut Builder, words: &[Value]) {
-    let flag = ir.kernel.param(Source::FaultFlag, Scalar::Ptr);
+fn stage(kernel: &Kernel, fault: &Inst) -> u64 {
+    let Op::Fault(site) = fault.op else { unreachable!("nothing else is passed") };
+    kernel.stage_of(site) as u64
+}
+
+fn record(ir: &mut Builder, fault: &Inst, words: &[Value]) {
+    let (stage, flags) = (stage(ir.kernel, fault), ir.kernel.param(Source::FaultFlag, Scalar::Ptr));
+    let flag = ir.advance(flags, stage * Scalar::U32.size());
     let raised = ir.value(Op::Atomic(AtomicOp::Swap), &[flag, 1_u32.into()]);
     let is_first = ir.compare(CompareOp::Eq, raised, 0_u32);
     ir.when(is_first, |ir| {
-        let record = ir.kernel.param(Source::FaultRecord, Scalar::Ptr);
+        let records = ir.kernel.param(Source::FaultRecord, Scalar::Ptr);
+        let record = ir.advance(records, stage * size_of::<Record>() as u64);
         let local = ir.id(Id::Local);
         let head = [words[0], ir.convert(local, Scalar::U64)];
         store_words(ir, record, &[&head, &words[1..]].concat());

@@ -24,7 +24,6 @@ fn program() {
         println!("chose {}", queue.device().backend());
         let of_rank = |rank| Queue::for_rank(rank).map(|queue| queue.device().name().to_owned());
         println!("ranks have {}.", (0..4).map(of_rank).collect::<sycl_rs::Result<String>>()?);
-        let at = usize::from(env::var_os("OUT_OF_BOUNDS").is_some());
         match env::var("ITEMS").map(|items| items.parse().unwrap()) {
             Ok(items) => queue.parallel_for(items, fill(&mut Buffer::zeroed(items))),
             Err(_) if env::var_os("BARRIER").is_some() => {
@@ -45,7 +44,7 @@ fn program() {
                 value.set(2);
                 queue.replay(&graph)
             }
-            Err(_) => queue.single_task(lambda!(|| x[at] = 1)),
+            Err(_) => queue.single_task(lambda!(|| x[0] = 1)),
         }
     };
     match run() {
@@ -195,8 +194,8 @@ fn ptx_has_the_name_and_the_lines_of_the_rust() {
 }
 
 #[test]
-fn a_panic_that_nothing_waits_for_is_printed() {
-    says(&[("SYCL_RS_DEVICE", "check"), ("OUT_OF_BOUNDS", "1")], &["a queue was dropped", "the index is 1"]);
+fn a_device_can_be_named_in_any_case_and_with_spaces() {
+    says(&[("SYCL_RS_DEVICE", " Check : 0\r\n")], &["chose check", "launched"]);
 }
 
 #[test]

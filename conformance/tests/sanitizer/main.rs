@@ -12,12 +12,13 @@ use std::fs;
 
 use sycl_rs::{CheckOptions, Device, Error, ErrorKind, Event, Hazard, Occurrence, Queue, Result};
 
-fn queue_with(options: CheckOptions) -> Queue {
-    Queue::on(&Device::check(&options).unwrap()).unwrap()
+/// The queue is never dropped, so that a test can ask an event for a failure after the statement that has launched.
+fn queue_with(options: CheckOptions) -> &'static Queue {
+    Box::leak(Box::new(Queue::on(&Device::check(&options).unwrap()).unwrap()))
 }
 
 /// A queue whose sub-groups have 4 lanes.
-fn queue() -> Queue {
+fn queue() -> &'static Queue {
     queue_with(CheckOptions::new().sub_group_sizes(&[4]))
 }
 

@@ -158,12 +158,13 @@ fn the_variable_has_the_same_settings() {
         ("without=Fp64+Atomic64,local_memory_size=32K,max_buffer_size=1G", "[false, false] [1024, 32768, 1073741824]"),
         ("width=8", "SYCL_RS_CHECK=width=8: `width=8` is no setting; expected `name=value`"),
         ("sanitize", "`sanitize` is no setting"),
-        ("sanitize=0", "`0` is neither `true` nor `false`"),
-        ("without=Fp65", "`Fp65` is no aspect"),
+        (" Sanitize = OFF , MAX_BUFFER_SIZE=2 MiB ", "[1024, 65536, 2097152] Ok(())"),
+        ("sanitize=2", "`2` is neither `true` nor `false`"),
+        ("without=Fp65", "`fp65` is no aspect"),
         ("sub_group_sizes=8+", "`` is no number"),
         ("sub_group_sizes=7", "`sub_group_sizes` is [7]"),
-        ("local_memory_size=32KB", "`32KB` is no size"),
-        ("max_buffer_size=99999999999G", "`99999999999G` is no size"),
+        ("local_memory_size=32X", "`32x` is no size"),
+        ("max_buffer_size=99999999999G", "`99999999999g` is no size"),
     ] {
         child_says(NAME, &[("DESCRIBE", "1"), ("SYCL_RS_DEVICE", "check"), ("SYCL_RS_CHECK", variable)], &[text]);
     }

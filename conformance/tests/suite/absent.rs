@@ -123,7 +123,7 @@ fn a_loop_of_barriers_ends_when_everyone_has_panicked() {
         let mut x = Buffer::zeroed(100);
         queue.parallel_for(NdRange::new(40, 40), endless(&mut x))?;
         refused(queue.wait(), Panic, &["the len is 100"]);
-        assert_eq!(x.to_vec()?, [1; 100]);
+        assert_eq!(x.salvage()?, [1; 100]);
         Ok(())
     });
 }

@@ -159,7 +159,8 @@ fn what_a_replay_could_not_repeat_is_refused() {
             refused(written.to_vec(), Recording, &["being recorded"]);
             refused(read.copy_from_slice(&[2]), Recording, &["being recorded"]);
             refused(outer.fill(&mut Buffer::zeroed(1), 2), Recording, &["that `record` gives"]);
-            let elsewhere = thread::scope(|scope| scope.spawn(|| outer.fill(&mut read, 2)).join().unwrap());
+            let fill = || Queue::on(outer.device())?.fill(&mut read, 2);
+            let elsewhere = thread::scope(|scope| scope.spawn(fill).join().unwrap());
             refused(elsewhere, Busy, &["another thread is recording"]);
             refused(queue.parallel_for(NdRange::new(3, 2), lambda!(|_item: NdItem| {})), InvalidLaunch, &["multiple"]);
             assert_eq!(read.to_vec()?, [1]);
@@ -172,6 +173,57 @@ fn what_a_replay_could_not_repeat_is_refused() {
         refused(Queue::on(&Device::check(&CheckOptions::new())?)?.replay(&graph), InvalidLaunch, &["recorded for"]);
         outer.replay(&graph)?;
         assert_eq!(written.to_vec()?, [1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_replay_is_refused_once_what_the_recording_has_read_has_changed() {
+    each_device(|queue| {
+        let (mut x, mut digit, mut settings) = (Buffer::zeroed(1), Variable::new(1), Buffer::from([2, 0]));
+        let appending =
+            |queue: &Queue, digit, x: &mut Span<u32>| queue.parallel_for(1, append(&Variable::new(digit), x));
+        let by_variable = queue.record(|queue| appending(queue, digit.get(), &mut x))?;
+        let by_buffer = queue.record(|queue| appending(queue, settings.slice(..1).read()?[0], &mut x))?;
+        let both = queue.record(|queue| queue.replay(&by_variable).and(queue.replay(&by_buffer)))?;
+        queue.fill(&mut settings.slice_mut(1..), 9)?;
+        queue.replay(&both)?;
+
+        digit.set(5);
+        for graph in [&by_variable, &both] {
+            refused(queue.replay(graph), Recording, &["`Variable`", "has changed"]);
+        }
+        digit.set(1);
+        queue.replay(&both)?;
+        queue.fill(&mut settings, 3)?;
+        for graph in [&by_buffer, &both] {
+            refused(queue.replay(graph), Recording, &["a buffer that was read"]);
+        }
+        assert_eq!(x.to_vec()?, [1212]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_thread_that_shares_the_queue_waits_for_the_recording_and_a_helper_is_refused() {
+    each_device(|outer| {
+        let (digit, mut x, mut y) = (Variable::new(1), Buffer::zeroed(1), Buffer::zeroed(1));
+        let graph = thread::scope(|scope| {
+            let (mut own, mut sharer) = (Some(&mut y), None);
+            let graph = outer.record(|queue| {
+                sharer = sharer.take().or(own.take().map(|y| scope.spawn(|| outer.fill(y, 7))));
+                thread::scope(|scope| scope.spawn(|| queue.parallel_for(1, append(&digit, &mut x))).join().unwrap())
+            });
+            sharer.unwrap().join().unwrap().and(graph)
+        })?;
+        outer.replay(&graph)?;
+
+        let helper = |_: &Queue| {
+            let submit = || refused(outer.parallel_for(1, append(&digit, &mut x)), Recording, &["another thread"]);
+            Ok(thread::scope(|scope| scope.spawn(submit).join().unwrap()))
+        };
+        refused(outer.record(helper), Recording, &["another thread", "that `record` gives"]);
+        assert_eq!((x.to_vec()?, y.to_vec()?), (vec![1], vec![7]));
         Ok(())
     });
 }
@@ -358,7 +410,7 @@ fn of_many_launches_the_first_that_panics_is_reported_and_all_run() {
             }
         }
         refused(queue.wait(), Panic, &["tick 33 fails"]);
-        assert_eq!(count.to_vec()?, [6600]);
+        assert_eq!(count.salvage()?, [6600]);
         Ok(())
     });
 }

@@ -13,7 +13,7 @@ mod control_flow;
 mod data;
 mod events;
 mod exchanges;
-mod exits;
+mod failures;
 mod functions;
 mod fusion;
 mod graphs;

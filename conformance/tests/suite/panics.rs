@@ -83,7 +83,7 @@ fn many_items_panic_and_one_is_reported_whole() {
 }
 
 #[test]
-fn an_event_always_tells_and_the_queue_or_a_read_tells_once() {
+fn an_event_always_tells_and_the_queue_tells_what_no_read_has() {
     each_device(|queue| {
         let (mut x, mut unrelated) = (Buffer::from([0, 0]), Buffer::from([0, 0]));
         let failed = queue.single_task(store(2, &mut x))?;
@@ -92,14 +92,13 @@ fn an_event_always_tells_and_the_queue_or_a_read_tells_once() {
 
         refused(failed.wait(), Panic, &["the len is 2 but the index is 2"]);
         refused(x.to_vec(), Panic, &["the index is 2"]);
-        assert_eq!(x.to_vec()?, [0, 0]);
         queue.wait()?;
         refused(failed.wait(), Panic, &["the index is 2"]);
 
         queue.single_task(store(3, &mut x))?;
         queue.single_task(store(0, &mut x))?;
         refused(queue.wait(), Panic, &["the index is 3"]);
-        assert_eq!(x.to_vec()?, [1, 0]);
+        assert_eq!(x.salvage()?, [1, 0]);
         Ok(())
     });
 }
@@ -137,7 +136,7 @@ fn an_item_stores_nothing_after_its_panic() {
         let (mut out, mut count) = (Buffer::zeroed(8), Buffer::zeroed(1));
         queue.parallel_for(NdRange::new(8, 8), stages(&mut out, &mut count))?;
         refused(queue.wait(), Panic, &["work-item 3"]);
-        assert_eq!((out.to_vec()?, count.to_vec()?), (vec![2, 2, 2, 1, 2, 2, 2, 2], vec![7]));
+        assert_eq!((out.salvage()?, count.salvage()?), (vec![2, 2, 2, 1, 2, 2, 2, 2], vec![7]));
         Ok(())
     });
 }
@@ -156,7 +155,7 @@ fn a_load_that_starts_early_keeps_its_place_among_the_checks() {
             let mut out = Buffer::zeroed(3);
             queue.parallel_for(3, gather(&Buffer::from([1, 0, last_key]), &table, &x, &mut out))?;
             crate::refused(queue.wait(), sycl_rs::ErrorKind::Panic, &[words]);
-            assert_eq!(out.to_vec()?, [21, 12, 0]);
+            assert_eq!(out.salvage()?, [21, 12, 0]);
         }
         Ok(())
     });

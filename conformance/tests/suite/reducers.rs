@@ -179,8 +179,8 @@ fn a_panic_stops_only_its_own_item() {
             let (mut bins, mut total, mut done) = (Buffer::zeroed(len), Buffer::zeroed(1), Buffer::zeroed(n));
             queue.parallel_for(n, count(&mut bins, &mut total, &mut done))?;
             refused(queue.wait(), ErrorKind::Panic, &["assertion failed"]);
-            assert_eq!([bins.to_vec()?[0], total.to_vec()?[0]], [n as u32; 2]);
-            assert!(done.to_vec()?.iter().enumerate().all(|(i, &done)| done != i.is_multiple_of(4096)));
+            assert_eq!([bins.salvage()?[0], total.salvage()?[0]], [n as u32; 2]);
+            assert!(done.salvage()?.iter().enumerate().all(|(i, &done)| done != i.is_multiple_of(4096)));
         }
         Ok(())
     });

@@ -1,4 +1,5 @@
 //! Random commands from eight threads, over several queues and all devices, against a sequential model.
+//! Some of the kernels panic, and the model knows which elements that spoils.
 //!
 //! Each buffer lies behind a lock with its model. A thread holds the locks only while it submits, so the model gets
 //! each command in the order that the borrows give, while the devices run far behind.
@@ -15,6 +16,8 @@ const THREADS: u64 = 8;
 const STEPS: usize = 400;
 const BUFFERS: usize = 6;
 const LEN: usize = 96;
+/// The salt with which a kernel panics, after it has done its work.
+const FATAL: u64 = 13;
 
 #[device]
 fn mix(old: u64, input: u64, salt: u64) -> u64 {
@@ -24,6 +27,7 @@ fn mix(old: u64, input: u64, salt: u64) -> u64 {
 #[kernel]
 fn mix_all(item: Item, salt: u64, from: &[u64], to: &mut [u64]) {
     to[item.id()] = mix(to[item.id()], from[item.id()], salt);
+    assert!(salt != FATAL || item.id() != 0);
 }
 
 fn mix_on_host(salt: u64, from: &[u64], to: &mut [u64]) {
@@ -33,6 +37,7 @@ fn mix_on_host(salt: u64, from: &[u64], to: &mut [u64]) {
 struct Twin {
     buffer: Buffer<u64>,
     model: Vec<u64>,
+    spoiled: [bool; LEN],
 }
 
 struct Dice(Random);
@@ -60,8 +65,13 @@ impl Dice {
                 Buffer::from(&model)
             }
         };
-        Ok(Twin { buffer, model })
+        Ok(Twin { buffer, model, spoiled: [false; LEN] })
     }
+}
+
+/// Lets a kernel's panic pass, and no other error.
+fn allowing_panics(outcome: Result<()>) -> Result<()> {
+    outcome.or_else(|error| if error.panic().is_some() { Ok(()) } else { Err(error) })
 }
 
 fn step(dice: &mut Dice, queues: &[Queue], twins: &[RwLock<Twin>], latest: &mut Event) -> Result<()> {
@@ -73,36 +83,45 @@ fn step(dice: &mut Dice, queues: &[Queue], twins: &[RwLock<Twin>], latest: &mut 
     let whole = &mut *twins[target].write().unwrap();
     let source = early.unwrap_or_else(|| twins[source].read().unwrap());
 
-    let (from, from_model) = (source.buffer.slice(read.clone()), &source.model[read]);
-    let (mut to, to_model) = (whole.buffer.slice_mut(written.clone()), &mut whole.model[written]);
-    match dice.below(20) {
+    let (from, from_model) = (source.buffer.slice(read.clone()), &source.model[read.clone()]);
+    let (mut to, to_model) = (whole.buffer.slice_mut(written.clone()), &mut whole.model[written.clone()]);
+    let (is_from_spoiled, to_spoiled) = (source.spoiled[read].contains(&true), &mut whole.spoiled[written]);
+    let is_spoiled = is_from_spoiled || to_spoiled.contains(&true);
+    match dice.below(22) {
         0..8 => {
+            let salt = if salt % 32 == 0 { FATAL } else { salt };
             *latest = queue.parallel_for(to.len(), mix_all(salt, &from, &mut to))?;
             mix_on_host(salt, from_model, to_model);
+            to_spoiled.fill(is_spoiled || salt == FATAL);
         }
         8..11 => {
             queue.copy(&from, &mut to)?;
             to_model.copy_from_slice(from_model);
+            to_spoiled.fill(is_from_spoiled);
         }
         11 => {
             queue.host_task_with((&from, &mut to), move |(from, to)| mix_on_host(salt, from, to))?;
-            mix_on_host(salt, from_model, to_model);
+            if is_spoiled { to_spoiled.fill(true) } else { mix_on_host(salt, from_model, to_model) }
         }
+        12 if is_spoiled => assert!(from.read().and(to.write()).is_err()),
         12 => {
             mix_on_host(salt, &from.read()?, &mut to.write()?);
             mix_on_host(salt, from_model, to_model);
         }
-        13 => {
+        13 | 20 | 21 => {
             to_model.fill(salt);
+            to_spoiled.fill(false);
             if salt % 2 == 0 { to.copy_from_slice(to_model) } else { queue.fill(&mut to, salt).map(drop) }?;
         }
+        14 if is_from_spoiled => assert!(from.to_vec().is_err() && from.salvage()? == from_model),
         14 => assert_eq!(from.to_vec()?, from_model),
         15 => *latest = queue.depends_on(latest).and(queue.prefetch(&from))?,
-        16 => if salt % 4 == 0 { queue.wait() } else { latest.wait() }?,
+        16 => allowing_panics(if salt % 4 == 0 { queue.wait() } else { latest.wait() })?,
         17 => {
             let brief = Queue::on(queue.device())?;
             *latest = brief.parallel_for(to.len(), mix_all(salt, &from, &mut to))?;
             mix_on_host(salt, from_model, to_model);
+            to_spoiled.fill(is_spoiled);
         }
         // The old buffer is dropped while a kernel reads it, and what it held lives on in the new one.
         _ => {
@@ -110,6 +129,7 @@ fn step(dice: &mut Dice, queues: &[Queue], twins: &[RwLock<Twin>], latest: &mut 
             let mut new = dice.twin(queue)?;
             queue.parallel_for(LEN, mix_all(salt, &whole.buffer, &mut new.buffer))?;
             mix_on_host(salt, &whole.model, &mut new.model);
+            new.spoiled.fill(whole.spoiled.contains(&true));
             *whole = new;
         }
     }
@@ -130,8 +150,9 @@ fn random_commands_match_a_sequential_model() {
             }
         });
         for twin in twins.iter().map(|twin| twin.read().unwrap()) {
-            assert_eq!(twin.buffer.to_vec()?, twin.model);
+            assert_eq!(twin.buffer.salvage()?, twin.model);
+            assert_eq!(std::array::from_fn(|at| twin.buffer.slice(at..=at).to_vec().is_err()), twin.spoiled);
         }
-        queues.iter().try_for_each(Queue::wait)
+        queues.iter().map(Queue::wait).try_for_each(allowing_panics)
     });
 }

@@ -4,8 +4,8 @@ mod hazard;
 mod options;
 mod variable;
 
+use std::slice;
 use std::sync::Mutex;
-use std::{env, slice};
 
 pub use hazard::{Hazard, Occurrence};
 pub use options::CheckOptions;
@@ -19,12 +19,11 @@ use crate::discovery::{Candidates, Obstacle};
 use crate::driver::{Driver, Executable, Launch, Param, Stream, own};
 use crate::dump::Dump;
 use crate::error::compile_error;
-use crate::immediate::{FaultSlot, Immediate};
-use crate::{Device, Error, ErrorKind, Result, lock};
+use crate::immediate::{Faults, Immediate};
+use crate::{Device, Error, ErrorKind, Result, lock, setting};
 
 pub(crate) fn discover() -> Result<Candidates, Obstacle> {
-    let text = env::var_os("SYCL_RS_CHECK").unwrap_or_default();
-    let text = text.to_string_lossy();
+    let text = setting::words("SYCL_RS_CHECK").unwrap_or_default();
     let device = variable::parse(&text).and_then(|options| physical(&options));
     Ok(vec![device.map_err(|why| Obstacle::new(format!("SYCL_RS_CHECK={text}: {why}"), "Correct it or unset it"))])
 }
@@ -82,9 +81,10 @@ impl Driver for Check {
     }
 }
 
-fn interpret(launch: &Launch, fault: &mut FaultSlot) -> Result<()> {
-    let (mut flag, mut record) = (fault.flag.to_le_bytes(), fault.record.map(u64::to_le_bytes));
-    let mut buffers = vec![Buffer::Write(&mut flag), Buffer::Write(record.as_flattened_mut())];
+fn interpret(launch: &Launch, faults: &mut Faults) -> Result<()> {
+    let (flags, records) = (&mut faults.flags[..launch.slots], faults.records[..launch.slots].as_flattened_mut());
+    let mut buffers =
+        vec![Buffer::Write(bytemuck::cast_slice_mut(flags)), Buffer::Write(bytemuck::cast_slice_mut(records))];
     let mut add = |buffer| {
         buffers.push(buffer);
         Argument::Buffer(buffers.len() - 1)
@@ -104,7 +104,7 @@ fn interpret(launch: &Launch, fault: &mut FaultSlot) -> Result<()> {
     let found = program
         .run(interpreter::Launch { groups, local_memory, arguments, buffers: &mut buffers })
         .map_err(compile_error)?;
-    let hazard = found.map(|found| hazard::report(program.name(), found));
-    *fault = FaultSlot { flag: u32::from_le_bytes(flag), record: record.map(u64::from_le_bytes), hazard };
+    // An earlier part of the same launch may have found one.
+    faults.hazard = faults.hazard.take().or(found.map(|found| hazard::report(program.name(), found)));
     Ok(())
 }

@@ -1,7 +1,8 @@
-//! Reads `SYCL_RS_CHECK`, such as `sub_group_sizes=8+16,without=Fp64,local_memory_size=32K`.
+//! Reads `SYCL_RS_CHECK`, such as `sub_group_sizes=8+16,without=Fp64,local_memory_size=32K`, in lower case.
 
 use super::CheckOptions;
 use crate::Aspect;
+use crate::setting::{bytes, switch};
 
 const EXPECTED: &str = "expected `name=value` between commas, where the names are `sanitize`, `without`, \
                         `sub_group_sizes`, `max_work_group_size`, `local_memory_size` and `max_buffer_size`";
@@ -15,7 +16,9 @@ fn apply(options: CheckOptions, setting: &str) -> Result<CheckOptions, String> {
     let (name, value) = setting.split_once('=').ok_or_else(unknown)?;
     let (value, list) = (value.trim(), value.split('+').map(str::trim));
     Ok(match name.trim() {
-        "sanitize" => options.sanitize(value.parse().map_err(|_| format!("`{value}` is neither `true` nor `false`"))?),
+        "sanitize" => {
+            options.sanitize(switch(value).ok_or_else(|| format!("`{value}` is neither `true` nor `false`"))?)
+        }
         "without" => list.map(aspect).try_fold(options, |options, aspect| aspect.map(|it| options.without(it)))?,
         "sub_group_sizes" => options.sub_group_sizes(&list.map(number).collect::<Result<Vec<_>, _>>()?),
         "max_work_group_size" => options.max_work_group_size(number(value)? as usize),
@@ -32,13 +35,4 @@ fn aspect(text: &str) -> Result<Aspect, String> {
 
 fn number(text: &str) -> Result<u32, String> {
     text.parse().map_err(|_| format!("`{text}` is no number of items"))
-}
-
-fn bytes(text: &str) -> Result<usize, String> {
-    let scaled = |(suffix, unit)| text.strip_suffix(suffix)?.parse::<usize>().ok()?.checked_mul(unit);
-    let units = [("", 1), ("K", 1 << 10), ("M", 1 << 20), ("G", 1 << 30)];
-    units
-        .into_iter()
-        .find_map(scaled)
-        .ok_or_else(|| format!("`{text}` is no size, such as `4096`, `32K`, `8M` or `2G`"))
 }

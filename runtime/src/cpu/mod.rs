@@ -3,8 +3,8 @@
 mod kernel;
 mod pool;
 
-use std::sync::Arc;
-use std::{env, fs, thread};
+use std::sync::{Arc, Mutex};
+use std::{fs, mem, thread};
 
 use sycl_rs_codegen::Need;
 use sycl_rs_codegen::cpu::Host;
@@ -15,8 +15,9 @@ use crate::discovery::{Candidates, Obstacle};
 use crate::driver::{Driver, Executable, Launch, Param, Stream, own};
 use crate::dump::Dump;
 use crate::error::compile_error;
-use crate::immediate::{ASPECTS, FaultSlot, Immediate};
-use crate::{Aspect, Backend, Result};
+use crate::fork::Process;
+use crate::immediate::{ASPECTS, Faults, Immediate};
+use crate::{Aspect, Backend, Result, lock, setting};
 use pool::{Pool, Task};
 
 pub(crate) fn discover() -> Result<Candidates, Obstacle> {
@@ -55,14 +56,17 @@ pub(crate) fn discover() -> Result<Candidates, Obstacle> {
         // A smaller launch is over in about the time that the analysis takes.
         settle_from: 1 << 14,
     };
-    Ok(vec![Ok(Physical::new(description, Cpu { host, pool: Arc::new(Pool::new(threads)) }))])
+    Ok(vec![Ok(Physical::new(
+        description,
+        Cpu { host, threads, pool: Mutex::new((Process::current(), Arc::new(Pool::new(threads)))) },
+    ))])
 }
 
 /// The processor, less the features in `SYCL_RS_CPU_WITHOUT`.
 fn host() -> Result<Host, Obstacle> {
     let host = Host::detect().map_err(|why| Obstacle::new(why.to_string(), "Then run the program again"))?;
-    let unwanted = env::var_os("SYCL_RS_CPU_WITHOUT").unwrap_or_default();
-    unwanted.to_string_lossy().split(',').map(str::trim).filter(|name| !name.is_empty()).try_fold(host, |host, name| {
+    let unwanted = setting::words("SYCL_RS_CPU_WITHOUT").unwrap_or_default();
+    unwanted.split(',').map(str::trim).filter(|name| !name.is_empty()).try_fold(host, |host, name| {
         let reason =
             format!("SYCL_RS_CPU_WITHOUT has `{name}`, which is no optional feature of this kind of processor");
         host.without(name).ok_or_else(|| Obstacle::new(reason, "Use LLVM's names, such as `avx512f,fma`"))
@@ -71,13 +75,25 @@ fn host() -> Result<Host, Obstacle> {
 
 /// As rayon counts them.
 fn threads() -> usize {
-    let chosen = env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let chosen = setting::words("RAYON_NUM_THREADS").and_then(|count| count.parse().ok());
     chosen.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(rayon_core::max_num_threads())
 }
 
 struct Cpu {
     host: Host,
-    pool: Arc<Pool>,
+    threads: usize,
+    /// With the process that has its threads.
+    pool: Mutex<(Process, Arc<Pool>)>,
+}
+
+impl Cpu {
+    fn pool(&self) -> Arc<Pool> {
+        let mut pool = lock(&self.pool);
+        if pool.0.is_ancestor() {
+            mem::forget(mem::replace(&mut *pool, (Process::current(), Arc::new(Pool::new(self.threads)))));
+        }
+        pool.1.clone()
+    }
 }
 
 impl Driver for Cpu {
@@ -86,13 +102,13 @@ impl Driver for Cpu {
     }
 
     fn stream(&self, _is_timed: bool) -> Result<Box<dyn Stream>> {
-        let pool = self.pool.clone();
-        Ok(Box::new(Immediate::new(move |launch: &Launch, fault: &mut FaultSlot| {
+        let pool = self.pool();
+        Ok(Box::new(Immediate::new(move |launch: &Launch, faults: &mut Faults| {
             let params = launch.params.iter().map(|param| match *param {
                 Param::Bits(bits) => bits,
                 Param::Read(memory) | Param::Write(memory) => memory.start() as u64,
-                Param::FaultFlag => (&raw mut fault.flag) as u64,
-                Param::FaultRecord => (&raw mut fault.record) as u64,
+                Param::FaultFlag => (&raw mut faults.flags) as u64,
+                Param::FaultRecord => (&raw mut faults.records) as u64,
             });
             // SAFETY: the runtime has made these parameters for this kernel and these groups, and holds their memory.
             unsafe { pool.run(own(launch.executable), params.collect(), launch.groups, launch.local_memory) }

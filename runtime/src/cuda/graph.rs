@@ -10,13 +10,10 @@ use super::stream::{CudaStream, pointers, words};
 use super::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUdeviceptr};
 use crate::Result;
 use crate::driver::{Batch, Launch, Param, Stream, Stretch, own};
-use crate::slots::{RECORD, REPORT};
-
-/// Where a report's record starts.
-const RECORD_OFFSET: usize = REPORT - RECORD;
+use crate::slots::{FLAG, RECORD};
 
 pub(super) fn collector(context: Context) -> Result<Function> {
-    const { assert!(REPORT == 264 && RECORD_OFFSET == 8, "the PTX has these numbers") };
+    const { assert!(FLAG == 4 && RECORD == 256, "the PTX has these numbers") };
     Function::assemble(context, include_str!("collect.ptx"), "collect", 1, 0)
 }
 
@@ -25,7 +22,15 @@ pub(super) struct CudaBatch {
     collector: Function,
     graph: Option<Graph>,
     /// Unless no launch can panic.
-    reports: Option<CUdeviceptr>,
+    reports: Option<Reports>,
+}
+
+/// A batch's own fault slots.
+#[derive(Clone, Copy)]
+struct Reports {
+    slots: usize,
+    flags: CUdeviceptr,
+    records: CUdeviceptr,
 }
 
 struct Graph {
@@ -48,10 +53,9 @@ struct Node {
 }
 
 impl Node {
-    fn new(launch: &Launch, reports: CUdeviceptr) -> Self {
-        let Launch { executable, groups, local_memory, params, slot } = *launch;
-        let report = reports + (slot * REPORT) as u64;
-        let words = words(params, report, report + RECORD_OFFSET as u64).collect();
+    fn new(launch: &Launch, Reports { flags, records, .. }: Reports) -> Self {
+        let Launch { executable, groups, local_memory, params, slot, .. } = *launch;
+        let words = words(params, flags + (slot * FLAG) as u64, records + (slot * RECORD) as u64).collect();
         Self { function: own::<Function>(executable).clone(), groups, local_memory, words }
     }
 
@@ -118,10 +122,12 @@ impl CudaBatch {
 
 impl Batch for CudaBatch {
     fn set(&mut self, launches: &[Launch], reports: Stretch) -> Result<()> {
-        let nodes = launches.iter().map(|launch| Node::new(launch, address(reports)));
+        let (slots, records) = (reports.size / (RECORD + FLAG), address(reports));
+        let reports = Reports { slots, flags: records + (slots * RECORD) as u64, records };
+        let nodes = launches.iter().map(|launch| Node::new(launch, reports));
         let can_panic = launches.iter().flat_map(|launch| launch.params).any(|it| matches!(it, Param::FaultRecord));
-        self.reports = can_panic.then(|| address(reports));
-        self.collector.blocks = Blocks::whole(launches.len() as u32);
+        self.reports = can_panic.then_some(reports);
+        self.collector.blocks = Blocks::whole(slots as u32);
         match &mut self.graph {
             Some(graph) => graph.update(nodes),
             none => Graph::new(self.context, nodes).map(|graph| *none = Some(graph)),
@@ -132,8 +138,8 @@ impl Batch for CudaBatch {
         let graph = self.graph.as_ref().expect("it has been set");
         // SAFETY: each node is a launch such as a stream is given, and its memory is kept as a `Stretch` has to be.
         unsafe { call!(cuGraphLaunch(graph.executable.handle, own::<CudaStream>(stream).enter()?)) }?;
-        let Some(reports) = self.reports else { return Ok(()) };
-        let params = &[Param::Bits(reports), Param::FaultRecord];
-        stream.launch(&Launch { executable: &self.collector, groups: [1; 3], local_memory: 0, params, slot })
+        let Some(Reports { slots, flags, records }) = self.reports else { return Ok(()) };
+        let params = &[Param::Bits(flags), Param::Bits(records), Param::FaultRecord];
+        stream.launch(&Launch { executable: &self.collector, groups: [1; 3], local_memory: 0, params, slot, slots })
     }
 }

@@ -8,8 +8,9 @@ use sycl_rs_codegen::ir::Source;
 use super::launch::{Launch, Snapshot};
 use crate::call::{Call, Draft};
 use crate::driver::{self, Stream, Stretch};
+use crate::failure::Dataflow;
 use crate::memory::End;
-use crate::slots::REPORT;
+use crate::slots::{FLAG, RECORD};
 use crate::timeline::{Manner, Subject};
 use crate::{Access, Device, Event, Queue, Region, Result, lock};
 
@@ -18,6 +19,7 @@ pub(super) struct Batch {
     uses: Vec<(Region, Access)>,
     /// For each launch, the numbers of its buffers among the uses.
     buffers: Vec<Vec<usize>>,
+    dataflow: Dataflow,
     /// What the last replay has submitted.
     latest: Mutex<Option<Version>>,
     native: Arc<Mutex<Native>>,
@@ -54,10 +56,16 @@ impl Batch {
                 uses.len() - 1
             })
         };
-        let buffers = launches.iter().map(|launch| launch.borrows().map(&mut number).collect()).collect();
-        uses.push((Region::zeroed(launches.len(), REPORT), Access::Write));
+        let numbered = |launch: &Launch| {
+            let can_fail = launch.can_fail(device)?;
+            launch.borrows().filter(|_| can_fail).for_each(|(region, _)| region.require_zeros());
+            Ok(launch.accesses(can_fail).map(&mut number).collect())
+        };
+        let buffers = launches.iter().map(numbered).collect::<Result<_>>()?;
+        let dataflow: Dataflow = launches.iter().flat_map(Launch::dataflow).collect();
+        uses.push((Region::zeroed(dataflow.len(), RECORD + FLAG), Access::Write));
         let native = Arc::new(Mutex::new(Native { batch, calls: None }));
-        Ok(Some(Self { uses, buffers, latest: Mutex::default(), native }))
+        Ok(Some(Self { uses, buffers, dataflow, latest: Mutex::default(), native }))
     }
 
     /// It declines while another thread is submitting it, as one may if the graph writes nothing.
@@ -69,7 +77,8 @@ impl Batch {
     ) -> Option<Result<Event>> {
         let latest = &mut *self.latest.try_lock().ok()?;
         let uses = self.uses.iter().map(|(region, access)| ((region, *access), queue.place()));
-        Some(queue.submit(uses, |ends, after| {
+        Some(queue.submit(uses, |ends, mut after| {
+            after.lineage.dataflow = Some(self.dataflow.clone());
             let mut values = Vec::new();
             for (_, variable) in launches.iter().flat_map(|launch| &launch.variables) {
                 values.extend_from_slice(moment.value(variable));
@@ -108,7 +117,7 @@ impl Batch {
 impl Native {
     fn issue(&mut self, calls: Arc<[Call]>, reports: Stretch, stream: &dyn Stream, slot: usize) -> Result<()> {
         if !self.calls.take().is_some_and(|known| Arc::ptr_eq(&known, &calls)) {
-            let launches = calls.iter().enumerate().map(|(number, call)| call.whole(number));
+            let launches = Call::rows(&calls).map(|(call, row)| call.whole(row.start));
             self.batch.set(&Vec::from_iter(launches), reports)?;
         }
         self.calls = Some(calls);

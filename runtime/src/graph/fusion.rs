@@ -2,6 +2,7 @@
 //!
 //! No item then depends on another, so it can go from one kernel to the next without waiting for the rest.
 
+use sycl_rs_codegen::fault::MAX_STAGES;
 use sycl_rs_codegen::ir::Source;
 use sycl_rs_codegen::quote::Indexing;
 use sycl_rs_codegen::{Circumstances, Footprint};
@@ -11,9 +12,6 @@ use crate::command::{Backing, Bound};
 use crate::fit::Fit;
 use crate::program::{Families, Part};
 use crate::{Access, Device, Region, Result};
-
-/// More would take long to compile, and save little that these have not.
-const MAX_STAGES: usize = 16;
 
 pub(super) fn fuse(device: &Device, steps: Vec<Step>) -> Vec<Step> {
     let (mut fused, mut run) = (Vec::new(), Run::default());
@@ -166,7 +164,8 @@ impl Run {
         let Fit { range, geometry, .. } = self.stages[0].launch.fit;
         let fit = Fit { range, geometry, family: Families::fused(device, &parts, range.indexing, written)? };
         let slices = self.slices.iter().map(|shared| shared.slice.map(Region::recorded)).collect();
-        let launch = Launch { fit, slices, leaves, variables };
+        let stages = Some(self.stages.iter().flat_map(|stage| stage.launch.dataflow()).collect());
+        let launch = Launch { fit, slices, leaves, variables, stages };
         launch.with_arguments(|arguments| launch.fit.program(device, arguments))?;
         tracing::info!("`{}` is fused from {} kernels", launch.fit.name(), self.stages.len());
         Ok(launch)

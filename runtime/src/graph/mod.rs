@@ -2,24 +2,30 @@
 //!
 //! A queue that has a `recording` keeps each command as a [`Step`], and runs none. At the end, `repetition` checks that
 //! the steps are all that a replay needs, `fusion` merges neighbouring launches, and every kernel is compiled. A replay
-//! submits the steps as the program would have, but for the launches that make up a `batch`.
+//! submits the steps as the program would have, but for the launches that make up a `batch`, if its `premises` still
+//! hold. A `hold` keeps the commands of other threads from going missing.
 
 mod batch;
 mod fusion;
+mod hold;
 mod launch;
+mod premises;
 mod recording;
 mod repetition;
 
 use std::{fmt, iter};
 
 use batch::Batch;
+pub(crate) use hold::Hold;
 pub(crate) use launch::Launch;
 use launch::Snapshot;
 pub use launch::Variable;
+use premises::Premises;
+pub(crate) use premises::note_read;
 pub(crate) use recording::{Recording, is_recording, refuse_while_recording};
 
-use crate::driver::MAX_BATCH;
 use crate::memory::{Holder, Loans};
+use crate::slots::MAX_ROW;
 use crate::timeline::Sequence;
 use crate::{Access, Borrow, Device, Error, Event, Queue, Region, Result};
 
@@ -29,6 +35,7 @@ pub struct Graph {
     stages: Vec<Stage>,
     /// What they use, each once.
     uses: Vec<(Region, Access)>,
+    premises: Premises,
 }
 
 enum Stage {
@@ -96,10 +103,15 @@ impl Step {
 impl Stage {
     fn of(device: &Device, steps: Vec<Step>) -> Result<Vec<Self>> {
         let (mut stages, mut steps) = (Vec::new(), steps.into_iter().peekable());
-        let is_admitted = |step: &Step| matches!(step, Step::Launch(launch) if Batch::admits(device, launch));
         while steps.peek().is_some() {
-            let next = || if let Step::Launch(launch) = steps.next_if(is_admitted)? { Some(launch) } else { None };
-            let launches = Vec::from_iter(iter::from_fn(next).take(MAX_BATCH));
+            let mut slots = 0;
+            let mut is_admitted = |step: &Step| {
+                let Step::Launch(launch) = step else { return false };
+                slots += launch.fit.family.prepared.kernel().fault_slots();
+                slots <= MAX_ROW && Batch::admits(device, launch)
+            };
+            let next = || if let Step::Launch(launch) = steps.next_if(&mut is_admitted)? { Some(launch) } else { None };
+            let launches = Vec::from_iter(iter::from_fn(next));
             match launches.len() {
                 0 => stages.extend(steps.next().map(Self::Step)),
                 2.. if let Some(batch) = Batch::new(device, &launches)? => stages.push(Self::Batch(launches, batch)),
@@ -139,10 +151,12 @@ impl Queue {
             let text = format!("a graph that was recorded for {:?} cannot run on {:?}", graph.device, self.device);
             return Err(Error::launch(text));
         }
+        graph.premises.confirm()?;
         if let Some(recording) = &self.recording {
+            graph.premises.pass_on();
             return recording.add(graph.stages.iter().flat_map(Stage::duplicate));
         }
-        refuse_while_recording()?;
+        self.admit()?;
         if graph.stages.is_empty() {
             return self.depends_on(&Event::default());
         }

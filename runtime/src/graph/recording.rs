@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::sync::{Mutex, MutexGuard};
 
+use super::hold::Holding;
 use super::repetition::{self, Run};
-use super::{Graph, Stage, Step, fusion};
+use super::{Graph, Stage, Step, fusion, premises};
 use crate::memory::{Holder, Loans, next_serial};
 use crate::{Access, Error, Event, Queue, Region, Result, lock};
 
@@ -34,6 +35,8 @@ struct Draft {
     run: Run,
     /// They keep the program from relying on what the steps have not done, and from changing what those are to see.
     loans: Loans,
+    /// It lasts until the recorded code has run twice.
+    holding: Option<Holding>,
 }
 
 impl Recording {
@@ -50,19 +53,21 @@ impl Recording {
 impl Drop for Recording {
     fn drop(&mut self) {
         IS_RECORDING.set(false);
+        premises::stop_noting();
     }
 }
 
 impl Queue {
     /// A queue on the same device, which records what is submitted to it for [`into_graph`](Self::into_graph).
     pub fn recorder(&self) -> Result<Self> {
+        self.timeline.confirm_usable()?;
         if self.recording.is_some() || IS_RECORDING.replace(true) {
             return Err(Error::recording("a graph cannot be recorded while another graph is; replay it there instead"));
         }
-        let run = Run { start: next_serial(), steps: Vec::new() };
-        let draft = Draft { earlier: Run::default(), run, loans: Loans::new(Holder::Recording) };
+        let (run, holding) = (Run { start: next_serial(), steps: Vec::new() }, Some(Holding::new(&self.hold)));
+        let draft = Draft { earlier: Run::default(), run, loans: Loans::new(Holder::Recording), holding };
         let recording = Some(Recording(Mutex::new(draft)));
-        Ok(Self { device: self.device.clone(), timeline: self.timeline.clone(), recording })
+        Ok(Self { device: self.device.clone(), timeline: self.timeline.clone(), recording, hold: self.hold.clone() })
     }
 
     fn draft(&self) -> MutexGuard<'_, Draft> {
@@ -70,17 +75,22 @@ impl Queue {
     }
 
     /// Tells a [`recorder`](Self::recorder) that the code which it records is about to run for the second time.
-    pub fn record_again(&self) {
+    pub fn record_again(&self) -> Result<()> {
         let draft = &mut *self.draft();
+        premises::start_noting();
         draft.earlier = mem::replace(&mut draft.run, Run { start: next_serial(), steps: Vec::new() });
+        draft.holding.iter().try_for_each(Holding::confirm)
     }
 
     /// Fuses and compiles what a [`recorder`](Self::recorder) has recorded, if that was the same both times.
     pub fn into_graph(self) -> Result<Graph> {
         let [earlier, run] = {
             let draft = &mut *self.draft();
+            draft.holding.take().iter().try_for_each(Holding::confirm)?;
             [&mut draft.earlier, &mut draft.run].map(mem::take)
         };
+        let premises = premises::stop_noting();
+        premises.confirm()?;
         if earlier
             .steps
             .iter()
@@ -107,7 +117,7 @@ impl Queue {
             }
         }
         let stages = Stage::of(&self.device, steps)?;
-        Ok(Graph { device: self.device.clone(), stages, uses: uses.into_values().collect() })
+        Ok(Graph { device: self.device.clone(), stages, uses: uses.into_values().collect(), premises })
     }
 
     /// Fails if the queue is a recorder.

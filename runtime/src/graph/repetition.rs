@@ -44,7 +44,7 @@ pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
     second.steps.iter().flat_map(Step::borrows).for_each(|(region, _)| _ = own[0].remove(&region.serial()));
     let ranks = own.each_ref().map(|own| Vec::from_iter(own.keys().copied()));
     let name = |run: usize, (region, access): Borrow| {
-        (ranks[run].binary_search(&region.serial()).map_err(|_| region.serial()), region.extent(), access)
+        (ranks[run].binary_search(&region.serial()).map_err(|_| region.serial()), region.position(), access)
     };
     let is_same_variable = |((_, old), (_, new)): (&(_, Variable), &(_, Variable))| {
         old.serial == new.serial || old.serial > first.start && new.serial > second.start
@@ -112,5 +112,5 @@ fn contents(uses: &[Borrow]) -> Result<Vec<Vec<u8>>> {
 }
 
 pub(super) fn distinct<'a>(uses: &[Borrow<'a>]) -> impl Iterator<Item = &'a Region> + use<'a> {
-    BTreeMap::from_iter(uses.iter().map(|&(region, _)| (region.extent(), region))).into_values()
+    BTreeMap::from_iter(uses.iter().map(|&(region, _)| (region.position(), region))).into_values()
 }

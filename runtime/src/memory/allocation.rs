@@ -97,7 +97,10 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if !self.uses.is_empty() {
+        if matches!(self.maker, Place::Device(device) if device.process.is_ancestor()) {
+            // The driver cannot be called after a `fork`.
+            std::mem::forget(self.take_owner());
+        } else if !self.uses.is_empty() {
             let owner: Owner = Arc::new(Mutex::new(self.take_owner()));
             self.uses.iter().for_each(|last| last.until.keep(self.size(), &owner));
         }

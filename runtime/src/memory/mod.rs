@@ -2,24 +2,28 @@
 //!
 //! A [`Region`] is a range of a `storage`. That has a replica in each [`Place`] where it has been used, and knows which
 //! ranges of each are up to date. A replica's `allocation` knows which operations use it, and from that come all
-//! dependencies. Allocations are kept in a `pool`, and a `transfer` moves bytes between them. The buffers of graphs
-//! also have `loans`.
+//! dependencies. Allocations are kept in a `pool`, and a `transfer` moves bytes between them. A storage's `writers` tell
+//! whether a failure has spoiled its bytes. The buffers of graphs also have `loans`.
 
 mod allocation;
 mod block;
 mod loans;
 mod pool;
+mod range_map;
 mod ranges;
 mod region;
 mod storage;
 mod transfer;
+mod writers;
 
+use std::ops::Range;
 use std::ptr;
 
 pub(crate) use block::Block;
 pub(crate) use loans::Holder;
 pub use loans::Loans;
 pub(crate) use pool::Pool;
+pub(crate) use range_map::RangeMap;
 pub use region::Region;
 pub use region::next_serial;
 pub(crate) use transfer::{End, copy};
@@ -34,8 +38,32 @@ pub enum Access {
     Read,
     /// It may read and write.
     Write,
+    /// It may write, and reads none of what was there.
+    Store,
     /// It writes every byte, and reads none of what was there.
     Overwrite,
+    /// The same, unless it fails part of the way. The rest of the bytes must then be the buffer's own.
+    TryOverwrite,
+}
+
+impl Access {
+    /// Whether the operation's results may depend on what was there.
+    pub(crate) fn reads(self) -> bool {
+        matches!(self, Self::Read | Self::Write)
+    }
+
+    /// Whether nothing is left of what was there, if the operation succeeds.
+    fn replaces(self) -> bool {
+        matches!(self, Self::Overwrite | Self::TryOverwrite)
+    }
+}
+
+/// Some bytes of a buffer. Unlike a [`Region`], it does not keep the buffer alive.
+#[derive(Clone)]
+pub(crate) struct Extent {
+    /// The buffer's serial number.
+    pub buffer: u64,
+    pub bytes: Range<usize>,
 }
 
 /// Who is to reach some memory.

@@ -82,7 +82,7 @@ fn allocate(place: Place, kind: Kind, size: usize) -> Result<Memory> {
         Place::Host => {
             Block::zeroed(size).map(|block| Memory::new(block.start().expose_provenance(), size, kind, block))
         }
-        Place::Device(device) => device.allocator().allocate(size, kind),
+        Place::Device(device) => device.allocator()?.allocate(size, kind),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub(super) type Bytes = Range<usize>;
+pub(crate) type Bytes = Range<usize>;
 
 pub(super) fn overlap(one: &Bytes, other: &Bytes) -> bool {
     one.start.max(other.start) < one.end.min(other.end)

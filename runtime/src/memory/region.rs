@@ -3,17 +3,17 @@
 use std::any::Any;
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::allocation::Allocation;
 use super::loans::{Holder, Ledger, Loans};
 use super::ranges::{Bytes, overlap};
 use super::storage::Storage;
-use super::{Access, End, Place, host_vec, out_of_host_memory, pool, transfer};
+use super::{Access, End, Extent, Place, host_vec, out_of_host_memory, pool, transfer};
 use crate::driver::{Kind, Memory};
 use crate::timeline::{Dependencies, Operation, Timeline};
-use crate::{Result, lock};
+use crate::{Result, failure, graph, lock};
 
 /// Some elements of a buffer, or all.
 ///
@@ -29,9 +29,11 @@ pub struct Region {
 }
 
 struct Buffer {
-    /// A later one has a greater.
+    /// Copies of what `storage` says, which need no lock.
     serial: u64,
     size: usize,
+    /// Whether the zeros need not be there, since all will be written before it is read.
+    is_scratch: AtomicBool,
     storage: Mutex<Storage>,
     ledger: OnceLock<Arc<Ledger>>,
 }
@@ -48,11 +50,17 @@ impl Region {
         Self::all(Storage::new(len.saturating_mul(stride)), len)
     }
 
-    /// The same with unspecified contents, which saves writing the zeros.
+    /// The same for kernels that write every element before they read it. The zeros are written only if such a kernel
+    /// can fail.
     pub fn scratch(len: usize, stride: usize) -> Self {
-        let mut storage = Storage::new(len.saturating_mul(stride));
-        storage.is_scratch = true;
-        Self::all(storage, len)
+        let region = Self::zeroed(len, stride);
+        region.buffer.is_scratch.store(true, Ordering::Relaxed);
+        region
+    }
+
+    /// Notes that a kernel which can fail is about to use the region, and must find nothing of another buffer there.
+    pub(crate) fn require_zeros(&self) {
+        self.buffer.is_scratch.store(false, Ordering::Relaxed);
     }
 
     /// Takes over a vector, whose first bytes are the elements.
@@ -74,8 +82,9 @@ impl Region {
     }
 
     fn all(storage: Storage, len: usize) -> Self {
-        let size = storage.size;
-        let buffer = Buffer { serial: next_serial(), size, storage: Mutex::new(storage), ledger: OnceLock::new() };
+        let Storage { serial, size, .. } = storage;
+        let buffer =
+            Buffer { serial, size, is_scratch: false.into(), storage: Mutex::new(storage), ledger: OnceLock::new() };
         Self { buffer: Arc::new(buffer), bytes: 0..size, len, is_recorded: false }
     }
 
@@ -126,11 +135,13 @@ impl Region {
         if place == Place::of(timeline.device()) {
             pool::confirm_fit(timeline.device(), self.buffer.size)?;
         }
+        let is_scratch = self.buffer.is_scratch.load(Ordering::Relaxed);
         pool::patiently(timeline.device(), || {
             let mut storage = self.storage();
-            let allocation = storage.bring(place, &self.bytes, access, Some(timeline))?;
-            allocation.hazards(&self.bytes, access != Access::Read, Some(timeline), after);
-            Ok(allocation.end(&self.bytes))
+            if is_scratch {
+                storage.waive_zeros(place, &self.bytes, timeline)?;
+            }
+            storage.prepare(place, &self.bytes, access, timeline, after)
         })
     }
 
@@ -141,32 +152,39 @@ impl Region {
 
     /// Waits until nothing is in the way of an access by the host.
     /// It waits unlocked, since a host task may need the lock.
-    fn clear_for(&self, access: Access, is_in_place: bool) -> MutexGuard<'_, Storage> {
+    fn clear_for(&self, access: Access, is_in_place: bool) -> Result<MutexGuard<'_, Storage>> {
         loop {
             let storage = self.storage();
             let obstacles = storage.obstacles(&self.bytes, access, is_in_place);
             if obstacles.is_empty() {
-                return storage;
+                return Ok(storage);
             }
             drop(storage);
-            obstacles.wait();
+            obstacles.wait()?;
         }
     }
 
-    /// Waits for the operations that write the bytes.
-    ///
-    /// # Errors
-    /// Once, if one of those has failed.
-    fn settle(&self) -> Result<()> {
-        let failures = self.clear_for(Access::Read, false).failures(&self.bytes);
+    /// Waits for the operations that write the bytes, and fails if those have spoiled any.
+    fn confirm_sound(&self) -> Result<()> {
+        let failures = self.clear_for(Access::Read, false)?.failures(&self.bytes);
         // Unlocked, since writing a panic's message runs the program's code.
-        failures.report()
+        failure::report_to_reader(failures)
     }
 
-    /// Waits for the operations that write the bytes, and fills `room` with them. It fails once if one of those has.
-    pub fn read<T>(&self, room: &mut [MaybeUninit<T>]) -> Result<()> {
-        let _loan = self.loan(Access::Read)?;
-        self.settle()?;
+    /// Claims the bytes for an access by the host.
+    fn approach(&self, access: Access, may_be_spoiled: bool) -> Result<Loans> {
+        let mut loans = Loans::new(Holder::Program);
+        self.borrow(&mut loans, access)?;
+        if access == Access::Read {
+            graph::note_read(self);
+        }
+        if may_be_spoiled { Ok(loans) } else { self.confirm_sound().map(|()| loans) }
+    }
+
+    /// Waits for the operations that write the bytes, and fills `room` with them. It fails if they are spoiled, unless
+    /// the program wants to `salvage` them.
+    pub fn read<T>(&self, room: &mut [MaybeUninit<T>], salvage: bool) -> Result<()> {
+        let _loan = self.approach(Access::Read, salvage)?;
         self.fetch(room)
     }
 
@@ -175,19 +193,19 @@ impl Region {
             return Err(out_of_host_memory(self.size() as u128));
         }
         let (into, (parts, zeros)) =
-            (room.as_mut_ptr().cast::<u8>(), self.clear_for(Access::Read, false).locate(&self.bytes));
+            (room.as_mut_ptr().cast::<u8>(), self.clear_for(Access::Read, false)?.locate(&self.bytes));
         let target = |start: usize, size| End::on_host(into.wrapping_add(start - self.bytes.start), size);
         zeros.iter().for_each(|part| transfer::zero_now(target(part.start, part.len())));
         parts.into_iter().try_for_each(|(start, from)| transfer::copy_now(target(start, from.stretch.size), from))
     }
 
     /// The same into a vector of its own.
-    pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let _loan = self.loan(Access::Read)?;
-        self.settle().and_then(|()| self.contents())
+    pub fn to_bytes(&self, salvage: bool) -> Result<Vec<u8>> {
+        let _loan = self.approach(Access::Read, salvage)?;
+        self.contents()
     }
 
-    /// The bytes, whether or not what wrote them has failed. Nothing else may be using the region.
+    /// The bytes, whether or not they are spoiled. Nothing else may be using the region.
     pub(crate) fn contents(&self) -> Result<Vec<u8>> {
         let mut bytes = host_vec(self.size())?;
         self.fetch(&mut bytes.spare_capacity_mut()[..self.size()])?;
@@ -199,16 +217,13 @@ impl Region {
     /// Brings the bytes to the host, where they are its own to access until their next use, while it keeps the
     /// loan. Unless they are to be overwritten, it fails as [`read`](Self::read) does.
     pub fn map(&self, access: Access) -> Result<(*mut u8, Loans)> {
-        let loan = self.loan(access)?;
-        if access != Access::Overwrite {
-            self.settle()?;
+        let loan = self.approach(access, access == Access::Overwrite)?;
+        let start = self.clear_for(access, true)?.map(&self.bytes, access)?;
+        // This comes after the write has been noted, which would otherwise count as a change.
+        if access == Access::Write {
+            graph::note_read(self);
         }
-        let mut storage = self.clear_for(access, true);
-        let start = storage.bring(Place::Host, &self.bytes, access, None)?.end(&self.bytes).stretch.start();
-        if access != Access::Read {
-            storage.outdate_others(Place::Host, &self.bytes);
-        }
-        Ok((start.cast(), loan))
+        Ok((start, loan))
     }
 
     /// Gives back the vector that a whole buffer was made of, if it still has that and is in no graph.
@@ -236,14 +251,18 @@ impl Region {
         self.buffer.serial
     }
 
+    pub(crate) fn extent(&self) -> Extent {
+        self.storage().extent(&self.bytes)
+    }
+
     /// What is equal for two regions of one buffer just when they have the same elements.
-    pub(crate) fn extent(&self) -> [usize; 3] {
+    pub(crate) fn position(&self) -> [usize; 3] {
         [self.bytes.start, self.bytes.end, self.len]
     }
 
     /// The same for any two regions.
     pub(crate) fn identity(&self) -> impl Ord + use<> {
-        (self.serial(), self.extent())
+        (self.serial(), self.position())
     }
 
     /// The number of regions of its buffer.
@@ -262,9 +281,9 @@ impl Region {
         if self.is_recorded { Ok(()) } else { self.claim(loans, access) }
     }
 
-    fn loan(&self, access: Access) -> Result<Loans> {
-        let mut loans = Loans::new(Holder::Program);
-        self.borrow(&mut loans, access).map(|()| loans)
+    /// Has a flag raised when any of the bytes is next written.
+    pub(crate) fn watch(&self, flag: &Arc<AtomicBool>) {
+        self.storage().watch(&self.bytes, flag);
     }
 
     /// Whether its buffer has never been given memory, and so is zeros.
@@ -279,6 +298,7 @@ impl Region {
 
     /// A buffer of its own with the same bytes. Nothing else may be using the region.
     pub(crate) fn snapshot(&self) -> Result<Self> {
+        self.confirm_sound()?;
         // SAFETY: the elements are bytes.
         self.contents().map(|bytes| unsafe { Self::adopt(bytes, self.size(), 1) })
     }

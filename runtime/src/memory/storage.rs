@@ -1,39 +1,39 @@
 //! The replicas of a buffer, and how one is brought up to date.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 
 use super::allocation::Allocation;
 use super::ranges::{Bytes, Ranges, overlap};
-use super::{Access, End, Place, pool, transfer};
+use super::writers::Writers;
+use super::{Access, End, Extent, Place, next_serial, pool, transfer};
 use crate::Result;
 use crate::driver::Kind;
-use crate::timeline::{Dependencies, Failures, Operation, Timeline};
+use crate::failure::Failure;
+use crate::timeline::{Dependencies, Operation, Timeline};
 
 /// Bytes that move to where they are used. Those that no replica has are zeros.
 pub(super) struct Storage {
+    /// A later buffer has a greater.
+    pub serial: u64,
     /// `usize::MAX` stands for any size too large to count.
     pub size: usize,
     /// At most one serves each place.
     replicas: Vec<Replica>,
     /// Whether the first was asked for by the program, and so is never given up.
     has_home: bool,
-    /// Whether the zeros need not be there, since all will be written before it is read.
-    pub is_scratch: bool,
-    /// The operations that write it and may not have finished, or have failed. The oldest come first.
-    writers: Vec<Writer>,
-}
-
-struct Writer {
-    bytes: Bytes,
-    operation: Arc<Operation>,
-    /// It changes no value then, and a read need not wait for it.
-    is_transfer: bool,
+    /// The commands that have given the bytes their values. A transfer changes none, and a read need not wait for it.
+    writers: Writers,
+    /// Each flag is raised when any of its bytes is written.
+    watches: Vec<(Bytes, Weak<AtomicBool>)>,
 }
 
 struct Replica {
     allocation: Allocation,
     /// What is up to date, or will be once the operations that have been submitted have run.
     valid: Ranges,
+    /// The transfers that have brought bytes here since they were written.
+    arrivals: Writers,
 }
 
 /// The timeline that does the transfers. Without one the host does them at once, and has waited for their hazards.
@@ -41,12 +41,19 @@ pub(super) type By<'a> = Option<&'a Arc<Timeline>>;
 
 impl Storage {
     pub(super) fn new(size: usize) -> Self {
-        Self { size, replicas: Vec::new(), has_home: false, is_scratch: false, writers: Vec::new() }
+        Self {
+            serial: next_serial(),
+            size,
+            replicas: Vec::new(),
+            has_home: false,
+            writers: Writers::default(),
+            watches: Vec::new(),
+        }
     }
 
     pub(super) fn holding(size: usize, allocation: Allocation) -> Self {
         let mut storage = Self::new(size);
-        storage.replicas.push(Replica { allocation, valid: Ranges::from(0..size) });
+        storage.replicas.push(Replica { allocation, valid: Ranges::from(0..size), arrivals: Writers::default() });
         storage
     }
 
@@ -74,7 +81,7 @@ impl Storage {
     fn add(&mut self, place: Place, kind: Kind, by: By) -> Result<usize> {
         let (allocation, is_zeroed) = pool::take(place, kind, self.size, by.map(|timeline| &**timeline))?;
         let valid = if is_zeroed { self.sources(&(0..self.size), None).1 } else { Ranges::default() };
-        self.replicas.push(Replica { allocation, valid });
+        self.replicas.push(Replica { allocation, valid, arrivals: Writers::default() });
         Ok(self.replicas.len() - 1)
     }
 
@@ -89,14 +96,53 @@ impl Storage {
         (parts.filter(|&(index, _)| Some(index) != target).collect(), missing)
     }
 
-    /// Makes some bytes of the replica at a place fit for an access.
-    pub(super) fn bring(&mut self, place: Place, bytes: &Bytes, access: Access, by: By) -> Result<&Allocation> {
+    /// Makes some bytes of the replica at a place fit for an access, and returns the replica's index.
+    fn bring(&mut self, place: Place, bytes: &Bytes, access: Access, by: By) -> Result<usize> {
         let kind = if place == Place::Host { Kind::Pageable } else { Kind::Buffer };
         let target = self.find(place).map_or_else(|| self.add(place, kind, by), Ok)?;
         if access != Access::Overwrite && !self.replicas[target].valid.contains(bytes) {
             self.update(target, bytes, by)?;
         }
-        Ok(&self.replicas[target].allocation)
+        Ok(target)
+    }
+
+    /// The same for the next operation of a timeline, to whose dependencies this adds.
+    pub(super) fn prepare(
+        &mut self,
+        place: Place,
+        bytes: &Bytes,
+        access: Access,
+        by: &Arc<Timeline>,
+        after: &mut Dependencies,
+    ) -> Result<End> {
+        let extent = self.extent(bytes);
+        let index = self.bring(place, bytes, access, Some(by))?;
+        let Replica { allocation, arrivals, .. } = &self.replicas[index];
+        allocation.hazards(bytes, access != Access::Read, Some(by), after);
+        if !access.replaces() {
+            self.writers.bequeath(&extent, access, by, after);
+            arrivals.bequeath(&extent, access, by, after);
+        }
+        Ok(allocation.end(bytes))
+    }
+
+    /// Lets what the replica at a place happens to hold stand for the zeros among some bytes.
+    pub(super) fn waive_zeros(&mut self, place: Place, bytes: &Bytes, by: &Arc<Timeline>) -> Result<()> {
+        let target = self.bring(place, bytes, Access::Overwrite, Some(by))?;
+        if !self.replicas[target].valid.contains(bytes) {
+            self.sources(bytes, Some(target)).1.iter().for_each(|part| self.replicas[target].valid.insert(part));
+        }
+        Ok(())
+    }
+
+    /// Makes some bytes fit for an access by the host, which has waited for its [`obstacles`](Self::obstacles). Returns the bytes' address.
+    pub(super) fn map(&mut self, bytes: &Bytes, access: Access) -> Result<*mut u8> {
+        let index = self.bring(Place::Host, bytes, access, None)?;
+        let start = self.replicas[index].allocation.end(bytes).stretch.start();
+        if access != Access::Read {
+            self.note_write(Place::Host, bytes, None);
+        }
+        Ok(start.cast())
     }
 
     #[cold]
@@ -104,14 +150,9 @@ impl Storage {
         let (parts, zeros) = self.sources(bytes, Some(target));
         for (mut source, part) in parts {
             if [source, target].iter().all(|&index| !self.replicas[index].allocation.is_on_host) {
-                self.bring(Place::Host, &part, Access::Read, by)?;
-                source = self.find(Place::Host).expect("it has just been brought there");
+                source = self.bring(Place::Host, &part, Access::Read, by)?;
             }
             self.transfer(target, Some(source), part, by)?;
-        }
-        if self.is_scratch {
-            zeros.iter().for_each(|part| self.replicas[target].valid.insert(part));
-            return Ok(());
         }
         zeros.iter().try_for_each(|part| self.transfer(target, None, part, by))
     }
@@ -128,12 +169,15 @@ impl Storage {
                 for index in uses.clone() {
                     self.replicas[index].allocation.hazards(&part, index == target, Some(timeline), &mut after);
                 }
+                if let Some(source) = source {
+                    self.replicas[source].arrivals.bequeath(&self.extent(&part), Access::Read, timeline, &mut after);
+                }
                 let operation = match from {
                     Some(from) => transfer::copy(timeline, to, from, after)?,
                     None => transfer::zero(timeline, to, after)?,
                 };
                 uses.for_each(|index| self.replicas[index].allocation.note(&part, index == target, &operation.point));
-                self.note_writer(Writer { bytes: part.clone(), operation, is_transfer: true });
+                self.replicas[target].arrivals.set(&part, Some(&operation));
             }
         }
         self.replicas[target].valid.insert(part);
@@ -145,22 +189,14 @@ impl Storage {
         let index = self.find(place).expect("they have been brought there");
         self.replicas[index].allocation.note(bytes, access != Access::Read, &operation.point);
         if access != Access::Read {
-            self.note_writer(Writer { bytes: bytes.clone(), operation: operation.clone(), is_transfer: false });
-            self.outdate_others(place, bytes);
+            self.note_write(place, bytes, Some(operation));
         }
-    }
-
-    fn note_writer(&mut self, writer: Writer) {
-        if self.writers.len() == self.writers.capacity() {
-            self.writers.retain(|Writer { operation, .. }| !operation.is_finished() || operation.is_unreported());
-            self.writers.reserve(self.writers.len());
-        }
-        self.writers.push(writer);
     }
 
     /// Notes that some bytes are written at a place. If they are all, the other replicas are of no more use.
-    pub(super) fn outdate_others(&mut self, place: Place, bytes: &Bytes) {
-        for Replica { allocation, valid } in &mut self.replicas {
+    fn note_write(&mut self, place: Place, bytes: &Bytes, writer: Option<&Arc<Operation>>) {
+        self.note_change(bytes, writer);
+        for Replica { allocation, valid, .. } in &mut self.replicas {
             if allocation.serves(place) { valid.insert(bytes.clone()) } else { valid.remove(bytes) }
         }
         if self.replicas.len() > 1 && bytes.len() == self.size {
@@ -170,17 +206,32 @@ impl Storage {
         }
     }
 
+    fn note_change(&mut self, bytes: &Bytes, writer: Option<&Arc<Operation>>) {
+        self.writers.set(&self.extent(bytes).bytes, writer);
+        self.replicas.iter_mut().for_each(|replica| replica.arrivals.set(bytes, None));
+        let changed = self.watches.extract_if(.., |(watched, _)| overlap(watched, bytes));
+        changed.filter_map(|(_, flag)| flag.upgrade()).for_each(|flag| flag.store(true, Ordering::Relaxed));
+    }
+
+    /// Has a flag raised when any of some bytes is next written.
+    pub(super) fn watch(&mut self, bytes: &Bytes, flag: &Arc<AtomicBool>) {
+        self.watches.retain(|(_, flag)| flag.strong_count() > 0);
+        self.watches.push((bytes.clone(), Arc::downgrade(flag)));
+    }
+
     pub(super) fn is_blank(&self) -> bool {
         self.replicas.is_empty()
     }
 
     pub(super) fn clear(&mut self, bytes: &Bytes) {
+        self.note_change(bytes, None);
         self.replicas.iter_mut().for_each(|replica| replica.valid.remove(bytes));
     }
 
-    /// An empty range overlaps nothing, and yet a kernel that was given it may have panicked.
-    fn writers_of(&self, bytes: &Bytes) -> impl Iterator<Item = &Writer> {
-        self.writers.iter().filter(move |writer| overlap(&writer.bytes, bytes) || writer.bytes == *bytes)
+    /// Where failures are noted for some bytes. An empty buffer has one byte for that, since being empty may well be
+    /// why its kernel has panicked.
+    pub(super) fn extent(&self, bytes: &Bytes) -> Extent {
+        Extent { buffer: self.serial, bytes: if self.size == 0 { 0..1 } else { bytes.clone() } }
     }
 
     /// What the host has to wait for before an access to some bytes, in its own replica or else wherever they are.
@@ -194,18 +245,16 @@ impl Storage {
             for (index, part) in self.sources(bytes, host).0 {
                 self.replicas[index].allocation.hazards(&part, false, None, &mut after);
             }
-            // One that a later writer on another queue has waited for is over, but may not be known to have failed.
-            let unknown =
-                self.writers_of(bytes).filter(|writer| !writer.is_transfer && !writer.operation.is_finished());
-            unknown.for_each(|writer| after.add(&writer.operation.point, None));
+            self.writers.unfinished(&self.extent(bytes), &mut after);
         }
         after
     }
 
-    /// The operations that have written some bytes, and have finished badly.
-    pub(super) fn failures(&self, bytes: &Bytes) -> Failures {
-        let mut failures = Failures::default();
-        self.writers_of(bytes).for_each(|writer| failures.note(writer.operation.clone()));
+    /// The failures that are known to have spoiled some bytes.
+    pub(super) fn failures(&self, bytes: &Bytes) -> Vec<Arc<Failure>> {
+        let (extent, mut failures) = (self.extent(bytes), Vec::new());
+        let arrivals = self.replicas.iter().map(|replica| &replica.arrivals);
+        arrivals.chain([&self.writers]).for_each(|writers| writers.failures(&extent, &mut failures));
         failures
     }
 

@@ -56,7 +56,7 @@ pub(super) fn copy_now(to: End, from: End) -> Result<()> {
     match [to, from].into_iter().find(|end| !end.is_on_host).map(|end| end.maker) {
         Some(place @ Place::Device(device)) => {
             let [to, from] = [to, from].map(|end| end.seen_from(place).expect("one end is on the host"));
-            device.allocator().copy(to, from)
+            device.allocator()?.copy(to, from)
         }
         _ => {
             // SAFETY: both ends are on the host, and are kept as a `Stretch` has to be.

@@ -116,7 +116,7 @@ impl Stream for OpenClStream {
         }
         .during("a launch")?;
         if signature.can_panic() {
-            *stale = if Range::is_empty(&stale) { launch.slot } else { stale.start }..launch.slot + 1;
+            *stale = if Range::is_empty(&stale) { launch.slot } else { stale.start }..launch.slot + launch.slots;
         }
         self.flush()
     }

@@ -132,7 +132,7 @@ impl Families {
         let stages = Vec::from_iter(stages);
         let span = tracing::info_span!("fuse", device = device.name());
         let fuse = || Prepared::fused(&stages, indexing, &|slice| written[slice]).map_err(compile_error);
-        let family = Arc::new(Family::new(compile(&span, fuse)?, elements));
+        let family = Arc::new(compile(&span, || Ok(Family::new(fuse()?, elements)))?);
         let _old = lock(known).add((recipe, family.clone()));
         Ok(family)
     }
@@ -155,7 +155,7 @@ fn lower(device: &Device, command: &Command, indexing: Indexing, specialisation:
     let sanitize = device.physical.driver.sanitizes();
     let entry = Entry { function, indexing, params, math, backends, aspects, sanitize };
     let span = tracing::info_span!("lower", device = device.name(), kernel = field::Empty);
-    let prepared = compile(&span, || {
+    compile(&span, || {
         let mut prepared = Prepared::new(&entry, specialisation).map_err(compile_error)?;
         if ablation == Some(Ablation::Checks) {
             prepared = prepared.without_checks().map_err(compile_error)?;
@@ -163,8 +163,7 @@ fn lower(device: &Device, command: &Command, indexing: Indexing, specialisation:
         let name = &prepared.kernel().name;
         span.record("kernel", name);
         prepared.needs().into_iter().try_for_each(|(need, at)| device.meet(name, need, at))?;
-        Ok(prepared)
-    })?;
-    let elements = entry.params.iter().filter_map(Parameter::element).map(|ty| (ty.size, ty.slice_align()));
-    Ok(Family::new(prepared, elements.collect()))
+        let elements = entry.params.iter().filter_map(Parameter::element).map(|ty| (ty.size, ty.slice_align()));
+        Ok(Family::new(prepared, elements.collect()))
+    })
 }

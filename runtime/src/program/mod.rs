@@ -7,6 +7,7 @@
 pub(crate) mod cache;
 mod families;
 
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
@@ -23,8 +24,7 @@ use crate::driver::Executable;
 use crate::dump::Dump;
 use crate::error::compile_error;
 use crate::recent::Recent;
-use crate::timeline::settle_at_exit;
-use crate::{Aspect, Backend, Error, ErrorKind, Result, lock};
+use crate::{Aspect, Backend, Error, ErrorKind, Result, exit, lock};
 
 /// The compiler recurses once for each level of nesting and inlining, and a caller's stack may be small.
 const COMPILER_STACK: usize = 256 << 20;
@@ -39,6 +39,8 @@ pub(crate) struct Family {
     pub prepared: Prepared,
     /// The size and alignment of the elements of each slice argument.
     pub elements: Vec<(u64, u64)>,
+    /// See [`Prepared::exposed_slices`].
+    pub exposed: Vec<usize>,
     programs: Mutex<Vec<(Settled, Arc<Program>)>>,
     /// The two among them that keep all their checks, for launches in one part and in several.
     checked: [OnceLock<Arc<Program>>; 2],
@@ -55,22 +57,33 @@ struct Analysed {
 /// A kernel that a device can run.
 pub(crate) struct Program {
     pub kernel: Kernel,
-    pub executable: Box<Executable>,
+    pub executable: ManuallyDrop<Box<Executable>>,
     /// The bytes of local memory that the kernel declares.
     pub local_memory: usize,
+    /// Whether a launch may end early, by a panic or a hazard.
+    pub can_fail: bool,
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        exit::drop_in_time(unsafe { ManuallyDrop::take(&mut self.executable) });
+    }
 }
 
 /// Runs the compiler on a thread of its own. Threads that race to compile one thing each do, and keep the first result.
 fn compile<T: Send>(span: &Span, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     // The caller may have a subscriber for its thread alone.
     let subscriber = dispatcher::get_default(Dispatch::clone);
-    let work = || dispatcher::with_default(&subscriber, || span.in_scope(work));
+    let work = || exit::on_behalf(|| dispatcher::with_default(&subscriber, || span.in_scope(work)));
     let failed = |why: &str| Error::new(ErrorKind::Compile, why);
-    thread::scope(|scope| {
-        let compiler = thread::Builder::new().name("sycl-rs compiler".into()).stack_size(COMPILER_STACK);
-        let compiler = compiler.spawn_scoped(scope, work);
-        let compiler = compiler.map_err(|why| failed(&format!("cannot start the compiler's thread: {why}")))?;
-        compiler.join().map_err(|_| failed("internal compiler error, please report it: the compiler panicked"))?
+    exit::postpone(|| {
+        thread::scope(|scope| {
+            let compiler = thread::Builder::new().name("sycl-rs compiler".into()).stack_size(COMPILER_STACK);
+            let compiler = compiler.spawn_scoped(scope, work);
+            let compiler = compiler.map_err(|why| failed(&format!("cannot start the compiler's thread: {why}")))?;
+            compiler.join().map_err(|_| failed("internal compiler error, please report it: the compiler panicked"))?
+        })
     })
 }
 
@@ -78,7 +91,8 @@ impl Family {
     fn new(prepared: Prepared, elements: Vec<(u64, u64)>) -> Self {
         static FAMILIES: AtomicU64 = AtomicU64::new(0);
         let (programs, checked, latest) = Default::default();
-        Self { serial: FAMILIES.fetch_add(1, Ordering::Relaxed), prepared, elements, programs, checked, latest }
+        let (serial, exposed) = (FAMILIES.fetch_add(1, Ordering::Relaxed), prepared.exposed_slices());
+        Self { serial, prepared, elements, exposed, programs, checked, latest }
     }
 
     /// A program that keeps all its checks.
@@ -162,8 +176,9 @@ impl Program {
             )));
         }
         let dump = Dump::start(&kernel);
-        let executable = device.driver.load(&mut kernel, dump.as_ref())?;
-        settle_at_exit(device);
-        Ok(Self { executable, local_memory: kernel.local_memory() as usize, kernel })
+        let executable = ManuallyDrop::new(device.driver.load(&mut kernel, dump.as_ref())?);
+        exit::watch(device);
+        let can_fail = kernel.can_panic() || device.driver.sanitizes();
+        Ok(Self { executable, local_memory: kernel.local_memory() as usize, can_fail, kernel })
     }
 }

@@ -3,37 +3,32 @@
 //! A timeline starts a worker for them when it first has one. A thread that waits does not leave it at that: it issues
 //! what it is waiting for, and so a short launch on the host costs no change of thread.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
-use std::ptr;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::{Brackets, Dependencies, Locked, Manner, Operation, Running, State, Subject, Timeline, Work};
+use super::task::{self, Task, Waiting};
+use super::{Brackets, Dependencies, Locked, Manner, Operation, Point, Running, State, Subject, Timeline, Work};
 use crate::driver::Stream;
-use crate::slots::SLOTS;
-use crate::{Error, ErrorKind, Result, lock};
+use crate::slots::RING;
+use crate::{Error, ErrorKind, Result, contain, lock};
 
 /// While operations keep coming, the worker looks for them this often, which spares their submitters a system call.
 const NAP: Duration = Duration::from_micros(100);
-/// How long the end of the process waits for an operation that is being issued, which may be waiting for a host task.
-const GRACE: Duration = Duration::from_secs(1);
 /// What a program's main thread usually has, since host tasks run here.
 const WORKER_STACK: usize = 8 << 20;
-
-thread_local! {
-    /// The timeline whose worker this thread is.
-    static EMPLOYER: Cell<*const Timeline> = const { Cell::new(ptr::null()) };
-}
 
 #[derive(Default)]
 pub(super) struct Backlog {
     pending: VecDeque<Pending>,
-    /// Whether a thread has taken the operation before those, and is issuing it.
-    is_busy: bool,
-    /// The threads that are asleep want to know when so many operations have been issued.
+    /// If a thread has taken the operation before those and is issuing it, what that comes after.
+    busy: Option<Vec<Point>>,
+    /// If that operation is a host task, and is running.
+    pub task: Option<Arc<Task>>,
+    /// The threads that are asleep want to know when so many steps have been issued.
     wanted: Option<u64>,
     worker: Option<JoinHandle<()>>,
     rest: Rest,
@@ -59,13 +54,26 @@ enum Rest {
 }
 
 impl Backlog {
-    pub(super) fn len(&self) -> usize {
-        self.pending.len() + usize::from(self.is_busy)
+    fn is_empty(&self) -> bool {
+        self.pending.is_empty() && self.busy.is_none()
+    }
+
+    /// Whether a submitter may issue its operation itself.
+    pub(super) fn lets_pass(&self) -> bool {
+        self.is_empty() && !self.is_halted
     }
 
     /// The manner of the next operation, if that can be taken.
     fn offer(&self) -> Option<Manner> {
-        self.pending.front().filter(|next| !self.is_busy && next.work.is_some()).map(|next| next.manner)
+        self.pending.front().filter(|next| self.busy.is_none() && next.work.is_some()).map(|next| next.manner)
+    }
+}
+
+impl State {
+    /// The operations that are yet to be issued: where each starts, and what it comes after on other timelines.
+    pub(super) fn unissued(&self) -> impl Iterator<Item = (u64, &[Point])> {
+        let pending = self.backlog.pending.iter().map(|next| (next.operation.start, &next.after.points[..]));
+        self.backlog.busy.as_deref().map(|after| (self.issued, after)).into_iter().chain(pending)
     }
 }
 
@@ -82,6 +90,9 @@ impl Timeline {
     }
 
     pub(super) fn defer(&self, state: &mut State, pending: Pending) {
+        if pending.manner == Manner::Task {
+            task::expect();
+        }
         state.backlog.pending.push_back(pending);
         self.call_worker(&mut state.backlog, false);
     }
@@ -93,39 +104,55 @@ impl Timeline {
         after: Dependencies,
         work: impl Work,
     ) -> Result<Arc<Operation>> {
-        self.refuse_own_worker();
         let mut state = lock(&self.state);
-        let number = state.submitted();
-        let operation = Operation::new(self, number, subject);
+        // The turn is taken only once it is known to come, and other threads may get ahead during that check.
+        let _waiting = loop {
+            let start = state.submitted;
+            drop(state);
+            let waiting = Waiting::start(&[&after.points[..], &[self.point(start)]].concat())?;
+            state = lock(&self.state);
+            if state.submitted == start || !task::is_inside() {
+                break waiting;
+            }
+        };
         self.hire(&mut state)?;
+        let operation = Operation::new(self, state.submitted, 1, subject);
+        state.submitted = operation.point.count;
         self.defer(
             &mut state,
             Pending { operation: operation.clone(), manner: self.least_manner(), after, work: None },
         );
-        while state.issued() < number {
-            state = self.advance(state, number);
+        while state.issued < operation.start {
+            state = self.advance(state, operation.start);
         }
         drop(self.issue_next(state, Some(Box::new(work))));
         Ok(operation)
     }
 
-    /// Takes a step towards `count` issued operations, or sleeps until others have.
+    /// Takes a step towards `count` issued steps, or sleeps until others have.
     pub(super) fn advance<'a>(&'a self, mut state: Locked<'a>, count: u64) -> Locked<'a> {
-        if EMPLOYER.get().is_null() && state.backlog.offer().is_some_and(|manner| manner < Manner::Task) {
+        if !task::is_worker() && state.backlog.offer().is_some_and(|manner| manner < Manner::Task) {
             return self.issue_next(state, None);
         }
-        self.refuse_own_worker();
-        self.call_worker(&mut state.backlog, true);
-        state.backlog.wanted = Some(state.backlog.wanted.map_or(count, |wanted| wanted.min(count)));
+        self.want(&mut state.backlog, count);
         self.progress.wait(state).unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn is_own_worker(&self) -> bool {
-        ptr::eq(EMPLOYER.get(), self)
+    /// Sleeps until the worker has issued `count` steps, and returns whether it has done so in time.
+    pub(super) fn await_issue(&self, count: u64, timeout: Duration) -> bool {
+        let is_behind = |state: &mut State| {
+            if state.issued < count {
+                self.want(&mut state.backlog, count);
+            }
+            state.issued < count
+        };
+        let waited = self.progress.wait_timeout_while(lock(&self.state), timeout, is_behind);
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }
 
-    fn refuse_own_worker(&self) {
-        assert!(!self.is_own_worker(), "a host task cannot wait for itself, or for a later command of its queue");
+    fn want(&self, backlog: &mut Backlog, count: u64) {
+        self.call_worker(backlog, true);
+        backlog.wanted = Some(backlog.wanted.map_or(count, |wanted| wanted.min(count)));
     }
 
     /// Wakes the worker if it could take an operation, unless it will soon look by itself and there is no hurry.
@@ -140,26 +167,29 @@ impl Timeline {
     fn issue_next<'a>(&'a self, mut state: Locked<'a>, own_work: Option<Box<dyn Work + '_>>) -> Locked<'a> {
         let Pending { operation, manner, after, work } = state.backlog.pending.pop_front().expect("there is one");
         let work = own_work.or(work.map(|work| work as _)).expect("only its submitter takes one without work");
-        let (count, is_full) = (state.issued() + 1, state.running.len() == SLOTS);
+        let (count, has_slots) = (operation.point.count, state.has_slots_for(&operation));
         self.leave_mark(&mut state);
-        state.backlog.is_busy = true;
+        state.backlog.busy = Some(after.points.clone());
         drop(state);
 
         if manner == Manner::Task {
             // It may ask about an earlier command, and a driver's event can lag behind its stream.
-            self.wait(count - 1);
-        } else if is_full {
-            self.wait(count - SLOTS as u64);
+            self.wait(operation.start);
+        } else if !has_slots {
+            self.wait(count - RING as u64);
         }
         let issued = self.issue(&operation, manner, &after, work);
+        if manner == Manner::Task {
+            task::conclude();
+        }
 
         let mut state = lock(&self.state);
-        state.backlog.is_busy = false;
         let is_done = manner >= Manner::Host && issued.is_ok() || self.device.is_on_host;
-        state.running.push_back(Running { operation, issued });
+        state.add_running(Running { operation, issued, lineage: after.lineage });
         if is_done {
-            self.retire(&mut state, count, &Ok(()));
+            state = self.retire(state, count, &Ok(()));
         }
+        state.backlog.busy = None;
         if state.backlog.wanted.take_if(|wanted| *wanted <= count).is_some() {
             self.progress.notify_all();
         }
@@ -176,25 +206,32 @@ impl Timeline {
     ) -> Result<Option<Brackets>> {
         let marks = if manner < Manner::Host { after.marks(self) } else { None };
         if !marks.is_some_and(|marks| marks.iter().all(|mark| self.stream.follow(mark).is_ok())) {
-            after.wait();
+            after.points.iter().for_each(Point::block);
         }
         if manner >= Manner::Host {
             self.stream.finish()?;
         }
         self.perform(operation, |stream: &dyn Stream, slot| {
-            let outcome = panic::catch_unwind(AssertUnwindSafe(|| work(stream, slot)));
-            outcome.unwrap_or_else(|payload| Err(operation.panicked(&*payload)))
+            let work = || match manner {
+                Manner::Task => self.run_task(operation, &after.lineage, || work(stream, slot)),
+                _ => work(stream, slot),
+            };
+            panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+                let error = operation.panicked(&*payload);
+                contain(|| drop(payload));
+                Err(error)
+            })
         })
     }
 
     fn work(self: Arc<Self>) {
-        EMPLOYER.set(Arc::as_ptr(&self));
+        task::become_worker();
         let (mut state, mut seen) = (lock(&self.state), (0, 0));
-        while !state.backlog.is_closed || state.backlog.len() > 0 {
+        while !state.backlog.is_closed || !state.backlog.is_empty() {
             if state.backlog.offer().is_some() && (!state.backlog.is_halted || state.backlog.wanted.is_some()) {
                 state = self.issue_next(state, None);
-            } else if seen != (state.submitted(), state.issued()) || state.backlog.is_closed {
-                seen = (state.submitted(), state.issued());
+            } else if seen != (state.submitted, state.issued) || state.backlog.is_closed {
+                seen = (state.submitted, state.issued);
                 state.backlog.rest = Rest::Napping;
                 state = self.bell.wait_timeout(state, NAP).unwrap_or_else(PoisonError::into_inner).0;
             } else {
@@ -203,30 +240,44 @@ impl Timeline {
             }
             state.backlog.rest = Rest::Awake;
         }
+        let submitted = state.submitted;
         drop(state);
-        self.finish();
+        self.wait(submitted);
     }
 
-    /// Waits for what the driver has, and abandons the rest.
-    pub(super) fn halt(&self) {
-        let (mut state, start) = (lock(&self.state), Instant::now());
+    /// Gives what has been submitted until a deadline to finish.
+    pub(crate) fn drain(&self, deadline: Instant) {
+        let submitted = lock(&self.state).submitted;
+        while let finished = self.finished.load(Ordering::Acquire)
+            && finished < submitted
+            && Instant::now() < deadline
+        {
+            if !self.poll(finished + 1) {
+                thread::sleep(NAP);
+            }
+        }
+    }
+
+    /// Waits for what the driver has, and abandons the rest. An operation that is being issued may be waiting for a
+    /// host task, and so is given only until a deadline.
+    pub(crate) fn halt(&self, deadline: Instant) {
+        let mut state = lock(&self.state);
         state.backlog.is_halted = true;
-        while state.backlog.is_busy && !self.is_own_worker() && start.elapsed() < GRACE {
+        while state.backlog.busy.is_some() && state.backlog.task.is_none() && Instant::now() < deadline {
             state = self.progress.wait_timeout(state, NAP).unwrap_or_else(PoisonError::into_inner).0;
         }
-        let issued = state.issued();
+        let issued = state.issued;
         drop(state);
         self.wait(issued);
     }
 
-    /// Finishes all operations, and lets the worker go. If that is who asks, it does so once its task has returned.
-    pub(crate) fn close(&self) {
-        if !self.is_own_worker() {
-            self.finish();
-        }
+    /// Finishes all operations, and lets the worker go. If they wait for the host task that asks, the worker finishes
+    /// them once that has returned.
+    pub(crate) fn close(self: &Arc<Self>) {
+        let has_finished = self.finish().is_ok();
         let mut state = lock(&self.state);
         state.backlog.is_closed = true;
-        let worker = state.backlog.worker.take().filter(|_| !self.is_own_worker());
+        let worker = state.backlog.worker.take().filter(|_| has_finished);
         drop(state);
         self.bell.notify_one();
         if let Some(worker) = worker {

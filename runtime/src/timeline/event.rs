@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::{Operation, Point, Profile};
+use crate::failure::Told;
 use crate::{Error, ErrorKind, Result};
 
 /// A command that has been submitted. The default is one that has finished.
@@ -93,14 +94,15 @@ impl Event {
     /// Blocks until the command has finished.
     ///
     /// # Errors
-    /// If it failed, as a kernel that panics does, each time that this is called. Also if it has only
-    /// been recorded in a graph.
+    /// If the command itself failed, as a kernel that panics does, each time that this is called. Also if it has only
+    /// been recorded in a graph, or if it waits for the host task that calls this.
     #[doc(alias = "wait_and_throw", alias = "cudaEventSynchronize")]
     pub fn wait(&self) -> Result<()> {
         self.confirm_submitted()?;
-        self.point().inspect(|point| point.wait());
-        self.operations().for_each(|operation| operation.is_seen.store(true, Ordering::Relaxed));
-        self.operations().find_map(|operation| operation.failure()).map_or(Ok(()), Err)
+        self.point().map_or(Ok(()), Point::wait)?;
+        let failures = || self.operations().flat_map(|operation| operation.failures());
+        failures().for_each(|failure| failure.tell(Told::ByEvent));
+        failures().next().map_or(Ok(()), |first| Err(first.error()))
     }
 
     /// Whether the command has finished, well or badly. This does not wait.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::thread;
 
-use super::{Event, Timeline};
-use crate::{Result, lock};
+use super::{Event, Timeline, task};
+use crate::{Result, contain, lock};
 
 /// What awaiting an [`Event`] waits on.
 #[derive(Debug)]
@@ -27,6 +27,8 @@ impl Future for EventFuture {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Result<()>> {
         if let Some(point) = self.0.point().filter(|point| !point.poll())
+            // The task's executor is going to block, and only a wait can tell whether that would be for good.
+            && !task::is_inside()
             && let Some(timeline) = point.ahead()
             && timeline.watch(point.count, context.waker())
         {
@@ -70,7 +72,7 @@ impl Timeline {
             *has_thread = !wakers.is_empty();
             let is_needed = *has_thread;
             drop(state);
-            due.into_iter().for_each(|(_, waker)| waker.wake());
+            due.into_iter().for_each(|(_, waker)| _ = contain(|| waker.wake()));
             if !is_needed {
                 return;
             }

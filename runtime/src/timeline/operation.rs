@@ -1,28 +1,29 @@
-//! What is known of one operation, and who has been told of its failure.
+//! What is known of one operation.
 
 use std::any::Any;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use sycl_rs_codegen::fault::{Fault, Record};
 
 use super::{Point, Profile, Timeline};
 use crate::call::Call;
+use crate::failure::{Cause, Damage, Failure, Lineage};
+use crate::memory::Extent;
 use crate::program::Program;
-use crate::slots::SLOTS;
+use crate::slots::RING;
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) struct Operation {
+    /// The number of steps before it on its timeline.
+    pub(super) start: u64,
     /// Where it ends.
     pub point: Point,
     subject: Subject,
     outcome: OnceLock<Outcome>,
     /// How many of the program's events stand for it.
     pub(super) events: AtomicUsize,
-    /// Whether one of them has returned its outcome.
-    pub(super) is_seen: AtomicBool,
-    /// Whether a queue's `wait` or a buffer's read has returned its failure.
-    is_reported: AtomicBool,
 }
 
 pub(crate) enum Subject {
@@ -35,24 +36,21 @@ pub(crate) enum Subject {
     Other(&'static str),
 }
 
-#[derive(Default)]
 struct Outcome {
     profile: Option<Profile>,
-    failure: Option<Failure>,
+    trouble: Option<Box<Trouble>>,
 }
 
-enum Failure {
-    /// With the dimensions of its range.
-    /// Its message is written when it is asked for, since that runs the program's code.
-    Panic(Box<Fault>, usize),
-    Other(Error),
+struct Trouble {
+    /// Those of the operation's own steps.
+    failures: Vec<Arc<Failure>>,
+    damage: Damage,
 }
 
 impl Operation {
-    pub(super) fn new(timeline: &Arc<Timeline>, number: u64, subject: Subject) -> Arc<Self> {
-        let point = Point { timeline: Arc::downgrade(timeline), count: number + 1 };
-        let (outcome, events, is_seen, is_reported) = Default::default();
-        Arc::new(Self { point, subject, outcome, events, is_seen, is_reported })
+    pub(super) fn new(timeline: &Arc<Timeline>, start: u64, steps: usize, subject: Subject) -> Arc<Self> {
+        let point = Point { timeline: Arc::downgrade(timeline), count: start + steps as u64 };
+        Arc::new(Self { start, point, subject, outcome: OnceLock::new(), events: 0.into() })
     }
 
     pub(super) fn name(&self) -> &str {
@@ -64,8 +62,10 @@ impl Operation {
         }
     }
 
-    pub(super) fn slot(&self) -> usize {
-        (self.point.count - 1) as usize % SLOTS
+    /// The fault slots of its steps.
+    pub(super) fn slots(&self) -> Range<usize> {
+        let first = (self.start % RING as u64) as usize;
+        first..first + (self.point.count - self.start) as usize
     }
 
     pub(super) fn has_event(&self) -> bool {
@@ -85,82 +85,56 @@ impl Operation {
         }
     }
 
-    pub(super) fn conclude(&self, outcome: Result<(Option<Profile>, Option<Record>)>) {
-        let _ = self.outcome.set(match outcome {
-            Ok((profile, record)) => Outcome { profile, failure: record.and_then(|record| self.read(record)) },
-            Err(error) => Outcome { profile: None, failure: Some(Failure::Other(error)) },
-        });
+    /// `ended` has the fault records of the steps that have panicked, in order. All the sources have finished.
+    pub(super) fn conclude(&self, ended: Result<(Option<Profile>, Vec<(usize, Record)>)>, lineage: &Lineage) {
+        let (profile, causes) = match ended {
+            Ok((profile, records)) => {
+                let causes = records.iter().filter_map(|(step, record)| Some((*step, self.read(*step, record)?)));
+                (profile, causes.collect())
+            }
+            Err(error) => (None, Vec::from_iter((0..lineage.steps()).map(|step| (step, Cause::Other(error.clone()))))),
+        };
+        let trouble = (!causes.is_empty() || !lineage.is_sound()).then(|| lineage.conclude(causes));
+        let trouble = trouble.filter(|(failures, damage)| !failures.is_empty() || !damage.is_empty());
+        let trouble = trouble.map(|(failures, damage)| Box::new(Trouble { failures, damage }));
+        let _ = self.outcome.set(Outcome { profile, trouble });
     }
 
-    fn read(&self, mut record: Record) -> Option<Failure> {
+    fn read(&self, step: usize, record: &Record) -> Option<Cause> {
         let (program, dimensions) = match &self.subject {
             Subject::Launch(program, dimensions) => (program, dimensions),
             Subject::Batch(calls) => {
-                let Call { program, dimensions, .. } = calls.get((record[0] >> 32) as usize)?;
-                record[0] &= u64::from(u32::MAX);
+                let (Call { program, dimensions, .. }, _) = Call::rows(calls).find(|(_, row)| row.contains(&step))?;
                 (program, dimensions)
             }
             Subject::Task | Subject::Other(_) => return None,
         };
-        Fault::read(&program.kernel, &record).map(|fault| Failure::Panic(Box::new(fault), *dimensions))
+        Fault::read(&program.kernel, record).map(|fault| Cause::Panic(Box::new(fault), *dimensions))
     }
 
     pub(crate) fn is_finished(&self) -> bool {
         self.outcome.get().is_some()
     }
 
-    /// Whether it has failed, and no queue's `wait` and no read has said so.
-    pub(crate) fn is_unreported(&self) -> bool {
-        self.outcome.get().is_some_and(|outcome| outcome.failure.is_some()) && !self.is_reported.load(Ordering::Relaxed)
+    /// Whether it has finished, and has neither failed nor passed a failure on.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.outcome.get().is_some_and(|outcome| outcome.trouble.is_none())
     }
 
-    pub(super) fn failure(&self) -> Option<Error> {
-        Some(match self.outcome.get()?.failure.as_ref()? {
-            Failure::Panic(fault, dimensions) => Error::from_fault(*dimensions, fault),
-            Failure::Other(error) => error.clone(),
-        })
+    fn trouble(&self) -> Option<&Trouble> {
+        self.outcome.get()?.trouble.as_deref()
+    }
+
+    pub(super) fn failures(&self) -> &[Arc<Failure>] {
+        self.trouble().map_or(&[], |trouble| &trouble.failures)
+    }
+
+    /// What it has left spoiled of some bytes that it has written.
+    pub(crate) fn damage<'a>(&'a self, extent: &'a Extent) -> impl Iterator<Item = (Extent, &'a Arc<Failure>)> {
+        self.trouble().into_iter().flat_map(|trouble| trouble.damage.within(extent))
     }
 
     pub(super) fn profile(&self) -> Option<Profile> {
         self.outcome.get()?.profile
     }
-}
-
-/// Operations that have failed, oldest first. A queue and each buffer that an operation writes may all hold it.
-#[derive(Default)]
-pub(crate) struct Failures(Vec<Arc<Operation>>);
-
-impl Failures {
-    /// Keeps a finished operation if it has failed.
-    pub(crate) fn note(&mut self, operation: Arc<Operation>) {
-        if operation.is_unreported() {
-            if self.0.len() == self.0.capacity() {
-                self.0.retain(|earlier| earlier.is_unreported());
-            }
-            self.0.push(operation);
-        }
-    }
-
-    /// Returns the first failure that no other holder has. That reports the later ones too, which often follow from it.
-    pub(crate) fn report(self) -> Result<()> {
-        let news = self.0.iter().filter(|operation| !operation.is_reported.swap(true, Ordering::Relaxed));
-        first_of(news).map_or(Ok(()), Err)
-    }
-
-    /// Prints those that the program has in no way been told of.
-    pub(crate) fn print_unnoticed(self) {
-        let is_unnoticed = |it: &&Arc<Operation>| it.is_unreported() && !it.is_seen.load(Ordering::Relaxed);
-        if let Some(error) = first_of(self.0.iter().filter(is_unnoticed)) {
-            eprintln!("sycl-rs: a queue was dropped with a failure that nothing had waited for: {error}");
-        }
-    }
-}
-
-fn first_of<'a>(mut failed: impl Iterator<Item = &'a Arc<Operation>>) -> Option<Error> {
-    let first = failed.next()?.failure()?;
-    Some(match failed.count() {
-        0 => first,
-        1 => first.noting("a later command failed too"),
-        more => first.noting(&format!("{more} later commands failed too")),
-    })
 }

@@ -1,15 +1,17 @@
 //! Points on timelines, and the order between timelines that they make.
 
-use std::ptr;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
+use std::{ptr, slice};
 
 use super::Timeline;
 use super::room::Owner;
+use super::task::Waiting;
 use crate::driver::Mark;
-use crate::lock;
+use crate::failure::Lineage;
+use crate::{Result, lock};
 
-/// The moment when so many operations of a timeline have finished.
+/// The moment when so many steps of a timeline have finished.
 #[derive(Clone)]
 pub(crate) struct Point {
     /// It outlives its operations.
@@ -41,48 +43,65 @@ impl Point {
         self.ahead().is_none()
     }
 
-    /// The same, after asking.
+    /// The same, after asking. In a child of `fork`, the parent's work is over.
     pub(crate) fn poll(&self) -> bool {
-        self.ahead().is_none_or(|timeline| timeline.poll(self.count))
+        self.ahead().is_none_or(|timeline| timeline.process.is_ancestor() || timeline.poll(self.count))
     }
 
-    pub(crate) fn wait(&self) {
+    /// Blocks on the program's behalf, or fails if that would be for good.
+    pub(crate) fn wait(&self) -> Result<()> {
+        Waiting::start(slice::from_ref(self)).map(|_waiting| self.block())
+    }
+
+    /// Blocks for the sake of a later operation, which cannot be in the way.
+    pub(super) fn block(&self) {
         self.ahead().inspect(|timeline| timeline.wait(self.count));
+    }
+
+    /// Fails if the point is yet to come, and in the parent of this process.
+    pub(super) fn confirm_reachable(&self) -> Result<()> {
+        self.ahead().map_or(Ok(()), |timeline| timeline.confirm_usable())
     }
 
     /// Keeps an allocation until then.
     pub(crate) fn keep(&self, size: usize, owner: &Owner) {
-        self.ahead().inspect(|timeline| timeline.keep(self.count, size, owner));
+        if let Some(timeline) = self.ahead().filter(|timeline| !timeline.process.is_ancestor()) {
+            timeline.keep(self.count, size, owner);
+        }
     }
 }
 
-/// The points that something has to come after.
+/// What something has to come after.
 #[derive(Default)]
-pub(crate) struct Dependencies(Vec<Point>);
+pub(crate) struct Dependencies {
+    pub(super) points: Vec<Point>,
+    /// Where an operation's data comes from. Each source ends at or before one of the points, or on the same timeline.
+    pub lineage: Lineage,
+}
 
 impl Dependencies {
     /// Adds one for an operation of `timeline`, which is in order anyway, or else for the host.
     pub(crate) fn add(&mut self, point: &Point, timeline: Option<&Timeline>) {
         let is_implied = timeline.is_some_and(|timeline| point.is_on(timeline)) || point.is_passed();
-        if !is_implied && !self.0.iter_mut().any(|known| known.advance_to(point)) {
-            self.0.push(point.clone());
+        if !is_implied && !self.points.iter_mut().any(|known| known.advance_to(point)) {
+            self.points.push(point.clone());
         }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.points.is_empty()
     }
 
-    pub(crate) fn wait(&self) {
-        self.0.iter().for_each(Point::wait);
+    pub(crate) fn wait(&self) -> Result<()> {
+        self.points.iter().try_for_each(Point::wait)
     }
 
     /// What the stream of `follower` can wait for in place of the host, if they have all been issued to its device.
     pub(super) fn marks(&self, follower: &Timeline) -> Option<Vec<Arc<dyn Mark>>> {
         let mut marks = Vec::new();
-        for (point, timeline) in self.0.iter().filter_map(|point| Some((point, point.ahead()?))) {
+        for (point, timeline) in self.points.iter().filter_map(|point| Some((point, point.ahead()?))) {
             let state = &mut *lock(&timeline.state);
-            if !ptr::eq(timeline.device, follower.device) || state.issued() < point.count {
+            if !ptr::eq(timeline.device, follower.device) || state.issued < point.count {
                 return None;
             }
             marks.push(timeline.mark(state, point.count)?);

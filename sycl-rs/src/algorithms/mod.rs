@@ -23,7 +23,13 @@ impl Queue {
     #[doc(alias = "memset")]
     pub fn fill<T: DeviceType + Copy>(&self, output: &mut Span<T>, value: T) -> Result<Event> {
         let (len, region) = (output.len(), ptr::from_ref(output.region()));
-        self.parallel_for(len, lambda!(|item: Item| output[item.id()] = value).overwriting(region))
+        // A kernel that cannot panic needs no old elements to fall back on.
+        let kernel = lambda!(|item: Item| {
+            if let Some(element) = output.get_mut(item.id()) {
+                *element = value;
+            }
+        });
+        self.parallel_for(len, kernel.overwriting(region))
     }
 
     /// Sets each element of `output` to what `f` makes of that of `input`.

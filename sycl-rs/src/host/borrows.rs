@@ -128,7 +128,8 @@ impl Queue {
     ///
     /// If it panics, that comes back as a kernel's panic does, with
     /// [`ErrorKind::HostTask`](crate::ErrorKind::HostTask).
-    /// It may submit commands, but not wait for those that come after it.
+    /// It may submit commands. A wait for one that has to come after it fails with
+    /// [`ErrorKind::Deadlock`](crate::ErrorKind::Deadlock).
     ///
     /// # Errors
     /// If the thread cannot be started.
@@ -137,7 +138,8 @@ impl Queue {
         self.host_task_with((), |()| task())
     }
 
-    /// The same with buffers, which the function gets as slices. It is ordered by them as a kernel is.
+    /// The same with buffers, which the function gets as slices. It is ordered by them as a kernel is. If a
+    /// failed command has spoiled one of them, the function is not called, and the task fails with that error.
     ///
     /// ```
     /// use sycl_rs::prelude::*;

@@ -34,7 +34,7 @@ impl<T: DeviceType> Buffer<T> {
         Self::new(Region::zeroed(len, encoding::stride::<T>()))
     }
 
-    /// One whose elements are unspecified, for kernels that write before they read.
+    /// One for kernels that write every element before they read it. If they cannot panic, they are spared the zeros.
     pub(crate) fn scratch(len: usize) -> Self {
         Self::new(Region::scratch(len, encoding::stride::<T>()))
     }

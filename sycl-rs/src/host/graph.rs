@@ -51,7 +51,7 @@ impl Queue {
     pub fn record<T>(&self, mut commands: impl FnMut(&Queue) -> Result<T>) -> Result<Graph> {
         let recorder = Self(self.0.recorder()?);
         commands(&recorder)?;
-        recorder.0.record_again();
+        recorder.0.record_again()?;
         commands(&recorder)?;
         recorder.0.into_graph().map(Graph)
     }
@@ -59,8 +59,9 @@ impl Queue {
     /// Submits a graph's commands, as one. Their buffers order them as if they were borrowed for this call.
     ///
     /// # Errors
-    /// If the graph was recorded for another device, or that borrow would not be allowed because of a guard or another
-    /// thread. Nothing has run then. Also if a buffer does not fit, and the commands before its first use have run.
+    /// If the graph was recorded for another device, that borrow would not be allowed because of a guard or another
+    /// thread, or a buffer or a variable has changed that the recording read on the host. Nothing has run then. Also if
+    /// a buffer does not fit, and the commands before its first use have run.
     #[doc(alias = "ext_oneapi_graph", alias = "cudaGraphLaunch")]
     pub fn replay(&self, graph: &Graph) -> Result<Event> {
         self.0.replay(&graph.0)
@@ -84,9 +85,10 @@ impl<T: DeviceType> Variable<T> {
         Self { leaves: sycl_rs_runtime::Variable::new(flatten(&value)), value: PhantomData }
     }
 
-    /// A copy of the value.
+    /// A copy of the value. If the closure of [`Queue::record`] calls this, its graph can be replayed only while the
+    /// variable has that value.
     pub fn get(&self) -> T {
-        self.leaves.with(|leaves| T::__assemble(leaves))
+        self.leaves.read(T::__assemble)
     }
 
     /// Changes the value for later launches and replays.
@@ -103,6 +105,6 @@ fn flatten<T: DeviceType>(value: &T) -> Vec<u64> {
 
 impl<T: DeviceType + fmt::Debug> fmt::Debug for Variable<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("Variable").field(&self.get()).finish()
+        f.debug_tuple("Variable").field(&self.leaves.with(|leaves| T::__assemble(leaves))).finish()
     }
 }

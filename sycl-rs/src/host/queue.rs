@@ -13,10 +13,11 @@ use crate::{
 /// Runs commands on a device, in the order of their submission. Threads can share one, and separate queues overlap.
 ///
 /// Submitting does not wait, and returns only what is wrong with the launch. A panic in the kernel comes back from its
-/// [`Event`], and once more from the next [`wait`](Self::wait) or read of a buffer that the kernel could write. The
-/// queue goes on working.
+/// [`Event`], once from [`wait`](Self::wait), and from every read of what the kernel could write or was computed from
+/// that. The queue goes on working.
 ///
-/// Dropping a queue waits for its commands, and prints a failure that nothing has asked about.
+/// # Panics
+/// Dropping a queue waits for its commands, and panics if one has failed and no call has returned that error.
 #[doc(alias = "cudaStream_t")]
 pub struct Queue(pub(crate) sycl_rs_runtime::Queue);
 

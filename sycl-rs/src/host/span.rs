@@ -132,17 +132,40 @@ impl<T: DeviceType> Span<T> {
     /// Waits for the commands that write the elements, and returns a copy of them.
     ///
     /// # Errors
-    /// If one of those commands has failed, and neither [`Queue::wait`](crate::Queue::wait) nor a read has said so
-    /// yet. The next call returns the elements, which are valid but unspecified.
+    /// If a failed command could have written any of the elements, or they were computed from such data. That holds
+    /// until they are overwritten.
     #[doc(alias = "cudaMemcpy")]
     pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.fetch(false)
+    }
+
+    /// As [`to_vec`](Self::to_vec), but it also returns what a failed command has left, and what was computed from
+    /// that. Those elements are valid values of their type, and otherwise unspecified. Other reads still fail.
+    ///
+    /// ```
+    /// use sycl_rs::prelude::*;
+    ///
+    /// let (queue, mut x) = (Queue::new()?, Buffer::from([1, 1]));
+    /// queue.single_task(lambda!(|| (0..3).for_each(|i| x[i] = 7)))?;
+    /// assert!(x.to_vec().is_err());
+    /// assert_eq!(x.salvage()?, [7, 7]);
+    /// # Ok::<(), sycl_rs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the host has no room, or the driver fails.
+    pub fn salvage(&self) -> Result<Vec<T>> {
+        self.fetch(true)
+    }
+
+    fn fetch(&self, salvage: bool) -> Result<Vec<T>> {
         let (region, mut elements) = (self.region(), host_vec::<T>(self.len())?);
         if is_plain::<T>() {
-            region.read(&mut elements.spare_capacity_mut()[..self.len()])?;
+            region.read(&mut elements.spare_capacity_mut()[..self.len()], salvage)?;
             // SAFETY: they have been written, and any bytes are a value of a plain type.
             unsafe { elements.set_len(self.len()) };
         } else {
-            elements.extend(encoding::decode::<T>(&region.to_bytes()?, self.len()));
+            elements.extend(encoding::decode::<T>(&region.to_bytes(salvage)?, self.len()));
         }
         Ok(elements)
     }

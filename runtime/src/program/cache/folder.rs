@@ -12,7 +12,7 @@ use std::sync::{LazyLock, Mutex, Once};
 use std::time::SystemTime;
 use std::{env, process};
 
-use crate::lock;
+use crate::{lock, setting};
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
 /// Listing the folder takes time, so each listing frees one part in this many of the limit for the writes that follow.
@@ -124,22 +124,18 @@ fn is_own(metadata: &Metadata) -> bool {
 }
 
 fn path() -> Option<PathBuf> {
-    match env::var_os("SYCL_RS_CACHE").filter(|path| !path.is_empty()) {
-        Some(off) if off == "off" => None,
-        // The program may change its working directory later.
-        Some(path) => std::path::absolute(path).ok(),
-        None => {
-            let absolute = |path: &PathBuf| path.is_absolute();
-            let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(absolute);
-            Some(caches.or_else(|| Some(env::home_dir().filter(absolute)?.join(".cache")))?.join("sycl-rs"))
-        }
-    }
+    let usual = || {
+        let absolute = |path: &PathBuf| path.is_absolute();
+        let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(absolute);
+        Some(caches.or_else(|| Some(env::home_dir().filter(absolute)?.join(".cache")))?.join("sycl-rs"))
+    };
+    setting::folder("SYCL_RS_CACHE", usual, true)
 }
 
 fn limit() -> u64 {
-    let Some(text) = env::var_os("SYCL_RS_CACHE_SIZE").filter(|text| !text.is_empty()) else { return DEFAULT_LIMIT };
-    text.to_str().and_then(|text| text.parse().ok()).unwrap_or_else(|| {
-        eprintln!("sycl-rs: SYCL_RS_CACHE_SIZE={} is no number of bytes, so it is {DEFAULT_LIMIT}", text.display());
+    let Some(text) = setting::words("SYCL_RS_CACHE_SIZE") else { return DEFAULT_LIMIT };
+    setting::bytes(&text).map(|bytes| bytes as u64).unwrap_or_else(|why| {
+        eprintln!("sycl-rs: SYCL_RS_CACHE_SIZE: {why}, so the limit is {DEFAULT_LIMIT} bytes");
         DEFAULT_LIMIT
     })
 }

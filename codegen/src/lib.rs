@@ -9,6 +9,7 @@
 //! 4. A target: [`ptx`], [`spirv`], the [`cpu`] or the [`interpreter`].
 
 mod analysis;
+mod cancellation;
 pub mod cpu;
 mod error;
 pub mod fault;
@@ -28,6 +29,7 @@ pub mod spirv;
 pub mod types;
 
 pub use analysis::{Circumstances, Footprint, Need};
+pub use cancellation::Cancellation;
 pub use error::Error;
 pub use fuse::Stage;
 use ir::{Kernel, Location, Source};
@@ -53,8 +55,8 @@ pub struct Settled {
     narrow: Vec<ir::Var>,
     /// The parameters of loops that fit 32 bits, and the sums that step them.
     counters: Vec<ir::Var>,
-    /// Whether the driver has to launch the range in several parts.
-    split: bool,
+    /// Whether the driver may be given the range in several parts.
+    pub split: bool,
 }
 
 impl Settled {
@@ -64,15 +66,17 @@ impl Settled {
     }
 }
 
-/// What a kernel is tuned for. Each one's code is right for all.
+/// What a kernel is compiled for. Each one's code gives the same results on all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Processor {
     /// It runs ahead of a branch.
     Cpu,
     /// The same with the code of [`cpu`], which runs a work-group's sub-groups one after another.
     Host,
-    /// It starts no load until the branches before it are decided.
+    /// It starts no load until the branches before it are decided. Unlike the others, it runs each lane that can go on.
     Gpu,
+    /// A GPU whose lanes run in step, so that one that spins holds up the rest.
+    LockstepGpu,
 }
 
 /// A kernel that has been lowered and optimised, and still has all its checks.
@@ -144,6 +148,15 @@ impl Prepared {
         let mut settled = analysis::settle(&self.kernel, groups, number);
         self.exhaustion.extend(&self.kernel, &mut settled.checks);
         settled
+    }
+
+    /// The same for a launch that is long enough to be given up after a panic. It is split if it can be given up.
+    pub fn splittable(&self, settled: Settled) -> Settled {
+        let mut split = false;
+        self.kernel.body.for_each_inst(|inst| {
+            split |= matches!(inst.op, ir::Op::Fault(site) if settled.checks.binary_search(&site).is_err());
+        });
+        Settled { split: split && self.kernel.stages.is_empty(), ..settled }
     }
 
     /// Verified IR, ready for any target. It is sound only for launches of which `settled` is true.

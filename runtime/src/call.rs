@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use sycl_rs_codegen::Cancellation;
 use sycl_rs_codegen::ir::Source;
 
 use crate::command::Arguments;
@@ -40,6 +41,11 @@ impl<'a> Draft<'a> {
         Ok(Self { program, fit, arguments, places, local_memory })
     }
 
+    /// The most groups along each axis that the driver is given at once.
+    pub(crate) fn largest_part(&self, device: &Device) -> [u32; 3] {
+        if self.program.kernel.split { self.fit.geometry.slice(device) } else { device.description().limits.groups }
+    }
+
     /// Its memory is its buffers, then the partial totals of the slices `with_partials`,
     /// and last its log if it has one.
     pub(crate) fn complete(&self, memory: &[End], with_partials: &[usize]) -> Call {
@@ -63,14 +69,23 @@ impl<'a> Draft<'a> {
 }
 
 impl Call {
-    /// It takes several launches if it has more than the `most` groups that the driver allows.
+    /// It takes several launches if it has more than the `most` groups, and then gives up after a panic. For that it
+    /// stays only one launch ahead of the device, and so may take long.
     pub(crate) fn issue(mut self, stream: &dyn Stream, slot: usize, most: [u32; 3]) -> Result<()> {
-        self.geometry.parts(most).try_for_each(|(first_group, groups)| {
+        let mut previous = None;
+        for (first_group, groups) in self.geometry.parts(most) {
             if first_group != [0; 3] {
+                if Cancellation::of(&self.program.kernel).is_some() {
+                    previous.replace(stream.mark()?).map(|mark| mark.wait()).transpose()?;
+                    if stream.has_fault(slot) {
+                        break;
+                    }
+                }
                 self.move_to(first_group);
             }
-            stream.launch(&Launch { groups, ..self.whole(slot) })
-        })
+            stream.launch(&Launch { groups, ..self.whole(slot) })?;
+        }
+        Ok(())
     }
 
     /// The launch, if one is enough.

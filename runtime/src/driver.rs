@@ -141,6 +141,9 @@ pub(crate) trait Stream: Any + Send + Sync {
     /// Blocks until all work so far has finished.
     fn finish(&self) -> Result<()>;
 
+    /// Whether a slot's launch, which may still be running, has panicked. It sees all up to the last mark waited for.
+    fn has_fault(&self, slot: usize) -> bool;
+
     /// The fault record of a slot whose launch has finished, if it panicked. The slot is then as new.
     fn take_fault(&self, slot: usize) -> Result<Option<Record>>;
 }

@@ -158,7 +158,8 @@ impl Fit {
         let Description { limits, settle_from, .. } = device.description();
         match self.geometry.whole(limits.groups) {
             Some(groups) if self.range.global.iter().product::<usize>() >= *settle_from => {
-                self.family.fitted(device.physical, groups, |source| self.number(arguments, source))
+                let is_huge = self.geometry.is_huge(device);
+                self.family.fitted(device.physical, groups, is_huge, |source| self.number(arguments, source))
             }
             whole => self.family.checked(device.physical, whole.is_none()),
         }

@@ -3,7 +3,7 @@
 use sycl_rs_codegen::ir::GroupShape;
 use sycl_rs_codegen::quote::Indexing;
 
-use crate::{Aspect, Device, Error, Options, Result};
+use crate::{Aspect, Backend, Device, Error, Options, Result};
 
 /// The work-group size for plain ranges.
 pub(crate) const DEFAULT_GROUP: usize = 256;
@@ -156,13 +156,59 @@ fn default_group(global: [usize; 3], dimensions: usize, size: usize) -> [usize; 
     local
 }
 
+/// The items in a slice of a huge launch. They take a millisecond or more, beside which starting a slice costs nothing.
+fn slice_items(device: &Device) -> usize {
+    (device.description().limits.resident_items << 12).max(1 << 25)
+}
+
+/// The sides of a box of at most `most` groups that goes nearly evenly into `groups`. The first axis is the last to
+/// be cut.
+fn cut(groups: [usize; 3], mut most: usize) -> [usize; 3] {
+    groups.map(|groups| {
+        let side = groups.div_ceil(groups.div_ceil(most));
+        most = (most / side).max(1);
+        side
+    })
+}
+
 impl Geometry {
-    /// Launches at most this many groups. The fastest axis is the first to be merged, so that each reads on in order.
-    pub(crate) fn coarsen(&mut self, mut most: usize) {
-        for (launched, groups) in self.launched.iter_mut().zip(self.groups.map(|groups| groups.max(1))) {
-            *launched = groups.div_ceil(groups.div_ceil(most));
-            most = (most / *launched).max(1);
+    /// Launches at most this many groups, or as many more as keep each of them short enough to wait for after a panic.
+    pub(crate) fn coarsen(&mut self, most: usize) {
+        const MOST_ITEMS: usize = 1 << 24;
+        // The fastest axis is the first to be merged, so that each group reads on in order.
+        let groups = self.groups.map(|groups| groups.max(1));
+        self.launched = cut(groups, most.max(self.items().div_ceil(MOST_ITEMS)));
+    }
+
+    /// Those of all groups.
+    fn items(&self) -> usize {
+        self.groups.into_iter().fold(self.shape.items() as usize, usize::saturating_mul)
+    }
+
+    /// Whether a launch runs so long that it goes to the driver in slices, between which a panic can end it. The
+    /// devices on the host look for a panic between groups.
+    pub(crate) fn is_huge(&self, device: &Device) -> bool {
+        self.items() > slice_items(device) && !matches!(device.backend(), Backend::Cpu | Backend::Check)
+    }
+
+    /// The most groups along each axis of a slice.
+    pub(crate) fn slice(&self, device: &Device) -> [u32; 3] {
+        /// A slice of groups that each stand in for many still has to fill the device several times.
+        const WAVES: usize = 4;
+        let limits = &device.description().limits;
+        if !self.is_huge(device) {
+            return limits.groups;
         }
+        let by_items = self.launched.iter().product::<usize>() / (self.items() / slice_items(device) + 1);
+        let resident = match device.has(Aspect::Cpu) {
+            true => limits.compute_units,
+            false => limits.resident_items.div_ceil(self.shape.items() as usize),
+        };
+        let most = by_items.max(WAVES * resident);
+        // Whole rows come first, so that the groups start in their usual order.
+        let [x, y, z] = self.launched;
+        let rows_first = cut([z, y, x], most);
+        std::array::from_fn(|axis| rows_first[2 - axis].min(limits.groups[axis] as usize) as u32)
     }
 
     /// The groups, if one launch by the driver can have them all.
@@ -174,7 +220,7 @@ impl Geometry {
     pub(crate) fn parts(self, most: [u32; 3]) -> impl Iterator<Item = ([usize; 3], [u32; 3])> {
         let groups = self.launched;
         let starts = move |axis: usize| (0..groups[axis]).step_by(most[axis] as usize);
-        starts(0).flat_map(move |x| starts(1).map(move |y| [x, y, 0])).map(move |first| {
+        starts(0).flat_map(move |x| starts(1).flat_map(move |y| starts(2).map(move |z| [x, y, z]))).map(move |first| {
             (first, std::array::from_fn(|axis| (groups[axis] - first[axis]).min(most[axis] as usize) as u32))
         })
     }

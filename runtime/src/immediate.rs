@@ -70,6 +70,11 @@ impl<F: Fn(&Launch, &mut Faults) -> Result<()> + Send + Sync + 'static> Stream f
         Ok(())
     }
 
+    fn has_fault(&self, _slot: usize) -> bool {
+        let faults = lock(&self.faults);
+        faults.flags[0] != 0 || faults.hazard.is_some()
+    }
+
     fn take_fault(&self, slot: usize) -> Result<Option<Record>> {
         let Faults { first_slot, records, flags, hazard } = &mut *lock(&self.faults);
         let stage = slot.wrapping_sub(*first_slot);

@@ -47,7 +47,8 @@ impl Queue {
     pub(crate) fn launch_fit(&self, fit: &Fit, arguments: Arguments, dataflow: Option<&Dataflow>) -> Result<Event> {
         let (device, place) = (&self.device, self.place());
         let draft = Draft::new(device, fit, arguments)?;
-        let (kernel, most) = (&draft.program.kernel, device.description().limits.groups);
+        let kernel = &draft.program.kernel;
+        let (manner, most) = (if kernel.split { Manner::Slow } else { Manner::Quick }, draft.largest_part(device));
         let _span = tracing::debug_span!("launch", kernel = kernel.name, device = device.name()).entered();
         let launched = fit.geometry.launched.iter().product();
         let (partials, log) = (Self::partials(arguments, launched), log::new(kernel));
@@ -63,7 +64,7 @@ impl Queue {
             let call = draft.complete(memory, &Vec::from_iter(partials.iter().map(|partials| partials.slice)));
             let subject = Subject::Launch(call.program.clone(), call.dimensions);
             self.timeline
-                .submit(subject, Manner::Quick, after, move |stream: &dyn Stream, slot| call.issue(stream, slot, most))
+                .submit(subject, manner, after, move |stream: &dyn Stream, slot| call.issue(stream, slot, most))
         })?;
         if let Some(log) = log {
             // Waiting keeps the kernel's lines in order with the host's, and on the thread that asked for them.

@@ -14,6 +14,16 @@ pub(crate) const FLAG: usize = size_of::<u32>();
 /// The size of a record.
 pub(crate) const RECORD: usize = size_of::<Record>();
 
+/// Whether an item has started to write the record in a slot.
+///
+/// # Safety
+/// `records` has one for each slot, and only a driver may be writing this one.
+pub(crate) unsafe fn has_record(records: *const Record, slot: usize) -> bool {
+    assert!(slot < SLOTS);
+    // SAFETY: by the contract. Any value of the word will do, since it only ever changes from zero.
+    unsafe { records.add(slot).cast::<u64>().read_volatile() != 0 }
+}
+
 /// Takes a record out of its slot, if an item has written it.
 ///
 /// # Safety

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use super::known::{Values, agreed, computed};
-use crate::ir::{Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Stmt, Value};
+use crate::ir::{Exit, Inst, Kernel, Label, Labelled, Op, Region, Stmt, Value};
 
 /// The most statements that are run for all items together. They take some tens of milliseconds.
 const BUDGET: u32 = 1 << 22;
@@ -65,11 +65,8 @@ impl Trial<'_> {
     }
 
     fn result(&self, inst: &Inst) -> Option<u64> {
-        let width = self.kernel.shape.width;
         match inst.op {
-            Op::Id(Id::Local) => Some(self.item.into()),
-            Op::Id(Id::SubGroup) => Some((self.item / width).into()),
-            Op::Id(Id::Lane) => Some((self.item % width).into()),
+            Op::Id(id) => self.kernel.shape.id(id, self.item).map(u64::from),
             // A device may round floats in its own way.
             _ if inst.args.first().is_some_and(|first| first.ty().is_float()) => None,
             _ => computed(inst, |arg| self.value(arg)),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::deadlock::History;
 use super::memory::{Buffer, Memory, PRIVATE, segment};
 use super::program::{Program, Step};
 use super::sanitizer::{Hazard, Watch};
@@ -40,7 +41,7 @@ enum State {
     Finished,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Item {
     state: State,
     step: usize,
@@ -48,11 +49,19 @@ struct Item {
     private: Vec<u8>,
 }
 
+/// All that the items' next steps depend on, apart from the buffers.
+#[derive(Clone, PartialEq)]
+struct Own {
+    items: Vec<Item>,
+    local: Vec<u8>,
+}
+
 pub(super) struct Group<'p> {
     program: &'p Program,
     id: [u32; 3],
-    items: Vec<Item>,
-    local: Vec<u8>,
+    own: Own,
+    /// What that was at earlier pauses.
+    history: History<Own>,
     /// Room for the values of a jump or a collective.
     moving: Vec<u64>,
     watch: Option<Watch<'p>>,
@@ -63,25 +72,31 @@ impl<'p> Group<'p> {
         let private = vec![GARBAGE; program.private_size];
         let item = Item { state: State::Finished, step: 0, registers: registers.to_vec(), private };
         let items = vec![item; program.shape.items() as usize];
-        Self { program, id: [0; 3], items, local: vec![GARBAGE; local_memory], moving: Vec::new(), watch: None }
+        let own = Own { items, local: vec![GARBAGE; local_memory] };
+        Self { program, id: [0; 3], own, history: History::new(), moving: Vec::new(), watch: None }
     }
 
     /// Registers need no resetting: each is written before it is read.
     pub(super) fn started(mut self, id: [u32; 3], watch: Option<Watch<'p>>) -> Self {
-        (self.id, self.watch) = (id, watch);
-        self.local.fill(GARBAGE);
-        self.items.iter_mut().for_each(|item| (item.state, item.step) = (State::Running, 0));
+        (self.id, self.watch, self.history) = (id, watch, History::new());
+        self.own.local.fill(GARBAGE);
+        self.own.items.iter_mut().for_each(|item| (item.state, item.step) = (State::Running, 0));
         self
     }
 
     pub(super) fn advance(&mut self, buffers: &mut [Buffer]) -> Result<Progress, Stop> {
         let progress = self.take_turns(buffers)?;
-        self.watch.as_mut().map(Watch::conclude).transpose()?;
+        if let Some(watch) = &mut self.watch {
+            watch.conclude()?;
+            if matches!(progress, Progress::Paused) && self.history.repeats(&self.own, buffers) {
+                watch.deadlock()?;
+            }
+        }
         Ok(progress)
     }
 
     fn take_turns(&mut self, buffers: &mut [Buffer]) -> Result<Progress, Stop> {
-        let (count, width) = (self.items.len(), self.program.shape.width as usize);
+        let (count, width) = (self.own.items.len(), self.program.shape.width as usize);
         let mut patience = PATIENCE * count as u32;
         loop {
             // A sub-group runs as far ahead as it can, which shows up a missing work-group barrier.
@@ -96,13 +111,13 @@ impl<'p> Group<'p> {
                 }
             }
             self.meet(0..count, Scope::WorkGroup)?;
-            if self.items.iter().all(|item| item.state == State::Finished) {
+            if self.own.items.iter().all(|item| item.state == State::Finished) {
                 return Ok(Progress::Finished);
             }
             if patience == 0 {
                 return Ok(Progress::Paused);
             }
-            if self.items.iter().all(|item| item.state != State::Running) {
+            if self.own.items.iter().all(|item| item.state != State::Running) {
                 return Err(Stop::Bug("items wait at a collective that others of their group do not reach".into()));
             }
         }
@@ -110,9 +125,8 @@ impl<'p> Group<'p> {
 
     /// Runs an item until it finishes, reaches a collective or loses patience. Returns how much it has lost.
     fn run(&mut self, index: usize, buffers: &mut [Buffer]) -> Result<u32, Stop> {
-        let Item { state, step, registers, private } = &mut self.items[index];
-        let mut memory = Memory { private, local: &mut self.local, constant: &self.program.constants, buffers };
-        let (local_id, width) = (index as u64, u64::from(self.program.shape.width));
+        let Item { state, step, registers, private } = &mut self.own.items[index];
+        let mut memory = Memory { private, local: &mut self.own.local, constant: &self.program.constants, buffers };
         let mut reads = 0;
         while *state == State::Running && reads < PATIENCE {
             match &self.program.steps[*step] {
@@ -124,9 +138,7 @@ impl<'p> Group<'p> {
                     let args = args.map(|arg| registers[arg as usize]);
                     let bits = match op {
                         Op::Id(Id::Group(axis)) => Some(self.id[axis].into()),
-                        Op::Id(Id::Local) => Some(local_id),
-                        Op::Id(Id::SubGroup) => Some(local_id / width),
-                        Op::Id(Id::Lane) => Some(local_id % width),
+                        Op::Id(id) => self.program.shape.id(id, index as u32).map(u64::from),
                         _ => execute(op, ty, args, &mut memory),
                     }
                     .ok_or_else(|| Stop::Bug(format!("the `{op}` at {at} is undefined for the operands {args:x?}")))?;
@@ -156,7 +168,7 @@ impl<'p> Group<'p> {
 
     /// Carries out the collective at which all of `members` wait, and returns whether there was one.
     fn meet(&mut self, range: Range<usize>, scope: Scope) -> Result<bool, Stop> {
-        let (members, width) = (&mut self.items[range.clone()], self.program.shape.width as usize);
+        let (members, width) = (&mut self.own.items[range.clone()], self.program.shape.width as usize);
         if members.iter().any(|item| item.state != State::Waiting(scope)) {
             return Ok(false);
         }

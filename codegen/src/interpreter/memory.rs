@@ -27,6 +27,15 @@ pub enum Buffer<'a> {
     Write(&'a mut [u8]),
 }
 
+impl Buffer<'_> {
+    pub(super) fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Read(bytes) => bytes,
+            Self::Write(bytes) => bytes,
+        }
+    }
+}
+
 /// All that one item can reach.
 pub(super) struct Memory<'a, 'b> {
     pub private: &'a mut [u8],
@@ -57,10 +66,7 @@ impl Memory<'_, '_> {
     }
 
     pub(super) fn load(&mut self, address: u64, ty: Scalar) -> Option<u64> {
-        Some(match self.locate(address, ty)? {
-            Buffer::Read(bytes) => ty.read(bytes),
-            Buffer::Write(bytes) => ty.read(bytes),
-        })
+        Some(ty.read(self.locate(address, ty)?.bytes()))
     }
 
     pub(super) fn store(&mut self, address: u64, ty: Scalar, bits: u64) -> Option<()> {

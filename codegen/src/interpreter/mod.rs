@@ -4,6 +4,7 @@
 //! allocation, or a collective that an item of the group misses, is reported as a compiler bug. The kernel's own
 //! mistakes are for the `sanitizer` to find.
 
+mod deadlock;
 mod group;
 mod memory;
 mod program;
@@ -19,7 +20,7 @@ pub use sanitizer::{Action, Array, Element, Hazard, Occurrence};
 
 use crate::Error;
 
-/// The most work-groups that can wait for each other at once.
+/// The most work-groups that can wait for each other at once, in a kernel that is not sanitized.
 const MAX_RESIDENT: usize = 64;
 
 /// The value of a kernel parameter.
@@ -49,19 +50,29 @@ impl Program {
         &self.name
     }
 
-    /// Runs all work-groups to their end or, if the kernel is to be sanitized, to the first hazard.
+    /// Runs all work-groups to their end or, if the kernel is to be sanitized, to the first hazard. After a panic it may
+    /// [give up](crate::Cancellation).
     pub fn run(&self, launch: Launch) -> Result<Option<Hazard>, Error> {
         let registers = self.registers(launch.arguments);
         let sanitizer = self.legend.as_ref().map(|legend| Sanitizer::new(self, legend, launch.groups, &registers));
         let [a, b, c] = launch.groups;
         let mut ids = (0..a).flat_map(|x| (0..b).flat_map(move |y| (0..c).map(move |z| [x, y, z]))).zip(0..=u32::MAX);
 
-        // A group normally runs alone. While one waits on an atomic, others are let in, as on a GPU.
+        let may_start = |position: u32, buffers: &[Buffer]| {
+            let Some(cancellation) = &self.cancellation else { return true };
+            let Argument::Buffer(flag) = launch.arguments[cancellation.flag] else { return true };
+            buffers[flag].bytes().iter().all(|&byte| byte == 0)
+                || u64::from(position) < cancellation.assured_groups(|index| registers[self.params[index].0 as usize])
+        };
+
+        // While a group waits on an atomic, others are let in, as on a GPU. The sanitizer is as strict as a CPU.
+        let most_resident = if sanitizer.is_some() { 1 } else { MAX_RESIDENT };
         let mut resident = VecDeque::new();
         let mut spare: Option<Group> = None;
         loop {
-            if resident.len() < MAX_RESIDENT
+            if resident.len() < most_resident
                 && let Some((id, position)) = ids.next()
+                && may_start(position, launch.buffers)
             {
                 let group = spare.take().unwrap_or_else(|| Group::new(self, &registers, launch.local_memory));
                 resident.push_back(group.started(id, sanitizer.as_ref().map(|sanitizer| sanitizer.watch(position))));

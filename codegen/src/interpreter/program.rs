@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Argument;
 use super::memory::{CONSTANT, LOCAL, PRIVATE, buffer_address};
+use crate::Cancellation;
 use crate::analysis::Frame;
 use crate::ir::{AllocationId, Exit, GroupShape, Kernel, Label, Labelled, Legend, Location, Op, Param, Region, Scalar};
 use crate::ir::{Source, Stmt, Storage, Value};
@@ -37,6 +38,7 @@ pub struct Program {
     /// The address of each allocation in local memory.
     pub(super) local_arrays: Vec<(AllocationId, u64)>,
     pub(super) legend: Option<Legend>,
+    pub(super) cancellation: Option<Cancellation>,
     /// What the registers hold at the start, apart from the parameters.
     initial: Vec<u64>,
 }
@@ -66,7 +68,8 @@ impl Program {
         flat.region(&kernel.body);
         let Flatten { steps, initial, .. } = flat;
         let (name, shape, legend) = (kernel.name.clone(), kernel.shape, kernel.legend.clone());
-        Self { name, shape, steps, private_size, constants, params, local_arrays, legend, initial }
+        let cancellation = Cancellation::of(kernel);
+        Self { name, shape, steps, private_size, constants, params, local_arrays, legend, cancellation, initial }
     }
 
     /// The registers with which each item starts.

@@ -21,6 +21,7 @@ impl Hash for Kernel {
             sites: _,
             stages: _,
             legend: _,
+            has_coroutines: _,
             assembly,
             unroll,
             split,

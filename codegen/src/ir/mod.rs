@@ -63,7 +63,9 @@ pub struct Kernel {
     /// The loops that the source has a hint for.
     pub(crate) unroll: FxHashMap<Label, Unroll>,
     /// Whether a launch may come in several parts, and so needs [`Source::FirstGroup`].
-    pub(crate) split: bool,
+    pub split: bool,
+    /// Whether an item may leave a block and enter it again, and then read what it had left in private memory.
+    pub(crate) has_coroutines: bool,
     /// Only a kernel that is to be sanitized has one.
     pub(crate) legend: Option<Legend>,
     pub(crate) body: Region,
@@ -97,6 +99,16 @@ impl GroupShape {
 
     pub(crate) fn sub_groups(self) -> u32 {
         self.items().div_ceil(self.width)
+    }
+
+    /// An id of the item with this linear local id, unless it is one of the work-group.
+    pub(crate) fn id(self, id: Id, item: u32) -> Option<u32> {
+        match id {
+            Id::Group(_) => None,
+            Id::Local => Some(item),
+            Id::SubGroup => Some(item / self.width),
+            Id::Lane => Some(item % self.width),
+        }
     }
 }
 
@@ -296,6 +308,7 @@ impl Kernel {
             assembly: vec![],
             unroll: FxHashMap::default(),
             split: true,
+            has_coroutines: false,
             legend: None,
             body: Region::default(),
             names: 0,

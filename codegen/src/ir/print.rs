@@ -11,7 +11,8 @@ use super::{Unroll, Value, Var};
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let mut printer = Printer { unroll: self.unroll.clone(), ..Printer::default() };
-        writeln!(f, "kernel {} {:?} width {}", self.name, self.shape.local, self.shape.width)?;
+        let coroutines = if self.has_coroutines { " with coroutines" } else { "" };
+        writeln!(f, "kernel {} {:?} width {}{coroutines}", self.name, self.shape.local, self.shape.width)?;
         for param in &self.params {
             writeln!(f, "  {} = {}", printer.define(&[param.var]), snake_case(&param.source))?;
         }

@@ -127,6 +127,23 @@ impl Region {
         self.replace_operands(|value| if let Value::Var(var) = value { values.get(&var).copied() } else { None });
     }
 
+    /// Gives new names to the results of the region's own statements, which frees the old ones for use around it.
+    pub(crate) fn rename_results(&mut self, kernel: &mut Kernel) {
+        let mut renamed = FxHashMap::default();
+        for stmt in &mut self.stmts {
+            let vars = match stmt {
+                Stmt::Inst(inst) => inst.result.as_mut_slice(),
+                Stmt::Block(block) => &mut block.params,
+                Stmt::If(..) => &mut [],
+            };
+            for var in vars {
+                let old = std::mem::replace(var, kernel.var(var.ty));
+                renamed.insert(old, Value::from(*var));
+            }
+        }
+        self.substitute(&renamed);
+    }
+
     /// Replaces every operand for which `new` has a value.
     pub(crate) fn replace_operands(&mut self, new: impl Fn(Value) -> Option<Value>) {
         let replace = |value: &mut Value| *value = new(*value).unwrap_or(*value);

@@ -14,7 +14,7 @@
 //! The pass handles one scope at a time, work-groups first, and keeps its state in private memory for
 //! [`promote`](super::promote) to turn into SSA.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::watch::Timer;
 use crate::analysis::{Rules, Spread, Uniformity};
@@ -197,25 +197,12 @@ impl Converge<'_> {
 
     /// Emits the waiting statements, and then `exit` if given, for the items that are switched on.
     fn guard(&mut self, exit: Option<Exit>) {
-        let mut stmts = std::mem::take(&mut self.run).stmts;
+        let stmts = std::mem::take(&mut self.run).stmts;
         if stmts.is_empty() && exit.is_none() {
             return;
         }
         // The guard's results take over the names of the variables defined in it.
-        let mut results = Vec::new();
-        let mut renamed = FxHashMap::default();
-        for stmt in &mut stmts {
-            let vars = match stmt {
-                Stmt::Inst(inst) => inst.result.as_mut_slice(),
-                Stmt::Block(block) => &mut block.params,
-                Stmt::If(..) => &mut [],
-            };
-            for var in vars {
-                let old = std::mem::replace(var, self.ir.kernel.var(var.ty));
-                results.push(old);
-                renamed.insert(old, Value::from(*var));
-            }
-        }
+        let results = Vec::from_iter(stmts.iter().flat_map(Stmt::results).copied());
         self.block(results.clone(), |this, end| {
             let skip = Exit::Jump(end, zeros(&results));
             let active = this.is_active();
@@ -223,7 +210,7 @@ impl Converge<'_> {
 
             let exit = exit.unwrap_or_else(|| Exit::Jump(end, results.iter().map(|&var| var.into()).collect()));
             let mut body = Region { stmts, exit };
-            body.substitute(&renamed);
+            body.rename_results(this.ir.kernel);
             body.visit_mut(&mut |region| {
                 let (code, switched_off) = this.capture(|this| this.switch_off(&region.exit));
                 if switched_off {

@@ -12,6 +12,7 @@ mod print;
 mod promote;
 mod prune;
 mod report;
+mod schedule;
 mod settle;
 mod simplify;
 #[cfg(test)]
@@ -50,7 +51,7 @@ pub(crate) fn prepare(kernel: &mut Kernel) -> Result<(), Error> {
 pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled, processor: Processor) -> Result<(), Error> {
     settle::apply(kernel, settled);
     narrow::narrow_operations(kernel, &settled.narrow);
-    if processor == Processor::Gpu {
+    if matches!(processor, Processor::Gpu | Processor::LockstepGpu) {
         narrow::narrow_counters(kernel, &settled.counters);
         overlap::overlap_rounds(kernel);
         hoist::hoist_loads(kernel);
@@ -58,6 +59,7 @@ pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled, processor: Processo
         abreast::keep_abreast(kernel);
     }
     narrow::narrow_params(kernel, &settled.narrow);
+    schedule::schedule(kernel, processor != Processor::Gpu);
     watch::watch_for_faults(kernel);
     for scope in [Scope::WorkGroup, Scope::SubGroup] {
         if kernel.body.any_inst(|inst| inst.op.scope() == Some(scope)) {

@@ -32,8 +32,10 @@ pub(super) fn promote(kernel: &mut Kernel) -> bool {
     }
 
     // A cell that is used only inside a block or loop is written there before it is read, and so need not cross.
+    // In a coroutine, the write may be in an earlier visit.
     let crossing = |(label, (span, written)): (Label, (Range<usize>, Range<usize>))| {
-        let used_outside = |used: &Range<usize>| used.start < span.start || used.end > span.end;
+        let used_outside =
+            |used: &Range<usize>| kernel.has_coroutines || used.start < span.start || used.end > span.end;
         let cells = stores[written].iter().filter(|cell| accesses.get(cell).is_some_and(used_outside));
         (label, cells.copied().collect())
     };

@@ -124,6 +124,17 @@ fn stage(kernel: &Kernel, fault: &Inst) -> u64 {
 fn record(ir: &mut Builder, fault: &Inst, words: &[Value]) {
     let (stage, flags) = (stage(ir.kernel, fault), ir.kernel.param(Source::FaultFlag, Scalar::Ptr));
     let flag = ir.advance(flags, stage * Scalar::U32.size());
+    // In a huge launch billions of items may fail, and updates of one address take turns where loads do not.
+    if ir.kernel.split {
+        let raised = ir.value(Op::AtomicLoad(Scalar::U32), &[flag]);
+        let may_be_first = ir.compare(CompareOp::Eq, raised, 0_u32);
+        ir.when(may_be_first, |ir| record_if_first(ir, flag, stage, words));
+    } else {
+        record_if_first(ir, flag, stage, words);
+    }
+}
+
+fn record_if_first(ir: &mut Builder, flag: Value, stage: u64, words: &[Value]) {
     let raised = ir.value(Op::Atomic(AtomicOp::Swap), &[flag, 1_u32.into()]);
     let is_first = ir.compare(CompareOp::Eq, raised, 0_u32);
     ir.when(is_first, |ir| {

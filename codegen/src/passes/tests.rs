@@ -277,3 +277,18 @@ fn passes_keep_the_meaning_of_random_kernels() {
     let is_varied = (SEEDS / 10..SEEDS * 9 / 10).contains(&faults) && settled_checks > SEEDS / 10;
     assert!(is_varied, "too tame: {faults} faults, {settled_checks} settled");
 }
+
+#[test]
+fn items_that_take_turns_meet_at_the_same_collectives() {
+    for seed in 0..SEEDS / 2 {
+        let (mut kernel, mut model) = (generate(seed), Model::default());
+        model.region(&kernel.body, (0..ITEMS).collect());
+
+        super::optimise(&mut kernel, super::Converged::NotYet);
+        super::schedule::schedule_all(&mut kernel);
+        let finished = Prepared::of(kernel).and_then(|it| it.finish(&Settled::default(), Processor::Gpu)).unwrap();
+        let (output, has_faulted) = interpret(&finished).unwrap();
+        // After a panic, the scheduler may give up.
+        assert!(has_faulted == model.has_faulted && (has_faulted || output == model.output), "seed {seed}");
+    }
+}

@@ -50,13 +50,17 @@ fn communicates(op: Op) -> bool {
     op.is_atomic() || op.scope().is_some()
 }
 
+/// Whether the result of an instruction may depend on what other items do.
+pub(super) fn hears_from_others(inst: &Inst, spaces: &Spaces) -> bool {
+    communicates(inst.op) || matches!(inst.op, Op::Load(_)) && !spaces.is_read_only(inst.args[0])
+}
+
 /// Marks what other items can influence, rather than what differs between items.
 struct FromOthers<'k>(Spaces<'k>);
 
 impl Rules for FromOthers<'_> {
     fn result(&self, inst: &Inst, operands: Spread) -> Spread {
-        let reads_writable = matches!(inst.op, Op::Load(_)) && !self.0.is_read_only(inst.args[0]);
-        if communicates(inst.op) || reads_writable { Spread::ByItem } else { operands }
+        if hears_from_others(inst, &self.0) { Spread::ByItem } else { operands }
     }
 }
 
@@ -79,8 +83,9 @@ impl Timer {
         let ir = emitter.ir();
         let rounds = ir.load(Scalar::U32, self.0);
         let rounds = ir.binary(BinaryOp::Add, rounds, 1_u32);
-        ir.store(self.0, rounds);
+        // The count wraps, so that the sanitizer sees an item that spins come back to the same state.
         let phase = ir.binary(BinaryOp::And, rounds, Self::PERIOD - 1);
+        ir.store(self.0, phase);
         let due = ir.compare(CompareOp::Eq, phase, 0_u32);
         emitter.when(due, check);
     }

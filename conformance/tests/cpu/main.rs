@@ -52,6 +52,26 @@ fn relay(item: NdItem, x: &mut [f32], done: &[Atomic<u32>]) {
     done[0].fetch_add(1);
 }
 
+/// Its loops are retries of an update, and a wait by one item for an earlier group.
+#[kernel]
+fn retry(item: NdItem, counts: &[Atomic<u32>], products: &[Atomic<f32>]) {
+    let (count, mut seen) = (counts[0].ordered(MemoryOrder::AcqRel, MemoryScope::Device), counts[0].load());
+    while let Err(actual) = count.compare_exchange(seen, seen / 2 + 7) {
+        seen = actual;
+    }
+    loop {
+        let seen = products[0].load();
+        if products[0].compare_exchange(seen, 3.0 * seen).is_ok() {
+            break;
+        }
+    }
+    item.barrier();
+    if item.group().is_leader() {
+        while counts[1].load() != item.group_id() as u32 {}
+        counts[1].fetch_add(1);
+    }
+}
+
 #[kernel]
 fn indirect(item: Item, y: &mut [f32], x: &[f32], indices: &[u32]) {
     y[item.id()] = x[indices[item.id()] as usize];
@@ -70,6 +90,8 @@ fn kernels() -> sycl_rs::Result<()> {
     queue.parallel_for(NdRange::new(1 << 14, 1024), striding(&mut y, &x))?;
     queue.parallel_for(NdRange::new(1 << 14, 1024), sweep(&mut y))?;
     queue.parallel_for(NdRange::new(16, 16), relay(&mut Buffer::zeroed(1 << 18), &mut Buffer::zeroed(1)))?;
+    queue.parallel_for(NdRange::new(128, 64), retry(&mut Buffer::zeroed(2), &mut Buffer::zeroed(1)))?;
+    queue.inclusive_scan(&x, &mut y, Plus)?;
     queue.parallel_for(1 << 16, indirect(&mut y, &x, &Buffer::zeroed(1 << 16)))?;
     queue.parallel_for(1 << 16, math(&mut Buffer::zeroed(1 << 16)))?;
     queue.wait()
@@ -103,7 +125,17 @@ fn only_scattered_addresses_are_gathered() {
 
 #[test]
 fn a_group_strides_abreast_unless_its_items_wait_for_each_other() {
-    assert_eq!(["sweep", "relay"].map(|kernel| read(&DUMP, kernel, ".ir").contains("any(work_group)")), [true, false]);
+    // The rounds that are done abreast are a copy of the loop.
+    assert_eq!(["sweep", "relay"].map(|kernel| read(&DUMP, kernel, ".ir").matches(", 1.0").count()), [2, 1]);
+}
+
+#[test]
+fn items_take_turns_only_where_one_may_hold_up_another() {
+    let files = fs::read_dir(&*DUMP).unwrap().map(|entry| entry.unwrap().path());
+    let kernels = files.filter(|path| path.extension().is_some_and(|it| it == "ir")).flat_map(fs::read_to_string);
+    let heads = Vec::from_iter(kernels.filter_map(|ir| Some(ir.lines().next()?.to_owned())));
+    let with_coroutines = Vec::from_iter(heads.iter().filter(|head| head.ends_with("with coroutines")));
+    assert!(matches!(with_coroutines[..], [only] if only.starts_with("kernel relay")), "{heads:?}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The `check` device as a sanitizer: planted faults, their correct twins, and posing as other devices.
 
 mod barriers;
+mod deadlocks;
 mod fences;
 mod model;
 mod posing;

@@ -251,6 +251,18 @@ fn work_groups_keep_their_names_beside_a_reducer() {
 }
 
 #[test]
+fn a_race_between_the_ends_of_a_tall_range() {
+    #[kernel]
+    fn ends(item: NdItem<2>, x: &mut [u32]) {
+        x[item.global_id()[0] % 70_000] = 1;
+    }
+
+    let found =
+        crate::hazard(queue().parallel_for(NdRange::new([70_001, 1], [1, 1]), ends(&mut Buffer::zeroed(70_000))), &[]);
+    assert!(matches!(found, sycl_rs::Hazard::DataRace { second, .. } if second.item == [70_000, 0]));
+}
+
+#[test]
 fn items_are_named_in_the_dimensions_of_the_range() {
     let mut x = Buffer::<u32>::zeroed(1);
     let planted = lambda!(|item: NdItem<3>| {

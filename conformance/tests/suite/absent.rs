@@ -2,7 +2,7 @@
 
 use sycl_rs::ErrorKind::Panic;
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{each_device, each_width};
+use sycl_rs_conformance::{each_device, each_width, unsanitized};
 
 use crate::refused;
 
@@ -143,6 +143,7 @@ fn a_loop_that_waits_on_an_atomic_sees_the_panic() {
 
     each_device(|queue| {
         // The sender is in the first group, and then in the last. A CPU runtime starts that one only after the first.
+        let queue = &unsanitized(queue)?;
         let overlaps_groups = matches!(queue.device().backend(), Backend::Cuda | Backend::Check);
         for sender in [5, 100].into_iter().take(1 + usize::from(overlaps_groups)) {
             let (range, mut out) = (NdRange::new(128, 64), Buffer::zeroed(128));

@@ -66,7 +66,9 @@ fn ids_of_an_nd_range() {
     }
 
     each_device(|queue| {
-        // The last two have more groups, or more items, along a slow axis than one CUDA launch can.
+        // The last two have more groups, or more items, along a slow axis than one CUDA launch can. `check` has
+        // those limits too, unless it looks for hazards.
+        let queue = &sycl_rs_conformance::unsanitized(queue)?;
         for (local, groups) in [([2, 3, 4], [5, 1, 2]), ([1, 1, 1], [1, 65_540, 1]), ([128, 1, 2], [2, 2, 1])] {
             let global: [usize; 3] = std::array::from_fn(|axis| local[axis] * groups[axis]);
             let linear = |id: [usize; 3], range: [usize; 3]| (id[0] * range[1] + id[1]) * range[2] + id[2];

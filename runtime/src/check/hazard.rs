@@ -39,6 +39,13 @@ pub enum Hazard {
         /// The global id of one that does not.
         skipped_by: Vec<usize>,
     },
+    /// An item waits for something that no item of its own work-group, or of an earlier one, can still do.
+    #[doc(alias = "hang", alias = "livelock")]
+    #[non_exhaustive]
+    Deadlock {
+        /// The read that it repeats, which may be an atomic update.
+        read: Occurrence,
+    },
 }
 
 /// A work-item at a place in the source.
@@ -83,6 +90,14 @@ pub(super) fn report(kernel: &str, found: interpreter::Hazard) -> Error {
             let (barrier, other) = (Occurrence::new(barrier), work_item(&skipped_by));
             let text = format!("waits at the barrier at {barrier}, but {other} skips it and has not returned");
             (text, Hazard::SkippedBarrier { barrier, skipped_by })
+        }
+        interpreter::Hazard::Deadlock(read) => {
+            let read = Occurrence::new(read);
+            let text = format!(
+                "waits for ever at {read}: what it waits for is never done, or only by a later work-group, \
+                 or by an item that first waits for this one at a barrier or a collective"
+            );
+            (text, Hazard::Deadlock { read })
         }
     };
     Error::from_hazard(hazard, format!("kernel `{kernel}` {text}"))

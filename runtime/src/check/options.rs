@@ -123,7 +123,12 @@ impl CheckOptions {
                 global_memory: self.max_buffer_size.max(4 << 30),
                 buffer_size: self.max_buffer_size,
                 parameters: 4096,
-                groups: [65_535, 65_535, i32::MAX as u32],
+                // CUDA's limits have large ranges run in parts, between which the sanitizer would miss a race.
+                groups: if self.sanitize {
+                    [u32::MAX, u32::MAX, i32::MAX as u32]
+                } else {
+                    [65_535, 65_535, i32::MAX as u32]
+                },
                 items: 1 << 32,
             },
             // The interpreter catches any access that a wrongly removed check lets through.

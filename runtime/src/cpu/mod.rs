@@ -6,9 +6,9 @@ mod pool;
 use std::sync::{Arc, Mutex};
 use std::{fs, mem, thread};
 
-use sycl_rs_codegen::Need;
 use sycl_rs_codegen::cpu::Host;
 use sycl_rs_codegen::ir::Kernel;
+use sycl_rs_codegen::{Cancellation, Need};
 
 use crate::device::{Description, Identity, Limits, Physical};
 use crate::discovery::{Candidates, Obstacle};
@@ -98,7 +98,8 @@ impl Cpu {
 
 impl Driver for Cpu {
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>> {
-        Ok(Box::new(Arc::new(Task::new(kernel::load(kernel, &self.host, dump).map_err(compile_error)?))))
+        let program = kernel::load(kernel, &self.host, dump).map_err(compile_error)?;
+        Ok(Box::new(Arc::new(Task::new(program, Cancellation::of(kernel)))))
     }
 
     fn stream(&self, _is_timed: bool) -> Result<Box<dyn Stream>> {

@@ -5,15 +5,16 @@
 //! would in a scope of rayon's, since its queue is held up until it returns.
 //!
 //! Where all threads are called, each starts on the same share of the groups every time, and so finds their memory in
-//! its own caches.
+//! its own caches. After a panic, the threads count their groups off without running them.
 
 use std::iter;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use sycl_rs_codegen::Cancellation;
 use sycl_rs_codegen::cpu::Program;
 
 use crate::Result;
@@ -27,13 +28,14 @@ const PORTIONS: u64 = 4;
 /// A kernel, and what its launches have shown.
 pub(super) struct Task {
     program: Program,
+    cancellation: Option<Cancellation>,
     /// What a work-group is expected to take. Before the first launch that is as long as can be.
     nanoseconds: AtomicU64,
 }
 
 impl Task {
-    pub(super) fn new(program: Program) -> Self {
-        Self { program, nanoseconds: AtomicU64::new(u64::MAX) }
+    pub(super) fn new(program: Program, cancellation: Option<Cancellation>) -> Self {
+        Self { program, cancellation, nanoseconds: AtomicU64::new(u64::MAX) }
     }
 
     /// A long launch is forgotten slowly, since a helper that is called in vain costs less than one that is missing.
@@ -96,7 +98,7 @@ impl Pool {
         Self { threads: threads as u64, helpers: OnceLock::new() }
     }
 
-    /// Returns when all groups have finished.
+    /// Returns when all groups have finished, or have been given up.
     ///
     /// # Safety
     /// As for [`Program::run`], until then.
@@ -158,9 +160,13 @@ impl Job {
     /// Runs groups that have been taken, and returns their number.
     fn run(&self, Range { mut start, end }: Range<u64>, scratch: &Block) -> u64 {
         let (count, [_, rows, columns]) = (end - start, self.groups.map(u64::from));
-        while start < end {
+        let cancellation = self.task.cancellation.as_ref();
+        let assured = cancellation.map_or(u64::MAX, |it| it.assured_groups(|index| self.params[index]));
+        // SAFETY: the issuer waits for these groups, and so the flag is there. Kernels access it only atomically.
+        let flag = cancellation.map(|it| unsafe { AtomicU32::from_ptr(self.params[it.flag] as *mut u32) });
+        while start < end && (start < assured || flag.is_none_or(|flag| flag.load(Ordering::Relaxed) == 0)) {
             let (row, first) = (start / columns, start % columns);
-            let last = columns.min(first + end - start);
+            let last = columns.min(first + (end - start).min(assured));
             let position = [row / rows, row % rows].map(|id| id as u32);
             // SAFETY: the issuer waits for these groups, and so its promise holds. The scratch memory is this thread's.
             unsafe { self.task.program.run(&self.params, scratch.start(), position, first as u32..last as u32) };

@@ -17,7 +17,7 @@ use super::module::Function;
 use super::sys;
 use crate::Result;
 use crate::driver::{Launch, Mark, Native, Param, Stream, Stretch, own};
-use crate::slots::{FLAG, RECORD, SLOTS, take_record};
+use crate::slots::{FLAG, RECORD, SLOTS, has_record, take_record};
 
 pub(super) struct CudaStream {
     stream: Owned<sys::CUstream>,
@@ -108,6 +108,11 @@ impl Stream for CudaStream {
     fn finish(&self) -> Result<()> {
         // SAFETY: the stream is alive.
         unsafe { call!(cuStreamSynchronize(self.stream.enter()?)) }
+    }
+
+    fn has_fault(&self, slot: usize) -> bool {
+        // SAFETY: the host changes a record only after its launch has been issued.
+        unsafe { has_record(self.records.handle.cast(), slot) }
     }
 
     fn take_fault(&self, slot: usize) -> Result<Option<Record>> {

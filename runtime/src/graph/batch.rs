@@ -43,6 +43,7 @@ impl Batch {
     pub(super) fn admits(device: &Device, Launch { fit, .. }: &Launch) -> bool {
         let kernel = fit.family.prepared.kernel();
         fit.geometry.whole(device.description().limits.groups).is_some()
+            && !fit.geometry.is_huge(device)
             && !fit.family.prepared.prints()
             && !kernel.params.iter().any(|param| matches!(param.source, Source::Partials(_)))
     }

@@ -48,7 +48,10 @@ fn footprints(launch: &Launch) -> Vec<Footprint> {
 fn obstacle(launch: &Launch) -> Result<(), String> {
     let Fit { range, family, .. } = &launch.fit;
     let has = |test: fn(&Backing<Region>) -> bool| launch.slices.iter().any(|slice| test(&slice.memory));
+    // A fused kernel runs to its end after a panic, which must not take much longer than a pass over its buffers.
+    let most_items = launch.slices.iter().map(|slice| slice.len).fold(1 << 24, usize::max).saturating_mul(2);
     let why = match () {
+        () if range.global.iter().product::<usize>() > most_items => Some("has far more items than elements"),
         () if range.indexing == Indexing::Single => Some("is a single task"),
         () if has(|memory| matches!(memory, Backing::Reduce(..))) => Some("has a reducer"),
         () if has(|memory| matches!(memory, Backing::Local(_))) => Some("has local memory"),

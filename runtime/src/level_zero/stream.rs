@@ -17,7 +17,7 @@ use super::kernel::Function;
 use super::memory::{self, Allocation};
 use super::{Context, List};
 use crate::driver::{Kind, Launch, Mark, Native, Stream, Stretch, own};
-use crate::slots::{FLAG, RECORD, SLOTS, take_record};
+use crate::slots::{FLAG, RECORD, SLOTS, has_record, take_record};
 use crate::spirv::Argument;
 use crate::{Result, lock};
 
@@ -146,6 +146,11 @@ impl Stream for LevelZeroStream {
 
     fn finish(&self) -> Result<()> {
         self.mark()?.wait()
+    }
+
+    fn has_fault(&self, slot: usize) -> bool {
+        // SAFETY: the host changes a record only after its launch has been issued.
+        unsafe { has_record(self.records.whole.start().cast(), slot) }
     }
 
     fn take_fault(&self, slot: usize) -> Result<Option<Record>> {

@@ -16,7 +16,7 @@ use super::kernel::Function;
 use super::memory::buffer;
 use super::{Context, During, new_queue};
 use crate::driver::{Kind, Launch, Mark, Memory, Native, Stream, Stretch, own};
-use crate::slots::{FLAG, RECORD, SLOTS, take_record};
+use crate::slots::{FLAG, RECORD, SLOTS, has_record, take_record};
 use crate::spirv::Argument;
 use crate::{Result, lock};
 
@@ -151,6 +151,11 @@ impl Stream for OpenClStream {
     fn finish(&self) -> Result<()> {
         self.refresh(&mut lock(&self.stale))?;
         self.queue.finish().during("waiting for a queue")
+    }
+
+    fn has_fault(&self, slot: usize) -> bool {
+        // SAFETY: the host changes a record only after its launch has been issued.
+        unsafe { has_record(self.copy.cast(), slot) }
     }
 
     fn take_fault(&self, slot: usize) -> Result<Option<Record>> {

@@ -104,11 +104,12 @@ impl Family {
         self.program(device, Settled::nothing(split)).map(|program| cell.get_or_init(|| program).clone())
     }
 
-    /// A program for a launch in one part, without the checks that its numbers settle.
+    /// A program for a launch that the driver could take in one part, without the checks that its numbers settle.
     pub(crate) fn fitted(
         &self,
         device: &'static Physical,
         groups: [u32; 3],
+        is_huge: bool,
         number: impl Fn(Source) -> u64,
     ) -> Result<Arc<Program>> {
         let numbers = || self.prepared.numbers().map(&number);
@@ -116,7 +117,8 @@ impl Family {
         if let Some(latest) = lock(&self.latest).find(is_same) {
             return Ok(latest.program.clone());
         }
-        let program = self.program(device, self.prepared.settle(groups, &number))?;
+        let settled = self.prepared.settle(groups, &number);
+        let program = self.program(device, if is_huge { self.prepared.splittable(settled) } else { settled })?;
         lock(&self.latest).add(Analysed { groups, numbers: numbers().collect(), program: program.clone() });
         Ok(program)
     }
@@ -130,13 +132,13 @@ impl Family {
         drop(programs);
         let is_general = [false, true].map(Settled::nothing).contains(&settled);
         if is_full && !is_general {
-            return self.checked(device, false);
+            return self.checked(device, settled.split);
         }
         let (name, kernel) = (&device.description.identity.name, &self.prepared.kernel().name);
         let span = tracing::info_span!("compile", device = name, kernel);
         let program = match compile(&span, || Program::build(device, &self.prepared, &settled)) {
             // A cache that was filled by launches of other sizes may still have the program that suits them all.
-            Err(_) if !is_general && llvm_version().is_err() => self.checked(device, false)?,
+            Err(_) if !is_general && llvm_version().is_err() => self.checked(device, settled.split)?,
             built => Arc::new(built?),
         };
         let mut programs = lock(&self.programs);
@@ -152,7 +154,8 @@ impl Program {
         let processor = match &device.description {
             description if description.identity.backend == Backend::Cpu => Processor::Host,
             description if description.aspects.contains(&Aspect::Cpu) => Processor::Cpu,
-            _ => Processor::Gpu,
+            description if matches!(description.identity.backend, Backend::Cuda | Backend::Check) => Processor::Gpu,
+            _ => Processor::LockstepGpu,
         };
         let mut kernel = prepared.finish(settled, processor).map_err(compile_error)?;
         let sizes = kernel.params.iter().map(|param| param.var.ty.size());

@@ -11,6 +11,8 @@ pub enum Hazard {
     UnwrittenRead(Element, Occurrence),
     /// A barrier at which one item has waited, and the global id of another that has gone on without it.
     SkippedBarrier(Occurrence, Vec<usize>),
+    /// A read that an item repeats for ever, because nothing that its work-group can still do will end the wait.
+    Deadlock(Occurrence),
 }
 
 /// An item at a place in the source.

@@ -1,8 +1,8 @@
-//! Watches a launch for data races, reads of unwritten local memory and skipped barriers.
+//! Watches a launch for data races, reads of unwritten local memory, skipped barriers and deadlocks.
 //!
 //! A race is two accesses that [`order`] does not relate, so it is found whichever of them the interpreter runs first,
 //! and whether or not it does any harm. The first hazard ends the launch. After a panic nothing is reported, since what
-//! the absent item leaves undone can cause any of the three.
+//! the absent item leaves undone can cause any of the first three.
 
 mod clock;
 mod hazard;
@@ -78,7 +78,7 @@ impl<'p> Sanitizer<'p> {
     pub(super) fn watch(&self, group: u32) -> Watch<'_> {
         let (items, width) = (self.program.shape.items() as usize, self.program.shape.width as u16);
         let (order, roll) = (Order::new(group, items, width), Roll::new(items));
-        Watch { launch: self, order, roll, local: Shadow::default(), unwritten: None }
+        Watch { launch: self, order, roll, local: Shadow::default(), unwritten: None, last_read: None }
     }
 
     fn extent(&self, address: u64) -> Option<&Extent> {
@@ -93,9 +93,9 @@ impl<'p> Sanitizer<'p> {
         (3 - self.dimensions..3).map(|axis| along(axis) as usize).collect()
     }
 
-    fn occurrence(&self, access: &Access) -> Occurrence {
-        let Step::Inst { at, .. } = self.program.steps[access.step as usize] else { unreachable!("it is an access") };
-        Occurrence { at, item: self.global_id(access.actor) }
+    fn occurrence(&self, actor: Actor, step: usize) -> Occurrence {
+        let Step::Inst { at, .. } = self.program.steps[step] else { unreachable!("it is an access") };
+        Occurrence { at, item: self.global_id(actor) }
     }
 }
 
@@ -107,6 +107,8 @@ pub(super) struct Watch<'s> {
     local: Shadow,
     /// It is held back while another item may yet write the element. That would be a race, which says more.
     unwritten: Option<Box<Hazard>>,
+    /// The item and the step of the latest read of what items share.
+    last_read: Option<(usize, usize)>,
 }
 
 impl Watch<'_> {
@@ -131,7 +133,11 @@ impl Watch<'_> {
         if self.launch.fault_flag == Some(address) && action == Action::AtomicWrite {
             self.launch.has_panicked.set(true);
         }
-        match self.launch.extent(address) {
+        let extent = self.launch.extent(address);
+        if reads && extent.is_some() {
+            self.last_read = Some((item, step));
+        }
+        match extent {
             Some(extent) if self.is_alert() => self.access(item, step, (action, reads), (extent, address, ty)),
             _ => Ok(()),
         }
@@ -151,6 +157,12 @@ impl Watch<'_> {
     /// Reports what has been held back.
     pub(super) fn conclude(&mut self) -> Verdict {
         self.unwritten.take().map_or(Ok(()), Err)
+    }
+
+    /// Reports that the group goes round in circles.
+    pub(super) fn deadlock(&self) -> Verdict {
+        let Some((item, step)) = self.last_read else { return Ok(()) };
+        Err(Box::new(Hazard::Deadlock(self.launch.occurrence(self.order.actor(item), step))))
     }
 
     /// A panic that follows an unwritten read may well come from it.
@@ -180,12 +192,15 @@ impl Watch<'_> {
 
         let cell = shadow.cell(address, ty.size());
         if let Some(rival) = cell.rivals(action).find(|rival| !order.follows(item, rival.actor, rival.time)) {
-            let accesses = [rival, &access].map(|access| (access.action, launch.occurrence(access)));
+            let accesses =
+                [rival, &access].map(|access| (access.action, launch.occurrence(access.actor, access.step as usize)));
             return Err(Box::new(Hazard::DataRace(element(), accesses)));
         }
         // A broadcast from an absent item reads its memory, and then drops the value.
         if reads && !cell.is_written() && matches!(extent.array, Array::Local(_) | Array::Declared(_)) {
-            unwritten.get_or_insert_with(|| Box::new(Hazard::UnwrittenRead(element(), launch.occurrence(&access))));
+            unwritten.get_or_insert_with(|| {
+                Box::new(Hazard::UnwrittenRead(element(), launch.occurrence(access.actor, step)))
+            });
         }
         cell.record(access, launch.thinning);
 

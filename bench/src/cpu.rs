@@ -7,7 +7,7 @@ use sycl_rs::prelude::*;
 
 use crate::dpcpp::{self, Peer};
 use crate::rows::{Kind, Row};
-use crate::timing::{geometric_mean, median};
+use crate::timing::{geometric_mean, median, warm_up};
 use crate::{Result, idle};
 
 /// A CPU's times drift, so the sides take turns at each row.
@@ -23,7 +23,7 @@ struct Times {
     rayon: Option<f64>,
 }
 
-pub(crate) fn run(queue: &Queue, rows: &[&Row]) -> Result<()> {
+pub(crate) fn run(queue: &Queue, rows: &[&Row], warm_up_time: Duration) -> Result<()> {
     let program = dpcpp::build()?;
     println!("{}, {}\n", queue.device(), queue.device().driver_version());
     println!("| workload | DPC++ | sycl-rs | DPC++ (µs) | sycl-rs (µs) | ratio | rayon (µs) | speed-up over rayon |");
@@ -31,7 +31,7 @@ pub(crate) fn run(queue: &Queue, rows: &[&Row]) -> Result<()> {
     let mut ratios = Vec::new();
     for row @ Row { workload, twin, ours: how, .. } in rows {
         let Times { dpcpp, ours, rayon } =
-            time(queue, &program, row).map_err(|error| format!("{workload}: {error}"))?;
+            time(queue, &program, row, warm_up_time).map_err(|error| format!("{workload}: {error}"))?;
         let (ratio, digits) = (ours / dpcpp, if dpcpp < 100.0 { 2 } else { 0 });
         let rayon = rayon.map_or("|".into(), |rayon| format!("{rayon:.0} | {:.2}", rayon / ours));
         println!("| {workload} | {twin} | {how} | {dpcpp:.digits$} | {ours:.digits$} | {ratio:.3} | {rayon} |");
@@ -43,12 +43,15 @@ pub(crate) fn run(queue: &Queue, rows: &[&Row]) -> Result<()> {
     Ok(())
 }
 
-fn time(queue: &Queue, program: &Path, row: &Row) -> Result<Times> {
+fn time(queue: &Queue, program: &Path, row: &Row, warm_up_time: Duration) -> Result<Times> {
     // The peer gets ready while we do.
     let mut peer = Peer::start(program, row)?;
     let mut ours = (row.prepare)(queue, row.size)?;
     let mut rayon = row.rayon.map(|prepare| prepare(row.size)).transpose()?;
     check_driver(queue.device(), &peer.wait_until_ready()?)?;
+    warm_up(Duration::ZERO, || peer.launch(), || Ok(()))?;
+    warm_up(warm_up_time, &mut ours, || queue.wait())?;
+    rayon.iter_mut().try_for_each(|rayon| warm_up(Duration::ZERO, rayon, || Ok(())))?;
 
     let processes = [std::process::id(), peer.id()];
     let (mut their_turns, mut our_turns, mut rayon_turns) = (Vec::new(), Vec::new(), Vec::new());

@@ -46,6 +46,12 @@ impl<'a> Peer<'a> {
         Ok(device.rsplit('\t').next().unwrap_or_default().into())
     }
 
+    /// Has the peer launch and wait, with no timing.
+    pub(crate) fn launch(&mut self) -> Result<()> {
+        writeln!(self.requests, "1 1")?;
+        self.read_time().map(drop)
+    }
+
     /// Microseconds for each launch.
     pub(crate) fn turn(&mut self) -> Result<f64> {
         writeln!(self.requests, "{} {}", self.row.timing.batches, self.row.timing.launches)?;

@@ -1,12 +1,13 @@
 //! The table for a GPU: sycl-rs beside CUDA C++.
 
 use std::fs;
+use std::time::Duration;
 
 use sycl_rs::Queue;
 use sycl_rs_runtime::{Ablation, ablate};
 
 use crate::rows::{Kind, Row};
-use crate::timing::geometric_mean;
+use crate::timing::{geometric_mean, warm_up};
 use crate::yardstick::Twin;
 use crate::{Result, chart, yardstick};
 
@@ -17,7 +18,7 @@ struct Times {
     ablated: Option<[f64; 2]>,
 }
 
-pub(crate) fn run(queue: &Queue, rows: &[&Row], chart: Option<&str>) -> Result<()> {
+pub(crate) fn run(queue: &Queue, rows: &[&Row], warm_up_time: Duration, chart: Option<&str>) -> Result<()> {
     let (device, peer) = (queue.device(), yardstick::run(rows.iter().map(|row| row.workload))?);
     if peer.device != device.name() {
         return Err(format!("the yardstick ran on {}, not on {device}; set CUDA_VISIBLE_DEVICES", peer.device).into());
@@ -31,7 +32,7 @@ pub(crate) fn run(queue: &Queue, rows: &[&Row], chart: Option<&str>) -> Result<(
     let mut ratios = Vec::new();
     for &row @ Row { workload, twin, ours: how, kind, .. } in rows {
         let Twin { time: theirs, floor } = peer.twin(workload, twin)?;
-        let Times { ours, ablated } = time(queue, row).map_err(|error| format!("{workload}: {error}"))?;
+        let Times { ours, ablated } = time(queue, row, warm_up_time).map_err(|error| format!("{workload}: {error}"))?;
         let (ratio, digits) = (ours / theirs, if theirs < 100.0 { 2 } else { 1 });
         let share = floor.filter(|_| *kind != Kind::Driver).map(|floor| format!("{:.0} %", 100.0 * floor / ours));
         let costs = ablated.map(|[unchecked, exact]| format!("{} | {}", excess(ours, unchecked), excess(exact, ours)));
@@ -56,9 +57,12 @@ fn excess(time: f64, base: f64) -> String {
     format!("{:+} %", (100.0 * (time / base - 1.0)).round() as i32)
 }
 
-fn time(queue: &Queue, row: &Row) -> Result<Times> {
+fn time(queue: &Queue, row: &Row, warm_up_time: Duration) -> Result<Times> {
     let mut launch = (row.prepare)(queue, row.size)?;
-    let mut time = || row.timing.time(&mut launch, || queue.wait());
+    let mut time = || {
+        warm_up(warm_up_time, &mut launch, || queue.wait())?;
+        row.timing.time(&mut launch, || queue.wait())
+    };
     let ours = time()?;
     if matches!(row.kind, Kind::Graph | Kind::Driver) {
         return Ok(Times { ours, ablated: None });

@@ -1,11 +1,7 @@
-//! Times sycl-rs beside CUDA C++ on a GPU, or beside DPC++ and rayon on a CPU, and prints a table.
-//! `docs/performance.md` has the method.
+//! Times sycl-rs beside CUDA C++ on a GPU, or beside DPC++ and rayon on a CPU, and prints tables.
+//! `docs/performance.md` has the method and the options.
 //!
-//!     cargo run --release --package sycl-rs-bench -- [--scaling] [--chart=FILE.svg] [WORKLOAD...]
-//!     cargo run --release --package sycl-rs-bench -- --first-launch
-//!
-//! `--scaling` times a CPU at two sizes, with no peer. `--chart` also draws a GPU's table.
-//! `--first-launch` times the compiler and the kernel cache.
+//!     cargo run --release --package sycl-rs-bench -- [OPTION...] [GROUP or ROW...]
 
 mod chart;
 mod cpu;
@@ -14,9 +10,11 @@ mod first_launch;
 mod gpu;
 mod harness;
 mod idle;
+mod options;
 mod peer;
 mod rows;
 mod scaling;
+mod suite;
 mod timing;
 mod workloads;
 mod yardstick;
@@ -25,7 +23,10 @@ use std::process::ExitCode;
 
 use sycl_rs::{Aspect, Backend, Queue};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::options::Options;
+
+type Error = Box<dyn std::error::Error>;
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 fn main() -> ExitCode {
     run().map_or_else(
@@ -38,16 +39,25 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let mut wanted = Vec::from_iter(std::env::args().skip(1));
-    let scaling = wanted.extract_if(.., |argument| argument == "--scaling").count() > 0;
-    let chart = wanted.extract_if(.., |argument| argument.starts_with("--chart=")).last();
-    let chart = chart.as_deref().and_then(|argument| argument.strip_prefix("--chart="));
-    let queue = Queue::new()?;
-    match queue.device() {
-        _ if wanted == ["--first-launch"] => first_launch::run(&queue),
-        _ if scaling => scaling::run(&queue, &rows::select(rows::CPU, &wanted)?),
-        device if device.backend() == Backend::Cuda => gpu::run(&queue, &rows::select(rows::GPU, &wanted)?, chart),
-        device if device.has(Aspect::Cpu) => cpu::run(&queue, &rows::select(rows::CPU, &wanted)?),
-        device => Err(format!("the benchmark needs an NVIDIA GPU or a CPU, and the device is {device}").into()),
+    let (options, queue) = (Options::parse(std::env::args().skip(1))?, Queue::new()?);
+    if options.first_launch {
+        return first_launch::run(&queue);
+    }
+    let is_gpu = queue.device().backend() == Backend::Cuda;
+    if !is_gpu && !queue.device().has(Aspect::Cpu) {
+        return Err(format!("the benchmark needs an NVIDIA GPU or a CPU, and the device is {}", queue.device()).into());
+    }
+
+    let table = if is_gpu && !options.scaling { rows::GPU } else { rows::CPU };
+    options.check_names(suite::names().chain([options::YARDSTICK]).chain(table.iter().map(|row| row.workload)))?;
+    let rows = Vec::from_iter(table.iter().filter(|row| options.wants(options::YARDSTICK, row.workload)));
+    if options.scaling {
+        return scaling::run(&queue, &rows);
+    }
+    suite::run(&queue, &options)?;
+    match rows[..] {
+        [] => Ok(()),
+        _ if is_gpu => gpu::run(&queue, &rows, options.warm_up_time(), options.chart.as_deref()),
+        _ => cpu::run(&queue, &rows, options.warm_up_time()),
     }
 }

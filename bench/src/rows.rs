@@ -1,6 +1,5 @@
-//! The rows of the two tables.
+//! The rows of the yardstick's two tables.
 
-use crate::Result;
 use crate::timing::Timing;
 use crate::workloads::{
     Prepare, PrepareRayon, bitonic, black_scholes, chain, collatz, dot, hh_gates, launch, n_body, philox,
@@ -129,19 +128,10 @@ impl Row {
     }
 }
 
-/// The rows of the wanted workloads, or all if none is named.
-pub(crate) fn select<'a>(table: &'a [Row], wanted: &[String]) -> Result<Vec<&'a Row>> {
-    if let Some(unknown) = wanted.iter().find(|name| table.iter().all(|row| row.workload != *name)) {
-        let mut names: Vec<_> = table.iter().map(|row| row.workload).collect();
-        names.dedup();
-        return Err(format!("there is no workload `{unknown}`; there are {}", names.join(", ")).into());
-    }
-    Ok(table.iter().filter(|row| wanted.is_empty() || wanted.iter().any(|name| name == row.workload)).collect())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Result;
 
     /// The benchmark needs a peer's compiler, so this is where its kernels are checked on machines without one.
     #[test]

@@ -1,8 +1,22 @@
 //! The ways to time a launch.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::Result;
+use crate::{Error, Result};
+
+/// The fewest launches that warm a row up.
+const WARM_UP_LAUNCHES: usize = 20;
+
+/// Launches and waits, over and over for at least `duration`, so that a kernel reaches the version that it will keep.
+pub(crate) fn warm_up<E: Into<Error>>(
+    duration: Duration,
+    mut launch: impl FnMut() -> Result<(), E>,
+    wait: impl Fn() -> Result<(), E>,
+) -> Result<()> {
+    let start = Instant::now();
+    let mut rounds = (0..).take_while(|&round| round < WARM_UP_LAUNCHES || start.elapsed() < duration);
+    rounds.try_for_each(|_| launch().and_then(|()| wait())).map_err(E::into)
+}
 
 /// A time is the median of some batches of launches.
 #[derive(Clone, Copy)]
@@ -22,12 +36,12 @@ impl Timing {
     pub(crate) const CPU_LAUNCH: Self = Self { warms_up: true, batches: 5, launches: 1000 };
 
     /// Microseconds for each launch. `wait` returns once all launches have finished, and a batch lies between two.
-    pub(crate) fn time(
+    pub(crate) fn time<E: Into<Error>>(
         self,
-        mut launch: impl FnMut() -> sycl_rs::Result<()>,
-        wait: impl Fn() -> sycl_rs::Result<()>,
+        mut launch: impl FnMut() -> Result<(), E>,
+        wait: impl Fn() -> Result<(), E>,
     ) -> Result<f64> {
-        let mut batch = || -> Result<f64> {
+        let mut batch = || -> Result<f64, E> {
             wait()?;
             let start = Instant::now();
             (0..self.launches).try_for_each(|_| launch())?;
@@ -35,9 +49,9 @@ impl Timing {
             Ok(start.elapsed().as_secs_f64() * 1e6 / f64::from(self.launches))
         };
         if self.warms_up {
-            batch()?;
+            batch().map_err(E::into)?;
         }
-        Ok(median((0..self.batches).map(|_| batch()).collect::<Result<_>>()?))
+        Ok(median((0..self.batches).map(|_| batch().map_err(E::into)).collect::<Result<_>>()?))
     }
 }
 

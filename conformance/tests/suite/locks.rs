@@ -204,6 +204,30 @@ fn a_lock_that_is_released_in_a_branch_with_a_collective() {
 }
 
 #[test]
+fn a_lock_that_is_released_in_the_next_round_before_its_barrier() {
+    #[kernel]
+    fn add(item: NdItem, rounds: u32, locks: &[Atomic<u32>], totals: &mut [u32]) {
+        for round in 0.. {
+            if round > 0 {
+                totals[0] += 1;
+                unlock(&locks[0]);
+            }
+            if round == rounds {
+                break;
+            }
+            item.barrier();
+            totals[1 + item.local_id()] += item.group().reduce(round, Plus);
+            lock(&locks[0]);
+        }
+    }
+
+    widths_in_turn(2, |queue, _| {
+        assert_eq!(totals!(queue, NdRange::new(40, 40), add(3), 41), [120; 41]);
+        Ok(())
+    });
+}
+
+#[test]
 fn items_take_turns_from_the_last_to_the_first() {
     #[kernel]
     fn relay(item: NdItem, locks: &[Atomic<u32>], totals: &mut [u32]) {

@@ -10,7 +10,7 @@
 //!
 //! ```text
 //! loop {
-//!     if may go on { go to where the item was; …; spin a little, or yield; …; done = true }
+//!     if may go on { go to where the item was; …; yield in a spin loop; …; done = true }
 //!     if !any(!done) { break }
 //! }
 //! ```
@@ -25,7 +25,7 @@ mod yields;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Items, Presence, Spread, Uniformity};
-use crate::ir::{Builder, Emit, Exit, Kernel, Label, Labelled, Op, Region, Scope, Stmt};
+use crate::ir::{Builder, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scope, Stmt};
 
 /// `is_in_step` says whether the device itself makes items wait for each other, and not only at collectives.
 pub(super) fn schedule(kernel: &mut Kernel, is_in_step: bool) {
@@ -137,9 +137,12 @@ impl Schedule<'_> {
     fn span(&self, stmts: &[Stmt], scope: Scope, items: &Items, late: &Items) -> Option<usize> {
         let span = &stmts[..self.reach(stmts, scope)];
         let widest = span.iter().filter_map(scope_of).max();
-        // A smaller span inside the first statement is better, but a loop with no collective has to yield as a whole.
+        // A smaller span inside the first statement is better, unless an item has to go round its loop to signal.
         let is_smallest = match span {
-            [only] => as_loop(only).is_some() && widest < Some(scope),
+            [only] => as_loop(only).is_some_and(|Labelled { body, .. }| {
+                let mut head = body.stmts.iter().take_while(|stmt| !is_meeting(stmt, scope));
+                widest < Some(scope) || head.any(signals) && self.ends_early(&body.stmts, scope)
+            }),
             _ => self.is_left_early(&span[0], scope),
         };
         let Roles { spinning: mut involved, mut signalling } = self.roles(span, &mut items.clone());
@@ -162,21 +165,20 @@ impl Schedule<'_> {
             has_branched |= matches!(stmt, Stmt::If(..)) && self.spins.are_in(stmt);
             !has_branched && is_meeting(stmt, scope)
         });
-        let signals = |stmt: &Stmt| match stmt {
-            Stmt::Inst(inst) => is_signal(inst.op),
-            _ => stmt.inner().is_some_and(|inner| inner.any_inst(|inst| is_signal(inst.op))),
-        };
         stmts[..len.unwrap_or(stmts.len())].iter().rposition(signals).map_or(1, |last| last + 1)
     }
 
     /// Whether an item may be finished with a statement while another of the scope spins in it.
     fn is_left_early(&self, stmt: &Stmt, scope: Scope) -> bool {
         let Some(inner) = stmt.inner().filter(|_| self.spins.are_in(stmt)) else { return false };
-        if inner.escapes().into_iter().any(|label| self.uniformity.label(label) > Spread::of(scope)) {
-            return true;
-        }
+        inner.escapes().into_iter().any(|label| self.uniformity.label(label) > Spread::of(scope))
+            || self.ends_early(&as_loop(stmt).map_or(inner, |node| &node.body).stmts, scope)
+    }
+
+    /// Whether an item may jump out of some statements, or come to their end, while another spins in them.
+    fn ends_early(&self, stmts: &[Stmt], scope: Scope) -> bool {
         let mut is_spinning = false;
-        for stmt in &as_loop(stmt).map_or(inner, |node| &node.body).stmts {
+        for stmt in stmts {
             is_spinning = !is_meeting(stmt, scope) && (is_spinning || self.is_left_early(stmt, scope));
             let is_own = |label| matches!(stmt, Stmt::Block(block) if block.label == label);
             if is_spinning && stmt.inner().is_some_and(|inner| !inner.escapes().into_iter().all(is_own)) {
@@ -192,7 +194,7 @@ impl Schedule<'_> {
         for stmt in stmts {
             let mut entering = items.clone();
             match stmt {
-                Stmt::Inst(inst) if is_signal(inst.op) => roles.signalling.include(items),
+                Stmt::Inst(_) if signals(stmt) => roles.signalling.include(items),
                 Stmt::If(condition, _) => {
                     [entering, *items] = [true, false].map(|holds| self.presence.among(items, *condition, holds));
                 }
@@ -210,9 +212,10 @@ impl Schedule<'_> {
     }
 }
 
-/// Another item may be waiting for such an instruction. Waiting for a plain write would be a race.
-fn is_signal(op: Op) -> bool {
-    op == Op::AtomicStore || op.is_atomic_update()
+/// Whether a statement has an atomic write. Waiting for a plain one would be a race.
+fn signals(stmt: &Stmt) -> bool {
+    let is_signal = |inst: &Inst| inst.op == Op::AtomicStore || inst.op.is_atomic_update();
+    if let Stmt::Inst(inst) = stmt { is_signal(inst) } else { stmt.inner().is_some_and(|it| it.any_inst(is_signal)) }
 }
 
 /// Makes a whole kernel one span, in which every loop counts as a spin loop. That must not change what it computes.

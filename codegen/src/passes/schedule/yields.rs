@@ -10,9 +10,9 @@ use super::{Spins, scope_of, widest_scope};
 use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Inst, Labelled, Note, Op, Region, Scalar, Scope, Stmt};
 use crate::ir::{Storage, Value};
 
-/// How many rounds of a spin loop an item does before it yields in each. Most such loops, as the search for a free slot
-/// in a hash table, wait for nobody and are over by then.
-const PATIENCE: u32 = if cfg!(test) { 1 } else { 8 };
+/// How many rounds a loop does in one turn, if it has variables of its own. Most such loops, as the search for a free
+/// slot in a hash table, wait for nobody. A loop that has none can only be waiting, and yields after each round.
+const PATIENCE: u32 = if cfg!(test) { 2 } else { 32 };
 /// The state of an item that has come to the end of the span.
 const DONE: u32 = u32::MAX;
 
@@ -96,12 +96,7 @@ impl Yields<'_, '_> {
                     together = None;
                 }
                 Stmt::Inst(_) => {
-                    // The sanitizer's notes stay with their barrier.
-                    let is_note = |stmt: &&Stmt| {
-                        matches!(stmt, Stmt::Inst(Inst { op: Op::Note(Note::Arrive | Note::RollCall), .. }))
-                    };
-                    let place = done.len() - done.iter().rev().take_while(is_note).count();
-                    done.splice(place..place, self.park(scope));
+                    self.park(&mut done, scope);
                     together = scope;
                 }
             }
@@ -121,39 +116,53 @@ impl Yields<'_, '_> {
             return;
         };
         match widest_scope(&node.body) {
-            scope if !has_spin => region.stmts = self.park(scope),
+            scope if !has_spin => self.park(&mut region.stmts, scope),
             None => {
-                let top = if is_spin { self.spin(&mut region.stmts) } else { Vec::new() };
+                let patience = if node.params.is_empty() { 1 } else { PATIENCE };
+                let top = if is_spin { self.spin(&mut region.stmts, patience) } else { Vec::new() };
                 self.region(&mut node.body, None);
                 node.body.stmts.splice(..0, top);
             }
-            // The collectives of one round must not meet those of the next, so each round starts with a park.
-            scope => {
-                let (top, park, first) = (self.park(scope), self.parks.len() - 1, self.coroutine.next_point());
-                self.region(&mut node.body, scope);
-                node.body.stmts.splice(..0, top);
-                self.parks[park].behind.push(first..self.coroutine.next_point());
-            }
+            scope => self.rounds(node, scope),
         }
     }
 
-    /// The code of a park for collectives of this scope.
-    fn park(&mut self, scope: Option<Scope>) -> Vec<Stmt> {
+    /// The collectives of one round must not meet those of the next. So each round has a park that waits for the whole
+    /// loop, as late as can be: before the first collective, or the first way to skip that.
+    fn rounds(&mut self, Labelled { label, body, .. }: &mut Labelled, scope: Option<Scope>) {
+        let repeats = |stmt: &Stmt| stmt.inner().is_some_and(|inner| !inner.jumps_to(*label).is_empty());
+        let place = body.stmts.iter().position(|stmt| scope_of(stmt).is_some() || repeats(stmt));
+        let tail = body.stmts.split_off(place.expect("the loop has a collective"));
+
+        let first = self.coroutine.next_point();
+        body.stmts = self.stmts(std::mem::take(&mut body.stmts), None);
+        let (index, point) = (self.parks.len(), self.coroutine.next_point());
+        self.park(&mut body.stmts, scope);
+        body.stmts.extend(self.stmts(tail, scope));
+        self.parks[index].behind.extend([first..point, point + 1..self.coroutine.next_point()]);
+    }
+
+    /// Appends a park for collectives of this scope.
+    fn park(&mut self, stmts: &mut Vec<Stmt>, scope: Option<Scope>) {
         let (point, behind) = (self.coroutine.next_point(), self.behind.clone());
         self.parks.push(Park { point, scope: scope.expect("a collective follows"), behind });
-        self.ir.capture(|ir| self.coroutine.yield_if(ir, |_| true.into())).0
+        // The sanitizer's notes stay with their barrier.
+        let is_note =
+            |stmt: &&Stmt| matches!(stmt, Stmt::Inst(Inst { op: Op::Note(Note::Arrive | Note::RollCall), .. }));
+        let place = stmts.len() - stmts.iter().rev().take_while(is_note).count();
+        stmts.splice(place..place, self.ir.capture(|ir| self.coroutine.yield_if(ir, |_| true.into())).0);
     }
 
     /// The code for the top of a spin loop. The rounds are counted from the end of `before`.
-    fn spin(&mut self, before: &mut Vec<Stmt>) -> Vec<Stmt> {
+    fn spin(&mut self, before: &mut Vec<Stmt>, patience: u32) -> Vec<Stmt> {
         let rounds = self.ir.kernel.allocate(4, 4, Storage::Private);
         before.extend(self.ir.capture(|ir| ir.store(rounds, 0_u32)).0);
         let is_impatient = |ir: &mut Builder| {
             let so_far = ir.load(Scalar::U32, rounds);
-            let next = ir.binary(BinaryOp::Add, so_far, 1_u32);
-            let next = ir.binary(BinaryOp::Min, next, PATIENCE);
+            let (is_due, next) = (ir.compare(CompareOp::Eq, so_far, patience), ir.binary(BinaryOp::Add, so_far, 1_u32));
+            let next = ir.value(Op::Select, &[is_due, 1_u32.into(), next]);
             ir.store(rounds, next);
-            ir.compare(CompareOp::Eq, so_far, PATIENCE)
+            is_due
         };
         self.ir.capture(|ir| self.coroutine.yield_if(ir, is_impatient)).0
     }

@@ -26,8 +26,8 @@ impl Cancellation {
         Some(Self { flag, items: kernel.shape.items().into(), merged: merged.collect() })
     }
 
-    /// The number of groups at the start of a launch that have to run. It is also how many are worth running between two
-    /// looks at the flag. `param` gives the bits of a parameter by its index.
+    /// The number of groups at the start of a launch that have to run. It is also how many are worth running between
+    /// two looks at the flag. `param` gives the bits of a parameter by its index.
     pub fn assured_groups(&self, param: impl Fn(usize) -> u64) -> u64 {
         ASSURED_ITEMS.div_ceil(self.merged.iter().fold(self.items, |items, &index| items.saturating_mul(param(index))))
     }

@@ -50,8 +50,8 @@ impl Program {
         &self.name
     }
 
-    /// Runs all work-groups to their end or, if the kernel is to be sanitized, to the first hazard. After a panic it may
-    /// [give up](crate::Cancellation).
+    /// Runs all work-groups to their end or, if the kernel is to be sanitized, to the first hazard. After a panic it
+    /// may [give up](crate::Cancellation).
     pub fn run(&self, launch: Launch) -> Result<Option<Hazard>, Error> {
         let registers = self.registers(launch.arguments);
         let sanitizer = self.legend.as_ref().map(|legend| Sanitizer::new(self, legend, launch.groups, &registers));

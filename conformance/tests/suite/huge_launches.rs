@@ -94,7 +94,7 @@ fn the_slices_of_a_launch_cover_its_range() {
     #[kernel]
     fn mark(item: Item<2>, columns: usize, last: usize, hits: &[Atomic<u32>]) {
         let number = item.id()[0] * columns + item.id()[1];
-        if number % 100_003 == 0 {
+        if number.is_multiple_of(100_003) {
             hits[number / 100_003].fetch_add(1);
         }
         assert!(number != last || hits[0].load() == u32::MAX);

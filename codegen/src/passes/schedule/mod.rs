@@ -15,8 +15,8 @@
 //! }
 //! ```
 //!
-//! The vote keeps a driver's compiler from undoing that, and makes a CPU turn to the other sub-groups. This file chooses
-//! the spans. It leaves a spin loop alone if no other item of its work-group could be held up by it.
+//! The vote keeps a driver's compiler from undoing that, and makes a CPU turn to the other sub-groups. This file
+//! chooses the spans. It leaves a spin loop alone if no other item of its work-group could be held up by it.
 
 mod resume;
 mod spin;

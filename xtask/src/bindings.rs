@@ -19,14 +19,14 @@ const API: &str = "--allowlist-item (ze_|ZE_).* --blocklist-item .*(_cb|Cb|callb
 
 /// Only those that the runtime calls: a loader has to have each one, and each adds to a program's build.
 const FUNCTIONS: &str = "zeCommandListAppendBarrier zeCommandListAppendLaunchKernel zeCommandListAppendMemoryCopy \
-    zeCommandListAppendMemoryFill zeCommandListCreateImmediate zeCommandListDestroy zeContextCreate zeContextDestroy \
-    zeDeviceGet zeDeviceGetCommandQueueGroupProperties zeDeviceGetComputeProperties zeDeviceGetMemoryAccessProperties \
-    zeDeviceGetMemoryProperties zeDeviceGetModuleProperties zeDeviceGetProperties zeDriverGet \
-    zeDriverGetExtensionProperties zeDriverGetProperties zeEventCreate zeEventDestroy zeEventHostReset \
-    zeEventHostSynchronize zeEventPoolCreate zeEventPoolDestroy zeEventQueryKernelTimestamp zeEventQueryStatus zeInit \
-    zeKernelCreate zeKernelDestroy zeKernelGetProperties zeKernelSetArgumentValue zeKernelSetGroupSize \
-    zeMemAllocDevice zeMemAllocHost zeMemAllocShared zeMemFree zeModuleBuildLogDestroy zeModuleBuildLogGetString \
-    zeModuleCreate zeModuleDestroy zeModuleGetNativeBinary";
+    zeCommandListAppendMemoryFill zeCommandListCreateImmediate zeCommandListDestroy zeContextCreateEx zeContextDestroy \
+    zeContextMakeMemoryResident zeDeviceGet zeDeviceGetCommandQueueGroupProperties zeDeviceGetComputeProperties \
+    zeDeviceGetMemoryAccessProperties zeDeviceGetMemoryProperties zeDeviceGetModuleProperties zeDeviceGetProperties \
+    zeDeviceGetStatus zeDriverGet zeDriverGetApiVersion zeDriverGetExtensionProperties zeDriverGetProperties \
+    zeEventCreate zeEventDestroy zeEventHostReset zeEventHostSynchronize zeEventPoolCreate zeEventPoolDestroy \
+    zeEventQueryKernelTimestamp zeEventQueryStatus zeInit zeKernelCreate zeKernelDestroy zeKernelGetProperties \
+    zeKernelSetArgumentValue zeKernelSetGroupSize zeMemAllocDevice zeMemAllocHost zeMemAllocShared zeMemFree \
+    zeModuleBuildLogDestroy zeModuleBuildLogGetString zeModuleCreate zeModuleDestroy zeModuleGetNativeBinary";
 
 /// The tables that the test driver fills.
 const TABLES: &str = "--blocklist-file .*ze_api.h --allowlist-type \

@@ -2,11 +2,16 @@
 
 mod api;
 mod bindings;
+mod compilers;
+mod device;
 mod downstream;
 mod examples;
+mod intel;
 mod pack;
 mod packed;
 mod process;
+mod programs;
+mod stage;
 mod test;
 mod tools;
 mod vendors;
@@ -17,12 +22,12 @@ use std::process::ExitCode;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const USAGE: &str = "\
-usage: cargo xtask test           fetch any missing tools, and run every test
-       cargo xtask tools          only fetch them
-       cargo xtask api            rewrite the listing of the public API
-       cargo xtask pack [DIR]     pack the tests and the benchmark for a GPU machine without Rust
-       DIR/xtask packed STEP...   there, run any of `test`, `memcheck`, `racecheck`, `synccheck` and `bench`
-       cargo xtask bindings [DIR] generate the Level Zero bindings from the headers in DIR";
+usage: cargo xtask test [--full] [STAGE...]    run the tests that need nothing but Rust
+       cargo xtask vendors [--full] [STAGE...] fetch the vendors' drivers and compilers, and test with those
+       cargo xtask api                         rewrite the listing of the public API
+       cargo xtask pack [DIR]                  pack the tests and the benchmark for a GPU machine without Rust
+       DIR/xtask packed STEP...                there, run any of `test`, `memcheck`, `racecheck`, `synccheck`, `bench`
+       cargo xtask bindings [DIR]              generate the Level Zero bindings from the headers in DIR";
 
 /// Those that take no arguments, and need nothing but a device.
 const EXAMPLES: [&str; 9] =
@@ -31,8 +36,8 @@ const EXAMPLES: [&str; 9] =
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match &args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["test"] => test::run(),
-        ["tools"] => tools::Tools::find_or_fetch().map(drop),
+        ["test", args @ ..] => stage::run(test::STAGES, args),
+        ["vendors", args @ ..] => stage::run(vendors::STAGES, args),
         ["api"] => api::write(),
         ["pack"] => pack::run(&target().join("pack")),
         ["pack", folder] => pack::run(Path::new(folder)),

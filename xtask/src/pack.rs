@@ -5,12 +5,12 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::process::{Run, announce, cargo};
-use crate::tools::Tools;
-use crate::{EXAMPLES, Result, target, test};
+use crate::programs::Programs;
+use crate::{EXAMPLES, Result, target};
 
 pub(crate) const LLVM: &str = "libLLVM.so";
 pub(crate) const PROGRAMS: &str = "programs.tar.xz";
-pub(crate) const SUITES: [(&str, bool); 2] = [("suite-checked", true), ("suite-wrapping", false)];
+pub(crate) const SUITES: [&str; 2] = ["suite-checked", "suite-wrapping"];
 /// The other test programs that have a use for a GPU.
 pub(crate) const TESTS: [&str; 6] = ["programs", "kernels", "process", "memory", "cache", "neurons"];
 /// The example `neurons` itself.
@@ -21,15 +21,14 @@ pub(crate) const BENCH: &str = "sycl-rs-bench";
 pub(crate) const INFO: &str = "sycl-info";
 
 pub(crate) fn run(folder: &Path) -> Result {
-    // The tests are built with every feature, and one of those needs MPI.
-    Tools::find_or_fetch()?;
     let programs = target().join("programs");
     [folder, &programs].iter().try_for_each(fs::create_dir_all)?;
     announce("building");
-    for (name, overflow_checks) in SUITES {
-        strip(&test::build("suite", overflow_checks)?, &programs.join(name))?;
+    let (tests, wrapping) = (Programs::all()?, Programs::wrapping()?);
+    for (name, built) in SUITES.into_iter().zip([&tests, &wrapping]) {
+        strip(&built.test("suite")?, &programs.join(name))?;
     }
-    TESTS.iter().try_for_each(|name| strip(&test::build(name, true)?, &programs.join(name)))?;
+    TESTS.iter().try_for_each(|name| strip(&tests.test(name)?, &programs.join(name)))?;
     cargo("build --release --package sycl-rs-examples --examples --package sycl-rs-bench --package sycl-info --bins")
         .run()?;
     let release = target().join("release");

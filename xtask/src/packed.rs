@@ -47,9 +47,8 @@ pub(crate) fn run(steps: &[&str]) -> Result {
         match step {
             "test" => {
                 on_device(&mut packed(INFO)).and_then(|()| on_device(packed(INFO).arg("--matrix")))?;
-                SUITES.iter().try_for_each(|(suite, _)| on_device(packed(suite).arg("--quiet")))?;
-                // Those that are skipped need Intel's runtime and our driver for Level Zero, which are not packed.
-                TESTS.iter().try_for_each(|test| on_device(packed(test).args(["--quiet", "--skip", "drivers::"])))?;
+                SUITES.iter().try_for_each(|suite| on_device(packed(suite).arg("--quiet")))?;
+                TESTS.iter().try_for_each(|test| on_device(packed(test).arg("--quiet")))?;
                 EXAMPLES.iter().try_for_each(|example| on_device(&mut packed(example)))?;
             }
             "bench" => {
@@ -59,7 +58,7 @@ pub(crate) fn run(steps: &[&str]) -> Result {
             }
             tool => {
                 let mut sanitizer = Command::new("compute-sanitizer");
-                sanitizer.args(["--error-exitcode=1", "--tool", tool]).arg(folder.join(SUITES[0].0)).arg("--quiet");
+                sanitizer.args(["--error-exitcode=1", "--tool", tool]).arg(folder.join(SUITES[0])).arg("--quiet");
                 if tool == "memcheck" {
                     sanitizer.args(LONG.iter().flat_map(|test| ["--skip", test]));
                 } else {

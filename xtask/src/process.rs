@@ -1,20 +1,38 @@
 //! Runs other programs.
 
-use std::process::{Command, Stdio};
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Read};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Mutex;
-use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{fmt, mem, thread};
 
 use crate::{Result, root};
+
+/// A job that takes longer than this has hung, and is ended.
+const MOST_SECONDS: u32 = 20 * 60;
 
 pub(crate) fn announce(step: &str) {
     eprintln!("\n== {step}");
 }
 
+pub(crate) fn cargo_program() -> OsString {
+    std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into())
+}
+
 /// A `cargo` command in the workspace. `args` is split at spaces.
 pub(crate) fn cargo(args: &str) -> Command {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    let mut command = Command::new(cargo_program());
     command.current_dir(root()).args(args.split_whitespace());
+    command
+}
+
+/// A command that starts with the words of a launcher, which may be none.
+pub(crate) fn launched(launcher: &[OsString], program: &OsStr) -> Command {
+    let mut words = launcher.iter().map(OsString::as_os_str).chain([program]);
+    let mut command = Command::new(words.next().expect("the program is there"));
+    command.args(words);
     command
 }
 
@@ -48,44 +66,94 @@ impl Run for Command {
     }
 }
 
-/// A program to run beside others.
+pub(crate) struct Times {
+    pub wall: Duration,
+    pub cpu: Duration,
+}
+
+impl fmt::Display for Times {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:6.1} s wall {:6.1} s CPU", self.wall.as_secs_f64(), self.cpu.as_secs_f64())
+    }
+}
+
+/// The CPU time in the record that `ask` fills in.
+fn cpu_time(ask: impl FnOnce(*mut libc::rusage)) -> Duration {
+    // SAFETY: it has only numbers.
+    let mut usage = unsafe { mem::zeroed() };
+    ask(&raw mut usage);
+    [usage.ru_utime, usage.ru_stime].iter().map(|it| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000)).sum()
+}
+
+/// The time of all programs that have been waited for.
+pub(crate) fn cpu_time_of_children() -> Duration {
+    // SAFETY: the call fills in one record.
+    cpu_time(|usage| _ = unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, usage) })
+}
+
+/// A program to run beside others. Its output is shown only if it fails.
 pub(crate) struct Job {
-    pub command: Command,
-    /// Without one, its output is shown only if it fails.
+    command: Command,
+    /// With one, its times are shown.
     title: Option<String>,
+    /// The aspect for lack of which a conformance test may be refused.
+    lacking: Option<&'static str>,
 }
 
 impl Job {
     pub(crate) fn quiet(command: Command) -> Self {
-        Self { command, title: None }
+        Self { command, title: None, lacking: None }
     }
 
     pub(crate) fn titled(title: &str, command: Command) -> Self {
-        Self { command, title: Some(title.into()) }
+        Self { title: Some(title.into()), ..Self::quiet(command) }
     }
 
-    fn run(mut self) -> Result<String> {
-        let (command, start) = (&mut self.command, Instant::now());
-        let output =
-            command.output().map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))?;
-        let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
-        if !output.status.success() {
-            return Err(format!("{command:?} failed with {}:\n{text}", output.status).into());
+    pub(crate) fn allowing_refusals_for(self, aspect: Option<&'static str>) -> Self {
+        Self { lacking: aspect, ..self }
+    }
+
+    fn run(self) -> Result {
+        let name = self.title.clone().unwrap_or_else(|| format!("{:?}", self.command));
+        let (status, text, times) = measure(self.command).map_err(|error| format!("cannot run {name}: {error}"))?;
+        let refusals = Vec::from_iter(text.lines().filter(|line| line.contains("REFUSED")));
+        let note = if refusals.is_empty() { String::new() } else { format!(", with {} refusals", refusals.len()) };
+        self.title.inspect(|title| eprintln!("{times}  {title}{note}"));
+        let is_expected = |line: &str| self.lacking.is_some_and(|it| line.contains(&format!("lacks Aspect::{it}")));
+        match refusals.into_iter().find(|line| !is_expected(line)) {
+            _ if !status.success() => Err(format!("{name} failed with {status}:\n{text}").into()),
+            Some(refusal) => Err(format!("{name} should have run every kernel: {refusal}").into()),
+            None => Ok(()),
         }
-        self.title.inspect(|title| eprintln!("-- {title} ({} s)\n{}\n", start.elapsed().as_secs(), text.trim()));
-        Ok(text)
     }
 }
 
-/// Runs jobs in order, one on each core, and returns their outputs in any order. It fails with all their failures.
-pub(crate) fn side_by_side(jobs: Vec<Job>) -> Result<Vec<String>> {
+/// Runs a program, and returns how it has ended, all that it has printed, and its times.
+fn measure(mut command: Command) -> io::Result<(ExitStatus, String, Times)> {
+    let ((mut reader, writer), start) = (io::pipe()?, Instant::now());
+    // SAFETY: `alarm` may be called between a fork and an exec.
+    unsafe { command.pre_exec(|| Ok(_ = libc::alarm(MOST_SECONDS))) };
+    let id = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?.id();
+    // The pipe ends only when these copies of it are closed too.
+    drop(command);
+    let (mut output, mut status, mut waited) = (Vec::new(), 0, 0);
+    reader.read_to_end(&mut output)?;
+    // SAFETY: the call fills in one status and one record. The standard library has no wait that gives the times.
+    let cpu = cpu_time(|usage| waited = unsafe { libc::wait4(id.cast_signed(), &raw mut status, 0, usage) });
+    if waited < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok((ExitStatus::from_raw(status), String::from_utf8_lossy(&output).into(), Times { wall: start.elapsed(), cpu }))
+}
+
+/// Runs jobs in order, one on each core. It fails with all their failures.
+pub(crate) fn side_by_side(jobs: Vec<Job>) -> Result {
     let jobs = Mutex::new(jobs.into_iter());
     let next = || jobs.lock().expect("no job panics").next();
     thread::scope(|scope| {
-        let work = || std::iter::from_fn(next).map(Job::run).collect::<Vec<_>>();
+        let work = || Vec::from_iter(std::iter::from_fn(next).filter_map(|job| Some(job.run().err()?.to_string())));
         let workers = Vec::from_iter((0..thread::available_parallelism()?.get()).map(|_| scope.spawn(work)));
-        let outcomes = Vec::from_iter(workers.into_iter().flat_map(|worker| worker.join().expect("no job panics")));
-        let failures = Vec::from_iter(outcomes.iter().filter_map(|outcome| Some(outcome.as_ref().err()?.to_string())));
-        if failures.is_empty() { outcomes.into_iter().collect() } else { Err(failures.join("\n").into()) }
+        let failures = Vec::from_iter(workers.into_iter().flat_map(|worker| worker.join().expect("no job panics")));
+        if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
     })
 }

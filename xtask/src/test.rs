@@ -1,140 +1,77 @@
-//! `cargo xtask test`
+//! `cargo xtask test`: the tests that need nothing but Rust.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::process::{Job, Run, announce, cargo, side_by_side};
-use crate::tools::Tools;
-use crate::{Result, api, downstream, examples, target, vendors};
+use crate::device::Device;
+use crate::process::{Run, cargo_program, side_by_side};
+use crate::programs::Programs;
+use crate::stage::{Depth, Share, Stage};
+use crate::{Result, api, downstream, examples};
 
-/// Builds a test program, and returns its path. Only the crates with kernels are rebuilt when the setting changes.
-pub(crate) fn build(test: &str, overflow_checks: bool) -> Result<PathBuf> {
-    let mut command = cargo("test --workspace --all-features --no-run --message-format=json-render-diagnostics");
-    // With the checks, all are asked for, as `cargo test` does. Cargo would build some dependencies anew for one alone.
-    if !overflow_checks {
-        command.args(["--test", test]);
-        for package in ["conformance", "random-programs"] {
-            command.arg("--config").arg(format!("profile.dev.package.sycl-rs-{package}.overflow-checks=false"));
-        }
-    }
-    let messages = command.read()?;
-    let message = messages.lines().rfind(|message| message.contains(&format!(r#""name":"{test}""#)));
-    let path = message.and_then(|message| message.split_once(r#""executable":""#)?.1.split_once('"'));
-    Ok(path.ok_or_else(|| format!("cargo built no test `{test}`"))?.0.into())
+pub(crate) const STAGES: &[Stage] = &[
+    Stage { name: "build", about: "the test programs and the examples", run: |_| Programs::all().map(drop) },
+    Stage { name: "crates", about: "every crate's tests, on `check`", run: |_| crates(&Device::new("check"), "") },
+    Stage { name: "cpu", about: "the suite and random code on `cpu`, with narrower vectors too", run: cpu },
+    Stage { name: "wrapping", about: "the language's tests without overflow checks", run: wrapping },
+    Stage { name: "cuda", about: "the suite and random code on an NVIDIA GPU, if there is one", run: cuda },
+    Stage { name: "examples", about: "the examples, on `check` and `cpu`", run: examples },
+    Stage { name: "api", about: "the public API against its listing", run: |_| api::compare() },
+    Stage { name: "downstream", about: "crates that depend on this one by git URL", run: |_| downstream::run() },
+];
+
+/// Leaves out the tests of library code, which take most of the time, and which overflow checks do not reach.
+pub(crate) const LANGUAGE: &str = "--skip algorithms:: --skip collectives:: --skip joint:: --skip launches:: \
+    --skip masks:: --skip math:: --skip reducers:: --skip shuffles::";
+
+/// Leaves out what is built on `shuffles` and `absent`, and is slow to compile for narrow vectors.
+const UNDERIVED: &str = "--skip algorithms:: --skip collectives:: --skip joint::";
+
+pub(crate) fn crates(device: &Device, filters: &str) -> Result {
+    // The interpreter would take minutes over the neurons that are compared with Arbor's.
+    let args = "test --workspace --no-fail-fast --quiet -- --skip as_in_arbor";
+    device.command(cargo_program()).args(args.split(' ').chain(filters.split_whitespace())).run()
 }
 
-pub(crate) fn run() -> Result {
-    let tools = Tools::find_or_fetch()?;
-    let dump = target().join("dump");
-    if dump.exists() {
-        fs::remove_dir_all(&dump)?;
-    }
-
-    announce("every crate's tests, with Intel's OpenCL and Level Zero at hand");
-    cargo("build --workspace --all-features").run()?;
-    let stage = Stage { tools: &tools, dump: &dump };
-    // The other devices' turns come below, where they can run side by side.
-    let skipped = "--skip seed_ --skip random_kernels_agree --skip as_in_arbor";
-    stage.set(&mut cargo(&format!("test --workspace --all-features --no-fail-fast -- {skipped}")), "check").run()?;
-
-    announce("the conformance suite on each device");
-    let (checked, wrapping, memory) = (build("suite", true)?, build("suite", false)?, build("memory", true)?);
-    let (random, kernels, neurons) = (build("programs", true)?, build("kernels", true)?, build("neurons", true)?);
-    let job = |title: &str, program: &Path, device, args: &str| {
-        let mut command = Command::new(program);
-        stage.set(&mut command, device).arg("--quiet").args(args.split_whitespace());
-        Job::titled(title, command)
-    };
-    // The vendors' compilers would take many minutes over the random programs, and have no use for a CPU's code.
-    let undumped = |mut job: Job| {
-        job.command.env_remove("SYCL_RS_DUMP");
-        job
-    };
-    let random_job = |device, filter| undumped(job(&format!("random programs, on {device}"), &random, device, filter));
-    let kernels_job = |device| undumped(job(&format!("random kernels, on {device}"), &kernels, device, ""));
-    let with = |variable, value, mut job: Job| {
-        job.command.env(variable, value);
-        job
-    };
-    let posing = |pose, job| with("TEST_DRIVER_POSE", pose, job);
-    let cpu_without = |features, args| {
-        with("SYCL_RS_CPU_WITHOUT", features, undumped(job(&format!("cpu, without {features}"), &checked, "cpu", args)))
-    };
-    let skipping =
-        |modules: &[&str]| Vec::from_iter(modules.iter().map(|module| format!("--skip {module}::"))).join(" ");
-    // These take most of the time, and test library code, which overflow checks do not reach.
-    let library =
-        skipping(&["algorithms", "collectives", "joint", "launches", "masks", "math", "reducers", "shuffles"]);
-    // These are built on what `shuffles` and `absent` test, and are slow to compile for narrow vectors.
-    let derived = skipping(&["algorithms", "collectives", "joint"]);
-    // The runtime behind the test driver gets this one right only when we know it for a CPU.
-    let joins = "lanes_meet_again_after_loops";
+fn cpu(depth: Depth) -> Result {
+    let (programs, cpu) = (Programs::all()?, Device::new("cpu"));
+    let (suite, kernels) = (programs.test("suite")?, programs.test("kernels")?);
+    let without = |feature| cpu.with("SYCL_RS_CPU_WITHOUT", feature).noting(&format!("without {feature}"));
     let mut jobs = vec![
-        job("OpenCL", &checked, "opencl", ""),
-        job("Level Zero", &checked, "level-zero", &format!("--skip {joins}")),
-        posing("cpu", job("Level Zero, as a CPU", &checked, "level-zero", joins)),
-        posing("arc-emulating", job("Level Zero, with no float atomics", &checked, "level-zero", "atomics::")),
-        undumped(job("cpu", &checked, "cpu", "")),
-        cpu_without("avx", &derived),
-        job("OpenCL, without overflow checks", &wrapping, "opencl", &library),
-        undumped(job("cpu, without overflow checks", &wrapping, "cpu", &library)),
-        job("check, without overflow checks", &wrapping, "check", &library),
-        random_job("check", ""),
-        random_job("cpu", ""),
-        random_job("opencl", ""),
-        // Its compiler is OpenCL's, so a sample will do.
-        posing("cpu", random_job("level-zero", "7")),
-        with("SYCL_RS_SEEDS", "100..130", posing("cpu", kernels_job("level-zero"))),
-        with("SYCL_RS_SEEDS", "100..300", with("SYCL_RS_CPU_WITHOUT", "avx512f", kernels_job("cpu"))),
+        cpu.tests(&suite, "", Share::ALL)?,
+        without("avx").tests(&suite, UNDERIVED, depth.share(0, 3))?,
+        cpu.tests(&programs.test("programs")?, "", Share::ALL)?,
+        cpu.kernels(&kernels, "0..100")?,
+        without("avx512f").kernels(&kernels, &depth.seeds(100..300, 50))?,
+        cpu.tests(&programs.test("memory")?, "", Share::ALL)?,
+        cpu.tests(&programs.test("neurons")?, "", Share::ALL)?,
     ];
-    jobs.extend(["check", "cpu", "opencl"].map(kernels_job));
-    jobs.extend(
-        ["cpu", "opencl", "level-zero"].map(|device| job(&format!("memory, on {device}"), &memory, device, "")),
-    );
-    jobs.extend(["cpu", "opencl"].map(|device| undumped(job(&format!("neurons, on {device}"), &neurons, device, ""))));
-    // On any other processor that is the job `cpu`.
+    // On any other processor that is the first job.
     if fs::read_to_string("/proc/cpuinfo")?.contains("avx512f") {
-        jobs.insert(2, cpu_without("avx512f", &derived));
+        jobs.insert(1, without("avx512f").tests(&suite, UNDERIVED, depth.share(1, 3))?);
     }
-    if Command::new("nvidia-smi").works() {
-        jobs.push(job("CUDA", &checked, "cuda", ""));
-        jobs.extend([random_job("cuda", ""), kernels_job("cuda")]);
-        jobs.push(job("neurons, on cuda", &neurons, "cuda", ""));
-        jobs.push(job("CUDA, without overflow checks", &wrapping, "cuda", ""));
-    }
-    if side_by_side(jobs)?.iter().any(|output| output.contains("REFUSED")) {
-        return Err("a device that should run the whole suite has refused a kernel".into());
-    }
-
-    announce("the examples");
-    examples::run(|command, device| _ = stage.set(command, device))?;
-    announce("the public API");
-    api::compare()?;
-    announce("all those kernels, through the vendors' compilers");
-    vendors::assemble_ptx(&tools.ptxas, &dump)?;
-    vendors::compile_spirv(&dump)?;
-    announce("a crate that depends on this one by git URL");
-    downstream::run()?;
-    announce("all passed");
-    Ok(())
+    side_by_side(jobs)
 }
 
-struct Stage<'a> {
-    tools: &'a Tools,
-    dump: &'a Path,
+fn wrapping(depth: Depth) -> Result {
+    let suite = Programs::wrapping()?.test("suite")?;
+    let on = |backend, share| Device::new(backend).noting("without overflow checks").tests(&suite, LANGUAGE, share);
+    side_by_side(vec![on("cpu", depth.share(2, 3))?, on("check", Share::ALL)?])
 }
 
-impl Stage<'_> {
-    /// Makes Intel's CPU runtime the only OpenCL driver, and our test driver the only one of Level Zero.
-    fn set<'c>(&self, command: &'c mut Command, device: &str) -> &'c mut Command {
-        let validation = ["ZE_ENABLE_VALIDATION_LAYER", "ZE_ENABLE_PARAMETER_VALIDATION"];
-        command
-            .env("SYCL_RS_DEVICE", device)
-            .env("SYCL_RS_DUMP", self.dump)
-            .env("OCL_ICD_VENDORS", &self.tools.intel_cpu)
-            .env("LD_LIBRARY_PATH", &self.tools.level_zero)
-            .env("ZE_ENABLE_ALT_DRIVERS", target().join("debug/liblevel_zero_test_driver.so"))
-            .envs(validation.map(|variable| (variable, "1")))
+fn cuda(_: Depth) -> Result {
+    if !Command::new("nvidia-smi").works() {
+        eprintln!("This machine has none.");
+        return Ok(());
     }
+    let (programs, cuda) = (Programs::all()?, Device::new("cuda"));
+    let job = |name| cuda.tests(&programs.test(name)?, "", Share::ALL);
+    let mut jobs = ["suite", "programs", "kernels", "neurons"].into_iter().map(job).collect::<Result<Vec<_>>>()?;
+    jobs.push(cuda.noting("without overflow checks").tests(&Programs::wrapping()?.test("suite")?, "", Share::ALL)?);
+    side_by_side(jobs)
+}
+
+fn examples(_: Depth) -> Result {
+    Programs::all()?;
+    ["check", "cpu"].into_iter().try_for_each(|backend| examples::run(&Device::new(backend)))
 }

@@ -1,17 +1,17 @@
 //! Finds the vendors' tools and drivers that the tests need, and fetches those that are missing.
 
+use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::process::{Run, announce};
 use crate::{Result, target};
 
-/// NVIDIA's own Python package, which is the smallest way to get its assembler.
-const PTXAS: &[&str] = &["nvidia-cuda-nvcc==13.0.88"];
-/// Without the second package the platform is absent, and nothing says why. Their licence allows testing only.
-const INTEL_CPU: &[&str] = &["intel-opencl-rt==2026.2.0", "intel-cmplr-lib-rt==2026.2.0"];
-/// Debian's is too old for its validation layer to check more than null pointers.
-const LEVEL_ZERO: &str = "level-zero=1.33.1";
+/// The oldest that sycl-rs takes, and the newest that there is.
+pub(crate) const LLVM_VERSIONS: [u32; 2] = [19, 23];
+/// Where Debian has its libraries.
+pub(crate) const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
 
 /// Debian's packages, each with a file that it installs.
 const SYSTEM: [(&str, &str); 7] = [
@@ -24,48 +24,91 @@ const SYSTEM: [(&str, &str); 7] = [
     ("ocl-icd-libopencl1", "/usr/share/doc/ocl-icd-libopencl1"),
 ];
 
-pub(crate) struct Tools {
-    pub ptxas: PathBuf,
-    /// Intel's OpenCL runtime for CPUs.
-    pub intel_cpu: PathBuf,
-    /// The folder of the Level Zero loader and its validation layer.
-    pub level_zero: PathBuf,
+pub(crate) fn fetch_all() -> Result {
+    system()?;
+    [ptxas, intel_cpu, level_zero_loader].iter().try_for_each(|fetch| fetch().map(drop))?;
+    LLVM_VERSIONS.into_iter().try_for_each(|version| llvm(version).map(drop))?;
+    recent_intel_gpu().map(drop)
 }
 
-impl Tools {
-    pub(crate) fn find_or_fetch() -> Result<Self> {
-        let missing = SYSTEM.into_iter().filter(|(_, file)| !Path::new(file).exists());
-        apt(&Vec::from_iter(missing.map(|(package, _)| package)))?;
+pub(crate) fn system() -> Result {
+    let missing = SYSTEM.into_iter().filter(|(_, file)| !Path::new(file).exists());
+    apt(&Vec::from_iter(missing.map(|(package, _)| package)))
+}
 
-        let ptxas = if Command::new("ptxas").args(["-arch=sm_90", "--version"]).works() {
-            "ptxas".into()
-        } else {
-            fetched("ptxas", "nvidia/cu13/bin/ptxas", |folder| {
-                pip(PTXAS, &["--no-deps", "--upgrade", "--target"], folder)
-            })?
-        };
-        let intel_cpu = fetched("intel-cpu", "lib/libintelocl.so", |folder| {
-            pip(INTEL_CPU, &["--ignore-installed", "--prefix"], folder)
-        })?;
-        let mut level_zero = fetched("level-zero", "lib/libze_loader.so.1", |folder| conda(LEVEL_ZERO, folder))?;
-        level_zero.pop();
-        Ok(Self { ptxas, intel_cpu, level_zero })
+pub(crate) fn ptxas() -> Result<PathBuf> {
+    if Command::new("ptxas").args(["-arch=sm_90", "--version"]).works() {
+        return Ok("ptxas".into());
+    }
+    // NVIDIA's own Python package is the smallest way to get it.
+    let folder = fetched("ptxas", |folder| pip("nvidia-cuda-nvcc==13.0.88 --no-deps --target", folder))?;
+    Ok(folder.join("nvidia/cu13/bin/ptxas"))
+}
+
+/// Intel's OpenCL runtime for CPUs. Its licence allows testing only.
+pub(crate) fn intel_cpu() -> Result<PathBuf> {
+    // Without the second package the platform is absent, and nothing says why.
+    let args = "intel-opencl-rt==2026.2.0 intel-cmplr-lib-rt==2026.2.0 --ignore-installed --prefix";
+    Ok(fetched("intel-cpu", |folder| pip(args, folder))?.join("lib/libintelocl.so"))
+}
+
+/// The folder of the loader and its validation layer. Debian 12's layer checks no more than null pointers.
+pub(crate) fn level_zero_loader() -> Result<PathBuf> {
+    Ok(fetched("level-zero", |folder| conda("level-zero=1.33.1", folder))?.join("lib"))
+}
+
+pub(crate) fn llvm(version: u32) -> Result<PathBuf> {
+    let package = format!("libllvm{version}");
+    Ok(fetched(&package, |folder| conda(&package, folder))?.join(format!("lib/libLLVM.so.{version}.1")))
+}
+
+/// The files of some packages of a later Debian, with the C library that they need.
+pub(crate) struct Unpacked(PathBuf);
+
+impl Unpacked {
+    pub(crate) fn libraries(&self) -> PathBuf {
+        self.0.join(LIBRARIES)
+    }
+
+    /// The start of a command line that runs a program with these libraries.
+    pub(crate) fn launcher(&self) -> Vec<OsString> {
+        let libraries = self.libraries();
+        vec![libraries.join("ld-linux-x86-64.so.2").into(), "--library-path".into(), libraries.into()]
+    }
+
+    /// The program whose name starts so.
+    pub(crate) fn program(&self, start: &str) -> Result<PathBuf> {
+        let mut entries = fs::read_dir(self.0.join("usr/bin"))?.flatten();
+        let entry = entries.find(|entry| entry.file_name().to_string_lossy().starts_with(start));
+        Ok(entry.ok_or_else(|| format!("{} has no `{start}`", self.0.display()))?.path())
     }
 }
 
-/// A file in a tool's own folder under `target/tools`. A fetch that was cut short starts again.
-fn fetched(tool: &str, file: &str, fetch: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
+/// Intel's GPU drivers and compiler from Debian 14, which know Battlemage.
+pub(crate) fn recent_intel_gpu() -> Result<Unpacked> {
+    let packages = "intel-ocloc intel-opencl-icd libze-intel-gpu1 libze1";
+    fetched("intel-gpu", |folder| unpack("forky", packages, folder)).map(Unpacked)
+}
+
+/// A tool's own folder under `target/tools`. A fetch that was cut short starts again.
+fn fetched(tool: &str, fetch: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
     let folder = target().join("tools").join(tool);
     let done = folder.join(".complete");
     if !done.exists() {
         announce(&format!("fetching {tool} into {}", folder.display()));
         if folder.exists() {
-            std::fs::remove_dir_all(&folder)?;
+            fs::remove_dir_all(&folder)?;
         }
         fetch(&folder)?;
-        std::fs::write(done, "")?;
+        fs::write(done, "")?;
     }
-    Ok(folder.join(file))
+    Ok(folder)
+}
+
+fn apt_get(args: &str) -> Command {
+    let mut command = Command::new("apt-get");
+    command.args(["--quiet=2", "--no-install-recommends"]).args(args.split(' '));
+    command
 }
 
 fn apt(packages: &[&str]) -> Result {
@@ -74,14 +117,44 @@ fn apt(packages: &[&str]) -> Result {
     }
     let names = packages.join(" ");
     announce(&format!("installing {names} with apt-get, which needs root"));
-    let apt = || Command::new("apt-get");
-    let installed = apt().args(["update", "--quiet"]).run();
-    let installed = installed
-        .and_then(|()| apt().args(["install", "--quiet", "--yes", "--no-install-recommends"]).args(packages).run());
+    let installed = apt_get("update").run().and_then(|()| apt_get("install --yes").args(packages).run());
     installed.map_err(|why| format!("{why}\nRun `sudo apt-get install {names}`, and try again").into())
 }
 
-fn pip(packages: &[&str], options: &[&str], folder: &Path) -> Result {
+/// Unpacks packages of another release, and all that they depend on, from the system's own mirror. apt gets a state of
+/// its own for that, so the system stays as it is.
+fn unpack(release: &str, packages: &str, folder: &Path) -> Result {
+    let mut sources = Command::new("apt-get");
+    let sources = sources.args(["indextargets", "--no-release-info", "--format=$(RELEASE) $(REPO_URI)"]).read()?;
+    let mirror = sources.lines().find_map(|line| line.strip_prefix("bookworm ")).ok_or("this is not Debian 12")?;
+
+    let state = folder.join("apt");
+    ["lists/partial", "archives/partial", "none"].iter().try_for_each(|part| fs::create_dir_all(state.join(part)))?;
+    let keys = "/usr/share/keyrings/debian-archive-keyring.gpg";
+    fs::write(state.join("sources.list"), format!("deb [signed-by={keys} target=Packages] {mirror} {release} main\n"))?;
+    fs::write(state.join("status"), "")?;
+    let places = [
+        ("Etc::SourceList", "sources.list"),
+        ("Etc::SourceParts", "none"),
+        ("State::Lists", "lists"),
+        ("State::Status", "status"),
+        ("Cache", ""),
+    ];
+    let options = places.map(|(name, path)| format!("-oDir::{name}={}", state.join(path).display()));
+    for args in ["update --error-on=any".into(), format!("install --yes --download-only {packages}")] {
+        apt_get(&args).arg("-oDebug::NoLocking=true").args(&options).run()?;
+    }
+    for entry in fs::read_dir(state.join("archives"))? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "deb") {
+            Command::new("dpkg-deb").arg("--extract").arg(path).arg(folder).run()?;
+        }
+    }
+    Ok(fs::remove_dir_all(state)?)
+}
+
+/// `args` ends with the option that takes the folder.
+fn pip(args: &str, folder: &Path) -> Result {
     let pip = || {
         let mut command = Command::new("python3");
         command.args(["-m", "pip", "--disable-pip-version-check"]);
@@ -90,16 +163,15 @@ fn pip(packages: &[&str], options: &[&str], folder: &Path) -> Result {
     if !pip().arg("--version").works() {
         apt(&["python3-pip"])?;
     }
-    pip().args(["install", "--quiet", "--no-warn-script-location"]).args(packages).args(options).arg(folder).run()
+    pip().args(["install", "--quiet", "--no-warn-script-location"]).args(args.split(' ')).arg(folder).run()
 }
 
+/// Installs a package of conda-forge with rattler, the conda project's library, which pip can fetch.
 fn conda(package: &str, folder: &Path) -> Result {
-    let program =
-        ["micromamba", "mamba", "conda"].into_iter().find(|program| Command::new(program).arg("--version").works());
-    let program =
-        program.ok_or_else(|| format!("{package} comes from conda-forge: install micromamba, and try again"))?;
-    Command::new(program)
-        .args(["create", "--quiet", "--yes", "--channel", "conda-forge", package, "--prefix"])
-        .arg(folder)
-        .run()
+    const INSTALL: &str = "\
+import asyncio, sys, rattler
+records = asyncio.run(rattler.solve(['conda-forge'], [sys.argv[1]], virtual_packages=rattler.VirtualPackage.detect()))
+asyncio.run(rattler.install(records, sys.argv[2], show_progress=False))";
+    let rattler = fetched("rattler", |folder| pip("py-rattler==0.30.0 --target", folder))?;
+    Command::new("python3").env("PYTHONPATH", rattler).args(["-c", INSTALL, package]).arg(folder).run()
 }

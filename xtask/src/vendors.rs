@@ -1,106 +1,163 @@
-//! Gives what `SYCL_RS_DUMP` has collected to the vendors' compilers, which need no GPU.
+//! `cargo xtask vendors`: the tests that need the vendors' drivers and compilers.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
-use crate::process::{Job, side_by_side};
-use crate::{Result, root};
+use crate::device::Device;
+use crate::intel::{GPUS, on_cpu_runtime};
+use crate::process::side_by_side;
+use crate::programs::Programs;
+use crate::stage::{Depth, Share, Stage};
+use crate::test::{LANGUAGE, crates};
+use crate::{Result, compilers, examples, target, tools};
 
-/// Intel's GPUs, each with its sub-group sizes and whether it has `f64`.
-const INTEL_GPUS: [(&str, &[u32], bool); 2] = [("pvc", &[16, 32], true), ("dg2", &[8, 16, 32], false)];
+pub(crate) const STAGES: &[Stage] = &[
+    Stage { name: "tools", about: "fetching what is missing", run: |_| tools::fetch_all() },
+    Stage { name: "build", about: "the test programs, and our Level Zero driver", run: build },
+    Stage { name: "drivers", about: "refusals, choice of device, leaks, troubled drivers, machine code", run: drivers },
+    Stage { name: "opencl", about: "the suite and random code on Intel's CPU runtime", run: opencl },
+    Stage { name: "level-zero", about: "the same through our driver, which poses as Intel's GPUs", run: level_zero },
+    Stage { name: "capture", about: "Intel's real GPU drivers, which build and launch the suite", run: capture },
+    Stage { name: "llvm", about: "other versions of LLVM: results on `cpu`, and PTX", run: llvm },
+    Stage { name: "compilers", about: "the suite's PTX and SPIR-V, through `ptxas` and `ocloc`", run: compilers },
+    Stage { name: "mpi", about: "the heat equation, which has to give the same bits on any ranks", run: mpi },
+];
 
-/// Intel's compiler takes as long to start as to compile a small module.
-const BATCH: usize = 16;
+/// The suite's modules that are about kernels. The others wait for results, or start processes.
+const KERNELS: &str = "absent:: addressing:: algorithms:: arithmetic:: atomics:: closures:: collectives:: complex:: \
+    control_flow:: data:: functions:: fusion:: halves:: hints:: integers:: iterators:: joint:: lambdas:: \
+    local_memory:: masks:: math:: operators:: options:: panics:: patterns:: reading_loops:: reducers:: shuffles:: \
+    slices:: striding_loops:: this_device:: usm::";
 
-/// The files with this ending, less those that are copies of another.
-fn distinct(dump: &Path, ending: &str) -> Result<BTreeMap<Vec<u8>, PathBuf>> {
-    let mut files = BTreeMap::new();
-    for entry in fs::read_dir(dump)? {
-        let path = entry?.path();
-        if path.to_string_lossy().ends_with(ending) {
-            files.insert(fs::read(&path)?, path);
-        }
+/// An empty folder for `SYCL_RS_DUMP`.
+fn dump(name: &str) -> Result<PathBuf> {
+    let folder = target().join("dump").join(name);
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
     }
-    if files.is_empty() {
-        Err(format!("no `{ending}` file was written to {}", dump.display()).into())
-    } else {
-        Ok(files)
-    }
+    Ok(folder)
 }
 
-/// Runs a tool on each file.
-fn each<'a>(files: impl Iterator<Item = &'a PathBuf>, tool: impl Fn(&Path) -> Command, outcome: &str) -> Result {
-    let jobs = Vec::from_iter(files.map(|file| Job::quiet(tool(file))));
-    let count = jobs.len();
+fn build(_: Depth) -> Result {
+    Programs::all().and_then(|_| Programs::wrapping()).and_then(|_| Programs::for_drivers()).map(drop)
+}
+
+fn drivers(_: Depth) -> Result {
+    tools::system()?;
+    let (programs, check) = (Programs::for_drivers()?, on_cpu_runtime("check")?);
+    let drivers = programs.test("drivers")?;
+    let mut jobs = vec![
+        check.tests(&drivers, "--skip gpu::", Share::ALL)?,
+        check.tests(&programs.test("cache")?, "", Share::ALL)?,
+    ];
+    for gpu in &GPUS {
+        jobs.push(gpu.posed()?.tests(&drivers, "gpu::", Share::ALL)?);
+    }
+    side_by_side(jobs)
+}
+
+fn opencl(depth: Depth) -> Result {
+    let (programs, opencl, dump) = (Programs::all()?, on_cpu_runtime("opencl")?, dump("opencl")?);
+    let (dumping, wrapping) = (opencl.with("SYCL_RS_DUMP", &dump), Programs::wrapping()?.test("suite")?);
+    side_by_side(vec![
+        dumping.tests(&programs.test("suite")?, "", Share::ALL)?,
+        dumping.tests(&programs.test("programs")?, "", depth.share(0, 4))?,
+        dumping.kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
+        dumping.noting("without overflow checks").tests(&wrapping, LANGUAGE, depth.share(0, 6))?,
+        opencl.tests(&programs.test("memory")?, "", Share::ALL)?,
+        opencl.tests(&programs.test("neurons")?, "", Share::ALL)?,
+    ])?;
+    examples::run(&opencl)?;
+    compilers::validate_spirv(&dump)
+}
+
+/// The compiler is OpenCL's. The modules differ in their sub-group instructions, their atomics and their division.
+fn level_zero(depth: Depth) -> Result {
+    Programs::for_drivers()?;
+    let (programs, dump) = (Programs::all()?, dump("level-zero")?);
+    let suite = programs.test("suite")?;
+    // The runtime behind the test driver gets this one and random code right only when we know it for a CPU.
+    let joins = "lanes_meet_again_after_loops";
+    let posing = |pose| on_cpu_runtime("level-zero").map(|it| it.with("TEST_DRIVER_POSE", pose).noting(pose));
+    let mut jobs = Vec::new();
+    for (number, gpu) in GPUS.iter().enumerate() {
+        let device = gpu.posed()?.with("SYCL_RS_DUMP", &dump);
+        jobs.push(device.tests(&suite, &format!("--skip {joins}"), depth.share(2 * number, 8))?);
+    }
+    let as_cpu = posing("pvc-cpu")?;
+    jobs.extend([
+        posing("dg2-emulating")?.with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics::", Share::ALL)?,
+        posing("pvc")?.tests(&programs.test("memory")?, "", Share::ALL)?,
+        as_cpu.tests(&suite, joins, Share::ALL)?,
+        as_cpu.tests(&programs.test("programs")?, "", depth.share(1, 16))?,
+        as_cpu.kernels(&programs.test("kernels")?, &depth.seeds(100..130, 10))?,
+    ]);
     side_by_side(jobs)?;
-    eprintln!("{count} {outcome}");
-    Ok(())
+    compilers::validate_spirv(&dump)
 }
 
-pub(crate) fn assemble_ptx(ptxas: &Path, dump: &Path) -> Result {
-    ["sm_75", "sm_90"].into_iter().try_for_each(|architecture| {
-        let assemble = |file: &Path| {
-            let mut command = Command::new(ptxas);
-            command.args(["-arch", architecture, "--warning-as-error", "-o", "/dev/null"]).arg(file);
-            command
-        };
-        let kernels = distinct(dump, &format!(".{architecture}.ptx"))?;
-        let written = root().join("runtime/src/cuda/collect.ptx");
-        each(kernels.values().chain([&written]), assemble, &format!("kernels assemble for {architecture}"))
-    })
-}
-
-pub(crate) fn compile_spirv(dump: &Path) -> Result {
-    let modules = distinct(dump, ".spv")?;
-    let validate = |file: &Path| {
-        let mut command = Command::new("spirv-val");
-        command.args(["--target-env", "spv1.4"]).arg(file);
-        command
-    };
-    each(modules.values(), validate, "modules are valid")?;
-
-    INTEL_GPUS.into_iter().try_for_each(|(gpu, widths, has_fp64)| {
-        let suited = modules.iter().filter(|(bytes, _)| {
-            let (width, uses_fp64) = requirements(bytes);
-            width.is_none_or(|width| widths.contains(&width)) && (has_fp64 || !uses_fp64)
-        });
-        let suited = Vec::from_iter(suited.map(|(_, file)| file));
-        let batches = suited.chunks(BATCH).enumerate().map(|(number, files)| ocloc(gpu, files, dump, number));
-        side_by_side(batches.collect::<Result<_>>()?)?;
-        eprintln!("{} modules compile for {gpu}", suited.len());
-        Ok(())
-    })
-}
-
-/// Compiles some modules in one process, and fails if any does.
-fn ocloc(gpu: &str, files: &[&PathBuf], dump: &Path, number: usize) -> Result<Job> {
-    let line = |file: &&PathBuf| {
-        let name = file.file_name().unwrap_or_default().display();
-        format!(
-            "-spirv_input -device {gpu} -options -ze-fp32-correctly-rounded-divide-sqrt -out_dir {gpu} -file {name}\n"
-        )
-    };
-    let (list, mut command) = (format!("{gpu}-{number}.txt"), Command::new("ocloc"));
-    fs::write(dump.join(&list), String::from_iter(files.iter().map(line)))?;
-    command.current_dir(dump).arg("multi").arg(list);
-    Ok(Job::quiet(command))
-}
-
-/// The sub-group size that a module requires, and whether it declares `f64`.
-fn requirements(module: &[u8]) -> (Option<u32>, bool) {
-    const HEADER: usize = 5;
-    const FLOAT64: [u32; 2] = [2 << 16 | 17, 10];
-    const EXECUTION_MODE: u32 = 4 << 16 | 16;
-    const SUBGROUP_SIZE: u32 = 35;
-    let words = Vec::from_iter(module.as_chunks().0.iter().copied().map(u32::from_le_bytes));
-    let (mut rest, mut width, mut uses_fp64) = (&words[HEADER..], None, false);
-    while let Some(instruction) = rest.first().and_then(|first| rest.split_off(..(first >> 16) as usize)) {
-        uses_fp64 |= instruction == FLOAT64;
-        if let &[EXECUTION_MODE, _, SUBGROUP_SIZE, size] = instruction {
-            width = Some(size);
+fn capture(depth: Depth) -> Result {
+    let (drivers, suite) = (Programs::for_drivers()?.test("drivers")?, Programs::all()?.test("suite")?);
+    let (mut jobs, mut dumps) = (Vec::new(), Vec::new());
+    for gpu in &GPUS {
+        for (backend, filters) in [("level-zero", "gpu::"), ("opencl", "gpu:: --skip level_zero")] {
+            let (device, name) = (gpu.captured(backend)?, format!("{backend}-{}", gpu.name));
+            let dump = dump(&name)?;
+            jobs.push(device.tests(&drivers, filters, Share::ALL)?);
+            jobs.push(device.with("SYCL_RS_DUMP", &dump).tests(&suite, KERNELS, depth.share(dumps.len(), 4))?);
+            dumps.push((name, dump));
         }
     }
-    (width, uses_fp64)
+    side_by_side(jobs)?;
+    // A test gets as far as its first wrong result, so only a count shows that the tests have done something.
+    dumps.iter().try_for_each(|(name, dump)| match compilers::distinct(dump, ".spv")?.len() {
+        ..30 => Err(format!("hardly any kernel was built for {name}").into()),
+        count => Ok(eprintln!("{count} modules were built for {name}")),
+    })
+}
+
+/// The toolchain's own version has its turn in `cargo xtask test`.
+fn llvm(depth: Depth) -> Result {
+    let programs = Programs::all()?;
+    let (suite, mut jobs, mut dumps) = (programs.test("suite")?, Vec::new(), Vec::new());
+    for (number, version) in tools::LLVM_VERSIONS.into_iter().enumerate() {
+        let (library, dump) = (tools::llvm(version)?, dump(&format!("llvm-{version}"))?);
+        let on = |backend| Device::new(backend).with("SYCL_RS_LLVM", &library).noting(&format!("with LLVM {version}"));
+        jobs.extend([
+            on("cpu").tests(&suite, "", depth.share(number, 2))?,
+            on("cpu").tests(&programs.test("programs")?, "", depth.share(number, 4))?,
+            on("cpu").kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
+            on("check").tests(&programs.test("instructions")?, "", Share::ALL)?,
+            on("check").with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics:: local_memory:: shuffles::", Share::ALL)?,
+        ]);
+        dumps.push(dump);
+    }
+    side_by_side(jobs)?;
+    dumps.iter().try_for_each(|dump| compilers::assemble_ptx(dump, depth))
+}
+
+/// With a dump, `check` also compiles each kernel for GPUs.
+fn compilers(depth: Depth) -> Result {
+    let (suite, wrapping, dump) =
+        (Programs::all()?.test("suite")?, Programs::wrapping()?.test("suite")?, dump("check")?);
+    let check = Device::new("check").with("SYCL_RS_DUMP", &dump);
+    let mut jobs =
+        vec![check.clone().noting("without overflow checks").tests(&wrapping, LANGUAGE, depth.share(1, 8))?];
+    match depth {
+        Depth::Sampled => jobs.insert(0, check.tests(&suite, "", depth.share(0, 2))?),
+        // The vendors' compilers would take many minutes over random code.
+        Depth::Full => {
+            crates(&check, "--skip seed_ --skip random_kernels_agree").and_then(|()| examples::run(&check))?
+        }
+    }
+    side_by_side(jobs)?;
+    compilers::assemble_ptx(&dump, depth)?;
+    compilers::validate_spirv(&dump)?;
+    compilers::compile_spirv(&dump, depth)
+}
+
+fn mpi(_: Depth) -> Result {
+    tools::system()?;
+    let (cpu, opencl) = (Device::new("cpu"), on_cpu_runtime("opencl")?);
+    examples::over_mpi(&[(1, &cpu), (2, &cpu), (4, &cpu), (2, &opencl)])
 }

@@ -1,0 +1,113 @@
+//! Gives what `SYCL_RS_DUMP` has collected to the vendors' compilers, which need no GPU.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::intel::{GPUS, Gpu};
+use crate::process::{Job, launched, side_by_side};
+use crate::stage::Depth;
+use crate::{Result, root, tools};
+
+/// Intel's compiler takes as long to start as to compile a small module.
+const BATCH: usize = 16;
+
+/// The files with this ending, less those that are copies of another.
+pub(crate) fn distinct(dump: &Path, ending: &str) -> Result<BTreeMap<Vec<u8>, PathBuf>> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(dump)? {
+        let path = entry?.path();
+        if path.to_string_lossy().ends_with(ending) {
+            files.insert(fs::read(&path)?, path);
+        }
+    }
+    if files.is_empty() {
+        Err(format!("no `{ending}` file was written to {}", dump.display()).into())
+    } else {
+        Ok(files)
+    }
+}
+
+/// Runs a tool on each file.
+fn each<'a>(files: impl Iterator<Item = &'a PathBuf>, tool: impl Fn(&Path) -> Command, outcome: &str) -> Result {
+    let jobs = Vec::from_iter(files.map(|file| Job::quiet(tool(file))));
+    let count = jobs.len();
+    side_by_side(jobs)?;
+    eprintln!("{count} {outcome}");
+    Ok(())
+}
+
+/// In a sample, the architectures take turns.
+pub(crate) fn assemble_ptx(dump: &Path, depth: Depth) -> Result {
+    let ptxas = tools::ptxas()?;
+    ["sm_75", "sm_90"].into_iter().enumerate().try_for_each(|(number, architecture)| {
+        let assemble = |file: &Path| {
+            let mut command = Command::new(&ptxas);
+            command.args(["-arch", architecture, "--warning-as-error", "-o", "/dev/null"]).arg(file);
+            command
+        };
+        let kernels = BTreeSet::from_iter(distinct(dump, &format!(".{architecture}.ptx"))?.into_values());
+        let written = root().join("runtime/src/cuda/collect.ptx");
+        let files = depth.share(number, 2).of(&kernels).chain([&written]);
+        each(files, assemble, &format!("kernels assemble for {architecture}"))
+    })
+}
+
+pub(crate) fn validate_spirv(dump: &Path) -> Result {
+    tools::system()?;
+    let validate = |file: &Path| {
+        let mut command = Command::new("spirv-val");
+        command.args(["--target-env", "spv1.4"]).arg(file);
+        command
+    };
+    each(distinct(dump, ".spv")?.values(), validate, "modules are valid")
+}
+
+pub(crate) fn compile_spirv(dump: &Path, depth: Depth) -> Result {
+    let modules = distinct(dump, ".spv")?;
+    GPUS.iter().enumerate().try_for_each(|(number, gpu)| {
+        let suited = modules.iter().filter(|(bytes, _)| {
+            let (width, uses_fp64) = requirements(bytes);
+            width.is_none_or(|width| gpu.widths.contains(&width)) && (gpu.has_fp64 || !uses_fp64)
+        });
+        let suited = Vec::from_iter(depth.share(number, 12).of(suited).map(|(_, file)| file));
+        let batches = suited.chunks(BATCH).enumerate().map(|(number, files)| ocloc(gpu, files, dump, number));
+        side_by_side(batches.collect::<Result<_>>()?)?;
+        eprintln!("{} modules compile for {}", suited.len(), gpu.name);
+        Ok(())
+    })
+}
+
+/// Compiles some modules in one process, and fails if any does.
+fn ocloc(&Gpu { name: gpu, is_recent, .. }: &Gpu, files: &[&PathBuf], dump: &Path, number: usize) -> Result<Job> {
+    let line = |file: &&PathBuf| {
+        format!("-spirv_input -device {gpu} -out_dir {gpu} -file {}\n", file.file_name().unwrap_or_default().display())
+    };
+    let list = format!("{gpu}-{number}.txt");
+    fs::write(dump.join(&list), String::from_iter(files.iter().map(line)))?;
+    let mut command = Command::new("ocloc");
+    if is_recent {
+        let recent = tools::recent_intel_gpu()?;
+        command = launched(&recent.launcher(), recent.program("ocloc")?.as_ref());
+    }
+    command.current_dir(dump).arg("multi").arg(list);
+    Ok(Job::quiet(command))
+}
+
+/// The sub-group size that a module requires, and whether it declares `f64`.
+fn requirements(module: &[u8]) -> (Option<u32>, bool) {
+    const HEADER: usize = 5;
+    const FLOAT64: [u32; 2] = [2 << 16 | 17, 10];
+    const EXECUTION_MODE: u32 = 4 << 16 | 16;
+    const SUBGROUP_SIZE: u32 = 35;
+    let words = Vec::from_iter(module.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+    let (mut rest, mut width, mut uses_fp64) = (&words[HEADER..], None, false);
+    while let Some(instruction) = rest.first().and_then(|first| rest.split_off(..(first >> 16) as usize)) {
+        uses_fp64 |= instruction == FLOAT64;
+        if let &[EXECUTION_MODE, _, SUBGROUP_SIZE, size] = instruction {
+            width = Some(size);
+        }
+    }
+    (width, uses_fp64)
+}

@@ -1,0 +1,42 @@
+//! Builds the test programs.
+
+use std::path::PathBuf;
+
+use crate::Result;
+use crate::process::{Run, cargo};
+
+/// Cargo's messages about a build.
+pub(crate) struct Programs(String);
+
+impl Programs {
+    /// All that `cargo test` runs, and the examples.
+    pub(crate) fn all() -> Result<Self> {
+        Self::build("test --no-run")
+    }
+
+    /// The suite without overflow checks. Only the crate with its kernels is built anew.
+    pub(crate) fn wrapping() -> Result<Self> {
+        Self::build("test --no-run --test suite --config profile.dev.package.sycl-rs-conformance.overflow-checks=false")
+    }
+
+    /// Our Level Zero driver, and the tests that need drivers. With the macros' crate as a target of its own, Cargo
+    /// would build it and its dependents anew.
+    pub(crate) fn for_drivers() -> Result<Self> {
+        Self::build(
+            "build --exclude sycl-rs-macros --lib --bin sycl-info --test drivers --test cache \
+             --features sycl-rs-conformance/drivers",
+        )
+    }
+
+    /// The whole workspace is named each time, so that the dependencies keep their features, and are built once.
+    fn build(args: &str) -> Result<Self> {
+        cargo(args).args(["--workspace", "--message-format=json-render-diagnostics"]).read().map(Self)
+    }
+
+    pub(crate) fn test(&self, name: &str) -> Result<PathBuf> {
+        let marks = [&format!(r#""name":"{name}""#), r#""test":true},"features""#];
+        let message = self.0.lines().rfind(|message| marks.iter().all(|mark| message.contains(mark)));
+        let path = message.and_then(|message| message.split_once(r#""executable":""#)?.1.split_once('"'));
+        Ok(path.ok_or_else(|| format!("cargo built no test `{name}`"))?.0.into())
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs the stages of a test command, and times them.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use crate::Result;
+use crate::process::{Times, announce, cpu_time_of_children};
+
+pub(crate) struct Stage {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub run: fn(Depth) -> Result,
+}
+
+/// How much is run of what repeats another job's kernels, or puts many alike through a slow compiler.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Depth {
+    Sampled,
+    Full,
+}
+
+/// Every so many tests or files, from one of the first.
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    first: usize,
+    step: usize,
+}
+
+impl Share {
+    pub(crate) const ALL: Self = Self { first: 0, step: 1 };
+
+    pub(crate) fn of<T>(self, all: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        all.into_iter().skip(self.first).step_by(self.step)
+    }
+}
+
+impl Depth {
+    /// One of so many equal shares. Jobs that have a compiler in common take different ones.
+    pub(crate) fn share(self, number: usize, shares: usize) -> Share {
+        if self == Self::Full { Share::ALL } else { Share { first: number % shares, step: shares } }
+    }
+
+    /// The seeds of random kernels, as `SYCL_RS_SEEDS` takes them. A sample has only the first few.
+    pub(crate) fn seeds(self, all: Range<u64>, sample: u64) -> String {
+        format!("{:?}", if self == Self::Full { all } else { all.start..all.start + sample })
+    }
+}
+
+/// Runs the stages that `args` name, or else all. A stage that fails does not stop the later ones.
+pub(crate) fn run(stages: &[Stage], args: &[&str]) -> Result {
+    let depth = if args.contains(&"--full") { Depth::Full } else { Depth::Sampled };
+    let names = Vec::from_iter(args.iter().copied().filter(|&arg| arg != "--full"));
+    if let Some(unknown) = names.iter().find(|&&name| stages.iter().all(|stage| stage.name != name)) {
+        let list = String::from_iter(stages.iter().map(|stage| format!("\n  {:12}{}", stage.name, stage.about)));
+        return Err(format!("`{unknown}` is neither `--full` nor one of the stages:{list}").into());
+    }
+    let (mut summary, mut failed) = (String::new(), Vec::new());
+    let total = timed(|| {
+        for Stage { name, about, run } in stages.iter().filter(|it| names.is_empty() || names.contains(&it.name)) {
+            announce(&format!("{name}: {about}"));
+            let times =
+                timed(|| failed.extend(run(depth).inspect_err(|error| eprintln!("{error}")).err().map(|_| *name)));
+            summary += &format!("\n{times}  {name}{}", if failed.contains(name) { ", which FAILED" } else { "" });
+        }
+    });
+    announce(&format!("times{summary}\n{total}  in all"));
+    if failed.is_empty() { Ok(()) } else { Err(format!("these stages failed: {}", failed.join(" ")).into()) }
+}
+
+fn timed(work: impl FnOnce()) -> Times {
+    let (start, cpu) = (Instant::now(), cpu_time_of_children());
+    work();
+    Times { wall: start.elapsed(), cpu: cpu_time_of_children() - cpu }
+}

@@ -1,16 +1,16 @@
-//! Notes where the toolchain is, so that a program finds its LLVM without running `rustc`, and hashes the compiler's
+//! Notes where the toolchain's LLVM is, so that a program finds it without running `rustc`, and hashes the compiler's
 //! sources, so that it takes no cached kernel from another revision.
+
+#[path = "src/llvm/toolchain.rs"]
+mod toolchain;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::process::Command;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    let output = Command::new(rustc).args(["--print", "sysroot"]).output();
-    let sysroot = output.ok().and_then(|output| String::from_utf8(output.stdout).ok()).unwrap_or_default();
-    println!("cargo::rustc-env=SYCL_RS_SYSROOT={}", sysroot.trim());
+    println!("cargo::rustc-env=SYCL_RS_TOOLCHAIN_LLVM={}", toolchain::llvm_of(&rustc).unwrap_or_default().display());
 
     let mut hasher = DefaultHasher::new();
     hash_sources(Path::new("src"), &mut hasher)?;

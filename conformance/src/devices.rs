@@ -1,6 +1,7 @@
 //! Runs a test on every device.
 
 use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::LazyLock;
 
 use sycl_rs::{Aspect, Backend, CheckOptions, Device, Queue, Result};
@@ -22,10 +23,25 @@ fn announce(text: &str) {
     std::io::stderr().write_all(format!("conformance: {text}\n").as_bytes()).expect("standard error is open");
 }
 
+/// Whether the driver runs kernels. In its capture mode, which this variable of its own turns on, Intel's does not.
+pub fn kernels_run() -> bool {
+    std::env::var_os("SetCommandStreamReceiver").is_none()
+}
+
+/// Takes a test as far as its first wrong result. An error still fails it, even one that the test has unwrapped.
+fn ignoring_results(test: impl FnOnce() -> Result<()>) -> Result<()> {
+    const ERRORS: [&str; 4] = ["driver failed", "cannot build", "please report it", "` uses "];
+    panic::catch_unwind(AssertUnwindSafe(test)).unwrap_or_else(|panic| match panic.downcast_ref::<String>() {
+        Some(message) if ERRORS.iter().any(|error| message.contains(error)) => panic::resume_unwind(panic),
+        _ => Ok(()),
+    })
+}
+
 fn run(device: &Device, test: &impl Fn(&Queue) -> Result<()>) {
     // Shown only if the test fails.
     println!("on {device:?}");
-    match Queue::on(device).and_then(|queue| test(&queue).and_then(|()| queue.wait())) {
+    let run = || Queue::on(device).and_then(|queue| test(&queue).and_then(|()| queue.wait()));
+    match if kernels_run() { run() } else { ignoring_results(run) } {
         Err(error) if error.missing_aspect().is_some_and(|aspect| !device.has(aspect)) => {
             announce(&format!("REFUSED {}: {error}", std::thread::current().name().unwrap_or("a test")));
         }

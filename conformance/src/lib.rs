@@ -10,7 +10,7 @@ mod random;
 mod status;
 
 pub use child::{child_on_same_device, child_says, scratch};
-pub use devices::{each_device, each_width, unsanitized, widths_in_turn};
+pub use devices::{each_device, each_width, kernels_run, unsanitized, widths_in_turn};
 pub use gate::{Gate, slow_copy};
 pub use oracle::{Positions, compare_with_host};
 pub use random::Random;

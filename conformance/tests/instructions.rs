@@ -8,7 +8,7 @@ use half::f16;
 use sycl_rs::math::approx;
 use sycl_rs::prelude::*;
 use sycl_rs::{MemoryOrder, MemoryScope, atomic_fence};
-use sycl_rs_conformance::{child_says, scratch};
+use sycl_rs_conformance::{child_says, scratch, unsanitized};
 
 #[device]
 #[derive(Clone, Copy)]
@@ -130,6 +130,25 @@ fn folded(item: Item, columns: usize, x: &mut [u8]) {
     x[item.id()] = (item.id() / columns) as u8;
 }
 
+#[kernel]
+fn updates(item: NdItem, singles: &[Atomic<f32>], doubles: &[Atomic<f64>], words: &[Atomic<u32>]) {
+    let i = item.local_id();
+    singles[i].fetch_add(1.0);
+    doubles[i].fetch_add(1.0);
+    words[i].fetch_max(words[0].load());
+}
+
+#[kernel]
+fn exchanges(words: &[Atomic<u32>]) {
+    words[1].store(words[0].compare_exchange(0, 1).is_ok() as u32);
+}
+
+#[kernel]
+fn in_either_memory(item: NdItem, buffer: &[Atomic<f32>], local: &[Atomic<f32>]) {
+    (if item.local_id() == 0 { buffer } else { local })[0].fetch_add(1.0);
+    local[1].fetch_add(2.0);
+}
+
 #[test]
 fn program() -> sycl_rs::Result<()> {
     let (queue, mut x) = (Queue::new()?, Buffer::zeroed(2));
@@ -148,7 +167,12 @@ fn program() -> sycl_rs::Result<()> {
     queue.parallel_for(2, many_nests(&mut Buffer::zeroed(2)))?;
     queue.parallel_for(2, fenced(&mut Buffer::zeroed(2)))?;
     queue.parallel_for(2, folded(3, &mut Buffer::zeroed(2)))?;
-    queue.wait()
+    let mut words = Buffer::zeroed(2);
+    queue.parallel_for(NdRange::new(2, 2), updates(&mut x, &mut Buffer::zeroed(2), &mut words))?;
+    queue.single_task(exchanges(&mut words))?;
+    let unchecked = unsanitized(&queue)?;
+    unchecked.parallel_for(NdRange::new(2, 2), in_either_memory(&mut x, &mut Local::new(2)))?;
+    unchecked.wait().and_then(|()| queue.wait())
 }
 
 fn ptx(kernel: &str) -> String {
@@ -208,7 +232,8 @@ fn a_small_range_divides_in_32_bits() {
 
 #[test]
 fn elements_of_16_bytes_move_in_one_instruction() {
-    let vectors = |access: &str| count("wide", &format!("{access}.v4.")) + count("wide", &format!("{access}.v2.b64"));
+    let shapes = ["v4.", "v2.b64", "v2.f64"];
+    let vectors = |access| shapes.iter().map(|shape| count("wide", &format!("{access}.{shape}"))).sum::<usize>();
     assert_eq!(["ld.global", "ld.global.nc", "st.global", "ld.shared", "st.shared"].map(vectors), [1; 5]);
 }
 
@@ -230,4 +255,34 @@ fn unroll_hints_are_followed() {
 #[test]
 fn each_kind_of_shuffle_has_its_own_instruction() {
     assert_eq!(["idx", "bfly", "down", "up"].map(|mode| count("moves", &format!("shfl.sync.{mode}"))), [1; 4]);
+}
+
+/// The opcodes of a kernel's atomic accesses, each as its parts between the dots.
+fn atomics(kernel: &str) -> Vec<Vec<String>> {
+    let code = ptx(kernel);
+    let opcodes = code.lines().filter_map(|line| line.split_whitespace().next());
+    let atomics = opcodes.filter(|opcode| opcode.starts_with("atom.") || opcode.contains(".relaxed"));
+    atomics.map(|opcode| opcode.split('.').map(Into::into).collect()).collect()
+}
+
+/// How many of a kernel's atomic accesses have all these parts.
+fn count_atomics(kernel: &str, parts: &str) -> usize {
+    atomics(kernel).iter().filter(|opcode| parts.split('.').all(|part| opcode.contains(&part.into()))).count()
+}
+
+#[test]
+fn an_atomic_update_is_one_instruction() {
+    let found = ["global.add.f32", "global.add.f64", "global.max.u32"].map(|parts| count_atomics("updates", parts));
+    assert_eq!(found, [1; 3], "{}", ptx("updates"));
+    assert_eq!(["add.f32", "shared.add.f32"].map(|parts| count_atomics("in_either_memory", parts)), [2, 1]);
+    // A kernel that can panic has one compare-exchange, on its fault flag.
+    assert!(["updates", "in_either_memory"].iter().all(|kernel| count_atomics(kernel, "cas") <= 1));
+}
+
+#[test]
+fn no_atomic_has_the_whole_system_for_its_scope() {
+    assert!(count_atomics("exchanges", "cas") > 0);
+    for kernel in ["updates", "exchanges", "in_either_memory"] {
+        assert_eq!(count_atomics(kernel, "sys"), 0, "{}", ptx(kernel));
+    }
 }

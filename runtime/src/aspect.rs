@@ -60,6 +60,8 @@ aspects! {
     UsmAtomicSharedAllocations,
     /// It can access any memory of the process.
     UsmSystemAllocations,
+    /// It is a GPU that is part of the host's processor, and has no memory of its own.
+    IntegratedGpu,
 }
 
 /// The aspects whose query has said yes.
@@ -85,9 +87,6 @@ impl Device {
             Need::Atomic64 => return self.require(Aspect::Atomic64, || subject("a 64-bit atomic")),
             Need::SubGroups => return self.require(Aspect::SubGroups, || subject("a sub-group collective")),
             _ if !self.description().unmet.contains(&need) => return Ok(()),
-            Need::RoundedDivision => {
-                ("an `f32` division or square root", "cannot round one correctly; the option `fast_math` allows that")
-            }
             Need::Ptx => ("inline PTX", "runs none; guard it with `if this_device::is(Backend::Cuda)`"),
             Need::MixedAddresses => (
                 "a reference that can lead to several kinds of memory",

@@ -61,7 +61,7 @@ pub(crate) fn why_not_opened(error: &libloading::Error) -> String {
 pub(crate) type Candidates = Vec<Result<Physical, Obstacle>>;
 
 struct Found {
-    /// GPUs first.
+    /// Discrete GPUs first, and then integrated ones.
     devices: Vec<Physical>,
     left_out: Vec<LeftOut>,
 }
@@ -77,9 +77,14 @@ impl Found {
                 Err(Obstacle { reason, remedy }) => left_out.push(LeftOut { backend, reason, remedy: remedy.into() }),
             }
         }
-        devices.sort_by_key(|device| !device.description.aspects.contains(&Aspect::Gpu));
+        devices.sort_by_key(|device| class(&device.description.aspects));
         Self { devices, left_out }
     }
+}
+
+/// Devices of one class are alike, and a lower class is the faster.
+fn class(aspects: &[Aspect]) -> (bool, bool) {
+    (!aspects.contains(&Aspect::Gpu), aspects.contains(&Aspect::IntegratedGpu))
 }
 
 /// A driver is opened only once something asks for its devices.
@@ -129,11 +134,11 @@ pub(crate) fn choose(suits: impl Fn(&Device) -> Result<()>) -> Result<Device> {
     first(named.into_iter(), suits, &prefix).map(|(device, _)| device)
 }
 
-/// Deals out the devices that are like the best: of its back end, and GPUs if it is one.
+/// Deals out the devices that are like the best: of its back end and its [`class`].
 pub(crate) fn deal(rank: usize) -> Result<Device> {
     let best = choose(|_| Ok(()))?;
     let mut alike = chosen()?.map_or_else(|| devices(best.backend()).collect(), |(named, _)| named);
-    alike.retain(|device| device.has(Aspect::Gpu) == best.has(Aspect::Gpu));
+    alike.retain(|device| class(&device.description().aspects) == class(&best.description().aspects));
     Ok(alike.swap_remove(rank % alike.len()))
 }
 

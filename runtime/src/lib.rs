@@ -26,6 +26,7 @@ mod graph;
 mod immediate;
 mod launch;
 mod level_zero;
+mod library;
 mod log;
 mod memory;
 mod opencl;

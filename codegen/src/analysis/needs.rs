@@ -1,7 +1,7 @@
 //! What a kernel asks of a device, beyond what all have.
 
 use super::Spaces;
-use crate::ir::{BinaryOp, Inst, Kernel, Location, Math, Op, Scalar, Scope, UnaryOp};
+use crate::ir::{Inst, Kernel, Location, Op, Scalar, Scope};
 
 /// Something that not every device can do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,8 +12,6 @@ pub enum Need {
     Atomic64,
     /// A sub-group collective.
     SubGroups,
-    /// A correctly rounded `f32` division or square root.
-    RoundedDivision,
     /// An address that leads to different kinds of memory at different times.
     MixedAddresses,
     /// Inline PTX.
@@ -21,8 +19,7 @@ pub enum Need {
 }
 
 impl Need {
-    const ALL: [Self; 6] =
-        [Self::Fp64, Self::Atomic64, Self::SubGroups, Self::RoundedDivision, Self::MixedAddresses, Self::Ptx];
+    const ALL: [Self; 5] = [Self::Fp64, Self::Atomic64, Self::SubGroups, Self::MixedAddresses, Self::Ptx];
 
     fn arises_from(self, inst: &Inst, spaces: &Spaces) -> bool {
         let values = || inst.args.iter().copied().chain(inst.result.map(Into::into));
@@ -31,18 +28,8 @@ impl Need {
             Self::Atomic64 => inst.op.is_atomic() && values().skip(1).any(|value| value.ty().size() == 8),
             Self::SubGroups => inst.op.scope() == Some(Scope::SubGroup),
             Self::Ptx => matches!(inst.op, Op::Ptx(_)),
-            Self::RoundedDivision => inst.is_rounded_division(),
             Self::MixedAddresses => values().any(|value| spaces.is_mixed(value)),
         }
-    }
-}
-
-impl Inst {
-    /// Whether it is one of the two operations that OpenCL lets a device round loosely, and must not be.
-    pub(crate) fn is_rounded_division(&self) -> bool {
-        matches!(self.op, Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt))
-            && self.args[0].ty() == Scalar::F32
-            && self.math != Math::Fast
     }
 }
 

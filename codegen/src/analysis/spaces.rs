@@ -1,6 +1,6 @@
 //! Which memories an address can point into.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Exit, Inst, Kernel, Labelled, Op, Scalar, Source, Stmt, Storage, Value, Var};
 
@@ -131,6 +131,17 @@ pub(super) fn address_flows<'k>(kernel: &'k Kernel) -> Vec<(Var, Value)> {
 }
 
 impl Kernel {
+    /// The numbers of the parameters whose memory an atomic instruction may access.
+    pub(crate) fn atomic_params(&self) -> Vec<usize> {
+        let (flows, mut reached) = (address_flows(self), FxHashSet::default());
+        self.body.for_each_inst(|inst| reached.extend(inst.op.is_atomic().then(|| inst.args[0])));
+        let spread = |reached: &mut FxHashSet<Value>, (to, from): (Var, Value)| {
+            reached.contains(&to.into()) && reached.insert(from)
+        };
+        while flows.iter().rev().fold(false, |grew, &flow| spread(&mut reached, flow) | grew) {}
+        (0..self.params.len()).filter(|&index| reached.contains(&self.params[index].var.into())).collect()
+    }
+
     /// For each parameter, whether a back end may declare that nothing but this item accesses what it points to.
     ///
     /// Other items do write a writable buffer, and a compiler that was told otherwise would keep a value in a register

@@ -4,7 +4,7 @@ use inkwell::attributes::Attribute;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::Context;
-use inkwell::llvm_sys::core::{LLVMBuildAtomicRMW, LLVMBuildFreeze};
+use inkwell::llvm_sys::core::{LLVMBuildAtomicRMW, LLVMBuildFreeze, LLVMGetSyncScopeID, LLVMSetAtomicSyncScopeID};
 use inkwell::module::{Linkage, Module};
 use inkwell::targets::TargetMachine;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
@@ -12,6 +12,7 @@ use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, CallSiteValue, Fun
 use inkwell::values::{InstructionValue, PointerValue};
 use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp, FloatPredicate, IntPredicate};
 
+use super::Llvm;
 use crate::ir::{AtomicOp, BinaryOp, Kernel, Scalar};
 
 /// A value in LLVM's IR.
@@ -23,6 +24,8 @@ pub(crate) struct Code<'c, 'm> {
     pub module: &'m Module<'c>,
     pub function: FunctionValue<'c>,
     pub builder: Builder<'c>,
+    /// The threads that its atomics are atomic among, as LLVM numbers them. Without one they are the whole system's.
+    atomic_scope: Option<u32>,
 }
 
 /// inkwell's builder fails only if it is in no block, or is given operands that do not fit.
@@ -82,9 +85,23 @@ pub(crate) fn suffix(ty: Scalar, lanes: Option<u32>) -> String {
 
 impl<'c, 'm> Code<'c, 'm> {
     pub(crate) fn new(context: &'c Context, module: &'m Module<'c>, function: FunctionValue<'c>) -> Self {
-        let code = Self { context, module, function, builder: context.create_builder() };
+        let code = Self { context, module, function, builder: context.create_builder(), atomic_scope: None };
         code.enter(function.get_first_basic_block().unwrap_or_else(|| code.new_block()));
         code
+    }
+
+    /// Keeps the atomics to a scope that the target names. LLVM 19 cannot be told, and does not ask for more.
+    pub(crate) fn with_atomic_scope(self, llvm: Llvm, name: &str) -> Self {
+        // SAFETY: the name is that long, and this version has the function.
+        let number = || unsafe { LLVMGetSyncScopeID(self.context.raw(), name.as_ptr().cast(), name.len()) };
+        Self { atomic_scope: (llvm.major >= 20).then(number), ..self }
+    }
+
+    /// Gives an atomic instruction the function's scope.
+    pub(crate) fn scoped<A: AsValueRef>(&self, atomic: A) -> A {
+        // SAFETY: the instruction and the scope are of this context, and a version that has scopes has the function.
+        self.atomic_scope.inspect(|&scope| unsafe { LLVMSetAtomicSyncScopeID(atomic.as_value_ref(), scope) });
+        atomic
     }
 
     pub(crate) fn new_block(&self) -> BasicBlock<'c> {
@@ -273,7 +290,7 @@ impl<'c, 'm> Code<'c, 'm> {
         };
         let (builder, [address, value]) = (self.builder.as_mut_ptr(), [address, value].map(|it| it.as_value_ref()));
         // SAFETY: inkwell's own builder takes no floats. The operands are an address and a number of this context.
-        unsafe { Operand::new(LLVMBuildAtomicRMW(builder, op.into(), address, value, RELAXED.into(), 0)) }
+        self.scoped(unsafe { Operand::new(LLVMBuildAtomicRMW(builder, op.into(), address, value, RELAXED.into(), 0)) })
     }
 
     pub(crate) fn compare_exchange(
@@ -283,7 +300,7 @@ impl<'c, 'm> Code<'c, 'm> {
         new: Operand<'c>,
     ) -> Operand<'c> {
         let outcome = built(self.builder.build_cmpxchg(address.into_pointer_value(), expected, new, RELAXED, RELAXED));
-        built(self.builder.build_extract_value(outcome, 0, ""))
+        built(self.builder.build_extract_value(self.scoped(outcome), 0, ""))
     }
 }
 

@@ -1,15 +1,13 @@
 //! Finds and opens a libLLVM.
 
-use std::ffi::OsString;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::OnceLock;
-use std::{env, fs};
 
 use inkwell::targets::{InitializationConfig, Target};
 use libloading::Library;
 
-use super::stubs;
+use super::{stubs, toolchain};
 use crate::Error;
 
 const OLDEST: u32 = 19;
@@ -38,10 +36,10 @@ pub(crate) fn load() -> Result<Llvm, Error> {
 }
 
 fn search() -> Result<Llvm, String> {
-    let building = std::iter::once(OsString::from(env!("SYCL_RS_SYSROOT")));
-    let installed = std::iter::once_with(installed_sysroot).flatten();
+    let building = std::iter::once(PathBuf::from(env!("SYCL_RS_TOOLCHAIN_LLVM")));
+    let installed = std::iter::once_with(|| toolchain::llvm_of("rustc".as_ref())).flatten();
     let mut rejected = String::new();
-    for path in building.chain(installed).flat_map(|sysroot| toolchain_libraries(Path::new(&sysroot))) {
+    for path in building.chain(installed).filter(|path| path.exists()) {
         match open(&path) {
             Ok(llvm) => return Ok(llvm),
             Err(why) => rejected = format!(" ({why})"),
@@ -55,18 +53,6 @@ fn search() -> Result<Llvm, String> {
              a libLLVM"
         )
     })
-}
-
-fn installed_sysroot() -> Option<OsString> {
-    let output = Command::new("rustc").args(["--print", "sysroot"]).output().ok()?;
-    Some(String::from_utf8(output.stdout).ok()?.trim().into())
-}
-
-fn toolchain_libraries(sysroot: &Path) -> Vec<PathBuf> {
-    // An empty path would mean the working directory.
-    let entries = sysroot.is_absolute().then(|| fs::read_dir(sysroot.join("lib")).ok()).flatten();
-    let entries = entries.into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"libLLVM.so.")).map(|e| e.path()).collect()
 }
 
 fn open(path: &Path) -> Result<Llvm, String> {

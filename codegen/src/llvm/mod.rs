@@ -6,6 +6,7 @@ mod code;
 mod diagnostics;
 mod library;
 mod stubs;
+mod toolchain;
 mod unroll;
 
 pub(crate) use backend::{optimise, refusal, write};

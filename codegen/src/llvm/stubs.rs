@@ -34,12 +34,18 @@ macro_rules! stubs {
     };
 }
 
+/// LLVM 19 lacks these, and is never asked for them.
+const SINCE_20: [&str; 2] = ["LLVMGetSyncScopeID", "LLVMSetAtomicSyncScopeID"];
+
 /// Points every stub into `library`, which must stay loaded. The error is the name of a function that it lacks.
 pub(super) fn bind(library: &Library) -> Result<(), &'static str> {
     SLOTS.iter().try_for_each(|&(name, slot)| {
         // SAFETY: the address is only copied here. It is called with the signature that llvm-sys declares.
-        let address = unsafe { library.get::<usize>(name) }.map_err(|_| name)?;
-        slot.store(*address, Ordering::Relaxed);
+        match unsafe { library.get::<usize>(name) } {
+            Ok(address) => slot.store(*address, Ordering::Relaxed),
+            Err(_) if SINCE_20.contains(&name) => {}
+            Err(_) => return Err(name),
+        }
         Ok(())
     })
 }
@@ -84,7 +90,7 @@ stubs! {
     LLVMSetGlobalConstant LLVMSetInitializer LLVMSetLinkage LLVMSetMetadata LLVMSetOrdering LLVMSetSubprogram
     LLVMSetTarget LLVMSetValueName2 LLVMStructTypeInContext LLVMTargetMachineEmitToMemoryBuffer LLVMTemporaryMDNode
     LLVMTypeOf LLVMValueAsBasicBlock LLVMValueAsMetadata LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule
-    LLVMVoidTypeInContext
+    LLVMVoidTypeInContext LLVMGetSyncScopeID LLVMSetAtomicSyncScopeID
     #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmParser
     #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmPrinter
     #[cfg(target_arch = "x86_64")] LLVMInitializeX86Disassembler

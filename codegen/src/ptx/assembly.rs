@@ -3,8 +3,9 @@
 
 use inkwell::attributes::AttributeLoc;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType};
-use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum};
+use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode};
 
+use super::entry::GLOBAL;
 use super::translate::Translator;
 use crate::ir::{Approximation, Assembly, Fence, Inst, Scalar};
 use crate::llvm::{Code, attribute, built};
@@ -21,14 +22,23 @@ fn register(ty: Scalar) -> char {
     }
 }
 
-/// Unless it is pure, it may access any memory and involve other threads.
+/// What some assembly may do besides giving its outputs.
+#[derive(Clone, Copy, PartialEq)]
+enum Effects {
+    None,
+    Memory,
+    /// It may also involve other threads.
+    Any,
+}
+
 fn call<'c>(
     llvm: &Code<'c, '_>,
     code: &str,
-    is_pure: bool,
+    effects: Effects,
     outputs: &[Scalar],
     inputs: &[Operand<'c>],
 ) -> Vec<BasicValueEnum<'c>> {
+    let is_pure = effects == Effects::None;
     let params = Vec::from_iter(inputs.iter().map(|(_, value)| BasicMetadataTypeEnum::from(value.get_type())));
     let args = Vec::from_iter(inputs.iter().map(|&(_, value)| BasicMetadataValueEnum::from(value)));
     let ty = match &Vec::from_iter(outputs.iter().map(|&ty| llvm.ty(ty)))[..] {
@@ -42,7 +52,12 @@ fn call<'c>(
     let assembly = llvm.context.create_inline_asm(ty, code.into(), constraints.join(","), !is_pure, false, None, false);
     let call = built(llvm.builder.build_indirect_call(ty, assembly, &args, ""));
     // With the value 0, `memory` says that it accesses none.
-    for name in if is_pure { &["nounwind", "memory", "willreturn"][..] } else { &["nounwind", "convergent"] } {
+    let attributes: &[_] = match effects {
+        Effects::None => &["nounwind", "memory", "willreturn"],
+        Effects::Memory => &["nounwind", "willreturn"],
+        Effects::Any => &["nounwind", "convergent"],
+    };
+    for name in attributes {
         call.add_attribute(AttributeLoc::Function, attribute(llvm.context, name, 0));
     }
     match call.try_as_basic_value().basic() {
@@ -60,7 +75,7 @@ pub(super) fn synchronise<'c>(
     outputs: &[Scalar],
     input: Option<BasicValueEnum<'c>>,
 ) -> Option<BasicValueEnum<'c>> {
-    call(llvm, code, false, outputs, input.map(|input| (Scalar::U32, input)).as_slice()).pop()
+    call(llvm, code, Effects::Any, outputs, input.map(|input| (Scalar::U32, input)).as_slice()).pop()
 }
 
 pub(super) fn fence<'c>(
@@ -69,6 +84,20 @@ pub(super) fn fence<'c>(
 ) -> Option<BasicValueEnum<'c>> {
     let (order, scope) = (if is_sequential { "sc" } else { "acq_rel" }, if is_device_wide { "gpu" } else { "cta" });
     synchronise(llvm, &format!("fence.{order}.{scope};"), &[], None)
+}
+
+/// Adds to an `f32`, and gives the old one. Unless the address `is_global`, the GPU has to find out where it leads.
+pub(super) fn atomic_float_add<'c>(
+    llvm: &Code<'c, '_>,
+    mut address: BasicValueEnum<'c>,
+    is_global: bool,
+    x: BasicValueEnum<'c>,
+) -> BasicValueEnum<'c> {
+    if is_global {
+        address = llvm.cast(InstructionOpcode::AddrSpaceCast, address, llvm.context.ptr_type(GLOBAL.into()).into());
+    }
+    let code = format!("atom.relaxed.gpu{}.add.f32 $0, [$1], $2;", if is_global { ".global" } else { "" });
+    call(llvm, &code, Effects::Memory, &[Scalar::F32], &[(Scalar::Ptr, address), (Scalar::F32, x)])[0]
 }
 
 /// Without `.ftz`, each would take several more instructions to scale a subnormal.
@@ -86,12 +115,12 @@ pub(super) fn approximate<'c>(
         Approximation::Sin => "sin",
         Approximation::Cos => "cos",
     };
-    call(llvm, &format!("{name}.approx.ftz.f32 $0, $1;"), true, &[Scalar::F32], &[(Scalar::F32, x)])[0]
+    call(llvm, &format!("{name}.approx.ftz.f32 $0, $1;"), Effects::None, &[Scalar::F32], &[(Scalar::F32, x)])[0]
 }
 
 pub(super) fn users_own(llvm: &Translator, Assembly { code, outputs }: &Assembly, inst: &Inst) {
     let operands = Vec::from_iter(inst.args.iter().map(|&arg| (arg.ty(), llvm.operand(arg))));
-    let results = call(llvm, code, false, &Vec::from_iter(outputs.iter().map(|&(_, ty)| ty)), &operands[1..]);
+    let results = call(llvm, code, Effects::Any, &Vec::from_iter(outputs.iter().map(|&(_, ty)| ty)), &operands[1..]);
     for (&(offset, ty), result) in outputs.iter().zip(results) {
         llvm.store(llvm.advance(operands[0].1, offset), result, ty.size());
     }

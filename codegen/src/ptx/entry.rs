@@ -11,7 +11,7 @@ use super::translate::Translator;
 use crate::ir::{Kernel, Param, Scalar, Source};
 use crate::llvm::{Code, Llvm, attribute, scalar_type};
 
-const GLOBAL: u16 = 1;
+pub(super) const GLOBAL: u16 = 1;
 const SHARED: u16 = 3;
 const PTX_KERNEL_CONVENTION: u32 = 71;
 
@@ -22,7 +22,7 @@ pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, 
     declare_block_size(llvm, context, module, function, kernel);
     describe_buffers(context, function, kernel);
 
-    let mut translator = Translator::new(Code::new(context, module, function), kernel);
+    let mut translator = Translator::new(llvm, Code::new(context, module, function), kernel);
     let local = module.add_global(context.i8_type().array_type(0), Some(SHARED.into()), "local_memory");
     local.set_alignment(16);
     let local = translator.generic(local.as_pointer_value());

@@ -7,10 +7,12 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::values::{InstructionOpcode, PhiValue, PointerValue};
 use rustc_hash::FxHashMap;
 
+use super::assembly::atomic_float_add;
 use super::lines::Lines;
-use crate::analysis::{Alignments, Frame, Spaces, small_nests};
-use crate::ir::{AllocationId, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, Storage, Value, Var};
-use crate::llvm::{Code, Hints, Operand, built, instruction, relax};
+use crate::analysis::{Alignments, Frame, Space, Spaces, small_nests};
+use crate::ir::{AllocationId, AtomicOp, BinaryOp, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt};
+use crate::ir::{Storage, Value, Var};
+use crate::llvm::{Code, Hints, Llvm, Operand, built, instruction, relax};
 
 /// LLVM judges one loop at a time, and so cannot see that unrolling an outer one would fix the rounds of an inner one.
 /// A nest of at most so many instructions fits a multiprocessor's cache with room to spare.
@@ -21,6 +23,7 @@ pub(super) struct Translator<'c, 'k> {
     code: Code<'c, 'k>,
     pub kernel: &'k Kernel,
     pub is_divisible: bool,
+    llvm: Llvm,
     spaces: Spaces<'k>,
     alignments: Alignments<'k>,
     vars: FxHashMap<Var, Operand<'c>>,
@@ -39,14 +42,15 @@ impl<'c, 'k> Deref for Translator<'c, 'k> {
 }
 
 impl<'c, 'k> Translator<'c, 'k> {
-    pub(super) fn new(code: Code<'c, 'k>, kernel: &'k Kernel) -> Self {
+    pub(super) fn new(llvm: Llvm, code: Code<'c, 'k>, kernel: &'k Kernel) -> Self {
+        let code = code.with_atomic_scope(llvm, "device");
         let (vars, allocations, labels) = Default::default();
         let (spaces, alignments) = (Spaces::of(kernel), Alignments::of(kernel));
         let hints = Hints::of(code.context, kernel).and_fully(code.context, small_nests(kernel, SMALL_NEST));
         let lines = Lines::new(&code, kernel);
         lines.enter(&code, kernel.at);
         let is_divisible = super::is_divisible(kernel);
-        Self { code, kernel, is_divisible, spaces, alignments, vars, allocations, labels, hints, lines }
+        Self { code, kernel, is_divisible, llvm, spaces, alignments, vars, allocations, labels, hints, lines }
     }
 
     pub(super) fn define(&mut self, var: Var, value: Operand<'c>) {
@@ -158,6 +162,7 @@ impl<'c, 'k> Translator<'c, 'k> {
                 let mut value = self.load(self.ty(ty.stored()), args[0], align(ty));
                 if inst.op.is_atomic() {
                     relax(instruction(value));
+                    self.scoped(value);
                 }
                 if self.spaces.may_race(inst.args[0]) {
                     value = self.freeze(value);
@@ -169,8 +174,17 @@ impl<'c, 'k> Translator<'c, 'k> {
                 let store = self.store(args[0], self.convert(args[1], ty, ty.stored()), align(ty));
                 if inst.op.is_atomic() {
                     relax(store);
+                    self.scoped(store);
                 }
                 return None;
+            }
+            // From version 23 on LLVM makes this a loop, because the instruction flushes subnormals in a buffer.
+            Op::Atomic(AtomicOp::Fetch(BinaryOp::Add))
+                if self.llvm.major >= 23
+                    && inst.args[1].ty() == Scalar::F32
+                    && self.spaces.may_be(inst.args[0], Space::WriteGlobal) =>
+            {
+                atomic_float_add(self, args[0], !self.spaces.is_mixed(inst.args[0]), args[1])
             }
             Op::Atomic(op) => self.atomic(op, inst.args[1].ty(), args[0], args[1]),
             Op::CompareExchange => self.compare_exchange(args[0], args[1], args[2]),

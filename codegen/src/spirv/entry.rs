@@ -42,7 +42,8 @@ pub(super) fn define(kernel: &Kernel, target: &Target) -> Module {
         out.require(Capability::SubgroupDispatch);
         out.mode(ExecutionMode::SubgroupSize, &[width]);
     }
-    Module { bytes: out.finish(&kernel.symbol(), &built_ins), bases, width }
+    let staged = if target.host_atomics { Vec::new() } else { kernel.atomic_params() };
+    Module { bytes: out.finish(&kernel.symbol(), &built_ins), bases, width, staged }
 }
 
 fn base_of(param: &Param) -> Option<Base> {

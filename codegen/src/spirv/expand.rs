@@ -1,11 +1,13 @@
 //! Builds the instructions that SPIR-V or the device lacks from ones that it has. What is left translates one to one.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashSet;
 
-use super::Target;
+use super::{Target, division};
 use crate::analysis::{Space, Spaces};
-use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Labelled, Op, Scalar};
-use crate::ir::{Scope, Shuffle, Storage, Value, Var};
+use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Labelled, Math, Op, Scalar};
+use crate::ir::{Scope, Shuffle, Storage, UnaryOp, Value, Var};
 
 pub(super) fn expand(kernel: &mut Kernel, target: &Target) {
     let mut pass = Expand::survey(kernel, target);
@@ -43,10 +45,13 @@ impl<'t> Expand<'t> {
             (Op::Atomic(AtomicOp::Fetch(op)), &[address, x]) if self.missing_atomics.contains(&result) => {
                 (Op::Bitcast(result.ty), vec![update_by_exchange(ir, op, address, x)])
             }
-            // An `f64` has over twice the digits, so rounding twice is the same as rounding once.
-            (op, args) if inst.is_rounded_division() && !self.target.rounded_division => {
-                let wide: Vec<_> = args.iter().map(|&arg| ir.convert(arg, Scalar::F64)).collect();
-                (Op::Convert(Scalar::F32), vec![ir.value(op, &wide)])
+            (Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt), operands)
+                if result.ty == Scalar::F32 && inst.math != Math::Fast && !self.target.rounded_division =>
+            {
+                ir.math = Math::Exact;
+                let ir = RefCell::new(&mut *ir);
+                let rounded = division::rounded(&|op, args| ir.borrow_mut().value(op, args), operands);
+                (Op::Bitcast(Scalar::F32), vec![rounded])
             }
             (Op::Shuffle(kind), &[x, n]) => (Op::Shuffle(Shuffle::Index), vec![x, source_lane(ir, kind, n)]),
             (Op::Any(Scope::SubGroup), &[predicate]) => {

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod binary;
+mod division;
 mod entry;
 mod errata;
 mod expand;
@@ -29,6 +30,8 @@ pub struct Module {
     pub bases: Vec<Base>,
     /// The sub-group size that it requires, if it has sub-group collectives.
     pub width: Option<u32>,
+    /// The numbers of the parameters that must not lead to the host's memory, where the target has no atomics.
+    pub staged: Vec<usize>,
 }
 
 /// Memory that a launch shares out. OpenCL cannot pass an address inside an allocation, so a parameter that points into

@@ -11,6 +11,8 @@ pub struct Target {
     pub f32_atomics: FloatAtomics,
     /// Its atomics on `f64`.
     pub f64_atomics: FloatAtomics,
+    /// Whether its atomics work in the host's memory too.
+    pub host_atomics: bool,
     /// Whether the module will be built with the option that rounds `f32` division and square root correctly.
     pub rounded_division: bool,
     /// Whether it is Intel's CPU runtime, whose vectoriser can miss that lanes meet again after loops.
@@ -48,7 +50,8 @@ impl Target {
         sub_groups: SubGroups::Intel,
         f32_atomics: FloatAtomics(0),
         f64_atomics: FloatAtomics(0),
-        rounded_division: true,
+        host_atomics: false,
+        rounded_division: false,
         misses_joins: false,
     };
 

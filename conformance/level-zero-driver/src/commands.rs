@@ -1,6 +1,7 @@
 //! Immediate command lists, as out-of-order queues, and their events.
 
 use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::{ptr, slice};
 
@@ -9,11 +10,13 @@ use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PR
 use opencl3::event::CL_COMPLETE;
 use opencl3::types::CL_NON_BLOCKING;
 
-use crate::device::{COMPUTE_ENGINE, NANOSECONDS_PER_TICK, TIMESTAMP_BITS};
 use crate::module::Kernel;
-use crate::{OPENCL, SUCCESS, Status, create, memory, object};
+use crate::pose::{POSES, Pose};
+use crate::{OPENCL, SUCCESS, Status, create, memory, object, setting, trace};
 
 type Command = Arc<opencl3::event::Event>;
+
+static HAS_HUNG: AtomicBool = AtomicBool::new(false);
 
 fn has_finished(command: &Command) -> bool {
     command.command_execution_status().unwrap().0 == CL_COMPLETE
@@ -40,6 +43,8 @@ impl Users {
 pub(crate) struct List {
     queue: Arc<Mutex<CommandQueue>>,
     is_synchronous: bool,
+    is_in_order: bool,
+    runs_kernels: bool,
     users: Users,
 }
 
@@ -51,6 +56,10 @@ impl List {
     fn append(&self, enqueue: impl FnOnce(&CommandQueue) -> opencl3::Result<opencl3::event::Event>) -> Command {
         let queue = self.enter();
         let command = Arc::new(enqueue(&queue).unwrap());
+        if self.is_in_order {
+            // SAFETY: no events are given.
+            unsafe { queue.enqueue_barrier_with_wait_list(&[]) }.unwrap();
+        }
         if self.is_synchronous { queue.finish() } else { queue.flush() }.unwrap();
         self.users.add(&command);
         command
@@ -68,6 +77,9 @@ impl List {
         }
         let allocations = Vec::from_iter(addresses.iter().filter_map(|&address| memory::around(address, size)));
         assert!(size > 0 && !allocations.is_empty(), "the device has no part in a transfer");
+        assert!(allocations.iter().all(|it| it.is_backed()), "a transfer could find that there is no room");
+        assert!(!self.runs_kernels || allocations.iter().all(|it| !it.is_huge), "a transfer's offsets would wrap");
+        trace(format_args!("transfer of {size} on {}", if self.runs_kernels { "compute" } else { "copy" }));
         let command = self.append(enqueue);
         allocations.iter().for_each(|allocation| allocation.users.add(&command));
         SUCCESS
@@ -86,17 +98,24 @@ static SPARE_QUEUES: Mutex<Vec<Arc<Mutex<CommandQueue>>>> = Mutex::new(Vec::new(
 
 pub(crate) unsafe extern "C" fn create_list(
     _: ze_context_handle_t,
-    _: ze_device_handle_t,
+    device: ze_device_handle_t,
     description: *const ze_command_queue_desc_t,
     new: *mut ze_command_list_handle_t,
 ) -> Status {
-    assert_eq!(((*description).ordinal, (*description).index), (COMPUTE_ENGINE, 0));
+    let (pose, &ze_command_queue_desc_t { ordinal, index, flags, mode, .. }) = (Pose::of(device), &*description);
+    assert!(u64::from(index) < pose.all("numQueues")[ordinal as usize], "there is no such engine");
+    let runs_kernels =
+        pose.all("queueFlags")[ordinal as usize] as u32 & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0;
+    // An older driver ignores the flag.
+    let is_in_order =
+        flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER != 0 && pose.get::<u32>("apiVersion") >= ZE_API_VERSION_1_7;
+    trace(format_args!("list on engine {ordinal}.{index}, in order: {is_in_order}"));
     let queue = SPARE_QUEUES.lock().unwrap().pop().unwrap_or_else(|| {
         let properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
         Arc::new(Mutex::new(CommandQueue::create_default_with_properties(&OPENCL, properties, 0).unwrap()))
     });
-    let is_synchronous = (*description).mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
-    create(List { queue, is_synchronous, users: Users::default() }, new)
+    let is_synchronous = mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+    create(List { queue, is_synchronous, is_in_order, runs_kernels, users: Users::default() }, new)
 }
 
 pub(crate) unsafe extern "C" fn barrier(
@@ -134,6 +153,10 @@ pub(crate) unsafe extern "C" fn launch(
         return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
     }
     let arguments = object::<Kernel, _>(kernel).arguments();
+    assert!(object::<List, _>(list).runs_kernels, "a copy engine runs no kernels");
+    assert!(arguments.memory.values().all(|it| it.is_backed()), "a launch could find that there is no room");
+    trace(format_args!("launch on {:?}", Vec::from_iter(arguments.memory.values().map(|it| it.place))));
+    HAS_HUNG.store(setting("HANGS").is_some(), Ordering::Relaxed);
     let (groups, local) = ([(*groups).groupCountX, (*groups).groupCountY, (*groups).groupCountZ], arguments.group);
     let global = [0, 1, 2].map(|axis| groups[axis] as usize * local[axis]);
     let command = object::<List, _>(list).append(|queue| {
@@ -217,22 +240,25 @@ pub(crate) unsafe extern "C" fn create_event(
 pub(crate) unsafe extern "C" fn wait(event: ze_event_handle_t, timeout: u64) -> Status {
     assert_eq!(timeout, u64::MAX, "a kernel may take any time");
     object::<Event, _>(event).signal().expect("nothing would signal the event").wait().unwrap();
-    SUCCESS
+    device_status(ptr::null_mut())
+}
+
+/// As with Intel's driver, only this and a wait tell of a hang.
+pub(crate) extern "C" fn device_status(_: ze_device_handle_t) -> Status {
+    if HAS_HUNG.load(Ordering::Relaxed) { ZE_RESULT_ERROR_DEVICE_LOST } else { SUCCESS }
 }
 
 pub(crate) unsafe extern "C" fn status(event: ze_event_handle_t) -> Status {
-    if object::<Event, _>(event).signal().is_some_and(|signal| has_finished(&signal)) {
-        SUCCESS
-    } else {
-        ZE_RESULT_NOT_READY
-    }
+    let signal = object::<Event, _>(event).signal().filter(|_| !HAS_HUNG.load(Ordering::Relaxed));
+    if signal.is_some_and(|signal| has_finished(&signal)) { SUCCESS } else { ZE_RESULT_NOT_READY }
 }
 
 pub(crate) unsafe extern "C" fn timestamp(event: ze_event_handle_t, it: *mut ze_kernel_timestamp_result_t) -> Status {
     let event: &Event = object(event);
     assert!(event.is_timed, "the event's pool keeps no times");
     let Some(signal) = event.signal().filter(has_finished) else { return ZE_RESULT_NOT_READY };
-    let ticks = signal.profiling_command_end().unwrap() / NANOSECONDS_PER_TICK % (1 << TIMESTAMP_BITS);
+    let [frequency, bits] = ["timerResolution", "kernelTimestampValidBits"].map(|it| POSES[0].get::<u128>(it));
+    let ticks = (u128::from(signal.profiling_command_end().unwrap()) * frequency / 1_000_000_000 % (1 << bits)) as u64;
     (*it).global = ze_kernel_timestamp_data_t { kernelStart: ticks, kernelEnd: ticks };
     SUCCESS
 }

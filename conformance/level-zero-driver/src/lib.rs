@@ -1,7 +1,15 @@
 //! A Level Zero driver for tests. It poses as an Intel GPU, and runs kernels on the first OpenCL device.
 //!
-//! Intel's loader takes it from `ZE_ENABLE_ALT_DRIVERS`. `TEST_DRIVER_POSE` chooses the GPU, and
-//! `TEST_DRIVER_BUILD_LOG` makes every build fail with that text.
+//! Intel's loader takes it from `ZE_ENABLE_ALT_DRIVERS`. These variables steer it:
+//!
+//! | `TEST_DRIVER_…` | effect |
+//! |---|---|
+//! | `POSE` | the GPUs, with commas between them |
+//! | `BUILD_LOG` | Every build fails with this text. |
+//! | `GROUP_SIZE` | the largest work-group that a kernel can have |
+//! | `ROOM` | the bytes that can be resident on the device |
+//! | `HANGS` | The device hangs at its first launch. |
+//! | `TRACE` | Lists, builds, transfers and launches are printed. |
 //!
 //! It proves that our calls are right by the specification, and nothing about Intel's driver. So it is as hostile as
 //! the specification allows: lists keep no order but what barriers give them, new memory is full of garbage, and what
@@ -29,6 +37,20 @@ static OPENCL: LazyLock<Context> = LazyLock::new(|| {
     let devices = get_all_devices(CL_DEVICE_TYPE_ALL).expect("there is an OpenCL driver");
     Context::from_device(&Device::new(devices[0])).unwrap()
 });
+
+fn setting(name: &str) -> Option<String> {
+    std::env::var(format!("TEST_DRIVER_{name}")).ok()
+}
+
+fn limit(name: &str) -> usize {
+    setting(name).map_or(usize::MAX, |value| value.parse().unwrap())
+}
+
+fn trace(event: std::fmt::Arguments) {
+    if setting("TRACE").is_some() {
+        println!("driver: {event}");
+    }
+}
 
 /// Moves an object to the heap, and gives out its address as a handle.
 unsafe fn create<T, H>(object: T, handle: *mut *mut H) -> Status {
@@ -66,13 +88,18 @@ exports! {
     zeGetDeviceProcAddrTable: ze_device_dditable_t {
         pfnGet: device::devices,
         pfnGetProperties: device::properties,
+        pfnGetStatus: commands::device_status,
         pfnGetComputeProperties: device::compute_properties,
         pfnGetModuleProperties: device::module_properties,
         pfnGetCommandQueueGroupProperties: device::engines,
         pfnGetMemoryProperties: device::memories,
         pfnGetMemoryAccessProperties: device::memory_access,
     }
-    zeGetContextProcAddrTable: ze_context_dditable_t { pfnCreate: device::create_context, pfnDestroy: destroy::<u8, _> }
+    zeGetContextProcAddrTable: ze_context_dditable_t {
+        pfnCreateEx: device::create_context,
+        pfnDestroy: destroy::<device::Context, _>,
+        pfnMakeMemoryResident: memory::make_resident,
+    }
     zeGetMemProcAddrTable: ze_mem_dditable_t {
         pfnAllocDevice: memory::allocate_on_device,
         pfnAllocHost: memory::allocate_on_host,

@@ -10,8 +10,8 @@ use opencl3::kernel::{CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, get_kernel_sub_g
 use opencl3::program::Program;
 
 use crate::memory::{self, Allocation};
-use crate::pose::{PLAIN_ALLOCATION, POSE};
-use crate::{OPENCL, SUCCESS, Status, create, object};
+use crate::pose::Pose;
+use crate::{OPENCL, SUCCESS, Status, create, limit, object, setting, trace};
 
 pub(crate) struct Module {
     program: Program,
@@ -37,7 +37,7 @@ impl Kernel {
 
 pub(crate) unsafe extern "C" fn build(
     _: ze_context_handle_t,
-    _: ze_device_handle_t,
+    device: ze_device_handle_t,
     description: *const ze_module_desc_t,
     new: *mut ze_module_handle_t,
     log: *mut ze_module_build_log_handle_t,
@@ -49,12 +49,15 @@ pub(crate) unsafe extern "C" fn build(
         return restore(bytes).map_or(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, |module| create(module, new));
     }
     assert_eq!(description.format, ZE_MODULE_FORMAT_IL_SPIRV);
-    assert!(bytes[5] <= 2, "the module's version is above the device's");
+    trace(format_args!("build with `{options}`"));
+    let pose = Pose::of(device);
+    assert!(bytes[5] <= pose.get::<u32>("spirvVersionSupported") as u8, "the module's version is above the device's");
     // A CPU rounds correctly anyway, and a GPU would not.
-    assert_eq!(options.contains("-ze-fp32-correctly-rounded-divide-sqrt"), POSE.rounds_division);
+    let rounds_division = pose.has("fp32flags", ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT);
+    assert_eq!(options.contains("-ze-fp32-correctly-rounded-divide-sqrt"), rounds_division);
 
     let mut program = Program::create_from_il(&OPENCL, bytes).unwrap();
-    let failure = std::env::var("TEST_DRIVER_BUILD_LOG").ok().or_else(|| {
+    let failure = setting("BUILD_LOG").or_else(|| {
         program.build(OPENCL.devices(), "").err().map(|_| program.get_build_log(OPENCL.default_device()).unwrap())
     });
     if !log.is_null() {
@@ -83,8 +86,7 @@ pub(crate) unsafe extern "C" fn native_binary(module: ze_module_handle_t, size: 
 
 /// With `TEST_DRIVER_REFUSES_BINARIES` it fails, as a driver does for the binary of another stepping of its GPU.
 unsafe fn restore(native: &[u8]) -> Option<Module> {
-    let (&flag, binary) =
-        native.split_first().filter(|_| std::env::var_os("TEST_DRIVER_REFUSES_BINARIES").is_none())?;
+    let (&flag, binary) = native.split_first().filter(|_| setting("REFUSES_BINARIES").is_none())?;
     let mut program = Program::create_from_binary(&OPENCL, OPENCL.devices(), &[binary]).ok()?;
     program.build(OPENCL.devices(), "").ok()?;
     Some(Module { program, takes_huge_buffers: flag != 0 })
@@ -120,6 +122,9 @@ pub(crate) unsafe extern "C" fn create_kernel(
 }
 
 pub(crate) unsafe extern "C" fn set_group_size(kernel: ze_kernel_handle_t, x: u32, y: u32, z: u32) -> Status {
+    if (x * y * z) as usize > limit("GROUP_SIZE") {
+        return ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
+    }
     object::<Kernel, _>(kernel).arguments().group = [x, y, z].map(|items| items as usize);
     SUCCESS
 }
@@ -147,7 +152,7 @@ pub(crate) unsafe extern "C" fn set_argument(
     let address = (size == 8 && !value.is_null()).then(|| value.cast::<*mut c_void>().read_unaligned());
     let is_set = match address.and_then(|address| Some((address, memory::find(address)?))) {
         Some((address, allocation)) => {
-            assert!(allocation.layout.size() <= PLAIN_ALLOCATION || kernel.takes_huge_buffers, "offsets would wrap");
+            assert!(!allocation.is_huge || kernel.takes_huge_buffers, "offsets would wrap");
             arguments.memory.insert(index, allocation);
             arguments.kernel.set_arg_svm_pointer(index, address).is_ok()
         }

@@ -27,11 +27,6 @@ fn single<T: Real>(item: Item, x: &mut [T]) {
     x[item.id()] /= T::from_f64(2.0);
 }
 
-#[kernel(fast_math)]
-fn roughly(item: Item, x: &mut [f32]) {
-    x[item.id()] /= x[1];
-}
-
 /// Tries each kernel on the default device, and prints what happens.
 #[test]
 fn program() -> sycl_rs::Result<()> {
@@ -43,7 +38,6 @@ fn program() -> sycl_rs::Result<()> {
     };
     report("double", queue.parallel_for(1, double(&mut x)));
     report("single", queue.parallel_for(1, single(&mut x)));
-    report("roughly", queue.parallel_for(1, roughly(&mut x)));
     println!("x is {}", x.to_vec()?[0].round());
 
     let chosen = |queue: sycl_rs::Result<Queue>| {
@@ -62,7 +56,7 @@ fn program() -> sycl_rs::Result<()> {
 #[test]
 fn without_fp64_one_kernel_runs_and_the_other_names_its_line() {
     let place = format!("kernel `double` uses `f64` at {}:{LINE}:", file!());
-    let refusal = ["double: Unsupported Some(Fp64)", &place, "Arc A770 (level-zero) lacks Aspect::Fp64"];
+    let refusal = ["double: Unsupported Some(Fp64)", &place, "dg2 (level-zero) lacks Aspect::Fp64"];
     let remedies = ["NEO_FP64_EMULATION=1", "OverrideDefaultFP64Settings=1", "IGC_EnableDPEmulation=1"];
     child_says("aspects::program", &[NO_CUDA, ARC], &[&refusal[..], &remedies, &["single runs", "x is 10"]].concat());
 }
@@ -71,13 +65,7 @@ fn without_fp64_one_kernel_runs_and_the_other_names_its_line() {
 fn emulated_fp64_runs_and_says_so() {
     let words = ["double runs", "x is 1\n", "with both: level-zero"];
     assert!(child_says("aspects::program", &[NO_CUDA], &words).contains("emulated: false"));
-    assert!(child_says("aspects::program", &[NO_CUDA, (ARC.0, "arc-emulating")], &words).contains("emulated: true"));
-}
-
-#[test]
-fn a_loose_division_needs_fast_math() {
-    let words = ["single: Unsupported None: kernel `single` uses an `f32` division", "`fast_math`", "roughly runs"];
-    child_says("aspects::program", &[NO_CUDA, (ARC.0, "loose")], &words);
+    assert!(child_says("aspects::program", &[NO_CUDA, (ARC.0, "dg2-emulating")], &words).contains("emulated: true"));
 }
 
 #[test]
@@ -99,7 +87,7 @@ fn the_matrix_tells_native_from_emulated_and_absent() {
     assert!(output.status.success(), "{table}");
     for row in [
         "| f64 with the host's bits | absent | native | native | emulated |",
-        "| f32 atomic add | emulated | emulated | native | emulated |",
+        "| f32 atomic add | native | emulated | native | emulated |",
         "| short sub-groups | native | native | native | emulated |",
     ] {
         assert!(table.contains(row), "{table}");

@@ -1,22 +1,62 @@
 //! A `libcuda.so.1` with GPUs that accept everything and do nothing. `FAKE_CUDA_INIT` is what `cuInit` returns.
 #![allow(non_snake_case)]
 
+use std::cell::Cell;
+
+const OUR_CONTEXT: usize = 1;
+const INVALID_CONTEXT: i32 = 201;
+
+thread_local! {
+    /// With `FAKE_CUDA_FOREIGN`, each thread starts in the context of another library.
+    static CONTEXT: Cell<usize> = Cell::new(setting("FAKE_CUDA_FOREIGN", 0) as usize);
+}
+
+/// What a call gives that has to be made in our context.
+fn in_context() -> i32 {
+    if CONTEXT.get() == OUR_CONTEXT { 0 } else { INVALID_CONTEXT }
+}
+
 macro_rules! succeed {
     ($($name:ident)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name() -> i32 {
-            0
+            in_context()
         }
     )*};
 }
 
 succeed! {
-    cuDriverGetVersion cuDevicePrimaryCtxRetain cuCtxGetCurrent
-    cuCtxSetCurrent cuModuleUnload cuFuncSetAttribute
+    cuModuleUnload cuFuncSetAttribute
     cuMemAlloc_v2 cuMemAllocManaged cuMemFree_v2 cuMemcpyAsync cuMemsetD8Async cuMemHostGetDevicePointer_v2
     cuMemFreeHost cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventRecord
     cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 cuGraphCreate cuGraphDestroy
     cuGraphInstantiateWithFlags cuGraphExecDestroy
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDriverGetVersion() -> i32 {
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDevicePrimaryCtxRetain(context: &mut usize) -> i32 {
+    *context = OUR_CONTEXT;
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxGetCurrent(context: &mut usize) -> i32 {
+    *context = CONTEXT.get();
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuCtxSetCurrent(context: usize) -> i32 {
+    if setting("FAKE_CUDA_FOREIGN", 0) != 0 {
+        eprintln!("{} context", if context == OUR_CONTEXT { "entering the" } else { "restoring a" });
+    }
+    CONTEXT.set(context);
+    0
 }
 
 fn setting(name: &str, default: i32) -> i32 {
@@ -89,7 +129,7 @@ extern "C" fn cuDeviceGetAttribute(value: &mut i32, attribute: i32) -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn cuMemHostAlloc(address: &mut *mut u64, bytes: usize) -> i32 {
     *address = vec![0; bytes / 8].leak().as_mut_ptr();
-    0
+    in_context()
 }
 
 /// The handle of a module, and of its function, is the number of its work-groups that fit a multiprocessor.
@@ -98,25 +138,25 @@ unsafe extern "C" fn cuModuleLoadDataEx(module: &mut usize, ptx: *const std::ffi
     let ptx = unsafe { std::ffi::CStr::from_ptr(ptx) }.to_string_lossy();
     let asked = ptx.lines().find_map(|line| line.strip_prefix(".minnctapersm ")?.parse().ok());
     *module = asked.unwrap_or(setting("FAKE_CUDA_GROUPS", 8) as usize);
-    0
+    in_context()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuModuleGetFunction(function: &mut usize, module: usize) -> i32 {
     *function = module;
-    0
+    in_context()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(groups: &mut i32, function: usize) -> i32 {
     *groups = function as i32;
-    0
+    in_context()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuFuncGetAttribute(stack: &mut i32, _attribute: i32, function: usize) -> i32 {
     *stack = if function == 2 { setting("FAKE_CUDA_SPILL", 0) } else { 0 };
-    0
+    in_context()
 }
 
 #[unsafe(no_mangle)]
@@ -124,24 +164,24 @@ extern "C" fn cuLaunchKernel(function: usize) -> i32 {
     if function < 8 {
         println!("room for {function}");
     }
-    0
+    in_context()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuGraphAddKernelNode_v2(node: &mut usize, _graph: usize, previous: Option<&usize>) -> i32 {
     *node = previous.map_or(0, |previous| previous + 1);
     print!("add {node}, ");
-    0
+    in_context()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuGraphExecKernelNodeSetParams_v2(_graph: usize, node: usize) -> i32 {
     print!("set {node}, ");
-    0
+    in_context()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn cuGraphLaunch() -> i32 {
     println!("launch");
-    0
+    in_context()
 }

@@ -105,6 +105,15 @@ fn a_host_task_finds_earlier_commands_finished_even_if_the_drivers_events_lag() 
 }
 
 #[test]
+fn another_librarys_context_is_put_back_after_each_call() {
+    for case in ["BARRIER", "GRAPH", "TASK"] {
+        let text = says(&[("FAKE_CUDA_FOREIGN", "2"), (case, "")], &["launched", "entering the context"]);
+        assert_eq!(text.matches("entering the context").count(), text.matches("restoring a context").count());
+        assert!(!text.contains("error 201"), "{text}");
+    }
+}
+
+#[test]
 fn ranks_take_the_gpus_in_turn() {
     says(&[("FAKE_CUDA_COUNT", "3")], &["ranks have ABCA."]);
     says(&[("FAKE_CUDA_COUNT", "3"), ("SYCL_RS_DEVICE", "cuda:1")], &["ranks have BBBB."]);

@@ -2202,6 +2202,8 @@ pub struct Loader {
     __library: ::libloading::Library,
     pub zeInit: unsafe extern "C" fn(flags: ze_init_flags_t) -> ze_result_t,
     pub zeDriverGet: unsafe extern "C" fn(pCount: *mut u32, phDrivers: *mut ze_driver_handle_t) -> ze_result_t,
+    pub zeDriverGetApiVersion:
+        unsafe extern "C" fn(hDriver: ze_driver_handle_t, version: *mut ze_api_version_t) -> ze_result_t,
     pub zeDriverGetProperties: unsafe extern "C" fn(
         hDriver: ze_driver_handle_t,
         pDriverProperties: *mut ze_driver_properties_t,
@@ -2242,9 +2244,12 @@ pub struct Loader {
         hDevice: ze_device_handle_t,
         pMemAccessProperties: *mut ze_device_memory_access_properties_t,
     ) -> ze_result_t,
-    pub zeContextCreate: unsafe extern "C" fn(
+    pub zeDeviceGetStatus: unsafe extern "C" fn(hDevice: ze_device_handle_t) -> ze_result_t,
+    pub zeContextCreateEx: unsafe extern "C" fn(
         hDriver: ze_driver_handle_t,
         desc: *const ze_context_desc_t,
+        numDevices: u32,
+        phDevices: *mut ze_device_handle_t,
         phContext: *mut ze_context_handle_t,
     ) -> ze_result_t,
     pub zeContextDestroy: unsafe extern "C" fn(hContext: ze_context_handle_t) -> ze_result_t,
@@ -2373,6 +2378,12 @@ pub struct Loader {
         numWaitEvents: u32,
         phWaitEvents: *mut ze_event_handle_t,
     ) -> ze_result_t,
+    pub zeContextMakeMemoryResident: unsafe extern "C" fn(
+        hContext: ze_context_handle_t,
+        hDevice: ze_device_handle_t,
+        ptr: *mut ::core::ffi::c_void,
+        size: usize,
+    ) -> ze_result_t,
 }
 impl Loader {
     pub unsafe fn new<P>(path: P) -> Result<Self, ::libloading::Error>
@@ -2390,6 +2401,7 @@ impl Loader {
         let __library = library.into();
         let zeInit = unsafe { __library.get(b"zeInit\0") }.map(|sym| *sym)?;
         let zeDriverGet = unsafe { __library.get(b"zeDriverGet\0") }.map(|sym| *sym)?;
+        let zeDriverGetApiVersion = unsafe { __library.get(b"zeDriverGetApiVersion\0") }.map(|sym| *sym)?;
         let zeDriverGetProperties = unsafe { __library.get(b"zeDriverGetProperties\0") }.map(|sym| *sym)?;
         let zeDriverGetExtensionProperties =
             unsafe { __library.get(b"zeDriverGetExtensionProperties\0") }.map(|sym| *sym)?;
@@ -2403,7 +2415,8 @@ impl Loader {
         let zeDeviceGetMemoryProperties = unsafe { __library.get(b"zeDeviceGetMemoryProperties\0") }.map(|sym| *sym)?;
         let zeDeviceGetMemoryAccessProperties =
             unsafe { __library.get(b"zeDeviceGetMemoryAccessProperties\0") }.map(|sym| *sym)?;
-        let zeContextCreate = unsafe { __library.get(b"zeContextCreate\0") }.map(|sym| *sym)?;
+        let zeDeviceGetStatus = unsafe { __library.get(b"zeDeviceGetStatus\0") }.map(|sym| *sym)?;
+        let zeContextCreateEx = unsafe { __library.get(b"zeContextCreateEx\0") }.map(|sym| *sym)?;
         let zeContextDestroy = unsafe { __library.get(b"zeContextDestroy\0") }.map(|sym| *sym)?;
         let zeCommandListCreateImmediate =
             unsafe { __library.get(b"zeCommandListCreateImmediate\0") }.map(|sym| *sym)?;
@@ -2437,10 +2450,12 @@ impl Loader {
         let zeKernelGetProperties = unsafe { __library.get(b"zeKernelGetProperties\0") }.map(|sym| *sym)?;
         let zeCommandListAppendLaunchKernel =
             unsafe { __library.get(b"zeCommandListAppendLaunchKernel\0") }.map(|sym| *sym)?;
+        let zeContextMakeMemoryResident = unsafe { __library.get(b"zeContextMakeMemoryResident\0") }.map(|sym| *sym)?;
         Ok(Loader {
             __library,
             zeInit,
             zeDriverGet,
+            zeDriverGetApiVersion,
             zeDriverGetProperties,
             zeDriverGetExtensionProperties,
             zeDeviceGet,
@@ -2450,7 +2465,8 @@ impl Loader {
             zeDeviceGetCommandQueueGroupProperties,
             zeDeviceGetMemoryProperties,
             zeDeviceGetMemoryAccessProperties,
-            zeContextCreate,
+            zeDeviceGetStatus,
+            zeContextCreateEx,
             zeContextDestroy,
             zeCommandListCreateImmediate,
             zeCommandListDestroy,
@@ -2480,6 +2496,7 @@ impl Loader {
             zeKernelSetArgumentValue,
             zeKernelGetProperties,
             zeCommandListAppendLaunchKernel,
+            zeContextMakeMemoryResident,
         })
     }
     pub unsafe fn zeInit(&self, flags: ze_init_flags_t) -> ze_result_t {
@@ -2487,6 +2504,13 @@ impl Loader {
     }
     pub unsafe fn zeDriverGet(&self, pCount: *mut u32, phDrivers: *mut ze_driver_handle_t) -> ze_result_t {
         unsafe { (self.zeDriverGet)(pCount, phDrivers) }
+    }
+    pub unsafe fn zeDriverGetApiVersion(
+        &self,
+        hDriver: ze_driver_handle_t,
+        version: *mut ze_api_version_t,
+    ) -> ze_result_t {
+        unsafe { (self.zeDriverGetApiVersion)(hDriver, version) }
     }
     pub unsafe fn zeDriverGetProperties(
         &self,
@@ -2555,13 +2579,18 @@ impl Loader {
     ) -> ze_result_t {
         unsafe { (self.zeDeviceGetMemoryAccessProperties)(hDevice, pMemAccessProperties) }
     }
-    pub unsafe fn zeContextCreate(
+    pub unsafe fn zeDeviceGetStatus(&self, hDevice: ze_device_handle_t) -> ze_result_t {
+        unsafe { (self.zeDeviceGetStatus)(hDevice) }
+    }
+    pub unsafe fn zeContextCreateEx(
         &self,
         hDriver: ze_driver_handle_t,
         desc: *const ze_context_desc_t,
+        numDevices: u32,
+        phDevices: *mut ze_device_handle_t,
         phContext: *mut ze_context_handle_t,
     ) -> ze_result_t {
-        unsafe { (self.zeContextCreate)(hDriver, desc, phContext) }
+        unsafe { (self.zeContextCreateEx)(hDriver, desc, numDevices, phDevices, phContext) }
     }
     pub unsafe fn zeContextDestroy(&self, hContext: ze_context_handle_t) -> ze_result_t {
         unsafe { (self.zeContextDestroy)(hContext) }
@@ -2796,5 +2825,14 @@ impl Loader {
                 phWaitEvents,
             )
         }
+    }
+    pub unsafe fn zeContextMakeMemoryResident(
+        &self,
+        hContext: ze_context_handle_t,
+        hDevice: ze_device_handle_t,
+        ptr: *mut ::core::ffi::c_void,
+        size: usize,
+    ) -> ze_result_t {
+        unsafe { (self.zeContextMakeMemoryResident)(hContext, hDevice, ptr, size) }
     }
 }

@@ -1,6 +1,7 @@
 //! Calls into the CUDA driver, and owns what they make.
 
 use std::ffi::{CStr, c_char};
+use std::ops::Deref;
 use std::ptr;
 use std::sync::LazyLock;
 
@@ -8,10 +9,11 @@ use libloading::Library;
 
 use super::sys::{self, CUresult};
 use crate::discovery::{Obstacle, why_not_opened};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, library};
 
 // SAFETY: this runs the initialisers of the system's CUDA driver.
-static DRIVER: LazyLock<Result<Library, libloading::Error>> = LazyLock::new(|| unsafe { Library::new("libcuda.so.1") });
+static DRIVER: LazyLock<Result<Library, libloading::Error>> =
+    LazyLock::new(|| unsafe { library::open("libcuda.so.1") });
 
 /// Calls a driver function and checks its result. It needs an `unsafe` block around it.
 macro_rules! call {
@@ -94,14 +96,43 @@ impl Context {
         unsafe { call!(cuDevicePrimaryCtxRetain(&raw mut context, device)) }.map(|()| Self(context))
     }
 
-    /// Makes it this thread's context, as most calls need.
-    pub(super) fn enter(self) -> Result<()> {
+    /// Makes it this thread's context, as most calls need, for as long as the result lives.
+    pub(super) fn enter(self) -> Result<Entered<()>> {
         let mut current = ptr::null_mut();
         // SAFETY: the context is alive for good. Asking is cheaper than setting, and is mostly enough.
         unsafe {
             call!(cuCtxGetCurrent(&raw mut current))?;
-            if current == self.0 { Ok(()) } else { call!(cuCtxSetCurrent(self.0)) }
+            if current == self.0 {
+                return Ok(Entered { handle: (), _displaced: None });
+            }
+            call!(cuCtxSetCurrent(self.0))?;
         }
+        Ok(Entered { handle: (), _displaced: (!current.is_null()).then(|| Displaced(current)) })
+    }
+}
+
+/// A handle whose context is current. On a thread that had no context, ours stays, which makes later calls cheaper.
+#[must_use]
+pub(super) struct Entered<H> {
+    handle: H,
+    _displaced: Option<Displaced>,
+}
+
+impl<H> Deref for Entered<H> {
+    type Target = H;
+
+    fn deref(&self) -> &H {
+        &self.handle
+    }
+}
+
+/// The context that a thread had. Dropping this makes it current again, since other libraries go by it.
+struct Displaced(sys::CUcontext);
+
+impl Drop for Displaced {
+    fn drop(&mut self) {
+        // SAFETY: the context was current on this thread. A failure means that its owner has destroyed it since.
+        unsafe { sys::cuCtxSetCurrent(self.0) };
     }
 }
 
@@ -126,7 +157,7 @@ impl<H: Copy + Default> Owned<H> {
         destroy: unsafe fn(H) -> CUresult,
     ) -> Result<Self> {
         let mut handle = H::default();
-        context.enter()?;
+        let _entered = context.enter()?;
         create(&raw mut handle)?;
         Ok(Self { context, handle, destroy })
     }
@@ -134,8 +165,8 @@ impl<H: Copy + Default> Owned<H> {
 
 impl<H: Copy> Owned<H> {
     /// The handle, with its context made current.
-    pub(super) fn enter(&self) -> Result<H> {
-        self.context.enter().map(|()| self.handle)
+    pub(super) fn enter(&self) -> Result<Entered<H>> {
+        self.context.enter().map(|Entered { _displaced, .. }| Entered { handle: self.handle, _displaced })
     }
 }
 
@@ -144,7 +175,7 @@ impl<H: Copy> Drop for Owned<H> {
         // A failure means that the context is lost or the process is ending, and either frees the handle.
         if let Ok(handle) = self.enter() {
             // SAFETY: by the contract of `new`.
-            unsafe { (self.destroy)(handle) };
+            unsafe { (self.destroy)(*handle) };
         }
     }
 }

@@ -82,6 +82,7 @@ impl Node {
 
 impl Graph {
     fn new(context: Context, launches: impl Iterator<Item = Node>) -> Result<Self> {
+        let _entered = context.enter()?;
         // SAFETY: it is destroyed by its own function.
         let template = unsafe { Owned::new(context, |graph| call!(cuGraphCreate(graph, 0)), sys::cuGraphDestroy) }?;
         let mut nodes = Vec::<(sys::CUgraphNode, Node)>::new();
@@ -107,7 +108,7 @@ impl Graph {
         let executable = self.executable.enter()?;
         for ((handle, old), mut new) in self.nodes.iter_mut().zip(launches).filter(|((_, old), new)| old != new) {
             // SAFETY: the node is one of the executable's template. What has been launched is not affected.
-            new.describe(|new| unsafe { call!(cuGraphExecKernelNodeSetParams_v2(executable, *handle, new)) })?;
+            new.describe(|new| unsafe { call!(cuGraphExecKernelNodeSetParams_v2(*executable, *handle, new)) })?;
             *old = new;
         }
         Ok(())
@@ -137,7 +138,7 @@ impl Batch for CudaBatch {
     fn issue(&self, stream: &dyn Stream, slot: usize) -> Result<()> {
         let graph = self.graph.as_ref().expect("it has been set");
         // SAFETY: each node is a launch such as a stream is given, and its memory is kept as a `Stretch` has to be.
-        unsafe { call!(cuGraphLaunch(graph.executable.handle, own::<CudaStream>(stream).enter()?)) }?;
+        unsafe { call!(cuGraphLaunch(graph.executable.handle, *own::<CudaStream>(stream).enter()?)) }?;
         let Some(Reports { slots, flags, records }) = self.reports else { return Ok(()) };
         let params = &[Param::Bits(flags), Param::Bits(records), Param::FaultRecord];
         stream.launch(&Launch { executable: &self.collector, groups: [1; 3], local_memory: 0, params, slot, slots })

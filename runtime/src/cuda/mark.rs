@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::api::{Owned, call};
+use super::api::{Entered, Owned, call};
 use super::sys;
 use crate::driver::{Mark, own};
 use crate::{Result, lock};
@@ -27,7 +27,7 @@ impl Events {
         unsafe {
             let create = |event| call!(cuEventCreate(event, self.flags));
             let event = spare.map_or_else(|| Owned::new(stream.context, create, sys::cuEventDestroy_v2), Ok)?;
-            call!(cuEventRecord(event.handle, stream.enter()?))?;
+            call!(cuEventRecord(event.handle, *stream.enter()?))?;
             Ok(CudaMark { event: Some(event), home: self.clone() })
         }
     }
@@ -39,7 +39,7 @@ pub(super) struct CudaMark {
 }
 
 impl CudaMark {
-    pub(super) fn enter(&self) -> Result<sys::CUevent> {
+    pub(super) fn enter(&self) -> Result<Entered<sys::CUevent>> {
         self.event.as_ref().expect("it has one until it is dropped").enter()
     }
 }
@@ -53,18 +53,18 @@ impl Drop for CudaMark {
 impl Mark for CudaMark {
     fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
-        unsafe { call!(cuEventSynchronize(self.enter()?)) }
+        unsafe { call!(cuEventSynchronize(*self.enter()?)) }
     }
 
     fn is_reached(&self) -> bool {
         // SAFETY: the event is alive.
-        !self.enter().is_ok_and(|event| unsafe { sys::cuEventQuery(event) } == sys::CUDA_ERROR_NOT_READY)
+        !self.enter().is_ok_and(|event| unsafe { sys::cuEventQuery(*event) } == sys::CUDA_ERROR_NOT_READY)
     }
 
     fn since(&self, other: &dyn Mark) -> Result<f64> {
         let (mut milliseconds, start) = (0.0, own::<Self>(other).enter()?);
         // SAFETY: both events are alive, and the driver writes one number.
-        unsafe { call!(cuEventElapsedTime(&raw mut milliseconds, start, self.enter()?)) }?;
+        unsafe { call!(cuEventElapsedTime(&raw mut milliseconds, *start, *self.enter()?)) }?;
         Ok(f64::from(milliseconds) / 1e3)
     }
 }

@@ -43,7 +43,7 @@ pub(super) fn address(stretch: Stretch) -> CUdeviceptr {
 }
 
 pub(super) fn copy(context: Context, to: Stretch, from: Stretch) -> Result<()> {
-    context.enter()?;
+    let _entered = context.enter()?;
     // SAFETY: both are kept as a `Stretch` has to be, and have one size.
     unsafe {
         call!(cuMemcpyAsync(address(to), address(from), to.size, THIS_THREADS_STREAM))?;

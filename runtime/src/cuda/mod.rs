@@ -79,6 +79,7 @@ fn describe(ordinal: i32, driver: &str) -> Result<Physical, Obstacle> {
         (Aspect::UsmSharedAllocations, has(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY)?),
         (Aspect::UsmAtomicSharedAllocations, has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)?),
         (Aspect::UsmSystemAllocations, has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)?),
+        (Aspect::IntegratedGpu, has(CU_DEVICE_ATTRIBUTE_INTEGRATED)?),
     ]));
     let card = Card {
         processors: ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,

@@ -64,7 +64,7 @@ impl Function {
     /// assembled again with fewer registers, and that version is taken if it needs no more memory to spill into.
     pub(super) fn load(context: Context, kernel: &Kernel, ptx: &str, card: Card) -> Result<Self> {
         const FEW: u32 = 3;
-        let items = kernel.shape.items();
+        let (_entered, items) = (context.enter()?, kernel.shape.items());
         let assemble = |ptx: &str| Self::assemble(context, ptx, &ptx::symbol(kernel), items, card.local_memory);
         let free = assemble(ptx)?;
         if ptx::is_divisible(kernel) {
@@ -116,7 +116,7 @@ impl Function {
             error.noting(format!("loading `{name}` {log}").trim_end())
         })?;
 
-        let mut handle = ptr::null_mut();
+        let (_entered, mut handle) = (context.enter()?, ptr::null_mut());
         // SAFETY: the module is loaded in the current context, and outlives the handle.
         unsafe {
             call!(cuModuleGetFunction(&raw mut handle, module.handle, symbol.as_ptr()))?;

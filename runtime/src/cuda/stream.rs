@@ -10,7 +10,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use sycl_rs_codegen::fault::Record;
 
-use super::api::{Context, Owned, call};
+use super::api::{Context, Entered, Owned, call};
 use super::mark::{CudaMark, Events};
 use super::memory::{self, address};
 use super::module::Function;
@@ -30,6 +30,7 @@ pub(super) struct CudaStream {
 
 impl CudaStream {
     pub(super) fn new(context: Context, is_timed: bool) -> Result<Self> {
+        let _entered = context.enter()?;
         let (size, mut mapped_records) = (SLOTS * RECORD, 0);
         let (flags, records) = (memory::on_device(context, SLOTS * FLAG)?, memory::pinned(context, size)?);
         // SAFETY: the stream is destroyed by its own function, and the flags and records have those sizes.
@@ -43,7 +44,7 @@ impl CudaStream {
         }
     }
 
-    pub(super) fn enter(&self) -> Result<sys::CUstream> {
+    pub(super) fn enter(&self) -> Result<Entered<sys::CUstream>> {
         self.stream.enter()
     }
 
@@ -78,21 +79,22 @@ impl Stream for CudaStream {
         let (stream, params, extra) = (self.stream.enter()?, params.as_mut_ptr(), ptr::null_mut());
         // SAFETY: there is a word for each parameter. The kernel checks its accesses against the lengths among them,
         // and the memory is kept as a `Stretch` has to be.
-        unsafe { call!(cuLaunchKernel(function.handle, x, y, z, threads, 1, 1, local_memory, stream, params, extra)) }
+        unsafe { call!(cuLaunchKernel(function.handle, x, y, z, threads, 1, 1, local_memory, *stream, params, extra)) }
     }
 
     fn copy(&self, to: Stretch, from: Stretch) -> Result<()> {
         // SAFETY: both are kept as a `Stretch` has to be, and have one size.
-        unsafe { call!(cuMemcpyAsync(address(to), address(from), to.size, self.stream.enter()?)) }
+        unsafe { call!(cuMemcpyAsync(address(to), address(from), to.size, *self.stream.enter()?)) }
     }
 
     fn zero(&self, stretch: Stretch) -> Result<()> {
         // SAFETY: it is kept as a `Stretch` has to be.
-        unsafe { call!(cuMemsetD8Async(address(stretch), 0, stretch.size, self.stream.enter()?)) }
+        unsafe { call!(cuMemsetD8Async(address(stretch), 0, stretch.size, *self.stream.enter()?)) }
     }
 
     fn lend(&self, work: &mut dyn FnMut(Native)) -> Result<()> {
-        work(Native { stream: self.stream.enter()?.cast(), context: self.stream.context.0.cast() });
+        let stream = self.stream.enter()?;
+        work(Native { stream: stream.cast(), context: self.stream.context.0.cast() });
         Ok(())
     }
 
@@ -102,12 +104,12 @@ impl Stream for CudaStream {
 
     fn follow(&self, mark: &Arc<dyn Mark>) -> Result<()> {
         // SAFETY: both handles are alive. The event may be used again as soon as the call returns.
-        unsafe { call!(cuStreamWaitEvent(self.stream.handle, own::<CudaMark>(&**mark).enter()?, 0)) }
+        unsafe { call!(cuStreamWaitEvent(self.stream.handle, *own::<CudaMark>(&**mark).enter()?, 0)) }
     }
 
     fn finish(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        unsafe { call!(cuStreamSynchronize(self.stream.enter()?)) }
+        unsafe { call!(cuStreamSynchronize(*self.stream.enter()?)) }
     }
 
     fn has_fault(&self, slot: usize) -> bool {
@@ -120,7 +122,7 @@ impl Stream for CudaStream {
         let record = unsafe { take_record(self.records.handle.cast(), slot) };
         if record.is_some() {
             // SAFETY: the flag is in bounds, and its next launch comes later in the stream.
-            unsafe { call!(cuMemsetD8Async(self.flag(slot), 0, FLAG, self.stream.enter()?)) }?;
+            unsafe { call!(cuMemsetD8Async(self.flag(slot), 0, FLAG, *self.stream.enter()?)) }?;
         }
         Ok(record)
     }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use level_zero_sys as ze;
 
 use crate::discovery::{Obstacle, why_not_opened};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, library};
 
 static LOADER: OnceLock<ze::Loader> = OnceLock::new();
 
@@ -25,7 +25,8 @@ pub(super) use call;
 /// Opens the loader and starts its drivers.
 pub(super) fn start() -> Result<(), Obstacle> {
     // SAFETY: this runs the initialisers of the system's loader, whose functions have the types in Intel's header.
-    let opened = unsafe { ze::Loader::new(ze::LOADER) }.map_err(|error| {
+    let opened = unsafe { library::open(ze::LOADER).and_then(|library| ze::Loader::from_library(library)) };
+    let opened = opened.map_err(|error| {
         Obstacle::new(format!("no usable Level Zero loader was found ({})", why_not_opened(&error)), NO_DRIVER)
     })?;
     LOADER.get_or_init(|| opened);
@@ -44,6 +45,8 @@ pub(super) fn check(function: &str, result: ze::ze_result_t) -> Result<()> {
     let kind = match result {
         ze::ZE_RESULT_SUCCESS => return Ok(()),
         ze::ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY | ze::ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY => ErrorKind::OutOfMemory,
+        ze::ZE_RESULT_ERROR_UNSUPPORTED_SIZE if function.starts_with("zeMemAlloc") => ErrorKind::OutOfMemory,
+        ze::ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION => ErrorKind::InvalidLaunch,
         _ => ErrorKind::Driver,
     };
     let name = ze::result_name(result).map_or_else(|| format!("error {result:#x}"), str::to_owned);

@@ -1,18 +1,22 @@
 //! Events, as marks.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use level_zero_sys::{self as ze, Tagged};
 
-use super::Context;
 use super::api::{Owned, call, loader};
+use super::{Context, Gpu};
 use crate::Result;
 use crate::driver::{Mark, own};
+
+/// How long an event may be pending before the device is asked whether it has hung, which takes system calls.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 /// How a device counts time.
 #[derive(Clone, Copy)]
 pub(super) struct Timer {
-    pub nanoseconds_per_tick: u64,
+    /// In seconds.
+    pub tick: f64,
     /// The count wraps at this width, which can be after a few minutes.
     pub bits: u32,
 }
@@ -20,7 +24,7 @@ pub(super) struct Timer {
 pub(super) struct Event {
     handle: Owned<ze::_ze_event_handle_t>,
     _pool: Owned<ze::_ze_event_pool_handle_t>,
-    timer: Timer,
+    gpu: Gpu,
     /// When it was given to a list.
     appended: Instant,
 }
@@ -38,7 +42,7 @@ impl Event {
             let create = |new| call!(zeEventPoolCreate(context.handle.get(), &pool, 1, &raw mut device, new));
             let pool = Owned::new(create, ze::Loader::zeEventPoolDestroy)?;
             let handle = Owned::new(|new| call!(zeEventCreate(pool.get(), &event, new)), ze::Loader::zeEventDestroy)?;
-            Ok(Self { handle, _pool: pool, timer: context.gpu.timer, appended: Instant::now() })
+            Ok(Self { handle, _pool: pool, gpu: context.gpu, appended: Instant::now() })
         }
     }
 
@@ -52,6 +56,15 @@ impl Event {
         self.handle.get()
     }
 
+    pub(super) fn is_signalled(&self) -> bool {
+        self.status() == ze::ZE_RESULT_SUCCESS
+    }
+
+    fn status(&self) -> ze::ze_result_t {
+        // SAFETY: the event is alive.
+        unsafe { loader().zeEventQueryStatus(self.get()) }
+    }
+
     fn ticks(&self) -> Result<u64> {
         let mut times = ze::ze_kernel_timestamp_result_t::default();
         // SAFETY: the event is alive, and the driver writes one structure.
@@ -62,8 +75,7 @@ impl Event {
 impl Timer {
     /// Of the times that a difference of counts can stand for, the one that is nearest to `roughly`.
     fn seconds(self, ticks: i64, roughly: f64) -> f64 {
-        let tick = self.nanoseconds_per_tick as f64 / 1e9;
-        let (seconds, period) = (ticks as f64 * tick, f64::from(self.bits).exp2() * tick);
+        let (seconds, period) = (ticks as f64 * self.tick, f64::from(self.bits).exp2() * self.tick);
         seconds + ((roughly - seconds) / period).round() * period
     }
 }
@@ -75,14 +87,16 @@ impl Mark for Event {
     }
 
     fn is_reached(&self) -> bool {
-        // SAFETY: the event is alive.
-        unsafe { loader().zeEventQueryStatus(self.get()) != ze::ZE_RESULT_NOT_READY }
+        // SAFETY: the device is the loader's.
+        let has_hung = || unsafe { loader().zeDeviceGetStatus(self.gpu.device.0) } == ze::ZE_RESULT_ERROR_DEVICE_LOST;
+        // After a hang an event stays pending, and only a wait says why.
+        self.status() != ze::ZE_RESULT_NOT_READY || self.appended.elapsed() > PATIENCE && has_hung()
     }
 
     fn since(&self, other: &dyn Mark) -> Result<f64> {
         let other = own::<Self>(other);
         let ticks = self.ticks()?.wrapping_sub(other.ticks()?).cast_signed();
-        Ok(self.timer.seconds(ticks, self.appended.since(&other.appended)?))
+        Ok(self.gpu.timer.seconds(ticks, self.appended.since(&other.appended)?))
     }
 }
 
@@ -90,7 +104,7 @@ impl Mark for Event {
 mod tests {
     #[test]
     fn the_hosts_clock_tells_how_often_the_count_has_wrapped() {
-        let timer = super::Timer { nanoseconds_per_tick: 1_000_000_000, bits: 8 };
+        let timer = super::Timer { tick: 1.0, bits: 8 };
         let cases = [(10, 0.0), (-10, 0.0), (-250, 1.0), (10, 500.0)];
         assert_eq!(cases.map(|(ticks, roughly)| timer.seconds(ticks, roughly)), [10.0, -10.0, 6.0, 522.0]);
     }

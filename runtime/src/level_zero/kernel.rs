@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 use std::ptr;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use level_zero_sys::{self as ze, Tagged};
 use sycl_rs_codegen::ir::Kernel;
@@ -11,15 +11,25 @@ use sycl_rs_codegen::spirv::Target;
 use super::Context;
 use super::api::{Owned, call, text};
 use crate::Result;
+use crate::driver::{Launch, Param, get_or_try_init};
 use crate::dump::Dump;
 use crate::program::cache::Slot;
 use crate::spirv::{self, Signature};
 
-/// A built kernel.
+/// A kernel, and what the driver has built of it.
 pub(super) struct Function {
+    pub signature: Signature,
+    name: String,
+    spirv: Vec<u8>,
+    options: &'static str,
+    plain: Arc<Built>,
+    /// The version with 64-bit offsets, which has more instructions. The first launch with a huge buffer builds it.
+    for_huge_buffers: Mutex<Option<Arc<Built>>>,
+}
+
+pub(super) struct Built {
     /// It holds the arguments of a launch until that is appended.
     pub handle: Mutex<Owned<ze::_ze_kernel_handle_t>>,
-    pub signature: Signature,
     _module: Module,
 }
 
@@ -27,30 +37,50 @@ type Module = Owned<ze::_ze_module_handle_t>;
 
 impl Function {
     pub(super) fn load(context: &Context, kernel: &mut Kernel, target: &Target, dump: Option<&Dump>) -> Result<Self> {
-        let (bytes, signature) = spirv::compile(kernel, target, dump);
-        let options = [
-            target.rounded_division.then_some("-ze-fp32-correctly-rounded-divide-sqrt"),
-            context.gpu.has_huge_buffers.then_some("-ze-opt-greater-than-4GB-buffer-required"),
-        ];
-        let module = build(context, kernel, &bytes, &Vec::from_iter(options.into_iter().flatten()).join(" "))?;
+        let (spirv, signature) = spirv::compile(kernel, target, dump);
+        let options = if target.rounded_division { "-ze-fp32-correctly-rounded-divide-sqrt" } else { "" };
+        let (name, for_huge_buffers) = (kernel.name.to_string(), Mutex::default());
+        let plain = Built::new(context, &name, &signature, &spirv, options)?;
+        Ok(Self { signature, name, spirv, options, plain, for_huge_buffers })
+    }
 
+    /// The version that can reach all of a launch's buffers.
+    pub(super) fn built_for(&self, context: &Context, launch: &Launch) -> Result<Arc<Built>> {
+        let buffers = launch.params.iter().filter_map(|param| match *param {
+            Param::Read(memory) | Param::Write(memory) => Some(memory),
+            _ => None,
+        });
+        if !context.any_is_huge(buffers) {
+            return Ok(self.plain.clone());
+        }
+        get_or_try_init(&self.for_huge_buffers, || {
+            let options = format!("{} -ze-opt-greater-than-4GB-buffer-required", self.options);
+            Built::new(context, &self.name, &self.signature, &self.spirv, options.trim_start())
+        })
+    }
+}
+
+impl Built {
+    fn new(context: &Context, name: &str, signature: &Signature, spirv: &[u8], options: &str) -> Result<Arc<Self>> {
+        let module = build(context, name, spirv, options)?;
         let description = ze::ze_kernel_desc_t { pKernelName: signature.symbol.as_ptr(), ..Tagged::tagged() };
-        let mut properties = ze::ze_kernel_properties_t::tagged();
+        let (items, mut properties) = (signature.shape.items(), ze::ze_kernel_properties_t::tagged());
         // SAFETY: the kernel is destroyed by its own function, and before its module.
         let handle = unsafe {
             let create = |new| call!(zeKernelCreate(module.get(), &description, new));
             let handle = Owned::new(create, ze::Loader::zeKernelDestroy)?;
-            call!(zeKernelSetGroupSize(handle.get(), kernel.shape.items(), 1, 1))?;
+            call!(zeKernelSetGroupSize(handle.get(), items, 1, 1))
+                .map_err(|error| error.noting(&format!("`{name}` cannot run in work-groups of {items} items")))?;
             call!(zeKernelGetProperties(handle.get(), &raw mut properties))?;
             handle
         };
-        signature.confirm_width(kernel, || Ok(properties.maxSubgroupSize))?;
-        Ok(Self { handle: Mutex::new(handle), signature, _module: module })
+        signature.confirm_width(name, || Ok(properties.maxSubgroupSize))?;
+        Ok(Arc::new(Self { handle: Mutex::new(handle), _module: module }))
     }
 }
 
 /// From the cache's native binary, or else from SPIR-V.
-fn build(context: &Context, kernel: &Kernel, spirv: &[u8], options: &str) -> Result<Module> {
+fn build(context: &Context, name: &str, spirv: &[u8], options: &str) -> Result<Module> {
     let (mut driver, mut device) = (ze::ze_driver_properties_t::tagged(), ze::ze_device_properties_t::tagged());
     // SAFETY: each call fills in a structure of its own type.
     unsafe {
@@ -59,11 +89,10 @@ fn build(context: &Context, kernel: &Kernel, spirv: &[u8], options: &str) -> Res
     }
     let slot =
         Slot::new("native", (spirv, options, driver.driverVersion, device.vendorId, device.deviceId, device.name));
-    if let Some(module) = slot.load(|native| create(context, kernel, ze::ZE_MODULE_FORMAT_NATIVE, native, options).ok())
-    {
+    if let Some(module) = slot.load(|native| create(context, name, ze::ZE_MODULE_FORMAT_NATIVE, native, options).ok()) {
         return Ok(module);
     }
-    let module = create(context, kernel, ze::ZE_MODULE_FORMAT_IL_SPIRV, spirv, options)?;
+    let module = create(context, name, ze::ZE_MODULE_FORMAT_IL_SPIRV, spirv, options)?;
     slot.store(format_args!("Level Zero driver {:#x}", driver.driverVersion), || native_binary(&module).ok());
     Ok(module)
 }
@@ -80,7 +109,7 @@ fn native_binary(module: &Module) -> Result<Vec<u8>> {
 
 fn create(
     context: &Context,
-    kernel: &Kernel,
+    name: &str,
     format: ze::ze_module_format_t,
     bytes: &[u8],
     options: &str,
@@ -99,7 +128,7 @@ fn create(
         let create = |new| call!(zeModuleCreate(context, device, &description, new, &raw mut log));
         (Owned::new(create, ze::Loader::zeModuleDestroy), take_log(log))
     };
-    module.map_err(|error| spirv::build_failure(kernel, &error, &log))
+    module.map_err(|error| spirv::build_failure(name, &error, &log))
 }
 
 /// # Safety

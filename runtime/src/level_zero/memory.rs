@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use level_zero_sys::{self as ze, Tagged};
 
+use super::Context;
 use super::api::{Lasting, call};
-use super::{Context, List};
-use crate::Result;
-use crate::driver::{Kind, Stretch};
+use super::lists::List;
+use crate::driver::{Kind, Memory, Stretch};
+use crate::{ErrorKind, Result, lock};
 
 /// Enough for any element.
 const ALIGNMENT: usize = 64;
@@ -24,7 +25,8 @@ impl Allocation {
     pub(super) fn new(context: Arc<Context>, size: usize, kind: Kind) -> Result<Self> {
         let flags = ze::ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE;
         let relaxed = ze::ze_relaxed_allocation_limits_exp_desc_t { flags, ..Tagged::tagged() };
-        let next = if size > context.gpu.plain_allocation { (&raw const relaxed).cast() } else { ptr::null() };
+        let is_huge = size > context.gpu.plain_allocation;
+        let next = if is_huge { (&raw const relaxed).cast() } else { ptr::null() };
         let on_device = ze::ze_device_mem_alloc_desc_t { pNext: next, ..Tagged::tagged() };
         let on_host = ze::ze_host_mem_alloc_desc_t { pNext: next, ..Tagged::tagged() };
         let (handle, device, mut address) = (context.handle.get(), context.gpu.device.0, ptr::null_mut());
@@ -47,12 +49,38 @@ impl Allocation {
             }
         }?;
         let whole = Stretch { base: address.expose_provenance(), offset: 0, size, kind };
-        Ok(Self { address: Lasting(address), context, whole })
+        lock(&context.huge).extend(is_huge.then_some(whole.base));
+        let allocation = Self { address: Lasting(address), context, whole };
+        if matches!(kind, Kind::Device | Kind::Buffer) {
+            // A driver may otherwise find that it has no room only at a launch, when the pool cannot make any.
+            // SAFETY: these bytes have just been allocated on this device.
+            match unsafe { call!(zeContextMakeMemoryResident(handle, device, address, size)) } {
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                // A driver that cannot do it now does it at the first use.
+                _ => {}
+            }
+        }
+        Ok(allocation)
+    }
+}
+
+impl From<Allocation> for Memory {
+    fn from(allocation: Allocation) -> Self {
+        Self { whole: allocation.whole, owner: Box::new(allocation) }
+    }
+}
+
+impl Context {
+    /// Whether any of these lies in a [huge](super::Gpu::plain_allocation) allocation.
+    pub(super) fn any_is_huge(&self, mut stretches: impl Iterator<Item = Stretch>) -> bool {
+        let huge = lock(&self.huge);
+        !huge.is_empty() && stretches.any(|stretch| huge.contains(&stretch.base))
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        lock(&self.context.huge).retain(|&base| base != self.whole.base);
         // SAFETY: nothing is using it. A failure means that the device is lost, which frees the memory.
         let _ = unsafe { call!(zeMemFree(self.context.handle.get(), self.address.0)) };
     }

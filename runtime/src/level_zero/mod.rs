@@ -3,11 +3,13 @@
 mod api;
 mod event;
 mod kernel;
+mod lists;
 mod memory;
 mod stream;
 mod survey;
 
 use std::ptr;
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
 
 use level_zero_sys::{self as ze, Tagged};
@@ -20,6 +22,7 @@ use crate::driver::{Allocator, Driver, Executable, Kind, Memory, Stream, Stretch
 use crate::dump::Dump;
 use crate::{Result, lock};
 use api::{Lasting, Owned, call, list};
+use lists::{Lists, QueueGroup};
 
 pub(crate) fn discover() -> Result<Candidates, Obstacle> {
     api::start()?;
@@ -42,33 +45,25 @@ pub(crate) fn discover() -> Result<Candidates, Obstacle> {
 struct Gpu {
     driver: Lasting<ze::_ze_driver_handle_t>,
     device: Lasting<ze::_ze_device_handle_t>,
-    /// The number of the queue group that runs kernels.
-    engine: u32,
-    /// The size past which an allocation has to ask for the limit to be relaxed.
+    compute: QueueGroup,
+    copy: Option<QueueGroup>,
+    /// Whether a list can keep its commands in order without barriers.
+    has_ordered_lists: bool,
+    /// An allocation past this size is *huge*. It has to ask for the limit to be relaxed, and may be too large for the
+    /// 32-bit offsets that kernels use by default.
     plain_allocation: usize,
-    /// Whether a buffer can be too large for the 32-bit offsets that kernels use by default.
-    has_huge_buffers: bool,
     timer: event::Timer,
 }
 
-type List = Owned<ze::_ze_command_list_handle_t>;
-
-impl Gpu {
-    /// A command list that runs what is appended to it at once.
-    fn immediate_list(&self, context: ze::ze_context_handle_t, mode: ze::ze_command_queue_mode_t) -> Result<List> {
-        let queue = ze::ze_command_queue_desc_t { ordinal: self.engine, mode, ..Tagged::tagged() };
-        // SAFETY: these are a matching pair, and the context is the device's.
-        unsafe {
-            let create = |list| call!(zeCommandListCreateImmediate(context, self.device.0, &queue, list));
-            Owned::new(create, ze::Loader::zeCommandListDestroy)
-        }
-    }
-}
-
+/// A context has one device, since allocations can fail in one that spans several.
 struct Context {
     gpu: Gpu,
     /// For copies, which wait for no stream. Each has finished when it has been appended.
-    transfers: Mutex<List>,
+    transfers: Mutex<Lists>,
+    /// For each kind of engine.
+    lists_made: [AtomicU32; 2],
+    /// The addresses of the huge allocations.
+    huge: Mutex<Vec<usize>>,
     handle: Owned<ze::_ze_context_handle_t>,
 }
 
@@ -81,13 +76,14 @@ struct LevelZero {
 impl LevelZero {
     fn context(&self) -> Result<Arc<Context>> {
         get_or_try_init(&self.context, || {
-            let (gpu, description) = (self.gpu, Tagged::tagged());
-            // SAFETY: these are a matching pair.
+            let (gpu, description, mut device) = (self.gpu, Tagged::tagged(), self.gpu.device.0);
+            // SAFETY: these are a matching pair, and the device is the driver's.
             let handle = unsafe {
-                Owned::new(|new| call!(zeContextCreate(gpu.driver.0, &description, new)), ze::Loader::zeContextDestroy)
+                let create = |new| call!(zeContextCreateEx(gpu.driver.0, &description, 1, &raw mut device, new));
+                Owned::new(create, ze::Loader::zeContextDestroy)
             }?;
-            let transfers = gpu.immediate_list(handle.get(), ze::ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS)?;
-            Ok(Arc::new(Context { gpu, transfers: Mutex::new(transfers), handle }))
+            let transfers = Mutex::new(Lists::new(ze::ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS));
+            Ok(Arc::new(Context { gpu, transfers, lists_made: Default::default(), huge: Mutex::default(), handle }))
         })
     }
 }
@@ -116,11 +112,11 @@ impl Driver for LevelZero {
 
 impl Allocator for LevelZero {
     fn allocate(&self, size: usize, kind: Kind) -> Result<Memory> {
-        let allocation = memory::Allocation::new(self.context()?, size, kind)?;
-        Ok(Memory { whole: allocation.whole, owner: Box::new(allocation) })
+        memory::Allocation::new(self.context()?, size, kind).map(Memory::from)
     }
 
     fn copy(&self, to: Stretch, from: Stretch) -> Result<()> {
-        memory::copy(&lock(&self.context()?.transfers), to, from)
+        let context = self.context()?;
+        memory::copy(lock(&context.transfers).on(&context, context.engine_for(&[to, from]))?, to, from)
     }
 }

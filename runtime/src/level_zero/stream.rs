@@ -1,7 +1,8 @@
-//! Immediate command lists, and the fault slots of their launches.
+//! Streams, and the fault slots of their launches.
 //!
-//! A list keeps no order by itself, so a barrier follows each command. As with CUDA, a slot's flag is in device memory
-//! and its record is in host memory.
+//! A stream moves between a list on a compute engine and one on a copy engine, with an event at each change. Where a
+//! list keeps no order by itself, a barrier follows each command. As with CUDA, a slot's flag is in device memory and
+//! its record is in host memory.
 
 use std::any::Any;
 use std::collections::VecDeque;
@@ -11,40 +12,55 @@ use std::sync::{Arc, Mutex};
 use level_zero_sys as ze;
 use sycl_rs_codegen::fault::Record;
 
+use super::Context;
 use super::api::call;
 use super::event::Event;
 use super::kernel::Function;
+use super::lists::{Engine, List, Lists};
 use super::memory::{self, Allocation};
-use super::{Context, List};
-use crate::driver::{Kind, Launch, Mark, Native, Stream, Stretch, own};
+use crate::driver::{Kind, Launch, Mark, Memory, Native, Stream, Stretch, own};
 use crate::slots::{FLAG, RECORD, SLOTS, has_record, take_record};
-use crate::spirv::Argument;
+use crate::spirv::{Argument, Staging};
 use crate::{Result, lock};
 
 pub(super) struct LevelZeroStream {
     state: Mutex<State>,
     flags: Allocation,
     records: Allocation,
+    staging: Staging,
     context: Arc<Context>,
     is_timed: bool,
 }
 
 struct State {
-    list: List,
-    /// The events that the list may still use, each with whether the list is the one that signals it. The driver keeps
-    /// none alive.
-    in_use: VecDeque<(Arc<Event>, bool)>,
+    lists: Lists,
+    /// The engine that has the latest command.
+    engine: Engine,
+    /// The events that the lists may still use. The driver keeps none alive.
+    in_use: VecDeque<(Arc<Event>, Role)>,
     /// Making an event allocates memory, so they are used again.
     spare: Vec<Event>,
 }
 
+/// What a stream does with an event.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// It signals the event.
+    Mark,
+    /// One of its lists signals the event, and the other waits for it.
+    Link,
+    /// It waits for the event, which is another stream's.
+    Foreign,
+}
+
 impl LevelZeroStream {
     pub(super) fn new(context: Arc<Context>, is_timed: bool) -> Result<Self> {
-        let list = context.gpu.immediate_list(context.handle.get(), ze::ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS)?;
+        let lists = Lists::new(ze::ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
         let stream = Self {
-            state: Mutex::new(State { list, in_use: VecDeque::new(), spare: Vec::new() }),
+            state: Mutex::new(State { lists, engine: Engine::Compute, in_use: VecDeque::new(), spare: Vec::new() }),
             flags: Allocation::new(context.clone(), SLOTS * FLAG, Kind::Device)?,
             records: Allocation::new(context.clone(), SLOTS * RECORD, Kind::Pinned)?,
+            staging: Staging::default(),
             context,
             is_timed,
         };
@@ -53,28 +69,67 @@ impl LevelZeroStream {
         stream.zero(stream.flags.whole).map(|()| stream)
     }
 
-    /// Appends what is to run after all that is in the list, and before all that will be.
-    fn append(&self, command: impl FnOnce(&List) -> Result<()>) -> Result<()> {
-        let state = lock(&self.state);
-        command(&state.list)?;
-        state.barrier(None, None)
+    /// Appends what is to run after all that is in the stream, and before all that will be.
+    fn append(&self, engine: Engine, command: impl FnOnce(&List) -> Result<()>) -> Result<()> {
+        let state = &mut *lock(&self.state);
+        if state.engine != engine {
+            let link = self.signal(state, Role::Link)?;
+            barrier(state.lists.on(&self.context, engine)?, Some(&link), None)?;
+            state.engine = engine;
+        }
+        let list = state.lists.on(&self.context, engine)?;
+        command(list)?;
+        if self.context.gpu.has_ordered_lists { Ok(()) } else { barrier(list, None, None) }
+    }
+
+    /// An event that is signalled after all commands so far.
+    fn signal(&self, state: &mut State, role: Role) -> Result<Arc<Event>> {
+        let event = Arc::new(state.fresh_event(&self.context, self.is_timed)?);
+        barrier(state.lists.on(&self.context, state.engine)?, None, Some(&event))?;
+        state.in_use.push_back((event.clone(), role));
+        Ok(event)
+    }
+
+    fn issue(&self, function: &Function, launch: &Launch) -> Result<()> {
+        let (built, [z, y, x]) = (function.built_for(&self.context, launch)?, launch.groups);
+        let groups = ze::ze_group_count_t { groupCountX: x, groupCountY: y, groupCountZ: z };
+        self.append(Engine::Compute, |list| {
+            let kernel = lock(&built.handle);
+            for (index, argument) in (0..).zip(function.signature.arguments(launch)) {
+                let address = |memory: Stretch| (Some(memory.base.to_ne_bytes()), 8);
+                let (bytes, size) = match argument {
+                    Argument::Bytes(bytes, size) => (Some(bytes), size),
+                    Argument::Buffer(memory) => address(memory),
+                    Argument::Local(size) => (None, size),
+                    Argument::FaultFlags => address(self.flags.whole),
+                    Argument::FaultRecords => address(self.records.whole),
+                };
+                let value = bytes.as_ref().map_or(ptr::null(), |bytes| bytes.as_ptr().cast());
+                // SAFETY: the argument is of the kind and size that the module declares.
+                unsafe { call!(zeKernelSetArgumentValue(kernel.get(), index, size, value)) }?;
+            }
+            let (no_event, no_events) = (ptr::null_mut(), ptr::null_mut());
+            // SAFETY: the kernel checks its accesses against the lengths among its arguments, and the memory is kept
+            // as a `Stretch` has to be.
+            unsafe { call!(zeCommandListAppendLaunchKernel(list.get(), kernel.get(), &groups, no_event, 0, no_events)) }
+        })
     }
 }
 
-impl State {
-    /// Makes later commands wait for earlier ones and for `awaited`, and then signals `signalled`.
-    fn barrier(&self, awaited: Option<&Event>, signalled: Option<&Event>) -> Result<()> {
-        let [mut awaited, signalled] = [awaited, signalled].map(|event| event.map_or(ptr::null_mut(), Event::get));
-        let (count, awaited) = if awaited.is_null() { (0, ptr::null_mut()) } else { (1, &raw mut awaited) };
-        // SAFETY: the list is locked, and the caller keeps the events in use.
-        unsafe { call!(zeCommandListAppendBarrier(self.list.get(), signalled, count, awaited)) }
-    }
+/// Makes a list's later commands wait for its earlier ones and for `awaited`, and then signals `signalled`.
+fn barrier(list: &List, awaited: Option<&Event>, signalled: Option<&Event>) -> Result<()> {
+    let [mut awaited, signalled] = [awaited, signalled].map(|event| event.map_or(ptr::null_mut(), Event::get));
+    let (count, awaited) = if awaited.is_null() { (0, ptr::null_mut()) } else { (1, &raw mut awaited) };
+    // SAFETY: the list is locked, and the caller keeps the events in use.
+    unsafe { call!(zeCommandListAppendBarrier(list.get(), signalled, count, awaited)) }
+}
 
+impl State {
     /// An event that is not signalled.
     fn fresh_event(&mut self, context: &Context, is_timed: bool) -> Result<Event> {
-        let own = self.in_use.iter().enumerate().filter(|(_, (_, is_own))| *is_own);
-        let passed = own.take_while(|(_, (event, _))| event.is_reached()).last().map_or(0, |(index, _)| index + 1);
-        let passed = self.in_use.drain(..passed).filter(|&(_, is_own)| is_own);
+        let marks = self.in_use.iter().enumerate().filter(|(_, (_, role))| *role == Role::Mark);
+        let passed = marks.take_while(|(_, (event, _))| event.is_signalled()).last().map_or(0, |(index, _)| index + 1);
+        let passed = self.in_use.drain(..passed).filter(|&(_, role)| role != Role::Foreign);
         self.spare.extend(passed.filter_map(|(event, _)| Arc::into_inner(event)));
         self.spare.pop().map_or_else(|| Event::new(context, is_timed), Event::reset)
     }
@@ -89,59 +144,35 @@ impl Drop for LevelZeroStream {
 
 impl Stream for LevelZeroStream {
     fn launch(&self, launch: &Launch) -> Result<()> {
-        let Function { handle, signature, .. } = own(launch.executable);
-        let (state, kernel) = (lock(&self.state), lock(handle));
-        for (index, argument) in (0..).zip(signature.arguments(launch)) {
-            let address = |memory: Stretch| (Some(memory.base.to_ne_bytes()), 8);
-            let (bytes, size) = match argument {
-                Argument::Bytes(bytes, size) => (Some(bytes), size),
-                Argument::Buffer(memory) => address(memory),
-                Argument::Local(size) => (None, size),
-                Argument::FaultFlags => address(self.flags.whole),
-                Argument::FaultRecords => address(self.records.whole),
-            };
-            let value = bytes.as_ref().map_or(ptr::null(), |bytes| bytes.as_ptr().cast());
-            // SAFETY: the argument is of the kind and size that the module declares.
-            unsafe { call!(zeKernelSetArgumentValue(kernel.get(), index, size, value)) }?;
-        }
-        let ([z, y, x], list) = (launch.groups, state.list.get());
-        let groups = ze::ze_group_count_t { groupCountX: x, groupCountY: y, groupCountZ: z };
-        // SAFETY: the kernel checks its accesses against the lengths among its arguments, and the memory is kept as
-        // a `Stretch` has to be.
-        unsafe {
-            call!(zeCommandListAppendLaunchKernel(list, kernel.get(), &groups, ptr::null_mut(), 0, ptr::null_mut()))
-        }?;
-        state.barrier(None, None)
+        let function = own::<Function>(launch.executable);
+        let allocate = |size| Allocation::new(self.context.clone(), size, Kind::Device).map(Memory::from);
+        self.staging.launch(self, launch, &function.signature.staged, allocate, |launch| self.issue(function, launch))
     }
 
     fn copy(&self, to: Stretch, from: Stretch) -> Result<()> {
-        self.append(|list| memory::copy(list, to, from))
+        self.append(self.context.engine_for(&[to, from]), |list| memory::copy(list, to, from))
     }
 
     fn zero(&self, stretch: Stretch) -> Result<()> {
-        self.append(|list| memory::zero(list, stretch))
+        self.append(self.context.engine_for(&[stretch]), |list| memory::zero(list, stretch))
     }
 
     fn lend(&self, work: &mut dyn FnMut(Native)) -> Result<()> {
-        self.append(|list| {
+        self.append(Engine::Compute, |list| {
             work(Native { stream: list.get().cast(), context: self.context.handle.get().cast() });
             Ok(())
         })
     }
 
     fn mark(&self) -> Result<Arc<dyn Mark>> {
-        let mut state = lock(&self.state);
-        let event = Arc::new(state.fresh_event(&self.context, self.is_timed)?);
-        state.barrier(None, Some(&event))?;
-        state.in_use.push_back((event.clone(), true));
-        Ok(event)
+        Ok(self.signal(&mut lock(&self.state), Role::Mark)?)
     }
 
     fn follow(&self, mark: &Arc<dyn Mark>) -> Result<()> {
         let event = Arc::<dyn Any + Send + Sync>::downcast::<Event>(mark.clone()).expect("it is of this driver");
-        let mut state = lock(&self.state);
-        state.in_use.push_back((event.clone(), false));
-        state.barrier(Some(&event), None)
+        let state = &mut *lock(&self.state);
+        state.in_use.push_back((event.clone(), Role::Foreign));
+        barrier(state.lists.on(&self.context, state.engine)?, Some(&event), None)
     }
 
     fn finish(&self) -> Result<()> {

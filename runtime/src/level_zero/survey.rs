@@ -8,6 +8,7 @@ use sycl_rs_codegen::spirv::{FloatAtomics, SubGroups};
 use super::Gpu;
 use super::api::{Lasting, call, list, text};
 use super::event::Timer;
+use super::lists::QueueGroup;
 use crate::device::{Identity, Limits};
 use crate::discovery::Obstacle;
 use crate::spirv::{Floats, INTEL, ITEMS_PER_UNIT, Survey};
@@ -15,6 +16,7 @@ use crate::{Aspect, Backend, Result};
 
 /// All of a device's properties that we use.
 struct Answers {
+    api: ze::ze_api_version_t,
     driver: ze::ze_driver_properties_t,
     extensions: Vec<String>,
     device: ze::ze_device_properties_t,
@@ -33,6 +35,7 @@ impl Answers {
         unsafe {
             let extensions = list(Default::default(), |n, all| call!(zeDriverGetExtensionProperties(driver, n, all)))?;
             let mut this = Self {
+                api: 0,
                 driver: Tagged::tagged(),
                 extensions: extensions.iter().map(|extension| text(&extension.name)).collect(),
                 device: Tagged::tagged(),
@@ -45,6 +48,10 @@ impl Answers {
                     call!(zeDeviceGetCommandQueueGroupProperties(device, n, all))
                 })?,
             };
+            call!(zeDriverGetApiVersion(driver, &raw mut this.api))?;
+            if this.api >= ze::ZE_API_VERSION_1_2 {
+                this.device.stype = ze::ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
+            }
             if this.has(ze::ZE_FLOAT_ATOMICS_EXT_NAME) {
                 this.module.pNext = (&raw mut this.float_atomics).cast();
             }
@@ -61,10 +68,28 @@ impl Answers {
         self.extensions.iter().any(|listed| listed.as_bytes() == extension.to_bytes())
     }
 
+    /// The first group of engines that run kernels, or that only copy.
+    fn queue_group(&self, computes: bool) -> Option<QueueGroup> {
+        const COMPUTE: u32 = ze::ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
+        const COPY: u32 = ze::ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+        let suits = |flags: u32| if computes { flags & COMPUTE != 0 } else { flags & (COMPUTE | COPY) == COPY };
+        let (ordinal, group) = (0..).zip(&self.engines).find(|(_, it)| suits(it.flags) && it.numQueues > 0)?;
+        Some(QueueGroup { ordinal, engines: group.numQueues })
+    }
+
+    /// The resolution is a frequency from version 1.2 on, and before that a whole number of nanoseconds.
+    fn timer(&self) -> Timer {
+        let resolution = self.device.timerResolution as f64;
+        let tick = if self.api >= ze::ZE_API_VERSION_1_2 { resolution.recip() } else { resolution / 1e9 };
+        Timer { tick, bits: self.device.kernelTimestampValidBits }
+    }
+
     fn limits(&self) -> Limits {
         let Self { device, compute, .. } = self;
         let global_memory = self.memories.iter().map(|memory| memory.totalSize as usize).sum();
-        let can_relax = self.has(ze::ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME);
+        // Where kernels have 32-bit offsets, only a copy engine reaches every part of a huge allocation.
+        let can_relax = self.has(ze::ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME)
+            && (device.maxMemAllocSize > u32::MAX.into() || self.queue_group(false).is_some());
         let groups = [compute.maxGroupCountZ, compute.maxGroupCountY, compute.maxGroupCountX];
         let compute_units = (device.numSlices * device.numSubslicesPerSlice * device.numEUsPerSubslice) as usize;
         Limits {
@@ -101,10 +126,7 @@ pub(super) fn survey(
     let answers = Answers::of(driver, handle)?;
     let Answers { device, compute, module, float_atomics, access, .. } = &answers;
     let name = text(&device.name);
-    let computes = |engine: &ze::ze_command_queue_group_properties_t| {
-        engine.flags & ze::ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0
-    };
-    let Some(engine) = answers.engines.iter().position(computes).filter(|_| module.spirvVersionSupported != 0) else {
+    let Some(engines) = answers.queue_group(true).filter(|_| module.spirvVersionSupported != 0) else {
         return Err(Obstacle::new(format!("{name} runs no SPIR-V kernels"), "Use another device"));
     };
 
@@ -112,10 +134,11 @@ pub(super) fn survey(
     let gpu = Gpu {
         driver: Lasting(driver),
         device: Lasting(handle),
-        engine: engine as u32,
+        compute: engines,
+        copy: answers.queue_group(false),
+        has_ordered_lists: answers.api >= ze::ZE_API_VERSION_1_7,
         plain_allocation: device.maxMemAllocSize as usize,
-        has_huge_buffers: limits.buffer_size > u32::MAX as usize,
-        timer: Timer { nanoseconds_per_tick: device.timerResolution, bits: device.kernelTimestampValidBits },
+        timer: answers.timer(),
     };
     let has_khronos = answers.has(ze::ZE_SUBGROUPS_EXT_NAME) && module.spirvVersionSupported >= SPIRV_1_3;
     let sizes = compute.subGroupSizes.into_iter().take(compute.numSubGroupSizes as usize).collect();
@@ -133,6 +156,7 @@ pub(super) fn survey(
             ze::ZE_DEVICE_TYPE_CPU => Aspect::Cpu,
             _ => Aspect::Accelerator,
         },
+        is_integrated: device.flags & ze::ZE_DEVICE_PROPERTY_FLAG_INTEGRATED != 0,
         fp16: module.flags & ze::ZE_DEVICE_MODULE_FLAG_FP16 != 0,
         fp32: floats(module.fp32flags, float_atomics.fp32Flags),
         // Emulated `f64` may show only in its own flags.

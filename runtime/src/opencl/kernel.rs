@@ -35,7 +35,7 @@ impl Function {
             let text = format!("the driver can run `{}` in work-groups of {most} items, not {items}", kernel.name);
             return Err(Error::launch(text));
         }
-        signature.confirm_width(kernel, || {
+        signature.confirm_width(&kernel.name, || {
             let (query, local) = (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, [items, 1, 1]);
             let answer =
                 get_kernel_sub_group_info(handle.get(), device, query, size_of_val(&local), local.as_ptr().cast());
@@ -50,7 +50,9 @@ fn build(context: &Context, kernel: &Kernel, module: &[u8], options: &str) -> Re
     let device = context.handle.default_device();
     let built = |mut program: Program| match program.build(&[device], options).during("its compiler") {
         Ok(()) => Ok(program),
-        Err(error) => Err(spirv::build_failure(kernel, &error, &program.get_build_log(device).unwrap_or_default())),
+        Err(error) => {
+            Err(spirv::build_failure(&kernel.name, &error, &program.get_build_log(device).unwrap_or_default()))
+        }
     };
     let about = Device::new(device);
     let [driver, identity @ ..] =

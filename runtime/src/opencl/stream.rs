@@ -17,7 +17,7 @@ use super::memory::buffer;
 use super::{Context, During, new_queue};
 use crate::driver::{Kind, Launch, Mark, Memory, Native, Stream, Stretch, own};
 use crate::slots::{FLAG, RECORD, SLOTS, has_record, take_record};
-use crate::spirv::Argument;
+use crate::spirv::{Argument, Staging};
 use crate::{Result, lock};
 
 pub(super) struct OpenClStream {
@@ -29,6 +29,7 @@ pub(super) struct OpenClStream {
     copy: *mut [Record],
     /// The slots whose records may have changed since they were copied.
     stale: Mutex<Range<usize>>,
+    staging: Staging,
 }
 
 // SAFETY: the driver and the host take turns at each record of the copy, and the rest is thread-safe or only dropped.
@@ -45,8 +46,47 @@ impl OpenClStream {
             context,
             copy: Box::into_raw(vec![[0; RECORD_WORDS]; SLOTS].into_boxed_slice()),
             stale: Mutex::new(0..0),
+            staging: Staging::default(),
         };
         stream.clear(0..SLOTS).map(|()| stream)
+    }
+
+    fn issue(&self, launch: &Launch) -> Result<()> {
+        let Function { handle, signature } = own(launch.executable);
+        let (mut stale, kernel) = (lock(&self.stale), lock(handle));
+        if signature.can_panic() && launch.slot < stale.start {
+            self.refresh(&mut stale)?;
+        }
+        for (index, argument) in (0..).zip(signature.arguments(launch)) {
+            // SAFETY: each argument is of the kind and size that the module declares.
+            unsafe {
+                let set_memory = |memory: Stretch| match buffer(memory) {
+                    Some(buffer) => Ok(kernel.set_arg(index, &buffer)),
+                    None => self.context.usm().map(|usm| usm.set_argument(kernel.get(), index, memory.base)),
+                };
+                match argument {
+                    Argument::Bytes(bytes, size) => {
+                        set_kernel_arg(kernel.get(), index, size, bytes.as_ptr().cast()).map_err(Into::into)
+                    }
+                    Argument::Buffer(memory) => set_memory(memory)?,
+                    Argument::Local(size) => kernel.set_arg_local_buffer(index, size),
+                    Argument::FaultFlags => set_memory(self.flags.whole)?,
+                    Argument::FaultRecords => set_memory(self.records.whole)?,
+                }
+            }
+            .during("setting an argument")?;
+        }
+        let ([z, y, x], items) = (launch.groups.map(|count| count as usize), signature.shape.items() as usize);
+        let (global, local) = ([x * items, y, z], [items, 1, 1]);
+        // SAFETY: both ranges have three axes. The kernel checks its accesses against the lengths among its arguments.
+        unsafe {
+            self.queue.enqueue_nd_range_kernel(kernel.get(), 3, ptr::null(), global.as_ptr(), local.as_ptr(), &[])
+        }
+        .during("a launch")?;
+        if signature.can_panic() {
+            *stale = if Range::is_empty(&stale) { launch.slot } else { stale.start }..launch.slot + launch.slots;
+        }
+        self.flush()
     }
 
     /// Enqueues a copy of the stale records.
@@ -84,41 +124,9 @@ impl Drop for OpenClStream {
 
 impl Stream for OpenClStream {
     fn launch(&self, launch: &Launch) -> Result<()> {
-        let Function { handle, signature } = own(launch.executable);
-        let (mut stale, kernel) = (lock(&self.stale), lock(handle));
-        if signature.can_panic() && launch.slot < stale.start {
-            self.refresh(&mut stale)?;
-        }
-        for (index, argument) in (0..).zip(signature.arguments(launch)) {
-            // SAFETY: each argument is of the kind and size that the module declares.
-            unsafe {
-                let set_memory = |memory: Stretch| match buffer(memory) {
-                    Some(buffer) => Ok(kernel.set_arg(index, &buffer)),
-                    None => self.context.usm().map(|usm| usm.set_argument(kernel.get(), index, memory.base)),
-                };
-                match argument {
-                    Argument::Bytes(bytes, size) => {
-                        set_kernel_arg(kernel.get(), index, size, bytes.as_ptr().cast()).map_err(Into::into)
-                    }
-                    Argument::Buffer(memory) => set_memory(memory)?,
-                    Argument::Local(size) => kernel.set_arg_local_buffer(index, size),
-                    Argument::FaultFlags => set_memory(self.flags.whole)?,
-                    Argument::FaultRecords => set_memory(self.records.whole)?,
-                }
-            }
-            .during("setting an argument")?;
-        }
-        let ([z, y, x], items) = (launch.groups.map(|count| count as usize), signature.shape.items() as usize);
-        let (global, local) = ([x * items, y, z], [items, 1, 1]);
-        // SAFETY: both ranges have three axes. The kernel checks its accesses against the lengths among its arguments.
-        unsafe {
-            self.queue.enqueue_nd_range_kernel(kernel.get(), 3, ptr::null(), global.as_ptr(), local.as_ptr(), &[])
-        }
-        .during("a launch")?;
-        if signature.can_panic() {
-            *stale = if Range::is_empty(&stale) { launch.slot } else { stale.start }..launch.slot + launch.slots;
-        }
-        self.flush()
+        let staged = &own::<Function>(launch.executable).signature.staged;
+        let allocate = |size| self.context.allocate(size, Kind::Buffer);
+        self.staging.launch(self, launch, staged, allocate, |launch| self.issue(launch))
     }
 
     fn copy(&self, to: Stretch, from: Stretch) -> Result<()> {

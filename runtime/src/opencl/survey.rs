@@ -79,6 +79,7 @@ impl Questions<'_> {
             limits,
             vendor_id: ask(device.vendor_id())?,
             kind,
+            is_integrated: device.host_unified_memory().unwrap_or(false),
             fp16: self.has("cl_khr_fp16"),
             fp32: self.floats(ask(device.single_fp_config())?, F32_ATOMICS)?,
             fp64: (double != 0).then(|| self.floats(double, F64_ATOMICS)).transpose()?,

@@ -14,6 +14,8 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) struct Signature {
     pub symbol: CString,
     pub shape: GroupShape,
+    /// The parameters that go through [`Staging`](super::Staging).
+    pub staged: Vec<usize>,
     /// The sub-group size that it requires.
     width: Option<u32>,
     types: Vec<Scalar>,
@@ -36,11 +38,11 @@ pub(crate) enum Argument {
 
 /// Compiles a kernel to the bytes of a module.
 pub(crate) fn compile(kernel: &mut Kernel, target: &Target, dump: Option<&Dump>) -> (Vec<u8>, Signature) {
-    let spirv::Module { bytes, bases, width } = spirv::emit(kernel, target);
+    let spirv::Module { bytes, bases, width, staged } = spirv::emit(kernel, target);
     dump.inspect(|dump| dump.write_spirv(&bytes));
     let symbol = CString::new(kernel.symbol()).expect("a symbol is letters and digits");
     let types = kernel.params.iter().map(|param| param.var.ty).collect();
-    (bytes, Signature { symbol, shape: kernel.shape, width, types, bases })
+    (bytes, Signature { symbol, shape: kernel.shape, staged, width, types, bases })
 }
 
 impl Signature {
@@ -72,22 +74,19 @@ impl Signature {
 
     /// Refuses a kernel that its driver has built with other sub-groups than it asked for. Intel's CPU runtime does
     /// that without a word when it cannot vectorise.
-    pub(crate) fn confirm_width(&self, kernel: &Kernel, built: impl FnOnce() -> Result<u32>) -> Result<()> {
+    pub(crate) fn confirm_width(&self, name: &str, built: impl FnOnce() -> Result<u32>) -> Result<()> {
         let Some(width) = self.width else { return Ok(()) };
         match built()? {
             built if built == width || (self.shape.items()..width).contains(&built) => Ok(()),
             built => Err(Error::new(
                 ErrorKind::Compile,
-                format!(
-                    "the driver gave `{}` sub-groups of {built} in place of {width}; please report it",
-                    kernel.name
-                ),
+                format!("the driver gave `{name}` sub-groups of {built} in place of {width}; please report it"),
             )),
         }
     }
 }
 
 /// The error for a module that a driver could not build.
-pub(crate) fn build_failure(kernel: &Kernel, error: &Error, log: &str) -> Error {
-    Error::new(ErrorKind::Compile, format!("cannot build `{}`: {error}\n{}", kernel.name, log.trim()).trim_end())
+pub(crate) fn build_failure(name: &str, error: &Error, log: &str) -> Error {
+    Error::new(ErrorKind::Compile, format!("cannot build `{name}`: {error}\n{}", log.trim()).trim_end())
 }

@@ -19,6 +19,8 @@ pub(crate) struct Survey {
     pub vendor_id: u32,
     /// `Cpu`, `Gpu` or `Accelerator`.
     pub kind: Aspect,
+    /// Whether its memory is the host's.
+    pub is_integrated: bool,
     pub fp16: bool,
     pub fp32: Floats,
     pub fp64: Option<Floats>,
@@ -44,6 +46,7 @@ pub(crate) struct Floats {
 impl Survey {
     pub(crate) fn conclude(self) -> Result<(Description, Target), Obstacle> {
         const ACCESS: u64 = 1;
+        const ATOMICS: u64 = 1 << 1;
         const CONCURRENT_ATOMICS: u64 = 1 << 3;
         let Self { identity, mut limits, fp32, unified_memory: [host, device, shared, system], .. } = self;
         limits.parameters = limits.parameters.saturating_sub(8 * Base::ALL.len());
@@ -79,17 +82,15 @@ impl Survey {
             (Aspect::UsmSharedAllocations, shared & ACCESS != 0),
             (Aspect::UsmAtomicSharedAllocations, shared & CONCURRENT_ATOMICS != 0),
             (Aspect::UsmSystemAllocations, system & ACCESS != 0),
+            (Aspect::IntegratedGpu, self.kind == Aspect::Gpu && self.is_integrated),
         ]);
-        let unmet = [
-            (!fp32.rounded_division && fp64.is_none()).then_some(Need::RoundedDivision),
-            (!self.generic_pointers).then_some(Need::MixedAddresses),
-            Some(Need::Ptx),
-        ];
+        let unmet = [(!self.generic_pointers).then_some(Need::MixedAddresses), Some(Need::Ptx)];
         let misses_joins = self.vendor_id == INTEL && self.kind == Aspect::Cpu && sub_groups.is_some();
         let (sub_groups, sub_group_sizes) = sub_groups.unwrap_or((SubGroups::Khronos, vec![1]));
         let unmet = unmet.into_iter().flatten().collect();
         let Floats { atomics: f32_atomics, rounded_division, .. } = fp32;
-        let target = Target { sub_groups, f32_atomics, f64_atomics, rounded_division, misses_joins };
+        let host_atomics = host & ATOMICS != 0;
+        let target = Target { sub_groups, f32_atomics, f64_atomics, host_atomics, rounded_division, misses_joins };
         // A smaller launch is over in about the time that the analysis takes.
         Ok((Description { identity, aspects, advice, unmet, sub_group_sizes, limits, settle_from: 1 << 18 }, target))
     }

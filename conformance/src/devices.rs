@@ -4,7 +4,7 @@ use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::LazyLock;
 
-use sycl_rs::{Aspect, Backend, CheckOptions, Device, Queue, Result};
+use sycl_rs::{Aspect, Backend, CheckOptions, Device, Error, ErrorKind, Queue, Result};
 
 /// Every device, or only the one that `SYCL_RS_DEVICE` names. If that one is missing, every test fails.
 static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
@@ -28,13 +28,24 @@ pub fn kernels_run() -> bool {
     std::env::var_os("SetCommandStreamReceiver").is_none()
 }
 
-/// Takes a test as far as its first wrong result. An error still fails it, even one that the test has unwrapped.
+/// Takes a test as far as its first wrong result. An error that no wrong result explains still fails it, even if the
+/// test has unwrapped that.
 fn ignoring_results(test: impl FnOnce() -> Result<()>) -> Result<()> {
     const ERRORS: [&str; 4] = ["driver failed", "cannot build", "please report it", "` uses "];
-    panic::catch_unwind(AssertUnwindSafe(test)).unwrap_or_else(|panic| match panic.downcast_ref::<String>() {
-        Some(message) if ERRORS.iter().any(|error| message.contains(error)) => panic::resume_unwind(panic),
-        _ => Ok(()),
-    })
+    let is_error = |message: &String| ERRORS.iter().any(|error| message.contains(error));
+    match panic::catch_unwind(AssertUnwindSafe(test)) {
+        Ok(Err(error)) if error.panic().is_some() || error.kind() == ErrorKind::OutOfMemory => Ok(()),
+        Ok(outcome) => outcome,
+        Err(panic) if panic.downcast_ref().is_some_and(is_error) => panic::resume_unwind(panic),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Whether the error is the right answer of a device that lacks an aspect, or the work-groups of 1024 that tests use.
+fn is_refusal(device: &Device, error: &Error) -> bool {
+    let limit = device.max_work_group_size();
+    error.missing_aspect().is_some_and(|aspect| !device.has(aspect))
+        || limit < 1024 && error.to_string().ends_with(&format!("takes 1 to {limit} items"))
 }
 
 fn run(device: &Device, test: &impl Fn(&Queue) -> Result<()>) {
@@ -42,7 +53,7 @@ fn run(device: &Device, test: &impl Fn(&Queue) -> Result<()>) {
     println!("on {device:?}");
     let run = || Queue::on(device).and_then(|queue| test(&queue).and_then(|()| queue.wait()));
     match if kernels_run() { run() } else { ignoring_results(run) } {
-        Err(error) if error.missing_aspect().is_some_and(|aspect| !device.has(aspect)) => {
+        Err(error) if is_refusal(device, &error) => {
             announce(&format!("REFUSED {}: {error}", std::thread::current().name().unwrap_or("a test")));
         }
         outcome => outcome.unwrap(),
@@ -50,7 +61,7 @@ fn run(device: &Device, test: &impl Fn(&Queue) -> Result<()>) {
 }
 
 /// Runs a test with a queue on each device. A failure that the test leaves in the queue fails it. If the device
-/// refuses a kernel for lack of an aspect, that is the right answer there, and is printed.
+/// refuses a kernel for lack of an aspect or of room in a work-group, that is the right answer there, and is printed.
 pub fn each_device(test: impl Fn(&Queue) -> Result<()>) {
     DEVICES.iter().for_each(|device| run(device, &test));
 }

@@ -14,13 +14,13 @@ pub(crate) struct Device {
     variables: Vec<(&'static str, OsString)>,
     /// The start of the command line, if a program is not run directly.
     launcher: Vec<OsString>,
-    /// The only aspect for lack of which it may refuse a kernel.
-    lacks: Option<&'static str>,
+    /// The words in the only refusals of kernels that it may give.
+    refusals: &'static [&'static str],
 }
 
 impl Device {
     pub(crate) fn new(backend: &str) -> Self {
-        let device = Self { title: backend.into(), variables: Vec::new(), launcher: Vec::new(), lacks: None };
+        let device = Self { title: backend.into(), variables: Vec::new(), launcher: Vec::new(), refusals: &[] };
         device.with("SYCL_RS_DEVICE", backend)
     }
 
@@ -39,8 +39,8 @@ impl Device {
         Self { launcher, ..self }
     }
 
-    pub(crate) fn lacking(self, aspect: Option<&'static str>) -> Self {
-        Self { lacks: aspect, ..self }
+    pub(crate) fn refusing(self, refusals: &'static [&'static str]) -> Self {
+        Self { refusals, ..self }
     }
 
     pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
@@ -61,8 +61,12 @@ impl Device {
         let name = file.rsplit_once('-').map_or(&*file, |(name, _hash)| name);
         let title = format!("{name} on {}, {} of {} tests", self.title, chosen.len(), all.len());
         let mut command = self.command(program);
-        command.args(["--quiet", "--exact"]).args(chosen);
-        Ok(Job::titled(&title, command).allowing_refusals_for(self.lacks))
+        if chosen.len() == all.len() {
+            command.arg("--quiet").args(filters.split_whitespace());
+        } else {
+            command.args(["--quiet", "--exact"]).args(chosen);
+        }
+        Ok(Job::titled(&title, command).allowing(self.refusals))
     }
 
     /// The random kernels of some seeds.

@@ -70,6 +70,6 @@ impl Gpu {
 
     fn name_for(&self, device: Device) -> Device {
         let device = device.with("TEST_DRIVER_POSE", self.name).noting(&format!("as {}", self.name));
-        device.lacking((!self.has_fp64).then_some("Fp64"))
+        device.refusing(if self.has_fp64 { &[] } else { &["lacks Aspect::Fp64", "takes 1 to 512 items"] })
     }
 }

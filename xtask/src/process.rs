@@ -96,21 +96,21 @@ pub(crate) struct Job {
     command: Command,
     /// With one, its times are shown.
     title: Option<String>,
-    /// The aspect for lack of which a conformance test may be refused.
-    lacking: Option<&'static str>,
+    /// A conformance test may be refused only with some of these words.
+    refusals: &'static [&'static str],
 }
 
 impl Job {
     pub(crate) fn quiet(command: Command) -> Self {
-        Self { command, title: None, lacking: None }
+        Self { command, title: None, refusals: &[] }
     }
 
     pub(crate) fn titled(title: &str, command: Command) -> Self {
         Self { title: Some(title.into()), ..Self::quiet(command) }
     }
 
-    pub(crate) fn allowing_refusals_for(self, aspect: Option<&'static str>) -> Self {
-        Self { lacking: aspect, ..self }
+    pub(crate) fn allowing(self, refusals: &'static [&'static str]) -> Self {
+        Self { refusals, ..self }
     }
 
     fn run(self) -> Result {
@@ -119,7 +119,7 @@ impl Job {
         let refusals = Vec::from_iter(text.lines().filter(|line| line.contains("REFUSED")));
         let note = if refusals.is_empty() { String::new() } else { format!(", with {} refusals", refusals.len()) };
         self.title.inspect(|title| eprintln!("{times}  {title}{note}"));
-        let is_expected = |line: &str| self.lacking.is_some_and(|it| line.contains(&format!("lacks Aspect::{it}")));
+        let is_expected = |line: &str| self.refusals.iter().any(|words| line.contains(words));
         match refusals.into_iter().find(|line| !is_expected(line)) {
             _ if !status.success() => Err(format!("{name} failed with {status}:\n{text}").into()),
             Some(refusal) => Err(format!("{name} should have run every kernel: {refusal}").into()),

@@ -44,6 +44,7 @@ fn cpu(depth: Depth) -> Result {
         cpu.kernels(&kernels, "0..100")?,
         without("avx512f").kernels(&kernels, &depth.seeds(100..300, 50))?,
         cpu.tests(&programs.test("memory")?, "", Share::ALL)?,
+        cpu.tests(&programs.test("process")?, "", Share::ALL)?,
         cpu.tests(&programs.test("neurons")?, "", Share::ALL)?,
     ];
     // On any other processor that is the first job.
@@ -66,7 +67,8 @@ fn cuda(_: Depth) -> Result {
     }
     let (programs, cuda) = (Programs::all()?, Device::new("cuda"));
     let job = |name| cuda.tests(&programs.test(name)?, "", Share::ALL);
-    let mut jobs = ["suite", "programs", "kernels", "neurons"].into_iter().map(job).collect::<Result<Vec<_>>>()?;
+    let mut jobs =
+        ["suite", "programs", "kernels", "process", "neurons"].into_iter().map(job).collect::<Result<Vec<_>>>()?;
     jobs.push(cuda.noting("without overflow checks").tests(&Programs::wrapping()?.test("suite")?, "", Share::ALL)?);
     side_by_side(jobs)
 }

@@ -65,6 +65,7 @@ fn opencl(depth: Depth) -> Result {
         dumping.kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
         dumping.noting("without overflow checks").tests(&wrapping, LANGUAGE, depth.share(0, 6))?,
         opencl.tests(&programs.test("memory")?, "", Share::ALL)?,
+        opencl.tests(&programs.test("process")?, "", Share::ALL)?,
         opencl.tests(&programs.test("neurons")?, "", Share::ALL)?,
     ])?;
     examples::run(&opencl)?;
@@ -80,14 +81,16 @@ fn level_zero(depth: Depth) -> Result {
     let joins = "lanes_meet_again_after_loops";
     let posing = |pose| on_cpu_runtime("level-zero").map(|it| it.with("TEST_DRIVER_POSE", pose).noting(pose));
     let mut jobs = Vec::new();
-    for (number, gpu) in GPUS.iter().enumerate() {
+    // Iris Xe gets nearly the modules of Arc, and its work-groups are too small for many tests.
+    for (number, gpu) in GPUS.iter().filter(|gpu| gpu.name != "tgllp").enumerate() {
         let device = gpu.posed()?.with("SYCL_RS_DUMP", &dump);
-        jobs.push(device.tests(&suite, &format!("--skip {joins}"), depth.share(2 * number, 8))?);
+        jobs.push(device.tests(&suite, &format!("--skip {joins}"), depth.share(number, 6))?);
     }
     let as_cpu = posing("pvc-cpu")?;
     jobs.extend([
         posing("dg2-emulating")?.with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics::", Share::ALL)?,
         posing("pvc")?.tests(&programs.test("memory")?, "", Share::ALL)?,
+        posing("pvc")?.tests(&programs.test("process")?, "", Share::ALL)?,
         as_cpu.tests(&suite, joins, Share::ALL)?,
         as_cpu.tests(&programs.test("programs")?, "", depth.share(1, 16))?,
         as_cpu.kernels(&programs.test("kernels")?, &depth.seeds(100..130, 10))?,
@@ -104,16 +107,22 @@ fn capture(depth: Depth) -> Result {
             let (device, name) = (gpu.captured(backend)?, format!("{backend}-{}", gpu.name));
             let dump = dump(&name)?;
             jobs.push(device.tests(&drivers, filters, Share::ALL)?);
+            // With this, the C library zeroes the memory that stands for the GPU's, so that wrong results do not vary.
+            let device = device.with("MALLOC_PERTURB_", "255");
             jobs.push(device.with("SYCL_RS_DUMP", &dump).tests(&suite, KERNELS, depth.share(dumps.len(), 4))?);
             dumps.push((name, dump));
         }
     }
     side_by_side(jobs)?;
     // A test gets as far as its first wrong result, so only a count shows that the tests have done something.
-    dumps.iter().try_for_each(|(name, dump)| match compilers::distinct(dump, ".spv")?.len() {
-        ..30 => Err(format!("hardly any kernel was built for {name}").into()),
-        count => Ok(eprintln!("{count} modules were built for {name}")),
-    })
+    for (name, dump) in dumps {
+        let count = compilers::distinct(&dump, ".spv")?.len();
+        eprintln!("{count} modules were built for {name}");
+        if count < 30 {
+            return Err("that is too few".into());
+        }
+    }
+    Ok(())
 }
 
 /// The toolchain's own version has its turn in `cargo xtask test`.

@@ -6,9 +6,12 @@ use std::sync::{Arc, Mutex};
 use crate::driver::{Kind, Launch, Mark, Memory, Param, Stream, Stretch};
 use crate::{Result, lock};
 
-/// A stream's copies, each set with the mark after its last use. The stream has to finish before they are dropped.
+/// A launch's copies, and the mark after their last use.
+type Copies = (Arc<dyn Mark>, Vec<Memory>);
+
+/// The copies that a stream may still use. It has to finish before they are dropped.
 #[derive(Default)]
-pub(crate) struct Staging(Mutex<Vec<(Arc<dyn Mark>, Vec<Memory>)>>);
+pub(crate) struct Staging(Mutex<Vec<Copies>>);
 
 impl Staging {
     /// Gives a launch to `issue`, with a copy for each of the `staged` parameters that is in the host's memory.

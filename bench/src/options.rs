@@ -14,6 +14,7 @@ pub(crate) struct Options {
     pub quick: bool,
     /// Whether the suite's results are checked and its times left out.
     pub untimed: bool,
+    pub cpu_time: bool,
     pub scaling: bool,
     pub first_launch: bool,
     pub chart: Option<String>,
@@ -29,6 +30,7 @@ impl Options {
             match argument.as_str() {
                 "--quick" => options.quick = true,
                 "--untimed" => options.untimed = true,
+                "--cpu-time" => options.cpu_time = true,
                 "--held-out" => options.held_out = true,
                 "--scaling" => options.scaling = true,
                 "--first-launch" => options.first_launch = true,

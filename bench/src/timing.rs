@@ -25,15 +25,33 @@ pub(crate) struct Timing {
     pub warms_up: bool,
     pub batches: usize,
     pub launches: u32,
+    pub clock: fn() -> Duration,
+}
+
+fn read_clock(clock: libc::clockid_t) -> Duration {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only writes `now`.
+    let status = unsafe { libc::clock_gettime(clock, &mut now) };
+    assert_eq!(status, 0, "Linux has clock {clock}");
+    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
+}
+
+fn wall_time() -> Duration {
+    read_clock(libc::CLOCK_MONOTONIC)
+}
+
+/// The time for which this process's threads have run, which other programs disturb far less than the wall's.
+pub(crate) fn cpu_time() -> Duration {
+    read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
 }
 
 impl Timing {
     /// As `yardstick/harness.cuh` times a kernel.
-    pub(crate) const GPU_KERNEL: Self = Self { warms_up: true, batches: 9, launches: 10 };
-    pub(crate) const GPU_LAUNCH: Self = Self { warms_up: false, batches: 5, launches: 10_000 };
+    pub(crate) const GPU_KERNEL: Self = Self { warms_up: true, batches: 9, launches: 10, clock: wall_time };
+    pub(crate) const GPU_LAUNCH: Self = Self { warms_up: false, batches: 5, launches: 10_000, clock: wall_time };
     /// One turn. The first batch wakes the threads, and takes the cache back from the other side.
-    pub(crate) const CPU_KERNEL: Self = Self { warms_up: true, batches: 5, launches: 1 };
-    pub(crate) const CPU_LAUNCH: Self = Self { warms_up: true, batches: 5, launches: 1000 };
+    pub(crate) const CPU_KERNEL: Self = Self { warms_up: true, batches: 5, launches: 1, clock: wall_time };
+    pub(crate) const CPU_LAUNCH: Self = Self { warms_up: true, batches: 5, launches: 1000, clock: wall_time };
 
     /// Microseconds for each launch. `wait` returns once all launches have finished, and a batch lies between two.
     pub(crate) fn time<E: Into<Error>>(
@@ -43,10 +61,10 @@ impl Timing {
     ) -> Result<f64> {
         let mut batch = || -> Result<f64, E> {
             wait()?;
-            let start = Instant::now();
+            let start = (self.clock)();
             (0..self.launches).try_for_each(|_| launch())?;
             wait()?;
-            Ok(start.elapsed().as_secs_f64() * 1e6 / f64::from(self.launches))
+            Ok(((self.clock)() - start).as_secs_f64() * 1e6 / f64::from(self.launches))
         };
         if self.warms_up {
             batch().map_err(E::into)?;

@@ -9,7 +9,7 @@ use super::cuda::{Argument, Grid, Module};
 use super::element::{Element, agree};
 use crate::harness::{bits, unit};
 use crate::options::Options;
-use crate::timing::{Timing, median, warm_up};
+use crate::timing::{Timing, cpu_time, median, warm_up};
 use crate::{Result, idle};
 
 /// Microseconds for sycl-rs, for its peer, and for CUDA tuned by hand if there is any. An untimed row has none.
@@ -161,9 +161,10 @@ impl Bench<'_> {
     }
 
     fn time(&self, mut sides: Vec<Side>) -> Result<Times> {
+        let clock = if self.options.cpu_time { cpu_time } else { Timing::CPU_KERNEL.clock };
         let (timing, turns) = match self.scale {
             Scale::Gpu => (Timing::GPU_KERNEL, 1),
-            Scale::Cpu => (Timing::CPU_KERNEL, if self.options.quick { 3 } else { 9 }),
+            Scale::Cpu => (Timing { clock, ..Timing::CPU_KERNEL }, if self.options.quick { 3 } else { 9 }),
             _ => return Ok(Vec::new()),
         };
         sides.iter_mut().try_for_each(|side| warm_up(side.warm_up_time, &mut side.launch, &side.wait))?;

@@ -122,7 +122,7 @@ impl<'a> Module<'a> {
         let (pointers, mut function) = (words.iter().map(ptr::from_ref).collect(), ptr::null_mut());
         // SAFETY: those are the functions' types.
         let launch = unsafe {
-            call!(self, "cuModuleGetFunction", &mut function => &mut Handle, self.module => Handle, name.as_ptr() => _)?;
+            call!(self, "cuModuleGetFunction", &mut function => _, self.module => Handle, name.as_ptr() => _)?;
             *self.driver.get::<LaunchKernel>("cuLaunchKernel")?
         };
         Ok(Kernel { launch, function, stream: self.stream, grid, pointers, _words: words })

@@ -24,7 +24,8 @@ fn convolve(item: Item<3>, out: &mut [f32], image: &[f32], weights: &[f32], chan
 }
 
 pub(super) const CUDA: &str = "
-KERNEL plain(float* restrict out, const float* restrict image, const float* restrict weights, int channels, int n, int k) {
+KERNEL plain(float* restrict out, const float* restrict image, const float* restrict weights, int channels, int n,
+             int k) {
     int filter = id_z(), y = id_y(), x = id_x(), side = n + k - 1;
     if (y >= n || x >= n) return;
     float sum = 0;

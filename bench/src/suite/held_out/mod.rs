@@ -5,8 +5,9 @@ mod convolution;
 mod covariance;
 mod edit_distance;
 mod fdtd;
+mod floyd_warshall;
 mod layer_norm;
 mod page_rank;
 mod su3;
 
-rows! { cuda: block_match, convolution, covariance, edit_distance, fdtd, layer_norm, page_rank, su3 }
+rows! { cuda: block_match, convolution, covariance, edit_distance, fdtd, floyd_warshall, layer_norm, page_rank, su3 }

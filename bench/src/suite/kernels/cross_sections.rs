@@ -26,7 +26,8 @@ KERNEL plain(double* restrict out, const double* restrict energies, const double
         if (levels[middle] <= energy) low = middle; else high = middle;
     }
     double share = (energy - levels[low]) / (levels[high] - levels[low]);
-    for (int k = 0; k < 5; k++) out[5 * i + k] = table[5 * low + k] + share * (table[5 * high + k] - table[5 * low + k]);
+    for (int k = 0; k < 5; k++)
+        out[5 * i + k] = table[5 * low + k] + share * (table[5 * high + k] - table[5 * low + k]);
 }
 ";
 

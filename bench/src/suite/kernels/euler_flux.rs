@@ -91,7 +91,8 @@ KERNEL plain(Gas* restrict out, const Gas* restrict cells, const int* restrict n
         if (neighbour < 0) { net.momentum = net.momentum + normal * pressure(here); continue; }
         Gas there = cells[neighbour];
         float damping = 0.1f * sqrtf(dot(normal, normal)) * (wave_speed(here) + wave_speed(there));
-        net = plus(plus(plus(net, 0.5f, flux(here, normal)), 0.5f, flux(there, normal)), damping, plus(there, -1, here));
+        net = plus(plus(net, 0.5f, flux(here, normal)), 0.5f, flux(there, normal));
+        net = plus(net, damping, plus(there, -1, here));
     }
     out[i] = net;
 }

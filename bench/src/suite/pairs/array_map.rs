@@ -16,5 +16,5 @@ fn c_like(item: Item, y: &mut [f32], x: &[f32]) {
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Times> {
-    super::on_windows(bench, |y, x| idiomatic(y, x), |y, x| c_like(y, x))
+    super::on_windows(bench, idiomatic, c_like)
 }

@@ -4,7 +4,11 @@ use crate::suite::prelude::*;
 
 #[kernel]
 fn idiomatic(item: Item, y: &mut [f32], x: &[f32], r: usize) {
-    y[item.id()] = (0..=2 * r).fold(0.0, |sum, k| sum + x[item.id() + k]);
+    let mut sum = 0.0;
+    for k in 0..=2 * r {
+        sum += x[item.id() + k];
+    }
+    y[item.id()] = sum;
 }
 
 #[kernel]

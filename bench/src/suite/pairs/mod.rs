@@ -1,4 +1,5 @@
 //! Computations in an idiomatic and a C-like spelling, which should take the same time.
+#![expect(clippy::needless_range_loop, reason = "the C-like spellings use indices")]
 
 mod array_map;
 mod array_struct;

@@ -26,6 +26,8 @@ pub(crate) struct Geometry {
     pub groups: [usize; 3],
     /// Those that the driver is given. They are fewer if each stands in for many.
     pub launched: [usize; 3],
+    /// The most items that one of those may stand in for, since even a launch that has panicked waits for it.
+    longest_run: usize,
 }
 
 fn product(axes: [usize; 3]) -> Option<usize> {
@@ -118,7 +120,9 @@ impl Range {
 
         let default = if matches!(self.indexing, Indexing::Range(_)) { plain_width(device) } else { device.width };
         let width = options.sub_group_size.map_or(Ok(default), |size| device.offered_width(size))?;
-        Ok(Geometry { shape: GroupShape { local: local.map(|items| items as u32), width }, groups, launched: groups })
+        let shape = GroupShape { local: local.map(|items| items as u32), width };
+        let longest_run = if device.has(Aspect::Emulated) { 1 << 19 } else { 1 << 24 };
+        Ok(Geometry { shape, groups, launched: groups, longest_run })
     }
 }
 
@@ -174,10 +178,9 @@ fn cut(groups: [usize; 3], mut most: usize) -> [usize; 3] {
 impl Geometry {
     /// Launches at most this many groups, or as many more as keep each of them short enough to wait for after a panic.
     pub(crate) fn coarsen(&mut self, most: usize) {
-        const MOST_ITEMS: usize = 1 << 24;
         // The fastest axis is the first to be merged, so that each group reads on in order.
         let groups = self.groups.map(|groups| groups.max(1));
-        self.launched = cut(groups, most.max(self.items().div_ceil(MOST_ITEMS)));
+        self.launched = cut(groups, most.max(self.items().div_ceil(self.longest_run)));
     }
 
     /// Those of all groups.

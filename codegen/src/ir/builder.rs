@@ -132,4 +132,29 @@ impl<'k> Builder<'k> {
     pub(crate) fn store(&mut self, address: Value, value: impl Into<Value>) {
         self.effect(Op::Store, &[address, value.into()]);
     }
+
+    /// A float atomic as a loop, which gives the old bits. It compares bits, so that it ends on a NaN too, and does not
+    /// contend for memory that it would leave as it is.
+    pub(crate) fn update_by_exchange(&mut self, op: BinaryOp, address: Value, x: Value) -> Value {
+        let bits = x.ty().unsigned();
+        let (replaced, expected) = (self.kernel.var(bits), self.kernel.var(bits));
+        self.block(vec![replaced], |ir, done| {
+            let (label, first) = (ir.kernel.label(), ir.value(Op::AtomicLoad(bits), &[address]));
+            let end_if_expected = |ir: &mut Self, bits: Value| {
+                let is_expected = ir.compare(CompareOp::Eq, bits, expected);
+                ir.exit_if(is_expected, Exit::Jump(done, vec![bits]));
+            };
+            let body = ir.region(|ir| {
+                let old = ir.value(Op::Bitcast(x.ty()), &[expected.into()]);
+                let new = ir.binary(op, old, x);
+                let new = ir.value(Op::Bitcast(bits), &[new]);
+                end_if_expected(ir, new);
+                let found = ir.value(Op::CompareExchange, &[address, expected.into(), new]);
+                end_if_expected(ir, found);
+                Exit::Jump(label, vec![found])
+            });
+            Exit::Loop(Box::new(Labelled { label, params: vec![expected], body }), vec![first])
+        });
+        replaced.into()
+    }
 }

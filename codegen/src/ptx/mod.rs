@@ -9,6 +9,7 @@ mod entry;
 mod errata;
 mod group;
 mod lines;
+mod subnormals;
 mod translate;
 
 use std::hash::Hash;
@@ -73,7 +74,7 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
 
     let context = Context::create();
     let module = llvm::module(&context, &machine, kernel);
-    entry::define(llvm, &context, &module, kernel);
+    entry::define(llvm, &context, &module, &subnormals::keep(kernel));
     module.verify().map_err(|why| bug(why.to_string()))?;
 
     let ptx = llvm::watched(&context, || {

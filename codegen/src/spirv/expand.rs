@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Target, division};
 use crate::analysis::{Space, Spaces};
-use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Labelled, Math, Op, Scalar};
+use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Id, Inst, Kernel, Math, Op, Scalar};
 use crate::ir::{Scope, Shuffle, Storage, UnaryOp, Value, Var};
 
 pub(super) fn expand(kernel: &mut Kernel, target: &Target) {
@@ -43,7 +43,7 @@ impl<'t> Expand<'t> {
         (ir.at, ir.math) = (inst.at, inst.math);
         let (op, args) = match (inst.op, &inst.args[..]) {
             (Op::Atomic(AtomicOp::Fetch(op)), &[address, x]) if self.missing_atomics.contains(&result) => {
-                (Op::Bitcast(result.ty), vec![update_by_exchange(ir, op, address, x)])
+                (Op::Bitcast(result.ty), vec![ir.update_by_exchange(op, address, x)])
             }
             (Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt), operands)
                 if result.ty == Scalar::F32 && inst.math != Math::Fast && !self.target.rounded_division =>
@@ -81,26 +81,6 @@ impl<'t> Expand<'t> {
         barrier(ir);
         verdict
     }
-}
-
-/// A float atomic as a loop, which gives the old bits. It compares bits, so that it ends on a NaN too.
-fn update_by_exchange(ir: &mut Builder, op: BinaryOp, address: Value, x: Value) -> Value {
-    let bits = x.ty().unsigned();
-    let (replaced, expected) = (ir.kernel.var(bits), ir.kernel.var(bits));
-    ir.block(vec![replaced], |ir, done| {
-        let (label, first) = (ir.kernel.label(), ir.value(Op::AtomicLoad(bits), &[address]));
-        let body = ir.region(|ir| {
-            let old = ir.value(Op::Bitcast(x.ty()), &[expected.into()]);
-            let new = ir.binary(op, old, x);
-            let new = ir.value(Op::Bitcast(bits), &[new]);
-            let found = ir.value(Op::CompareExchange, &[address, expected.into(), new]);
-            let succeeded = ir.compare(CompareOp::Eq, found, expected);
-            ir.exit_if(succeeded, Exit::Jump(done, vec![found]));
-            Exit::Jump(label, vec![found])
-        });
-        Exit::Loop(Box::new(Labelled { label, params: vec![expected], body }), vec![first])
-    });
-    replaced.into()
 }
 
 /// The lane that a shuffle reads. The relative instructions are optional, and undefined past either end.

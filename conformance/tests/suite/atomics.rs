@@ -69,6 +69,13 @@ fn floats() {
 }
 
 #[test]
+fn subnormals_are_kept() {
+    check(f32::from_bits(5), |i| f32::from_bits(i as u32 % 3));
+    check(-f32::MIN_POSITIVE, |_| f32::from_bits(1 << 14));
+    check(f64::from_bits(5), |i| f64::from_bits(i as u64 % 3));
+}
+
+#[test]
 fn nothing_spins_on_a_nan() {
     check(f32::NAN, f32::from);
     check(f64::NAN, f64::from);

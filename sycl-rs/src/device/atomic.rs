@@ -11,8 +11,7 @@ use crate::{Integer, Number};
 /// A number that many items can update at once, in a buffer or in local memory.
 ///
 /// Every operation is relaxed: it is indivisible, and orders no other access unless it is made
-/// [`ordered`](Self::ordered). Integers wrap. On NVIDIA GPUs, `f32`
-/// addition in a buffer flushes subnormals to zero.
+/// [`ordered`](Self::ordered). Integers wrap.
 #[doc(alias = "atomic_ref")]
 #[repr(transparent)]
 pub struct Atomic<T>(pub(crate) Cell<T>);

@@ -45,7 +45,7 @@ pub(crate) trait Driver: Send + Sync {
         false
     }
 
-    /// Whether it looks for hazards. Its kernels are then compiled for that, and each work-group is launched as itself.
+    /// Whether it looks for hazards. Its kernels are then compiled for that.
     fn sanitizes(&self) -> bool {
         false
     }

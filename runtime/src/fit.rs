@@ -39,9 +39,7 @@ impl Fit {
         let items = range.global.into_iter().fold(1, usize::saturating_mul);
         let fit = |plan: Plan| {
             let mut geometry = range.divide(&command.options, device, group, plan.group_size(device, items))?;
-            if let Some(most) = plan.launched_groups(device, items, geometry.shape.items() as usize)
-                && !device.physical.driver.sanitizes()
-            {
+            if let Some(most) = plan.launched_groups(device, items, geometry.shape.items() as usize) {
                 geometry.coarsen(most);
             }
             let constants = command.specialized.iter().map(|&leaf| (leaf, command.leaves[leaf])).collect();

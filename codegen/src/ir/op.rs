@@ -84,6 +84,9 @@ pub enum Note {
     Return,
     /// If it has not returned, it has now gone past any barrier that it has missed.
     Live,
+    /// From here on the items stand in for another of the range's work-groups. The operand is its position when those
+    /// are counted through.
+    NextGroup,
 }
 
 /// An operation on one number.

@@ -14,7 +14,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    AtomicOp, BinaryOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, UnaryOp, Value, Var,
+    AtomicOp, BinaryOp, Exit, Id, Inst, Kernel, Label, Labelled, Note, Op, Region, Scalar, Stmt, UnaryOp, Value, Var,
 };
 use crate::analysis::Uniformity;
 
@@ -147,6 +147,7 @@ impl<'k> Verifier<'k> {
             }
             (Op::CompareExchange, &[Ptr, x, y]) => x == y && atomic(x) && x.is_integer(),
             (Op::Id(Id::Group(axis)), []) => axis < 3,
+            (Op::Note(Note::NextGroup), types) => types == [U64],
             (Op::Id(_) | Op::Barrier(_) | Op::Fence(_) | Op::Note(_), []) | (Op::Any(_) | Op::Ballot, [Bool]) => true,
             (Op::Ptx(index), [Ptr, ..]) => (index as usize) < self.kernel.assembly.len(),
             (Op::Shuffle(_), &[x, U32]) => x != Ptr,

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::{Flow, Lowerer};
-use crate::ir::{BinaryOp, CompareOp, Exit, Labelled, Op, Scalar, Scope, Source, Storage, Value};
+use crate::ir::{BinaryOp, CompareOp, Exit, Labelled, Note, Op, Scalar, Scope, Source, Storage, Value};
 
 type Body<'a, 'k> = &'a dyn Fn(&mut Lowerer<'k>) -> Flow<()>;
 
@@ -38,19 +38,29 @@ impl<'k> Lowerer<'k> {
 
     /// The position of the launched group when those are counted through.
     pub(super) fn launched_id(&mut self) -> Value {
+        self.linear_id(Source::Launched)
+    }
+
+    fn linear_id(&mut self, count: fn(usize) -> Source) -> Value {
         (1..3).fold(self.group[0], |id, axis| {
-            let launched = self.ir.kernel.param(Source::Launched(axis), Scalar::U64);
-            let start = self.ir.binary(BinaryOp::Mul, id, launched);
+            let count = self.ir.kernel.param(count(axis), Scalar::U64);
+            let start = self.ir.binary(BinaryOp::Mul, id, count);
             self.ir.binary(BinaryOp::Add, start, self.group[axis])
         })
     }
 
-    /// Keeps the next group from local memory until all items have finished with it.
-    pub(super) fn then_reuse_local_memory(&mut self, body: Body<'_, 'k>) -> Flow<()> {
-        let earlier = self.ir.kernel.allocations.len();
+    /// Emits one of the range's groups, and keeps the next from local memory until all items have finished with it.
+    /// The sanitizer follows one group at a time, and so always needs that barrier.
+    pub(super) fn round(&mut self, body: Body<'_, 'k>) -> Flow<()> {
+        let (earlier, sanitizes) = (self.ir.kernel.allocations.len(), self.ir.kernel.legend.is_some());
+        if sanitizes {
+            let position = self.linear_id(Source::Groups);
+            self.ir.effect(Op::Note(Note::NextGroup), &[position]);
+        }
         body(self)?;
         let kernel = &self.ir.kernel;
-        if kernel.allocations[earlier..].iter().any(|allocation| allocation.storage == Storage::Local)
+        if sanitizes
+            || kernel.allocations[earlier..].iter().any(|allocation| allocation.storage == Storage::Local)
             || kernel.params.iter().any(|param| matches!(param.source, Source::Local(_)))
         {
             self.ir.effect(Op::Barrier(Scope::WorkGroup), &[]);

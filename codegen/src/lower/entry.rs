@@ -28,7 +28,7 @@ impl Lowerer<'_> {
             this.one_group(entry, &mut Supply { specialisation, reducers: &reducers, leaves: 0.., slices: 0.. })
         };
         if specialisation.is_coarse() {
-            self.many_groups(entry.indexing.axes(), &|this| this.then_reuse_local_memory(&one_group))?;
+            self.many_groups(entry.indexing.axes(), &|this| this.round(&one_group))?;
             self.close_reducers(&reducers)?;
         } else {
             one_group(self)?;

@@ -7,7 +7,7 @@ use crate::ir::{Builder, Emit, Exit, Inst, Kernel, Label, Note, Op, Region, Stmt
 pub(super) fn place_notes(kernel: &mut Kernel) {
     let calls_roll = |region: &Region| region.any_inst(|inst| inst.op == Op::Note(Note::RollCall));
     if !calls_roll(&kernel.body) {
-        return remove(kernel, |note| note != Note::Arrive);
+        return remove(kernel, |note| !matches!(note, Note::Arrive | Note::NextGroup));
     }
     let mut body = std::mem::take(&mut kernel.body);
     Returns { kernel, last: FxHashSet::default() }.region(&mut body);

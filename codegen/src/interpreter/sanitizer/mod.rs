@@ -47,7 +47,7 @@ pub(super) struct Sanitizer<'p> {
 
 impl<'p> Sanitizer<'p> {
     /// `registers` are those with which each item starts.
-    pub(super) fn new(program: &'p Program, legend: &Legend, groups: [u32; 3], registers: &[u64]) -> Self {
+    pub(super) fn new(program: &'p Program, legend: &Legend, mut groups: [u32; 3], registers: &[u64]) -> Self {
         let (mut extents, mut first_group, mut fault_flag) = (Vec::new(), [0; 3], None);
         for &(id, start) in &program.local_arrays {
             extents.push(match legend.arrays.get(&Value::Address(id, 0)) {
@@ -62,6 +62,7 @@ impl<'p> Sanitizer<'p> {
                 Source::WriteBuffer(slice) | Source::Partials(slice) => extents.push(extent(Array::Buffer(slice))),
                 Source::Local(slice) => extents.push(extent(Array::Local(slice))),
                 Source::FirstGroup(axis) => first_group[axis] = bits,
+                Source::Groups(axis) => groups[axis] = bits as u32,
                 Source::FaultFlag => fault_flag = Some(bits),
                 _ => {}
             }
@@ -127,6 +128,7 @@ impl Watch<'_> {
                 self.order.fence(item, fence);
                 return Ok(());
             }
+            Op::Note(Note::NextGroup) => return self.next_group(address as u32),
             Op::Note(note) => return self.note(item, note, *at),
             _ => return Ok(()),
         };
@@ -163,6 +165,15 @@ impl Watch<'_> {
     pub(super) fn deadlock(&self) -> Verdict {
         let Some((item, step)) = self.last_read else { return Ok(()) };
         Err(Box::new(Hazard::Deadlock(self.launch.occurrence(self.order.actor(item), step))))
+    }
+
+    /// The first item to get here starts the group afresh. A barrier has seen to it that all have finished the last.
+    fn next_group(&mut self, position: u32) -> Verdict {
+        if self.order.actor(0).group != position {
+            self.conclude()?;
+            *self = self.launch.watch(position);
+        }
+        Ok(())
     }
 
     /// A panic that follows an unwritten read may well come from it.

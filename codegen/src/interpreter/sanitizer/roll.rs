@@ -41,7 +41,7 @@ impl Roll {
             Note::Arrive => entry.has_arrived = true,
             Note::Return => entry.has_returned = true,
             Note::RollCall => _ = self.called.get_or_insert(Missed { at, witness: item }),
-            Note::Live => {}
+            Note::Live | Note::NextGroup => {}
         }
         entry.missed.filter(|_| matches!(note, Note::RollCall | Note::Live) && !entry.has_returned)
     }

@@ -84,7 +84,7 @@ impl Queue {
 
     fn gather(&self, Partials { element, gather, totals, target, .. }: Partials, groups: usize) -> Result<Event> {
         let arguments = vec![
-            Argument::Slice(element, groups, Slice::Read(&totals)),
+            Argument::Slice(element, groups, Slice::Write(&totals)),
             Argument::Slice(element, 1, Slice::Write(target)),
         ];
         let options = Options { sub_group_size: None, work_group_size: &[], math: Math::Exact };

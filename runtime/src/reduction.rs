@@ -15,6 +15,10 @@ const MAX_COPY: usize = 32 << 10;
 const UPDATES_PER_ELEMENT: usize = 4;
 /// Groups for each that the device can hold, which evens out the end when fewer fit than was thought.
 const WAVES: usize = 4;
+/// The launched groups of a reproducible reducer. They fix its order, so they are those of a large GPU on any device.
+const REPRODUCIBLE_GROUPS: usize = 4096;
+/// The most groups that each of those stands in for. An item combines their values in a row, where errors add up.
+const LONGEST_RUN: usize = 64;
 
 /// Where the slices of a launch are.
 pub(crate) struct Plan {
@@ -22,20 +26,25 @@ pub(crate) struct Plan {
     pub placements: Vec<(usize, Placement)>,
     /// The length of the longest that has copies.
     longest_copy: Option<usize>,
+    /// Whether the groups must not depend on the device.
+    is_reproducible: bool,
 }
 
 impl Plan {
     /// `items` is the size of the range. Without `has_room` in local memory, what can goes straight to its buffer.
     pub(crate) fn new(device: &Device, command: &Command, items: usize, has_room: bool) -> Result<Self> {
-        let mut plan = Self { placements: Vec::new(), longest_copy: None };
+        let mut plan = Self { placements: Vec::new(), longest_copy: None, is_reproducible: false };
         for (index, Bound { element, len, memory }) in command.slices().enumerate() {
             let placement = match memory {
                 Slice::Read(_) | Slice::Write(_) | Slice::Overwrite(_) => continue,
                 Slice::Local(_) => Placement::Local,
-                Slice::Reduce(_, reduction) if matches!(reduction(), Reduction::Reproducible { .. }) => match len {
-                    1 => Placement::Registers(1),
-                    _ => return Err(Error::launch(format!("a reproducible reducer takes 1 element, not {len}"))),
-                },
+                Slice::Reduce(_, reduction) if matches!(reduction(), Reduction::Reproducible { .. }) => {
+                    if len != 1 {
+                        return Err(Error::launch(format!("a reproducible reducer takes 1 element, not {len}")));
+                    }
+                    plan.is_reproducible = true;
+                    Placement::Registers(1)
+                }
                 Slice::Reduce(..) if !has_room => continue,
                 Slice::Reduce(..) if len <= MAX_REGISTERS => Placement::Registers(len as u64),
                 Slice::Reduce(..) => {
@@ -65,6 +74,7 @@ impl Plan {
     /// The work-group size for a plain range.
     pub(crate) fn group_size(&self, device: &Device, items: usize) -> usize {
         match self.is_coarse() {
+            true if self.is_reproducible => DEFAULT_GROUP,
             // The fewer copies there are, the less there is to join.
             true if self.has_copies() && !device.has(Aspect::Cpu) => 1024,
             true => streaming_group(device, plain_width(device)),
@@ -74,7 +84,10 @@ impl Plan {
 
     /// The most groups that a driver is to launch, if each is to stand in for many.
     pub(crate) fn launched_groups(&self, device: &Device, items: usize, group_size: usize) -> Option<usize> {
-        self.is_coarse().then(|| match self.longest_copy {
+        // The sanitizer gains nothing by it, and would be slow to give up after a panic.
+        let is_wanted = self.is_reproducible || !device.physical.driver.sanitizes();
+        (self.is_coarse() && is_wanted).then(|| match self.longest_copy {
+            _ if self.is_reproducible => REPRODUCIBLE_GROUPS.max(items.div_ceil(group_size).div_ceil(LONGEST_RUN)),
             Some(len) => resident_groups(device, group_size).min(items / UPDATES_PER_ELEMENT / len).max(1),
             None => (WAVES * resident_groups(device, group_size)).max(1),
         })

@@ -35,7 +35,7 @@ mod quotation;
 #[expect(missing_docs, reason = "public only for the macros")]
 mod standard;
 
-pub use algorithms::Input;
+pub use algorithms::{Input, Sample};
 pub use device::atomic::{Atomic, AtomicNumber};
 pub use device::item::{Item, NdItem};
 pub use device::mask::Mask;

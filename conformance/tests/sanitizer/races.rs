@@ -239,14 +239,15 @@ fn a_wait_on_a_plain_flag_is_reported_and_does_not_hang() {
 #[test]
 fn work_groups_keep_their_names_beside_a_reducer() {
     #[kernel]
-    fn tally(item: NdItem, count: &[Reducer<u32, Plus>], last: &mut [usize]) {
+    fn tally(item: NdItem, count: &[Reducer<u32, Plus, Reproducible>], last: &mut [usize]) {
         count[0].combine(1);
         if item.global_id() == 4000 || item.global_id() == 4008 {
             last[0] = item.group_id();
         }
     }
 
-    let launch = queue().parallel_for(NdRange::new(1 << 14, 8), tally(&mut Buffer::zeroed(1), &mut Buffer::zeroed(1)));
+    // One launched group stands in for both.
+    let launch = queue().parallel_for(NdRange::new(1 << 16, 8), tally(&mut Buffer::zeroed(1), &mut Buffer::zeroed(1)));
     races(launch, [("last[0] = item.group_id();", 4000), ("last[0] = item.group_id();", 4008)], &[]);
 }
 

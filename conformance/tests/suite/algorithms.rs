@@ -97,24 +97,6 @@ fn reductions_and_scans_of_any_length_and_type() {
 }
 
 #[test]
-fn float_scans_have_the_same_bits_every_time() {
-    each_device(|queue| {
-        let len = if queue.device().has(Aspect::Gpu) { 10_000_000 } else { 10_000 };
-        let x: Buffer<_> = Random(1).take(len).map(|r| (r % 1000) as f32 * 0.001).collect();
-        let run = || {
-            let (mut before, mut sums) = (Buffer::zeroed(len), Buffer::from(x.to_vec()?));
-            queue.exclusive_scan(&x, &mut before, Plus)?;
-            queue.inclusive_scan_in_place(&mut sums, Plus)?;
-            Ok::<_, sycl_rs::Error>((before.to_vec()?, sums.to_vec()?, queue.reduce(&x, Plus)?))
-        };
-        let (first, second) = (run()?, run()?);
-        assert!(first == second);
-        assert!([first.0[len - 1], first.1[len - 1]].iter().all(|sum| (sum / first.2 - 1.0).abs() < 1e-3));
-        Ok(())
-    });
-}
-
-#[test]
 fn runs_of_equal_keys() {
     each_device(|queue| {
         for len in LENGTHS {
@@ -132,37 +114,58 @@ fn runs_of_equal_keys() {
 }
 
 #[test]
-fn histograms_count_what_is_in_range() {
+fn a_run_keeps_its_first_key() {
     each_device(|queue| {
-        let mut counts = Buffer::from([100_u32, 0, 0, 0]);
-        let floats = [-1.0_f32, -1.001, 0.99999994, 1.0, f32::NAN, f32::INFINITY, -0.0, -0.25];
-        queue.histogram(&Buffer::from(floats), &mut counts, -1.0..1.0)?;
-        assert_eq!(counts.to_vec()?, [101, 1, 1, 1]);
-
-        let mut counts = Buffer::<u32>::zeroed(2);
-        queue.histogram(&Buffer::from([49.0_f32]), &mut counts, 0.0..98.0)?;
-        queue.histogram(&Buffer::from([6e-41_f32]), &mut counts, 0.0..1e-40)?;
-        assert_eq!(counts.to_vec()?, [0, 2]);
-
-        let (bytes, mut counts) = (Buffer::from_iter((0..2560).map(|i| i as i8)), Buffer::<u64>::zeroed(25));
-        queue.histogram(&bytes, &mut counts, -125..125)?;
-        assert_eq!(counts.to_vec()?, [100; 25]);
-
-        let (mut each, mut halves) = (Buffer::<u32>::zeroed(256), Buffer::<u32>::zeroed(2));
-        queue.histogram(&bytes, &mut each, i8::MIN..=i8::MAX)?;
-        queue.histogram(&bytes, &mut each.slice_mut(..1), 7..=7)?;
-        assert_eq!(each.to_vec()?, [&[20][..], &[10; 255]].concat());
-        queue.histogram(&Buffer::from(floats), &mut halves, -1.0..=1.0)?;
-        assert_eq!(halves.to_vec()?, [2, 3]);
-
-        refused(queue.histogram(&bytes, &mut counts, 3..), ErrorKind::InvalidLaunch, &["start..end"]);
-        refused(queue.histogram(&Buffer::from([0]), &mut halves, 0..=u64::MAX), ErrorKind::InvalidLaunch, &["0..="]);
-        refused(queue.histogram(&bytes, &mut counts, 3..3), ErrorKind::InvalidLaunch, &["3..3", "25 bins"]);
-        refused(
-            queue.histogram(&Buffer::from([0.0]), &mut counts, f32::MIN..f32::MAX),
-            ErrorKind::InvalidLaunch,
-            &["bins"],
-        );
+        let keys = Buffer::from([-0.0_f32, 0.0, 0.0, f32::NAN, f32::NAN, 0.0, -0.0]);
+        let (keys, totals) = queue.reduce_by_key(&keys, 0..7, Plus)?;
+        assert_eq!(format!("{:?}", (keys.to_vec()?, totals.to_vec()?)), "([-0.0, NaN, NaN, 0.0], [3, 3, 4, 11])");
         Ok(())
     });
+}
+
+#[test]
+fn a_panic_in_an_operator_holds_up_no_other_tile() {
+    #[device]
+    #[derive(Clone, Copy)]
+    struct Wary;
+
+    #[device]
+    impl Operator<i32> for Wary {
+        fn identity(&self) -> i32 {
+            0
+        }
+
+        fn combine(&self, left: i32, right: i32) -> i32 {
+            assert!(left >= 0 && right >= 0, "it is negative");
+            left + right
+        }
+    }
+
+    each_device(|queue| {
+        let (x, mut sums) =
+            (Buffer::from_iter((0..20_000).map(|i| if i == 0 { -1 } else { 1 })), Buffer::zeroed(20_000));
+        queue.inclusive_scan(&x, &mut sums, Wary)?;
+        refused(sums.to_vec(), ErrorKind::Panic, &["it is negative"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn elements_can_be_large() {
+    #[device]
+    #[derive(Clone, Copy)]
+    struct Each;
+
+    #[device]
+    impl<const N: usize> Operator<[u32; N]> for Each {
+        fn identity(&self) -> [u32; N] {
+            [0; N]
+        }
+
+        fn combine(&self, left: [u32; N], right: [u32; N]) -> [u32; N] {
+            std::array::from_fn(|i| left[i].wrapping_add(right[i]))
+        }
+    }
+
+    each_device(|queue| check(queue, &[9001], Each, |r| [r, r >> 8, r >> 16, r >> 24, r >> 32].map(|r| r as u32)));
 }

@@ -43,6 +43,8 @@ pub(crate) struct ArgMax;
 
 #[device]
 impl Operator<Peak> for ArgMax {
+    const COMMUTES: bool = true;
+
     fn identity(&self) -> Peak {
         Peak { height: f32::NEG_INFINITY, at: u16::MAX }
     }

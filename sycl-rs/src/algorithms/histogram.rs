@@ -1,18 +1,69 @@
 //! Counts values into bins of equal width.
 
+use std::fmt::Display;
 use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeBounds;
 
 use sycl_rs_codegen::ir::Scalar;
 use sycl_rs_macros::library;
-use sycl_rs_runtime::invalid_launch;
+use sycl_rs_runtime::{invalid_launch, joined};
 
+use super::bins::{FloatBins, IntegerBins};
+use super::input::Source;
 use crate::intrinsics::{call, convert};
-use crate::{AtomicNumber, Event, Input, Integer, Item, Number, Plus, Queue, Result, Span, lambda};
+use crate::{AtomicNumber, Buffer, DeviceType, Event, Function, Input, Integer, Item, Number, Plus, Queue, Real};
+use crate::{Result, Span, function, lambda};
+
+/// What a [histogram](Queue::histogram) can count: a [`Number`], an `f16` or a `bf16`.
+#[diagnostic::on_unimplemented(
+    message = "a histogram cannot count values of `{Self}`",
+    note = "it takes integers and floats, and `f16` and `bf16` with sycl-rs's default feature `half`"
+)]
+#[library]
+pub trait Sample: DeviceType + Copy + Display {
+    /// A type that has all its values.
+    #[doc(hidden)]
+    type __Number: Number;
+
+    #[doc(hidden)]
+    fn __number(sample: Self) -> Self::__Number;
+}
+
+#[library]
+#[diagnostic::do_not_recommend]
+impl<T: Number> Sample for T {
+    type __Number = T;
+
+    fn __number(sample: T) -> T {
+        sample
+    }
+}
+
+macro_rules! halves {
+    ($($ty:ident)*) => {$(
+        #[cfg(feature = "half")]
+        #[library]
+        impl Sample for half::$ty {
+            type __Number = f32;
+
+            fn __number(sample: Self) -> f32 {
+                sample.to_f32()
+            }
+        }
+    )*};
+}
+halves!(f16 bf16);
+
+/// The bin of the element at an index, if it has one.
+type Binning<'a> = Function<'a, usize, Option<usize>>;
+
+/// The most values that one launch counts, so that none of its own counts can overflow.
+const BATCH: usize = u32::MAX as usize;
 
 impl Queue {
     /// Divides `range` into as many equal bins as `counts` has elements, and adds to each the number of values that
-    /// fall into it. Values outside the range, and NaNs, are not counted. The range is `start..end` or `start..=end`.
+    /// fall into it by exact arithmetic. Values outside the range, and NaNs, are not counted. The range is `start..end`
+    /// or `start..=end`.
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -24,64 +75,70 @@ impl Queue {
     /// ```
     ///
     /// # Errors
-    /// If there are no bins, or the range is empty, open or too wide. Its width times the number of bins has to be
-    /// positive and finite for floats, and less than 2⁶⁴ for integers.
+    /// If there are no bins, or the range is empty, open or infinite, or is a single float. A count that overflows is
+    /// a [panic](crate::ErrorKind::Panic) of the command.
     #[doc(alias = "HistogramEven", alias = "bincount")]
-    pub fn histogram<'a, T: Number, C: AtomicNumber + Integer>(
+    pub fn histogram<'a, T: Sample, C: AtomicNumber + Integer>(
         &self,
         input: impl Input<'a, Item = T>,
         counts: &mut Span<C>,
         range: impl RangeBounds<T>,
     ) -> Result<Event> {
-        let (bins, (len, value)) = (counts.len(), Input::__source(input)?);
+        let (bins, Source(len, sample)) = (counts.len(), Input::__source(input)?);
         let (start, end, has_end) = match (range.start_bound(), range.end_bound()) {
             (Included(&start), Excluded(&end)) => (start, end, false),
             (Included(&start), Included(&end)) => (start, end, true),
             _ => return Err(invalid_launch("a histogram's range has to be `start..end` or `start..=end`".into())),
         };
-        // The number of integers in the range. Floats have no use for it.
-        let width = if is_float::<T>() { Some(1) } else { distance(start, end).checked_add(has_end.into()) };
-        let has_bins = if is_float::<T>() {
-            start < end && convert::<T, f64>((end - start) * convert(bins)).is_finite()
-        } else {
-            start <= end
+        let value = function!(|index: usize| T::__number(call(sample, index)));
+        let ends = [start, end].map(T::__number);
+        let binning = match <T::__Number as crate::host::data::Scalar>::SCALAR {
+            _ if bins == 0 => None,
+            Scalar::F32 if bins <= 1 << f32::MANTISSA_DIGITS => by_floats::<_, f32>(&value, ends, has_end, bins),
+            Scalar::F32 | Scalar::F64 => by_floats::<_, f64>(&value, ends, has_end, bins),
+            _ => IntegerBins::new(ends, has_end, bins).map(|bins| function!(|i: usize| bins.find(call(value, i)))),
         };
-        let Some(width) = width.filter(|width| has_bins && width.checked_mul(bins as u64).is_some_and(|it| it > 0))
-        else {
+        let Some(binning) = binning else {
             let dots = if has_end { "..=" } else { ".." };
             return Err(invalid_launch(format!("the range {start}{dots}{end} cannot be divided into {bins} bins")));
         };
-        let counts = counts.reducer(Plus);
-        self.parallel_for(
+        (0..len.max(1)).step_by(BATCH).try_fold(Event::default(), |earlier, first| {
+            Ok(joined(earlier, self.count(first, BATCH.min(len - first), &binning, counts)?))
+        })
+    }
+
+    /// Counts from zero and then adds to `counts`, since an atomic addition cannot refuse to overflow.
+    fn count<C: Integer>(&self, first: usize, len: usize, binning: &Binning, counts: &mut Span<C>) -> Result<Event> {
+        let mut found = Buffer::<u32>::zeroed(counts.len());
+        let tally = found.reducer(Plus);
+        let counted = self.parallel_for(
             len,
             lambda!(|item: Item| {
-                let x = call(value, item.id());
-                if start <= x && (x < end || has_end && x == end) {
-                    counts[bin(x, start, end, width, counts.len())].combine(C::ONE);
+                if let Some(bin) = call(binning, first + item.id()) {
+                    // The last bin also takes the end of an inclusive range of floats.
+                    tally[bin.min(tally.len() - 1)].combine(1);
                 }
             }),
-        )
+        )?;
+        let added = self.parallel_for(
+            counts.len(),
+            lambda!(|item: Item| {
+                let (bin, count, more) = (item.id(), counts[item.id()], u64::from(found[item.id()]));
+                let room = convert::<C, u64>(C::GREATEST).wrapping_sub(convert(count));
+                assert!(more <= room, "the count in bin {bin} of a histogram overflows when {more} are added to it");
+                counts[bin] = convert(convert::<C, u64>(count).wrapping_add(more));
+            }),
+        )?;
+        Ok(joined(counted, added))
     }
 }
 
-#[library]
-fn is_float<T: Number>() -> bool {
-    const { matches!(T::SCALAR, Scalar::F32 | Scalar::F64) }
-}
-
-/// Of two integers, the second of which is not the lesser.
-#[library]
-fn distance<T: Number>(from: T, to: T) -> u64 {
-    convert::<T, u64>(to).wrapping_sub(convert(from))
-}
-
-#[library]
-fn bin<T: Number>(x: T, start: T, end: T, width: u64, bins: usize) -> usize {
-    let bin = if is_float::<T>() {
-        convert((x - start) * convert(bins) / (end - start))
-    } else {
-        (distance(start, x) * bins as u64 / width.max(1)) as usize
-    };
-    // A float at the end of the range, or one that rounding takes there, would be past the last bin.
-    bin.min(bins - 1)
+fn by_floats<'a, T: Number, F: Real>(
+    value: &Function<'a, usize, T>,
+    ends: [T; 2],
+    has_end: bool,
+    bins: usize,
+) -> Option<Binning<'a>> {
+    let bins = FloatBins::<F>::new(ends.map(convert), has_end, bins)?;
+    Some(function!(|index: usize| bins.find(convert(call(value, index)))))
 }

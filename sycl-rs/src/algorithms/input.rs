@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::host::span::{for_each_span, same_length};
-use crate::intrinsics::call;
+use crate::intrinsics::{call, sub_slice};
 use crate::sealed::Sealed;
 use crate::{DeviceType, Function, Result, Span, function};
 
@@ -17,18 +17,23 @@ pub trait Input<'a>: Sealed {
     /// The type of its elements.
     type Item: DeviceType + Copy;
 
-    /// The length, and the element at an index.
     #[doc(hidden)]
-    fn __source(this: Self) -> Result<(usize, Function<'a, usize, Self::Item>)>;
+    fn __source(this: Self) -> Result<Source<'a, Self::Item>>;
 }
 
-pub(super) fn matching<'a, I: Input<'a>>(input: I, len: usize) -> Result<(usize, Function<'a, usize, I::Item>)> {
-    let (own, value) = I::__source(input)?;
-    Ok((same_length(own, len)?, value))
+/// A length, and the element at an index, which **has to be less**.
+///
+/// The algorithms test that once for many rows. A launch of few items would keep a check of each, and then all its
+/// collectives would have to allow for items that have panicked.
+pub struct Source<'a, T>(pub(super) usize, pub(super) Function<'a, usize, T>);
+
+pub(super) fn matching<'a, I: Input<'a>>(input: I, len: usize) -> Result<Source<'a, I::Item>> {
+    let Source(own, value) = I::__source(input)?;
+    Ok(Source(same_length(own, len)?, value))
 }
 
-fn elements<T: DeviceType + Copy>(buffer: &Span<T>) -> (usize, Function<'_, usize, T>) {
-    (buffer.len(), function!(|index: usize| buffer[index]))
+fn elements<T: DeviceType + Copy>(buffer: &Span<T>) -> Source<'_, T> {
+    Source(buffer.len(), function!(|index: usize| sub_slice(buffer, index, 1)[0]))
 }
 
 macro_rules! input {
@@ -36,7 +41,7 @@ macro_rules! input {
         impl<'a, T: DeviceType + Copy> Input<'a> for &'a $span {
             type Item = T;
 
-            fn __source(buffer: Self) -> Result<(usize, Function<'a, usize, T>)> {
+            fn __source(buffer: Self) -> Result<Source<'a, T>> {
                 Ok(elements(buffer))
             }
         }
@@ -49,9 +54,9 @@ impl Sealed for Range<usize> {}
 impl<'a> Input<'a> for Range<usize> {
     type Item = usize;
 
-    fn __source(range: Self) -> Result<(usize, Function<'a, usize, usize>)> {
+    fn __source(range: Self) -> Result<Source<'a, usize>> {
         let start = range.start;
-        Ok((range.len(), function!(|index: usize| start.wrapping_add(index))))
+        Ok(Source(range.len(), function!(|index: usize| start.wrapping_add(index))))
     }
 }
 
@@ -60,9 +65,9 @@ impl<A: Sealed, B: Sealed> Sealed for (A, B) {}
 impl<'a, A: Input<'a>, B: Input<'a>> Input<'a> for (A, B) {
     type Item = (A::Item, B::Item);
 
-    fn __source((first, second): Self) -> Result<(usize, Function<'a, usize, Self::Item>)> {
-        let (len, first) = A::__source(first)?;
-        let (_, second) = matching(second, len)?;
-        Ok((len, function!(|index: usize| (call(first, index), call(second, index)))))
+    fn __source((first, second): Self) -> Result<Source<'a, Self::Item>> {
+        let Source(len, first) = A::__source(first)?;
+        let Source(_, second) = matching(second, len)?;
+        Ok(Source(len, function!(|index: usize| (call(first, index), call(second, index)))))
     }
 }

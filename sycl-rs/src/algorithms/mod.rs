@@ -1,12 +1,15 @@
 //! Ready-made algorithms on buffers, as methods of [`Queue`]. They are ordinary kernels.
 
+mod bins;
 mod by_key;
 mod histogram;
 mod input;
 mod look_back;
 mod reduce;
 mod scan;
+mod sweep;
 
+pub use histogram::Sample;
 pub use input::Input;
 
 use std::ptr;
@@ -49,7 +52,8 @@ impl Queue {
         output: &mut Span<R>,
         f: Function<'a, I::Item, R>,
     ) -> Result<Event> {
-        let ((len, value), region) = (input::matching(input, output.len())?, ptr::from_ref(output.region()));
+        let (input::Source(len, value), region) =
+            (input::matching(input, output.len())?, ptr::from_ref(output.region()));
         self.parallel_for(
             len,
             lambda!(|item: Item| output[item.id()] = call(f, call(value, item.id()))).overwriting(region),

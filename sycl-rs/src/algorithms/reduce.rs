@@ -1,10 +1,10 @@
-//! Reduces a sequence to one value: each work-group a stretch of it, and then one group their totals.
+//! Reduces a sequence to one value, [pairwise](crate::device::pairwise): each work-group a tile of it, and then one
+//! group their totals.
 
-use sycl_rs_macros::library;
 use sycl_rs_runtime::{joined, streaming_range};
 
-use crate::device::joint::Share;
-use crate::host::function::Callable;
+use super::input::Source;
+use crate::device::pairwise::{BLOCK_ROWS, gather, is_large, tile_total};
 use crate::host::span::same_length;
 use crate::intrinsics::call;
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 };
 
 impl Queue {
-    /// Combines the elements, and waits for the result. For one queue and length it has the same bits on every run.
+    /// Combines the elements pairwise, and waits for the result. It has the same bits on every device.
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -61,43 +61,39 @@ impl Queue {
         f: Function<'a, I::Item, R>,
     ) -> Result<Event> {
         same_length(result.len(), 1)?;
-        let ((len, value), (most, size)) = (I::__source(input)?, streaming_range(self.device()));
+        let (Source(len, value), (most, size)) = (I::__source(input)?, streaming_range(self.device()));
         let value = function!(|index: usize| call(f, call(value, index)));
-        let groups = len.div_ceil(size).clamp(1, most);
-        // Whole rows, so that every group's accesses start aligned.
-        let each = len.div_ceil(groups).next_multiple_of(size);
-        let mut totals = Buffer::<R>::scratch(groups);
-        let stretches = lambda!(|item: NdItem| {
-            // A kernel's panic is returned by the buffers that it writes.
+        // While the device has an item for each element, a costly function is best spread over them all.
+        if len <= most * size || is_large::<R>() {
+            self.reduce_in_blocks::<R, 1>(len, value, result, op)
+        } else {
+            self.reduce_in_blocks::<R, BLOCK_ROWS>(len, value, result, op)
+        }
+    }
+
+    fn reduce_in_blocks<T: DeviceType + Copy, const ROWS: usize>(
+        &self,
+        len: usize,
+        value: Function<usize, T>,
+        result: &mut Span<T>,
+        op: impl Operator<T> + DeviceType + Copy,
+    ) -> Result<Event> {
+        let ((most, size), lanes) = (streaming_range(self.device()), self.device().sub_group_size() as usize);
+        // Long tiles leave a device half idle at the end, and many keep the last group long. So both grow alike.
+        let blocks = len.div_ceil(most.div_ceil(4) * size * ROWS).isqrt().next_power_of_two().min(lanes);
+        let tiles = len.div_ceil(blocks * size * ROWS).max(1);
+        let mut totals = Buffer::<T>::scratch(tiles);
+        let each_tile = lambda!(|item: NdItem| {
+            let total = tile_total::<T, ROWS>(item.group_id(), blocks, len, |index| call(value, index), &op);
+            if item.group().is_leader() {
+                totals[item.group_id()] = total.unwrap_or(op.identity());
+            }
             if item.global_id() == 0 {
                 result[0] = op.identity();
             }
-            stretch(item, len, each, value, op, &mut totals[..]);
         });
-        let first = self.parallel_for(NdRange::new(groups * size, size), stretches)?;
-        let gather = lambda!(|item: NdItem| {
-            let total = item.group().joint_reduce(totals, op);
-            if item.group().is_leader() {
-                result[0] = total;
-            }
-        });
-        Ok(joined(first, self.parallel_for(NdRange::new(size, size), gather)?))
-    }
-}
-
-#[library]
-fn stretch<T: DeviceType + Copy>(
-    item: NdItem,
-    len: usize,
-    each: usize,
-    value: Callable<usize, T>,
-    op: impl Operator<T>,
-    totals: &mut [T],
-) {
-    let (group, share) = (item.group_id(), Share { rank: item.local_id(), count: item.local_range() });
-    let mine = share.fold((group * each).min(len)..((group + 1) * each).min(len), &op, |index| call(value, index));
-    let total = item.group().reduce(mine, op);
-    if item.group().is_leader() {
-        totals[group] = total;
+        let first = self.parallel_for(NdRange::new(tiles * size, size), each_tile)?;
+        let all_tiles = lambda!(|_item: NdItem| gather(&mut totals[..], &mut result[..], &op));
+        Ok(joined(first, self.parallel_for(NdRange::new(size, size), all_tiles)?))
     }
 }

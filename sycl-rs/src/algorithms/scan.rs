@@ -3,10 +3,16 @@
 use sycl_rs_macros::library;
 use sycl_rs_runtime::streaming_range;
 
-use super::look_back::{Board, across_lanes, of_lane, of_previous_lane};
-use crate::intrinsics::{call, lane, width};
+use super::input::{Source, matching};
+use super::look_back::Board;
+use super::sweep::{FULLY, prefix, sweep_down, sweep_up};
+use crate::device::pairwise::{climb, of_lane};
+use crate::device::work_group::{entry, is_alone};
+use crate::host::function::Callable;
+use crate::intrinsics::{ballot, call, lane, scratch, sub_group_id, width};
 use crate::{
-    Aspect, Atomic, Buffer, DeviceType, Event, Function, Input, NdItem, NdRange, Operator, Queue, Result, Span, lambda,
+    Aspect, Buffer, DeviceType, Event, Function, Input, NdItem, NdRange, Operator, Queue, Result, Span, function,
+    lambda,
 };
 
 macro_rules! scans {
@@ -19,8 +25,7 @@ macro_rules! scans {
                 output: &mut Span<I::Item>,
                 op: impl Operator<I::Item> + DeviceType + Copy,
             ) -> Result<Event> {
-                let (_, value) = super::input::matching(input, output.len())?;
-                self.scan::<_, _, $inclusive>(Some(value), output, op)
+                self.scan_into::<_, $inclusive>(input, output, op)
             }
 
             #[doc = concat!("As [`", stringify!($name), "`](Self::", stringify!($name), "), with one buffer for both.")]
@@ -29,15 +34,15 @@ macro_rules! scans {
                 values: &mut Span<T>,
                 op: impl Operator<T> + DeviceType + Copy,
             ) -> Result<Event> {
-                self.scan::<_, _, $inclusive>(None, values, op)
+                self.scan_in_place::<_, $inclusive>(values, op)
             }
         )*}
     };
 }
 
 scans! {
-    /// Sets each element of `output` to the combination of `input` up to that position. For one queue it has the same
-    /// bits on every run. It needs [`Aspect::Atomic64`].
+    /// Sets each element of `output` to the combination of `input` up to that position. It has the same bits on
+    /// every device. It needs [`Aspect::Atomic64`].
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -56,22 +61,65 @@ scans! {
     exclusive_scan, exclusive_scan_in_place = false;
 }
 
+/// What a scan does at an index, which is less than its length.
+#[library]
+pub(super) enum Access<T> {
+    Load(usize),
+    Store(usize, T),
+}
+
+/// Returns what it loads or stores. One function does both, since they may borrow the same buffer.
+type Elements<'a, T> = Function<'a, Access<T>, T>;
+
 impl Queue {
-    /// Without a function that gives the values, they are those of `output`.
+    fn scan_into<'a, I: Input<'a>, const INCLUSIVE: bool>(
+        &self,
+        input: I,
+        output: &mut Span<I::Item>,
+        op: impl Operator<I::Item> + DeviceType + Copy,
+    ) -> Result<Event> {
+        let Source(len, value) = matching(input, output.len())?;
+        let elements = function!(|access: Access<I::Item>| match access {
+            Access::Load(index) => call(value, index),
+            Access::Store(index, x) => {
+                *entry(&mut output[..], index) = x;
+                x
+            }
+        });
+        self.scan::<_, _, INCLUSIVE>(len, elements, op)
+    }
+
+    fn scan_in_place<T: DeviceType + Copy, const INCLUSIVE: bool>(
+        &self,
+        values: &mut Span<T>,
+        op: impl Operator<T> + DeviceType + Copy,
+    ) -> Result<Event> {
+        let len = values.len();
+        let elements = function!(|access: Access<T>| match access {
+            Access::Load(index) => *entry(&mut values[..], index),
+            Access::Store(index, x) => {
+                *entry(&mut values[..], index) = x;
+                x
+            }
+        });
+        self.scan::<_, _, INCLUSIVE>(len, elements, op)
+    }
+
     pub(super) fn scan<T: DeviceType + Copy, O: Operator<T> + DeviceType + Copy, const INCLUSIVE: bool>(
         &self,
-        value: Option<Function<usize, T>>,
-        output: &mut Span<T>,
+        len: usize,
+        elements: Elements<T>,
         op: O,
     ) -> Result<Event> {
         // As many rows as fit in a GPU's registers, or in a CPU's nearest cache.
         // Elsewhere they only make the code longer.
         let (is_gpu, is_cpu) = (self.device().has(Aspect::Gpu), self.device().has(Aspect::Cpu));
         match T::__describe().size {
-            ..=4 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 32, 32>(value, output, op),
-            ..=16 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 8, 8>(value, output, op),
-            ..=16 if is_cpu => self.scan_in_rows::<T, O, INCLUSIVE, 256, 1>(value, output, op),
-            _ => self.scan_in_rows::<T, O, INCLUSIVE, 2, 2>(value, output, op),
+            ..=4 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 32, FULLY>(len, elements, op),
+            ..=8 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 16, FULLY>(len, elements, op),
+            ..=16 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 8, FULLY>(len, elements, op),
+            ..=16 if is_cpu => self.scan_in_rows::<T, O, INCLUSIVE, 128, 1>(len, elements, op),
+            _ => self.scan_in_rows::<T, O, INCLUSIVE, 2, FULLY>(len, elements, op),
         }
     }
 
@@ -83,78 +131,92 @@ impl Queue {
         const UNROLL: usize,
     >(
         &self,
-        value: Option<Function<usize, T>>,
-        output: &mut Span<T>,
+        len: usize,
+        elements: Elements<T>,
         op: O,
     ) -> Result<Event> {
         let (_, size) = streaming_range(self.device());
-        let tiles = output.len().div_ceil(size * ROWS);
+        let tiles = len.div_ceil(size * ROWS);
         let words = T::__describe().words().max(1);
         let mut cells = Buffer::<u64>::zeroed(Board::len(tiles, words));
-        let (range, cells) = (NdRange::new(tiles * size, size), cells.atomic());
-        match value {
-            Some(value) => self.parallel_for(
-                range,
-                lambda!(|item: NdItem| {
-                    let load = |_: &[T], index| call(value, index);
-                    scan_tile::<T, INCLUSIVE, ROWS, UNROLL>(item, load, &mut output[..], op, cells, tiles, words);
-                }),
-            ),
-            None => self.parallel_for(
-                range,
-                lambda!(|item: NdItem| {
-                    let load = |values: &[T], index: usize| values[index];
-                    scan_tile::<T, INCLUSIVE, ROWS, UNROLL>(item, load, &mut output[..], op, cells, tiles, words);
-                }),
-            ),
-        }
+        let cells = cells.atomic();
+        self.parallel_for(
+            NdRange::new(tiles * size, size),
+            lambda!(|item: NdItem| {
+                scan_tile::<T, INCLUSIVE, ROWS, UNROLL>(item, len, elements, &op, Board { cells, tiles, words });
+            }),
+        )
     }
 }
 
 /// Each sub-group takes `ROWS` consecutive rows of the tile, with one element of each row in each lane.
 #[library]
-#[allow(clippy::needless_range_loop, reason = "the rows stay in registers only if their indices are constants")]
 fn scan_tile<T: DeviceType + Copy, const INCLUSIVE: bool, const ROWS: usize, const UNROLL: usize>(
     item: NdItem,
-    load: impl Fn(&[T], usize) -> T,
-    output: &mut [T],
-    op: impl Operator<T> + Copy,
-    cells: &[Atomic<u64>],
-    tiles: usize,
-    words: usize,
+    len: usize,
+    elements: Callable<Access<T>, T>,
+    op: &impl Operator<T>,
+    board: Board,
 ) {
-    let (group, last_item, lanes) = (item.group(), item.local_range() - 1, width() as usize);
-    let board = Board { cells, tiles, words };
+    let (group, lanes) = (item.group(), width() as usize);
     let ticket = if group.is_leader() { board.ticket() } else { 0 };
-    // All lanes have the same ticket, and none is larger. Saying so gives whole vectors, and lets the launch prove its
-    // checks away.
-    let tile = (of_lane(group.broadcast(ticket, 0), 0) as usize).min(tiles - 1);
+    let tile = uniform(group.broadcast(ticket, 0)) as usize;
     let first = (tile * item.local_range() + item.local_id() / lanes * lanes) * ROWS + lane() as usize;
 
     let mut rows = [op.identity(); ROWS];
-    each_row::<ROWS, UNROLL>(first, output.len(), |row, index| rows[row] = load(output, index));
-    let mut sum = op.identity();
-    #[unroll(UNROLL)]
-    for row in 0..ROWS {
-        let running = op.combine(sum, across_lanes(rows[row], op));
-        rows[row] = if INCLUSIVE { running } else { of_previous_lane(running, sum) };
-        sum = of_lane(running, width() - 1);
+    each_row::<ROWS, UNROLL>(first, len, |row, index| *entry(&mut rows, row) = call(elements, Access::Load(index)));
+    let own = sweep_up::<T, ROWS, UNROLL>(&mut rows, op);
+    let (before, after) = surroundings(item, tile as u32, own, op, board);
+    sweep_down::<T, ROWS, UNROLL>(&mut rows, before, op);
+    if INCLUSIVE {
+        shift_left::<T, ROWS, UNROLL>(&mut rows, after);
     }
+    each_row::<ROWS, UNROLL>(first, len, |row, index| _ = call(elements, Access::Store(index, *entry(&mut rows, row))));
+}
 
-    let earlier_lanes = group.exclusive_scan(if lane() == width() - 1 { sum } else { op.identity() }, op);
-    let mut earlier_tiles = op.identity();
-    if item.local_id() / lanes == last_item / lanes {
-        earlier_tiles = board.look_back(tile, op.combine(earlier_lanes, sum), op);
+/// A number that all lanes have, in a form in which the compiler sees that. Each lane votes with one of its bits.
+#[library]
+fn uniform(x: u32) -> u32 {
+    if is_alone() {
+        return x;
     }
-    let before = op.combine(group.broadcast(earlier_tiles, last_item), earlier_lanes);
-    each_row::<ROWS, UNROLL>(first, output.len(), |row, index| output[index] = op.combine(before, rows[row]));
+    let bits_from = |first: u32| (ballot(u64::from(x) >> (first + lane()) & 1 != 0) as u32) << first;
+    (0..u32::BITS.div_ceil(width())).fold(0, |bits, round| bits | bits_from(round * width()))
+}
+
+/// What comes before this sub-group, whose total is `own`, and what comes before the next.
+#[library]
+fn surroundings<T: DeviceType + Copy>(item: NdItem, tile: u32, own: T, op: &impl Operator<T>, board: Board) -> (T, T) {
+    let (group, parts, position) = (item.group(), scratch::<T>(), sub_group_id());
+    if lane() == 0 {
+        *entry(parts, position) = own;
+    }
+    group.barrier();
+    let mut of_tile = (own, own);
+    if position == 0 {
+        let total = if lane() == 0 { climb(parts, op) } else { own };
+        of_tile = board.look_back(tile, of_lane(total, 0), op);
+    }
+    let ((before, after), count) = (group.broadcast(of_tile, 0), parts.len() as u32);
+    let mut preceding = |position: u32| prefix(before, position, count, |last| *entry(parts, last), op);
+    (preceding(position), if position + 1 < count { preceding(position + 1) } else { after })
+}
+
+/// Moves each element to the place before it, and puts `last` in the last.
+#[library]
+fn shift_left<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(rows: &mut [T], mut last: T) {
+    #[unroll(UNROLL)]
+    for done in 0..ROWS {
+        let row = entry(rows, ROWS - 1 - done);
+        (*row, last) = (of_lane(if lane() == 0 { last } else { *row }, (lane() + 1) % width()), *row);
+    }
 }
 
 /// Visits the lane's elements that come before `len`. Nearly always that is all, and one test lets them start together.
 #[library]
 fn each_row<const ROWS: usize, const UNROLL: usize>(first: usize, len: usize, mut visit: impl FnMut(usize, usize)) {
-    let lanes = width() as usize;
-    if first + (ROWS - 1) * lanes < len {
+    let (lanes, rest) = (width() as usize, len.saturating_sub(first));
+    if (ROWS - 1) * lanes < rest {
         #[unroll(UNROLL)]
         for row in 0..ROWS {
             visit(row, first + row * lanes);
@@ -162,7 +224,7 @@ fn each_row<const ROWS: usize, const UNROLL: usize>(first: usize, len: usize, mu
     } else {
         #[unroll(UNROLL)]
         for row in 0..ROWS {
-            if first + row * lanes < len {
+            if row * lanes < rest {
                 visit(row, first + row * lanes);
             }
         }

@@ -9,7 +9,7 @@ use crate::Operator;
 /// An item's place among those that share some work.
 #[library]
 #[derive(Clone, Copy)]
-pub(crate) struct Share {
+pub(super) struct Share {
     pub rank: usize,
     pub count: usize,
 }
@@ -17,13 +17,13 @@ pub(crate) struct Share {
 #[library]
 impl Share {
     /// This item's stretch of the work, when each has one.
-    pub(crate) fn stretch(self, all: Range<usize>) -> Range<usize> {
+    pub(super) fn stretch(self, all: Range<usize>) -> Range<usize> {
         let each = (all.end - all.start).div_ceil(self.count.max(1));
         (all.start + self.rank * each).min(all.end)..(all.start + (self.rank + 1) * each).min(all.end)
     }
 
     /// Combines this item's part of the values. Where the order is free, neighbouring items take neighbouring ones.
-    pub(crate) fn fold<T, O: Operator<T>>(self, all: Range<usize>, op: &O, value: impl Fn(usize) -> T) -> T {
+    pub(super) fn fold<T, O: Operator<T>>(self, all: Range<usize>, op: &O, value: impl Fn(usize) -> T) -> T {
         let (part, step) =
             if O::COMMUTES { (all.start + self.rank..all.end, self.count) } else { (self.stretch(all), 1) };
         let (mut index, mut total) = (part.start, op.identity());

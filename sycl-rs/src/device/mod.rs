@@ -3,11 +3,12 @@
 pub(crate) mod atomic;
 mod collectives;
 pub(crate) mod item;
-pub(crate) mod joint;
+mod joint;
 pub(crate) mod mask;
 pub(crate) mod memory_order;
 pub(crate) mod number;
 pub(crate) mod operator;
+pub(crate) mod pairwise;
 pub(crate) mod parts;
 pub(crate) mod reducer;
 pub(crate) mod sub_group;

@@ -32,7 +32,8 @@ use crate::{Integer, Number};
         `fn combine(&self, left, right)`"
 )]
 pub trait Operator<T> {
-    /// Whether the operands can be swapped. A reduction over a slice or a buffer is faster on a GPU if they can.
+    /// Whether the operands can be swapped. A [`Reducer`](crate::Reducer) needs that, and `joint_reduce` is faster on a
+    /// GPU with it.
     const COMMUTES: bool = false;
 
     /// The atomic instruction that does it, if there is one.
@@ -95,14 +96,14 @@ operator! {
     Times = NONE: |left, right| mul(left, right), <T: Number> T = T::ONE
 }
 operator! {
-    /// The lesser value. A NaN is passed over, as in [`f64::min`].
+    /// The lesser value. A NaN is passed over, as in [`f64::min`]. Of two zeros it keeps the left.
     #[doc(alias = "minimum")]
-    Min = MIN: |left, right| min(left, right), <T: Number> T = T::GREATEST
+    Min = MIN: |left, right| if left == right { left } else { min(left, right) }, <T: Number> T = T::GREATEST
 }
 operator! {
-    /// The greater value. A NaN is passed over, as in [`f64::max`].
+    /// The greater value. A NaN is passed over, as in [`f64::max`]. Of two zeros it keeps the left.
     #[doc(alias = "maximum")]
-    Max = MAX: |left, right| max(left, right), <T: Number> T = T::LEAST
+    Max = MAX: |left, right| if left == right { left } else { max(left, right) }, <T: Number> T = T::LEAST
 }
 operator! {
     /// `&` on integers or `bool`.

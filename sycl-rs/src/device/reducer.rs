@@ -12,6 +12,7 @@ use sycl_rs_codegen::quote::{Callee, Quoted, Reduction};
 use sycl_rs_macros::library;
 
 use super::operator::Instruction;
+use super::pairwise::{self, group_total};
 use super::work_group::{items, work_group};
 use crate::intrinsics::{self, local_linear_id, same};
 use crate::quotation::twin::callee_of;
@@ -22,8 +23,8 @@ use crate::{Atomic, AtomicNumber, DeviceType, NdItem, Operator};
 /// What it holds cannot be read in the kernel.
 ///
 /// A `&[Reducer<T, Op>]` parameter takes a `&mut Buffer<T>`, and a closure captures
-/// [`buffer.reducer(op)`](crate::Span::reducer). The results join what the buffer holds. `Op` is a unit struct, and
-/// **must commute**, since the values arrive in any order.
+/// [`buffer.reducer(op)`](crate::Span::reducer). The results join what the buffer holds. `Op` is a unit struct. The
+/// values arrive in any order, so a reducer does not compile unless [`Operator::COMMUTES`] is true.
 ///
 /// ```
 /// use sycl_rs::prelude::*;
@@ -39,6 +40,25 @@ use crate::{Atomic, AtomicNumber, DeviceType, NdItem, Operator};
 /// Queue::new()?.parallel_for(ages.len(), census(&ages, &mut counts, &mut oldest))?;
 /// assert_eq!((counts.to_vec()?, oldest.to_vec()?), (vec![1, 0, 0, 2], vec![35]));
 /// # Ok::<(), sycl_rs::Error>(())
+/// ```
+///
+/// This operator does not say that it commutes:
+///
+/// ```compile_fail,E0080
+/// use sycl_rs::prelude::*;
+///
+/// #[device]
+/// struct Last;
+///
+/// #[device]
+/// impl Operator<u32> for Last {
+///     fn identity(&self) -> u32 { 0 }
+///     fn combine(&self, left: u32, right: u32) -> u32 { if right == 0 { left } else { right } }
+/// }
+///
+/// let mut buffer = Buffer::zeroed(1);
+/// let last = buffer.reducer(Last);
+/// let _ = lambda!(|item: Item| last[0].combine(item.id() as u32));
 /// ```
 #[doc(alias = "reduction", alias = "reducer", alias = "atomicAdd")]
 #[repr(transparent)]
@@ -63,8 +83,8 @@ impl<T, Op, Mode> fmt::Debug for Reducer<T, Op, Mode> {
 #[derive(Clone, Copy, Debug)]
 pub enum Unordered {}
 
-/// The mode of a [`Reducer`] that gives the same bits on every run, for one device, range and group sizes. The buffer
-/// has one element, which can be of any type. It takes a second, small launch.
+/// The mode of a [`Reducer`] that gives one range the same bits on every run and device. The buffer has one element,
+/// which can be of any type. It takes a second, small launch.
 #[doc(alias = "deterministic")]
 #[derive(Clone, Copy, Debug)]
 pub enum Reproducible {}
@@ -92,7 +112,7 @@ pub trait ReducerMode<T, Op>: Sealed + Sized {
 #[diagnostic::do_not_recommend]
 impl<T: AtomicNumber, Op: Operator<T>> ReducerMode<T, Op> for Unordered {
     const __REDUCTION: fn() -> Reduction = || Reduction::Unordered {
-        identity: quoted(callee_of(|()| identity::twin::<T, Op>())),
+        identity: quoted_identity::<T, Op>(),
         join: quoted(callee_of(|(x, target)| join::twin::<T, Op>(x, target))),
         open: quoted(callee_of(open::twin::<T, Op>)),
         close: quoted(callee_of(|(copy, target)| close::twin::<T, Op>(copy, target))),
@@ -106,7 +126,7 @@ impl<T: AtomicNumber, Op: Operator<T>> ReducerMode<T, Op> for Unordered {
 #[library]
 impl<T: DeviceType + Copy, Op: Operator<T>> ReducerMode<T, Op> for Reproducible {
     const __REDUCTION: fn() -> Reduction = || Reduction::Reproducible {
-        identity: quoted(callee_of(|()| identity::twin::<T, Op>())),
+        identity: quoted_identity::<T, Op>(),
         leave: quoted(callee_of(|(x, partial)| leave::twin::<T, Op>(x, partial))),
         gather: quoted(callee_of(|(item, partials, target)| gather::twin::<T, Op>(item, partials, target))),
     };
@@ -114,6 +134,18 @@ impl<T: DeviceType + Copy, Op: Operator<T>> ReducerMode<T, Op> for Reproducible 
     fn __combine(element: &mut T, x: T) {
         *element = operator::<Op>().combine(*element, x);
     }
+}
+
+/// Every reducer starts from the identity, so this is where its operator is checked.
+fn quoted_identity<T, Op: Operator<T>>() -> Quoted {
+    const {
+        assert!(
+            Op::COMMUTES,
+            "a reducer combines values in any order, so its operator has to commute: if it does, add \
+            `const COMMUTES: bool = true;` to its `impl Operator`, and otherwise use `Queue::transform_reduce`"
+        );
+    }
+    quoted(callee_of(|()| identity::twin::<T, Op>()))
 }
 
 fn quoted(callee: Callee) -> Quoted {
@@ -192,17 +224,13 @@ steps! {
 
     /// Leaves the group's total for [`gather`].
     fn leave<T: DeviceType + Copy, Op: Operator<T>>(x: T, partial: &mut T) {
-        let total = work_group().reduce(x, operator::<Op>());
-        if work_group().is_leader() {
+        if let Some(total) = group_total(x, &operator::<Op>()) {
             *partial = total;
         }
     }
 
     /// A kernel of one work-group.
-    fn gather<T: DeviceType + Copy, Op: Operator<T>>(item: NdItem, partials: &[T], target: &mut [T]) {
-        let total = item.group().joint_reduce(partials, operator::<Op>());
-        if item.group().is_leader() {
-            target[0] = operator::<Op>().combine(target[0], total);
-        }
+    fn gather<T: DeviceType + Copy, Op: Operator<T>>(_item: NdItem, partials: &mut [T], target: &mut [T]) {
+        pairwise::gather(partials, target, &operator::<Op>());
     }
 }

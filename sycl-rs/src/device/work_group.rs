@@ -9,7 +9,7 @@ use super::sub_group::sub_group;
 use crate::intrinsics::{
     self, ballot, lane, local_linear_id, local_range, muster, same, scratch, sub_group_id, sub_slice,
 };
-use crate::{Backend, DeviceType, Operator, this_device};
+use crate::{Backend, DeviceType, Integer, Operator, this_device};
 
 /// The items that share local memory and barriers.
 ///
@@ -135,10 +135,10 @@ pub(crate) fn is_alone() -> bool {
     intrinsics::width() == 1
 }
 
-/// A sub-group's element of a scratch slice, which needs no bounds check.
+/// An element that needs no bounds check, such as a sub-group's in a scratch slice.
 #[library]
-fn entry<T>(scratch: &mut [T], sub_group: u32) -> &mut T {
-    &mut sub_slice(scratch, sub_group as usize, 1)[0]
+pub(crate) fn entry<T, I: Integer>(slice: &mut [T], index: I) -> &mut T {
+    &mut sub_slice(slice, index.cast(), 1)[0]
 }
 
 /// Combines those of the first `count` parts that are present.

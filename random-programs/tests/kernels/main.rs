@@ -33,9 +33,9 @@ fn seeds() -> Range<u64> {
 fn compare(queue: &Queue, seed: u64) -> Result<Option<String>> {
     let widths = queue.device().sub_group_sizes();
     let width = widths[seed as usize % widths.len()];
-    // With `--nocapture`, this tells which kernel has crashed or hung.
-    println!("seed {seed}");
     let kernel = Arc::new(generator::generate(seed));
+    // With `--nocapture`, this tells which kernel has crashed or hung.
+    if seeds().count() == 1 { println!("{kernel}") } else { println!("seed {seed}") }
     let expected = model::run(&kernel, width as usize);
     let fault = match launch::launch(&Queue::on(&queue.device().with_sub_group_size(width)?)?, &kernel, seed) {
         Err(error) if error.missing_aspect().is_some() => return Err(error),

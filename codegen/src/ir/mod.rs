@@ -332,6 +332,11 @@ impl Kernel {
         self.body.any_inst(|inst| inst.op.scope() == Some(Scope::WorkGroup))
     }
 
+    /// Whether the lanes of a sub-group get values from each other.
+    pub fn has_ballots_or_shuffles(&self) -> bool {
+        self.body.any_inst(|inst| matches!(inst.op, Op::Ballot | Op::Shuffle(_)))
+    }
+
     /// The number of its fault flags and records: one for each of the kernels that it was fused from.
     pub fn fault_slots(&self) -> usize {
         self.stages.len().max(1)

@@ -1,32 +1,82 @@
-//! Keeps the vectoriser of Intel's CPU runtime from taking a value for the same in all lanes when it is not.
-//!
-//! Where lanes part ways, run a loop each, and meet again, it can miss that they meet. Every lane then gets the first
-//! one's `r`. This is OpenCL C, and is wrong from 2025.1 to 2026.2:
-//!
-//! ```c
-//! if (in[i] & 1) { do … while (…); r = 11; } else { do … while (…); r = 22; }
-//! ```
-//!
-//! It does not miss that if there is a way around each loop. But its optimiser also makes this shape,
-//! by copying a loop for both outcomes of a condition that stays the same throughout. It copies no loop that has a
-//! collective. So we add both, under conditions that never hold.
+//! Avoids the wrong results of the vectoriser in Intel's CPU runtime.
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Spread, Uniformity};
-use crate::ir::{Builder, CompareOp, Emit, Exit, Id, Kernel, Labelled, Op, Region, Scalar, Scope, Stmt, Value};
+use crate::analysis::{Space, Spaces, Spread, Uniformity};
+use crate::ir::{
+    BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Labelled, Op, Region, Scalar, Scope, Stmt, Value,
+};
 
-pub(super) fn expose_joins(kernel: &mut Kernel) {
+pub(super) fn avoid_faults(kernel: &mut Kernel) {
+    let mut never = Never::default();
+    expose_joins(kernel, &mut never);
+    hide_fills(kernel, &mut never);
+}
+
+/// Makes conditions that never hold, because no work-group has so high an id.
+#[derive(Default)]
+struct Never {
+    made: u32,
+}
+
+impl Never {
+    /// No condition may tell the optimiser the outcome of another. It would drop the second, or jump past it into a
+    /// loop, and then fail to vectorise. So each tests other bits, in a way that does not become a comparison of sizes.
+    fn condition(&mut self, ir: &mut Builder) -> Value {
+        self.made += 1;
+        let group = ir.id(Id::Group(2));
+        let bits = ir.binary(BinaryOp::Or, group, self.made << 1);
+        ir.compare(CompareOp::Eq, bits, u32::MAX)
+    }
+}
+
+/// The optimiser turns stores that fill a private array with one byte into a `memset`. If nothing else writes the
+/// array, the vectoriser can lose that `memset`, and the lanes read garbage. So we hide the value of such a constant.
+fn hide_fills(kernel: &mut Kernel, never: &mut Never) {
+    let (spaces, mut fills) = (Spaces::of(kernel), FxHashSet::default());
+    kernel.body.for_each_inst(|inst| {
+        if let (Op::Store, &[address, value]) = (inst.op, &inst.args[..])
+            && spaces.may_be(address, Space::Private)
+            && repeats_a_byte(value)
+        {
+            fills.insert([address, value]);
+        }
+    });
+    if fills.is_empty() {
+        return;
+    }
+    let (start, condition) = Builder::new(kernel).capture(|ir| never.condition(ir));
+    kernel.replace_insts(|ir, inst| match (inst.op, &inst.args[..]) {
+        (Op::Store, &[address, value]) if fills.contains(&[address, value]) => {
+            let other = Value::constant(value.ty(), u64::from(value.bits() == Some(0)));
+            let hidden = ir.value(Op::Select, &[condition, other, value]);
+            ir.store(address, hidden);
+            true
+        }
+        _ => false,
+    });
+    kernel.body.stmts.splice(..0, start);
+}
+
+fn repeats_a_byte(value: Value) -> bool {
+    let is_repeated = |bytes: [u8; 8]| bytes[..value.ty().size() as usize].iter().all(|&byte| byte == bytes[0]);
+    value.ty() != Scalar::Ptr && value.bits().map(u64::to_le_bytes).is_some_and(is_repeated)
+}
+
+/// Where lanes part ways, run a loop each, and meet again, the vectoriser can miss that they meet. Every lane then gets
+/// the first one's `r`. This is OpenCL C, and is wrong from 2025.1 to 2026.2:
+///
+/// ```c
+/// if (in[i] & 1) { do … while (…); r = 11; } else { do … while (…); r = 22; }
+/// ```
+///
+/// It does not miss that if there is a way around each loop. But its optimiser also makes this shape,
+/// by copying a loop for both outcomes of a condition that stays the same throughout. It copies no loop that has a
+/// collective. So we add both, under conditions that never hold.
+fn expose_joins(kernel: &mut Kernel, never: &mut Never) {
     let uniformity = Uniformity::of(kernel);
     let mut body = std::mem::take(&mut kernel.body);
     let mut ir = Builder::new(kernel);
-    // No group has these ids. The optimiser would see through a condition that it has met before.
-    let mut unused_id = u32::MAX;
-    let mut never = |ir: &mut Builder| {
-        unused_id -= 1;
-        let group = ir.id(Id::Group(2));
-        ir.compare(CompareOp::Eq, group, unused_id)
-    };
     let mut copyable = FxHashSet::default();
     body.visit(&mut |region| match &region.exit {
         Exit::Loop(node, _) if has_settled_choice(node, &uniformity) => _ = copyable.insert(node.label),
@@ -37,14 +87,14 @@ pub(super) fn expose_joins(kernel: &mut Kernel) {
         for exit in node.body.escapes().into_iter().filter(|&label| label != node.label) {
             let args = node.body.jumps_to(exit)[0].iter().map(|arg| Value::zero(arg.ty())).collect();
             let (bypass, ()) = ir.capture(|ir| {
-                let condition = never(ir);
+                let condition = never.condition(ir);
                 ir.exit_if(condition, Exit::Jump(exit, args));
             });
             region.stmts.extend(bypass);
         }
         if copyable.contains(&node.label) {
             let (barrier, ()) = ir.capture(|ir| {
-                let condition = never(ir);
+                let condition = never.condition(ir);
                 ir.when(condition, |ir| ir.effect(Op::Barrier(Scope::SubGroup), &[]));
             });
             node.body.stmts.splice(..0, barrier);

@@ -55,7 +55,7 @@ impl Base {
 pub fn emit(kernel: &mut Kernel, target: &Target) -> Module {
     expand::expand(kernel, target);
     if target.misses_joins {
-        errata::expose_joins(kernel);
+        errata::avoid_faults(kernel);
     }
     entry::define(kernel, target)
 }

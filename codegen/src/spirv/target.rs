@@ -15,7 +15,7 @@ pub struct Target {
     pub host_atomics: bool,
     /// Whether the module will be built with the option that rounds `f32` division and square root correctly.
     pub rounded_division: bool,
-    /// Whether it is Intel's CPU runtime, whose vectoriser can miss that lanes meet again after loops.
+    /// Whether it is Intel's CPU runtime, whose vectoriser can miss that lanes meet again, and has other `errata`.
     pub misses_joins: bool,
 }
 

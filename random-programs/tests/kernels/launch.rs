@@ -1,6 +1,6 @@
 //! Runs a kernel on a queue, as the function that `#[kernel]` writes would.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use sycl_rs::__private::{Binder, Math, Options, quoted};
 use sycl_rs::{Buffer, DeviceType, Local, NdItem, NdRange, Queue, Result};
@@ -11,8 +11,10 @@ use crate::quote::quote;
 
 /// The kernel that is being launched. A quoting closure can capture nothing, so it looks here.
 static CURRENT: Mutex<Option<Arc<Kernel>>> = Mutex::new(None);
+/// Held from setting [`CURRENT`] until the launch is over.
+static TURN: Mutex<()> = Mutex::new(());
 
-/// Returns each buffer with its contents after the launch. Only one thread may call this.
+/// Returns each buffer with its contents after the launch.
 pub(crate) fn launch(queue: &Queue, kernel: &Arc<Kernel>, seed: u64) -> Result<Vec<(Object, Vec<i128>)>> {
     let objects = kernel.objects.iter().filter(|(object, _)| object.memory.is_argument());
     let mut arguments = Vec::from_iter(
@@ -23,6 +25,7 @@ pub(crate) fn launch(queue: &Queue, kernel: &Arc<Kernel>, seed: u64) -> Result<V
     binder.specialize(seed);
     arguments.iter_mut().for_each(|(object, argument)| argument.bind(object.memory, &mut binder));
 
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     *CURRENT.lock().unwrap() = Some(kernel.clone());
     let function = quoted(|| quote(CURRENT.lock().unwrap().as_ref().expect("it has been set")));
     let options = Options { sub_group_size: None, work_group_size: &[], math: Math::Exact };

@@ -22,7 +22,7 @@ use sycl_rs::{Queue, Result};
 use sycl_rs_conformance::each_device;
 
 /// The seeds that `SYCL_RS_SEEDS` names.
-fn seeds() -> Range<u64> {
+fn chosen_seeds() -> Range<u64> {
     let Ok(text) = std::env::var("SYCL_RS_SEEDS") else { return 0..100 };
     let parse = |(first, end): (&str, &str)| Some(first.trim().parse().ok()?..end.trim().parse().ok()?);
     let seeds = text.split_once("..").and_then(parse).filter(|seeds| !seeds.is_empty());
@@ -30,12 +30,16 @@ fn seeds() -> Range<u64> {
 }
 
 /// Returns a report if the kernel of a seed does not do what the model does. The seed also picks the sub-group size.
-fn compare(queue: &Queue, seed: u64) -> Result<Option<String>> {
+fn compare(queue: &Queue, seed: u64, is_shown: bool) -> Result<Option<String>> {
     let widths = queue.device().sub_group_sizes();
     let width = widths[seed as usize % widths.len()];
     let kernel = Arc::new(generator::generate(seed));
     // With `--nocapture`, this tells which kernel has crashed or hung.
-    if seeds().count() == 1 { println!("{kernel}") } else { println!("seed {seed}") }
+    if is_shown {
+        println!("{kernel}")
+    } else {
+        println!("seed {seed}")
+    }
     let expected = model::run(&kernel, width as usize);
     let fault = match launch::launch(&Queue::on(&queue.device().with_sub_group_size(width)?)?, &kernel, seed) {
         Err(error) if error.missing_aspect().is_some() => return Err(error),
@@ -51,14 +55,28 @@ fn compare(queue: &Queue, seed: u64) -> Result<Option<String>> {
     Ok(fault.map(|fault| format!("{setting}: {fault}\n\n{kernel}\n")))
 }
 
-#[test]
-fn random_kernels_agree_with_the_model() {
+fn compare_all(seeds: &[u64]) {
     let reports = RefCell::new(Vec::new());
     each_device(|queue| {
-        seeds().try_for_each(|seed| compare(queue, seed).map(|report| reports.borrow_mut().extend(report)))
+        for &seed in seeds {
+            reports.borrow_mut().extend(compare(queue, seed, seeds.len() == 1)?);
+        }
+        Ok(())
     });
     let reports = reports.into_inner();
     assert!(reports.is_empty(), "{} launches went wrong:\n\n{}", reports.len(), reports.join("\n"));
+}
+
+#[test]
+fn random_kernels_agree_with_the_model() {
+    compare_all(&Vec::from_iter(chosen_seeds()));
+}
+
+/// Without their guards, the first of these meets LLVM's fault on `cpu`, and the others those of Intel's CPU runtime. A
+/// change to the generator needs new seeds here.
+#[test]
+fn random_kernels_agree_despite_known_faults() {
+    compare_all(&[94, 127, 262]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::{Context, During};
 use crate::dump::Dump;
 use crate::program::cache::Slot;
 use crate::spirv::{self, Signature};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// A built kernel.
 pub(super) struct Function {
@@ -65,6 +65,17 @@ fn build(context: &Context, kernel: &Kernel, module: &[u8], options: &str) -> Re
         return Ok(program);
     }
     let program = built(Program::create_from_il(&context.handle, module).during("reading SPIR-V")?)?;
+    confirm_vectorised(kernel, &program.get_build_log(device).unwrap_or_default())?;
     slot.store(format_args!("OpenCL driver {}", driver.unwrap_or_default()), || program.get_binaries().ok()?.pop());
     Ok(program)
+}
+
+/// Intel's CPU runtime can fail to vectorise a kernel and still report the sub-group size that it requires. Only the
+/// build log tells, and a ballot in such a kernel ends the process.
+fn confirm_vectorised(kernel: &Kernel, log: &str) -> Result<()> {
+    if log.contains("was not vectorized") && kernel.has_ballots_or_shuffles() {
+        let text = format!("the driver cannot vectorise `{}`, which has collectives; please report it", kernel.name);
+        return Err(Error::new(ErrorKind::Compile, text));
+    }
+    Ok(())
 }

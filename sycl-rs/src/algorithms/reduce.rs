@@ -8,7 +8,8 @@ use crate::device::pairwise::{BLOCK_ROWS, gather, is_large, tile_total};
 use crate::host::span::same_length;
 use crate::intrinsics::call;
 use crate::{
-    Buffer, DeviceType, Event, Function, Input, NdItem, NdRange, Operator, Queue, Result, Span, function, lambda,
+    Aspect, Buffer, DeviceType, Event, Function, Input, NdItem, NdRange, Operator, Queue, Result, Span, function,
+    lambda,
 };
 
 impl Queue {
@@ -79,8 +80,11 @@ impl Queue {
         op: impl Operator<T> + DeviceType + Copy,
     ) -> Result<Event> {
         let ((most, size), lanes) = (streaming_range(self.device()), self.device().sub_group_size() as usize);
-        // Long tiles leave a device half idle at the end, and many keep the last group long. So both grow alike.
-        let blocks = len.div_ceil(most.div_ceil(4) * size * ROWS).isqrt().next_power_of_two().min(lanes);
+        // Short tiles keep a GPU's reads close together, but leave more totals to the one group that gathers them. So
+        // they grow with a root of the length, and faster on a CPU, which pays more for each.
+        let rounds = len.div_ceil(most.div_ceil(4) * size * ROWS).max(1);
+        let root = if self.device().has(Aspect::Gpu) { 3 } else { 2 };
+        let blocks = lanes.min(1 << ((rounds.ilog2() + 1) / root));
         let tiles = len.div_ceil(blocks * size * ROWS).max(1);
         let mut totals = Buffer::<T>::scratch(tiles);
         let each_tile = lambda!(|item: NdItem| {

@@ -7,7 +7,7 @@ use crate::kernel::*;
 use crate::library::COLLECTIVE_TYPES;
 
 const IDS: [(Id, Spread); 10] = [
-    (Id::WorkGroup, Spread::ByWorkGroup),
+    (Id::WorkGroup, Spread::Uniform),
     (Id::SubGroup, Spread::BySubGroup),
     (Id::Lanes, Spread::BySubGroup),
     (Id::Local, Spread::ByItem),
@@ -114,12 +114,10 @@ impl Generator {
         let mut operands = vec![self.value(ty, Spread::ByItem, 1)];
         // Some of these name an item that does not exist.
         match op {
-            Broadcast => {
-                operands.push(self.value(Type::Usize, Spread::ByWorkGroup, 1).with(BinaryOp::Rem, self.items + 1))
-            }
+            Broadcast => operands.push(self.value(Type::Usize, Spread::Uniform, 1).with(BinaryOp::Rem, self.items + 1)),
             Shuffle | PermuteXor | ShiftLeft | ShiftRight | RotateLeft => {
                 let bound = self.random.pick(&[2, 4, 4, 8, 16, 70]);
-                operands.push(match self.random.any(&[Spread::ByWorkGroup, Spread::ByItem]) {
+                operands.push(match self.random.any(&[Spread::Uniform, Spread::ByItem]) {
                     Some(spread) if self.random.percent(60) => {
                         self.value(Type::U32, spread, 1).with(BinaryOp::Rem, bound)
                     }

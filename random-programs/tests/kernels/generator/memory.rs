@@ -165,7 +165,7 @@ impl Generator {
     pub(super) fn updated_element(&mut self) -> Option<(Place, Atomic)> {
         let array = self.array(|_, array| matches!(array.sharing, Sharing::Updated(_)))?;
         let Sharing::Updated(op) = array.sharing else { unreachable!("it was picked for that") };
-        let spread = self.random.pick(&[Spread::ByWorkGroup, Spread::ByItem, Spread::ByItem]);
+        let spread = self.random.pick(&[Spread::Uniform, Spread::ByItem, Spread::ByItem]);
         Some((self.element(array, spread, 1), op))
     }
 

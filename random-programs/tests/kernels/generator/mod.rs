@@ -27,7 +27,8 @@ const INTEGERS: [Type; 10] =
 /// The items among which a value, or the way through a branch, may differ.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Spread {
-    ByWorkGroup,
+    /// The same throughout a work-group.
+    Uniform,
     BySubGroup,
     ByItem,
 }
@@ -75,7 +76,7 @@ pub(crate) fn generate(seed: u64) -> Kernel {
         trace,
         traces,
         loops: vec![],
-        control: Spread::ByWorkGroup,
+        control: Spread::Uniform,
         only_item: None,
         fuel: random.weighted(&[(8, 6), (7, 10), (4, 16), (1, 32)]),
         collectives: random.pick(&[0, 1, 1, 2, 4]),
@@ -91,7 +92,7 @@ impl Generator {
         self.add_input(input);
         // Swaps need places of one type, so most have this one.
         let usual = self.random.pick(&INTEGERS);
-        let spreads = [Spread::ByItem, Spread::ByItem, self.random.pick(&[Spread::ByWorkGroup, Spread::BySubGroup])];
+        let spreads = [Spread::ByItem, Spread::ByItem, self.random.pick(&[Spread::Uniform, Spread::BySubGroup])];
         for (spread, ty) in spreads.into_iter().zip([usual, self.any_type(), self.any_type()]) {
             let (object, value) = (self.object(ty, 1, Memory::Variable), self.value(ty, spread, 1));
             body.push(Stmt::Assign(Place::Variable(object), value));

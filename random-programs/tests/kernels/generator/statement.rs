@@ -63,8 +63,7 @@ impl Generator {
 
     /// A spread for a branch or a loop, which is at least that of the code around it.
     fn spread(&mut self, by_item: u64) -> Spread {
-        let spread =
-            self.random.weighted(&[(2, Spread::ByWorkGroup), (1, Spread::BySubGroup), (by_item, Spread::ByItem)]);
+        let spread = self.random.weighted(&[(2, Spread::Uniform), (1, Spread::BySubGroup), (by_item, Spread::ByItem)]);
         if spread < self.control { self.control } else { spread }
     }
 

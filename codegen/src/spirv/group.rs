@@ -2,8 +2,8 @@
 
 use spirv::{BuiltIn, Capability, Decoration, GroupOperation, MemorySemantics, StorageClass, Word};
 
-use super::SubGroups;
 use super::translate::Translator;
+use super::{SubGroups, Target};
 use crate::ir::{Fence, Id, Inst, Op, Scalar, Scope, Shuffle, Var};
 
 impl Translator<'_> {
@@ -61,12 +61,16 @@ impl Translator<'_> {
         self.out.effect(spirv::Op::MemoryBarrier, &operands);
     }
 
+    fn barrier(&mut self, scope: Scope) {
+        let (scope, semantics) = (self.scope(scope), self.semantics(MemorySemantics::ACQUIRE_RELEASE));
+        self.out.effect(spirv::Op::ControlBarrier, &[scope, scope, semantics]);
+    }
+
     pub(super) fn collective(&mut self, inst: &Inst) -> Option<Word> {
         let args = Vec::from_iter(inst.args.iter().map(|&arg| self.operand(arg)));
         match (inst.op, &args[..]) {
             (Op::Barrier(scope), []) => {
-                let (scope, semantics) = (self.scope(scope), self.semantics(MemorySemantics::ACQUIRE_RELEASE));
-                self.out.effect(spirv::Op::ControlBarrier, &[scope, scope, semantics]);
+                self.barrier(scope);
                 None
             }
             (Op::Ballot, &[predicate]) => Some(self.ballot(predicate)),
@@ -103,7 +107,9 @@ impl Translator<'_> {
     fn shuffle(&mut self, ty: Scalar, x: Word, lane: Word) -> Word {
         let carrier = if ty.size() == 8 { Scalar::U64 } else { Scalar::U32 };
         let bits = if ty.is_float() { self.bitcast(x, ty, carrier) } else { self.convert(x, ty, carrier) };
-        let moved = if self.target.sub_groups == SubGroups::Intel {
+        let moved = if let Some(words) = self.shuffle_words() {
+            self.shuffle_in_memory(words, carrier, bits, lane)
+        } else if self.target.sub_groups == SubGroups::Intel {
             self.out.require(Capability::SubgroupShuffleINTEL);
             self.out.op(spirv::Op::SubgroupShuffleINTEL, carrier, &[bits, lane])
         } else {
@@ -116,5 +122,40 @@ impl Translator<'_> {
             _ if ty.is_float() => self.bitcast(moved, carrier, ty),
             _ => self.convert(moved, carrier, ty),
         }
+    }
+
+    /// A `u64` of local memory for each lane of the work-group, if shuffles are to go through that.
+    fn shuffle_words(&mut self) -> Option<Word> {
+        let shape = self.kernel.shape;
+        let lanes = shape.items().next_multiple_of(shape.width);
+        if !self.target.shuffles_in_memory || shape.width <= 16 || 8 * lanes as usize > Target::SHUFFLE_BYTES {
+            return None;
+        }
+        Some(*self.shuffle_words.get_or_insert_with(|| {
+            let word = self.out.scalar(Scalar::U64);
+            let array = self.out.array(word, lanes.into());
+            self.out.global(StorageClass::Workgroup, array, None)
+        }))
+    }
+
+    /// Each lane stores its value, and then loads that of `source`.
+    fn shuffle_in_memory(&mut self, words: Word, ty: Scalar, x: Word, source: Word) -> Word {
+        let (own, lane) = (self.wide_id(Id::Local), self.wide_id(Id::Lane));
+        let last_lane = self.out.constant(Scalar::U32, (self.kernel.shape.width - 1).into());
+        let source = self.out.op(spirv::Op::BitwiseAnd, Scalar::U32, &[source, last_lane]);
+        let source = self.convert(source, Scalar::U32, Scalar::U64);
+        let first = self.out.op(spirv::Op::ISub, Scalar::U64, &[own, lane]);
+        let other = self.out.op(spirv::Op::IAdd, Scalar::U64, &[first, source]);
+
+        let word = self.out.scalar(Scalar::U64);
+        let pointer = self.out.pointer(StorageClass::Workgroup, word);
+        let [own, other] =
+            [own, other].map(|index| self.out.value(spirv::Op::InBoundsAccessChain, pointer, &[words, index]));
+        let wide = self.convert(x, ty, Scalar::U64);
+        self.out.effect(spirv::Op::Store, &[own, wide]);
+        self.barrier(Scope::SubGroup);
+        let moved = self.out.value(spirv::Op::Load, word, &[other]);
+        self.barrier(Scope::SubGroup);
+        self.convert(moved, Scalar::U64, ty)
     }
 }

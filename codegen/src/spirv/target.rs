@@ -17,6 +17,8 @@ pub struct Target {
     pub rounded_division: bool,
     /// Whether it is Intel's CPU runtime, whose vectoriser can miss that lanes meet again, and has other `errata`.
     pub misses_joins: bool,
+    /// Whether a shuffle of over 16 lanes is faster through memory. Intel's CPU runtime moves those one at a time.
+    pub shuffles_in_memory: bool,
 }
 
 /// The two sets of sub-group instructions.
@@ -53,7 +55,11 @@ impl Target {
         host_atomics: false,
         rounded_division: false,
         misses_joins: false,
+        shuffles_in_memory: false,
     };
+
+    /// The most local memory that a kernel takes for [its shuffles](Self::shuffles_in_memory), beyond what it declares.
+    pub const SHUFFLE_BYTES: usize = 8 << 10;
 
     pub(super) fn has_float_atomic(&self, ty: Scalar, op: BinaryOp, in_local_memory: bool) -> bool {
         let FloatAtomics(bits) = if ty == Scalar::F32 { self.f32_atomics } else { self.f64_atomics };

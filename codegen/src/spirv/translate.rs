@@ -23,6 +23,8 @@ pub(super) struct Translator<'k> {
     pub built_ins: BTreeMap<BuiltIn, Word>,
     /// The `u64` of which a `u32` id is a lossless copy.
     pub wide_ids: FxHashMap<Value, Word>,
+    /// The local memory that shuffles go through, once one has.
+    pub shuffle_words: Option<Word>,
     /// The loops to unroll fully. Given that hint on any other, a driver may spend minutes on its most rounds.
     counted: FxHashSet<Label>,
     vars: FxHashMap<Var, Word>,
@@ -39,10 +41,23 @@ struct Destination<'k> {
 
 impl<'k> Translator<'k> {
     pub(super) fn new(kernel: &'k Kernel, target: &'k Target) -> Self {
-        let (allocations, built_ins, wide_ids, vars, labels) = Default::default();
+        let (allocations, built_ins, wide_ids, shuffle_words, vars, labels) = Default::default();
         let (out, classes, alignments) = (Writer::new(), Classes::of(kernel), Alignments::of(kernel));
         let counted = measure(kernel).unwrap_or_default();
-        Self { out, kernel, target, classes, alignments, allocations, built_ins, wide_ids, counted, vars, labels }
+        Self {
+            out,
+            kernel,
+            target,
+            classes,
+            alignments,
+            allocations,
+            built_ins,
+            wide_ids,
+            shuffle_words,
+            counted,
+            vars,
+            labels,
+        }
     }
 
     pub(super) fn define(&mut self, var: Var, value: Word) {

@@ -85,12 +85,24 @@ impl Survey {
             (Aspect::IntegratedGpu, self.kind == Aspect::Gpu && self.is_integrated),
         ]);
         let unmet = [(!self.generic_pointers).then_some(Need::MixedAddresses), Some(Need::Ptx)];
-        let misses_joins = self.vendor_id == INTEL && self.kind == Aspect::Cpu && sub_groups.is_some();
+        let is_intels_cpu = self.vendor_id == INTEL && self.kind == Aspect::Cpu && sub_groups.is_some();
+        let (misses_joins, shuffles_in_memory) = (is_intels_cpu, is_intels_cpu);
+        if shuffles_in_memory {
+            limits.local_memory = limits.local_memory.saturating_sub(Target::SHUFFLE_BYTES);
+        }
         let (sub_groups, sub_group_sizes) = sub_groups.unwrap_or((SubGroups::Khronos, vec![1]));
         let unmet = unmet.into_iter().flatten().collect();
         let Floats { atomics: f32_atomics, rounded_division, .. } = fp32;
         let host_atomics = host & ATOMICS != 0;
-        let target = Target { sub_groups, f32_atomics, f64_atomics, host_atomics, rounded_division, misses_joins };
+        let target = Target {
+            sub_groups,
+            f32_atomics,
+            f64_atomics,
+            host_atomics,
+            rounded_division,
+            misses_joins,
+            shuffles_in_memory,
+        };
         // A smaller launch is over in about the time that the analysis takes.
         Ok((Description { identity, aspects, advice, unmet, sub_group_sizes, limits, settle_from: 1 << 18 }, target))
     }

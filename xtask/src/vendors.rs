@@ -86,10 +86,12 @@ fn level_zero(depth: Depth) -> Result {
         let device = gpu.posed()?.with("SYCL_RS_DUMP", &dump);
         jobs.push(device.tests(&suite, &format!("--skip {joins}"), depth.share(number, 6))?);
     }
+    // Our driver takes over a minute for that many.
+    let slow = if depth == Depth::Full { "" } else { "--skip a_million_launches" };
     let as_cpu = posing("pvc-cpu")?;
     jobs.extend([
         posing("dg2-emulating")?.with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics::", Share::ALL)?,
-        posing("pvc")?.tests(&programs.test("memory")?, "", Share::ALL)?,
+        posing("pvc")?.tests(&programs.test("memory")?, slow, Share::ALL)?,
         posing("pvc")?.tests(&programs.test("process")?, "", Share::ALL)?,
         as_cpu.tests(&suite, joins, Share::ALL)?,
         as_cpu.tests(&programs.test("programs")?, "", depth.share(1, 16))?,

@@ -29,8 +29,9 @@ impl<'c> Code<'c, '_> {
 pub(in crate::cpu) fn unguard_plain_loads(context: &Context, module: &Module) {
     let kind = context.get_kind_id(GUARD);
     let blocks = module.get_functions().flat_map(|function| function.get_basic_block_iter());
+    // The metadata comes first, since inkwell crashes on the opcodes that branches have from LLVM 23 on.
     let is_guard =
-        |inst: &InstructionValue| inst.get_opcode() == InstructionOpcode::Freeze && inst.get_metadata(kind).is_some();
+        |inst: &InstructionValue| inst.get_metadata(kind).is_some() && inst.get_opcode() == InstructionOpcode::Freeze;
     for guard in Vec::from_iter(blocks.flat_map(|block| block.get_instructions()).filter(is_guard)) {
         let loaded = guard.get_operand(0).and_then(|operand| operand.value()?.as_instruction_value());
         if let Some(load) = loaded.filter(|loaded| loaded.get_opcode() == InstructionOpcode::Load) {

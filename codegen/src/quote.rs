@@ -107,6 +107,8 @@ pub enum Fact {
     Type(Witness),
     /// The struct or enum that an expression builds.
     Shape(fn() -> Shape),
+    /// The name of the variant that a path leads to, if that can be found.
+    Variant(fn() -> Option<&'static str>),
     /// A constant's type and leaves. For a reference, the leaves are those of what it refers to.
     Constant(fn() -> (Ty, Vec<u64>)),
     /// What a call or an operator runs.

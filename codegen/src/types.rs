@@ -263,22 +263,11 @@ impl Layout {
 }
 
 impl Record {
-    /// The index of a variant. A struct or a tuple answers to any name.
-    pub(crate) fn variant(&self, name: &str) -> Option<usize> {
-        self.shape.as_ref().map_or(Some(0), |shape| shape.variant(name))
-    }
-
     pub(crate) fn field(&self, variant: usize, name: &str) -> Option<&Field> {
         let index = match &self.shape {
             Some(shape) => shape.variants[variant].fields.iter().position(|(field, _)| *field == name)?,
             None => name.parse().ok()?,
         };
         self.variants[variant].get(index)
-    }
-}
-
-impl Shape {
-    pub(crate) fn variant(&self, name: &str) -> Option<usize> {
-        self.variants.iter().position(|variant| variant.name.is_empty() || variant.name == name)
     }
 }

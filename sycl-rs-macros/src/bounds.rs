@@ -13,6 +13,8 @@ use syn::{
     TypeParam, TypeParamBound, TypeReference, parse_quote,
 };
 
+use crate::Sycl;
+
 const WITH_OPERAND: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr AddAssign SubAssign MulAssign DivAssign \
     RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq PartialOrd Index IndexMut From Into \
     TryFrom TryInto Sum Product";
@@ -29,22 +31,29 @@ pub(crate) fn twin_trait(name: &syn::Ident) -> Option<syn::Ident> {
     listed(WITH_TWIN_TRAIT, name).then(|| format_ident!("{name}Twin"))
 }
 
+/// The operand of a standard trait that has one, which is `this` unless it is written.
+pub(crate) fn operand(path: &Path, this: &TokenStream) -> Option<TokenStream> {
+    let segment = path.segments.last().filter(|segment| listed(WITH_OPERAND, &segment.ident))?;
+    Some(match &segment.arguments {
+        PathArguments::AngleBracketed(list) if matches!(list.args.first(), Some(GenericArgument::Type(_))) => {
+            list.args[0].to_token_stream()
+        }
+        _ => this.clone(),
+    })
+}
+
 /// The twin of a standard trait. `this` is the default for its operand; an `impl Trait` has no name to give.
 pub(crate) fn standard_trait(path: &Path, this: Option<TokenStream>) -> Option<TokenStream> {
-    let segment = path.segments.last()?;
-    let tag = &segment.ident;
-    let operand = match &segment.arguments {
-        _ if !listed(WITH_OPERAND, tag) => None,
-        PathArguments::AngleBracketed(list) if matches!(list.args.first(), Some(GenericArgument::Type(_))) => {
-            Some(list.args[0].to_token_stream())
-        }
-        _ => Some(this?),
-    };
+    let tag = &path.segments.last()?.ident;
+    let operand = operand(path, &this.unwrap_or_default());
+    if operand.as_ref().is_some_and(TokenStream::is_empty) {
+        return None;
+    }
     if let Some(twin) = twin_trait(tag) {
-        return Some(quote!(::sycl_rs::__private::#twin<#operand>));
+        return Some(quote!(#Sycl::__private::#twin<#operand>));
     }
     let operand = operand.or_else(|| listed(WITHOUT_OPERAND, tag).then(|| quote!(())))?;
-    Some(quote!(::sycl_rs::__private::Op<::sycl_rs::__private::tag::#tag, #operand>))
+    Some(quote!(#Sycl::__private::Op<#Sycl::__private::tag::#tag, #operand>))
 }
 
 pub(crate) fn mirror(bounds: &mut Punctuated<TypeParamBound, Token![+]>, this: Option<TokenStream>) {

@@ -7,7 +7,8 @@ use syn::{
     Attribute, Data, DataEnum, DataStruct, DeriveInput, Error, Fields, Generics, Member, Result, Type, parse_quote,
 };
 
-use crate::{Author, derive, quiet, standard};
+use crate::hiding::overloads::defaulted;
+use crate::{Author, Sycl, derive, quiet, standard};
 
 /// A variant of an enum, or a whole struct.
 pub(crate) struct Case<'a> {
@@ -61,7 +62,11 @@ pub(crate) fn describe(item: &DeriveInput, author: Author) -> Result<TokenStream
     if item.generics.lifetimes().next().is_none() {
         output.extend(device_type(item, &cases));
     }
-    output.extend(derive::twins(item, &cases)?);
+    output.extend(derive::twins(item, &cases, author)?);
+    if author == Author::User {
+        let (name, (params, args, bounds)) = (&item.ident, item.generics.split_for_impl());
+        output.extend([quote!(impl #params #Sycl::__private::hiding::Own for #name #args #bounds {}), defaulted(item)]);
+    }
     Ok(output)
 }
 
@@ -127,7 +132,7 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
             __sycl::Variant {
                 name: #name,
                 discriminant: #discriminant,
-                fields: ::std::vec![#((#names, __sycl::Witness::of::<#types>())),*],
+                fields: #Sycl::__private::vec![#((#names, __sycl::Witness::of::<#types>())),*],
             }
         }
     });
@@ -138,6 +143,7 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
         let fields = quote!(#((::core::mem::offset_of!(Self, #members), ::core::mem::size_of::<#types>())),*);
         quote!(__sycl::host_layout::<Self>(&[#fields]))
     };
+    let (paths, indices) = (cases.iter().map(|case| &case.path), 0..cases.len());
     let is_named = author == Author::User;
 
     let (name, quiet) = (&item.ident, quiet());
@@ -145,16 +151,20 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
     quote! {
         #quiet
         #[diagnostic::do_not_recommend]
-        impl #params ::sycl_rs::__private::Aggregate for #name #args #bounds {
+        impl #params #Sycl::__private::Aggregate for #name #args #bounds {
             const IS_STANDARD: bool = !#is_named;
 
-            fn shape() -> ::sycl_rs::__private::Shape {
-                use ::sycl_rs::__private as __sycl;
+            fn shape() -> #Sycl::__private::Shape {
+                use #Sycl::__private as __sycl;
                 __sycl::Shape {
                     this: #is_named.then(__sycl::Witness::of::<Self>),
                     host: #host,
-                    variants: ::std::vec![#(#variants),*],
+                    variants: #Sycl::__private::vec![#(#variants),*],
                 }
+            }
+
+            fn __variant(&self) -> usize {
+                match self { #(#paths { .. } => #indices),* }
             }
         }
     }
@@ -162,7 +172,7 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
 
 /// The leaves are the variant's index, if there are several, and then the fields of all variants.
 fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
-    let device_type = quote!(::sycl_rs::DeviceType);
+    let device_type = quote!(#Sycl::DeviceType);
     let tagged = cases.len() > 1;
     let mut leaves = if tagged { quote!(1) } else { quote!(0) };
     let (mut flatten, mut assemble, mut describe) = (Vec::new(), Vec::new(), Vec::new());
@@ -178,9 +188,9 @@ fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
         });
         // Any index past the last variant means the last, as it does on the device.
         let selector = if index + 1 == cases.len() as u64 { quote!(_) } else { quote!([#index, ..]) };
-        let value = case.with(types.iter().map(|ty| quote!(::sycl_rs::__private::take::<#ty>(&mut __fields))));
+        let value = case.with(types.iter().map(|ty| quote!(#Sycl::__private::take::<#ty>(&mut __fields))));
         assemble.push(quote!(#selector => { let mut __fields = &__leaves[#leaves..]; #value }));
-        describe.push(quote!(::std::vec![#(<#types as #device_type>::__describe()),*]));
+        describe.push(quote!(#Sycl::__private::vec![#(<#types as #device_type>::__describe()),*]));
         leaves.extend(quote!(#(+ <#types as #device_type>::__LEAVES)*));
     }
 
@@ -193,11 +203,11 @@ fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
         unsafe impl #params #device_type for #name #args #bounds {
             const __LEAVES: usize = #leaves;
 
-            fn __describe() -> ::sycl_rs::__private::Ty {
-                ::sycl_rs::__private::record::<Self>(::std::vec![#(#describe),*])
+            fn __describe() -> #Sycl::__private::Ty {
+                #Sycl::__private::record::<Self>(#Sycl::__private::vec![#(#describe),*])
             }
 
-            fn __flatten(__value: &Self, __leaves: &mut ::std::vec::Vec<u64>) {
+            fn __flatten(__value: &Self, __leaves: &mut #Sycl::__private::Vec<u64>) {
                 let __start = __leaves.len();
                 match __value { #(#flatten)* }
                 __leaves.resize(__start + Self::__LEAVES, 0);

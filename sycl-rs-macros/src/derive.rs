@@ -5,19 +5,31 @@ use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Path, Result, Token, parse_quote};
 
+use crate::body::last_name;
+use crate::bounds::listed;
 use crate::data::{Case, bounded};
-use crate::{Author, implementation};
+use crate::{Author, hiding, implementation, quiet};
 
-pub(crate) fn twins(item: &DeriveInput, cases: &[Case]) -> Result<TokenStream> {
+const WITH_TWINS: &str = "Clone Copy Default PartialEq PartialOrd Ord";
+
+/// Whether a derive has one of these names, and no path that shows it to be another crate's.
+pub(crate) fn is_standard(path: &Path, names: &str) -> bool {
+    listed(names, last_name(path)) && (path.get_ident().is_some() || listed("std core", &path.segments[0].ident))
+}
+
+pub(crate) fn twins(item: &DeriveInput, cases: &[Case], author: Author) -> Result<TokenStream> {
     let mut derived = Vec::new();
     for attr in item.attrs.iter().filter(|attr| attr.path().is_ident("derive")) {
         let paths = attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)?;
-        derived.extend(paths.iter().filter_map(|path| Some(path.segments.last()?.ident.to_string())));
+        derived.extend(paths.into_iter().filter(|path| is_standard(path, WITH_TWINS)));
     }
+    let checks = derived.iter().filter(|_| author == Author::User).filter_map(hiding::is_standard_macro);
+    let (checks, quiet) = (Vec::from_iter(checks), quiet());
+    let derived = Vec::from_iter(derived.iter().map(|path| last_name(path).to_string()));
     // rustc's own `Clone` copies the bits in just this case.
     let copies = derived.iter().any(|name| name == "Copy") && item.generics.type_params().next().is_none();
 
-    let mut output = TokenStream::new();
+    let mut output = quote!(#quiet const _: () = { #(#checks)* };);
     for name in &derived {
         let (standard_trait, method, uses_fields) = match &**name {
             "Clone" if copies => (

@@ -11,6 +11,7 @@ use syn::{
 };
 use syn::{Token, parse_quote, parse_quote_spanned};
 
+use crate::Sycl;
 use crate::body::last_name;
 use crate::format;
 
@@ -48,9 +49,9 @@ pub(crate) fn for_loop(
 pub(crate) fn question_mark(ExprTry { expr, question_token, .. }: &ExprTry, names: &mut Temporaries) -> Expr {
     let value = names.next(question_token.span);
     parse_quote_spanned! {question_token.span=>
-        match ::sycl_rs::__private::Try::branch(#expr) {
+        match #Sycl::__private::Try::branch(#expr) {
             ::core::result::Result::Ok(#value) => #value,
-            ::core::result::Result::Err(#value) => return ::sycl_rs::__private::FromResidual::from_residual(#value),
+            ::core::result::Result::Err(#value) => return #Sycl::__private::FromResidual::from_residual(#value),
         }
     }
 }
@@ -58,7 +59,7 @@ pub(crate) fn question_mark(ExprTry { expr, question_token, .. }: &ExprTry, name
 pub(crate) fn range(ExprRange { start, limits, end, .. }: &ExprRange) -> Expr {
     let (at, closed) = (limits.span(), matches!(limits, RangeLimits::Closed(_)));
     match (start, end) {
-        (Some(start), Some(end)) if closed => parse_quote_spanned!(at=> ::sycl_rs::__private::inclusive(#start, #end)),
+        (Some(start), Some(end)) if closed => parse_quote_spanned!(at=> #Sycl::__private::inclusive(#start, #end)),
         (Some(start), Some(end)) => parse_quote_spanned!(at=> ::core::ops::Range { start: #start, end: #end }),
         (Some(start), None) => parse_quote_spanned!(at=> ::core::ops::RangeFrom { start: #start }),
         (None, Some(end)) if closed => parse_quote_spanned!(at=> ::core::ops::RangeToInclusive { end: #end }),

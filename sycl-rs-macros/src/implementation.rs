@@ -11,8 +11,9 @@ use syn::{Type, TypePath, Visibility, parse_quote};
 
 use crate::body::last_name;
 use crate::bounds::{Mirror, listed, mirror, standard_trait, twin_trait};
-use crate::twin::{self, Original};
-use crate::{Author, bare, hiding, quiet, standard};
+use crate::hiding::{inherent, overloads};
+use crate::twin::{self, Original, Owner};
+use crate::{Author, Sycl, bare, quiet, standard};
 
 pub(crate) fn methods(item: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
     item.items.iter().filter_map(|member| if let ImplItem::Fn(method) = member { Some(method) } else { None })
@@ -30,8 +31,14 @@ pub(crate) enum Implementors {
     All,
 }
 
-fn trait_twin(attrs: &[Attribute], sig: &Signature, body: Option<TokenStream>, of: Implementors) -> TokenStream {
-    let (head, mut sig) = twin::signature(attrs, &Visibility::Inherited, sig, twin::name_for(&sig.ident));
+fn trait_twin(
+    attrs: &[Attribute],
+    sig: &Signature,
+    body: Option<TokenStream>,
+    of: Implementors,
+    owner: &Owner,
+) -> TokenStream {
+    let (head, mut sig) = twin::signature(attrs, &Visibility::Inherited, sig, owner);
     if of == Implementors::Sized {
         sig.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
     }
@@ -39,23 +46,27 @@ fn trait_twin(attrs: &[Attribute], sig: &Signature, body: Option<TokenStream>, o
     quote!(#head #sig #body)
 }
 
-fn declared_twin(method: &TraitItemFn, author: Author, of: Implementors) -> TokenStream {
+fn declared_twin(method: &TraitItemFn, author: Author, of: Implementors, owner: &Owner) -> TokenStream {
     let original = |block| Original { attrs: &method.attrs, sig: &method.sig, block, author };
     let body = method.default.as_ref().map(|block| original(block).twin_body(&parse_quote!(Self)));
-    trait_twin(&method.attrs, &method.sig, body, of)
+    trait_twin(&method.attrs, &method.sig, body, of, owner)
 }
 
-fn implemented_twin(method: &ImplItemFn, author: Author, of: Implementors) -> TokenStream {
-    trait_twin(&method.attrs, &method.sig, Some(original(method, author).twin_body(&parse_quote!(Self))), of)
+fn implemented_twin(method: &ImplItemFn, author: Author, of: Implementors, owner: &Owner) -> TokenStream {
+    trait_twin(&method.attrs, &method.sig, Some(original(method, author).twin_body(&parse_quote!(Self))), of, owner)
 }
 
 pub(crate) fn definition(item: &mut ItemTrait, author: Author, of: Implementors) -> TokenStream {
     mirror(&mut item.supertraits, Some(quote!(Self)));
     Mirror.visit_generics_mut(&mut item.generics);
-    let mut twins = TokenStream::new();
+    let (name, (_, args, _)) = (&item.ident, item.generics.split_for_impl());
+    let (owner, mut twins) = (
+        Owner { this: quote!(Self), kind: quote!(<Self as #name #args>::this_impl_needs_device_attribute) },
+        TokenStream::new(),
+    );
     for member in &mut item.items {
         match member {
-            TraitItem::Fn(method) => twins.extend(declared_twin(method, author, of)),
+            TraitItem::Fn(method) => twins.extend(declared_twin(method, author, of, &owner)),
             TraitItem::Type(ty) if ty.generics.params.is_empty() => {
                 let name = &ty.ident;
                 mirror(&mut ty.bounds, Some(quote!(Self::#name)));
@@ -69,24 +80,32 @@ pub(crate) fn definition(item: &mut ItemTrait, author: Author, of: Implementors)
             fn a_trait_for_slices_needs_device_unsized() {}
         ));
     }
-    // Without this, an unmarked impl could override a default method and leave the default's twin in place.
+    // Without this, an unmarked impl could override a default method and leave the default's twin in place. The
+    // type says whether the impl is a blanket one.
+    let (quiet, sized) = (quiet(), (of == Implementors::Sized).then(|| quote!(where Self: Sized)));
     item.items.push(TraitItem::Verbatim(quote! {
         #twins
-        #[doc(hidden)]
-        fn this_impl_needs_device_attribute() where Self: Sized;
+        #[doc(hidden)] #quiet
+        type this_impl_needs_device_attribute #sized;
     }));
-    TokenStream::new()
+    // Only the trait knows whether an impl has to repeat the bound. The `for` lets that be false.
+    let sized = sized.map(|_| quote!(where for<'__any> Self: ::core::marker::Sized));
+    let rule = quote!((type $kind:ty) => { type this_impl_needs_device_attribute = $kind #sized; };);
+    if author == Author::User { inherent::trait_macro(item, rule) } else { TokenStream::new() }
 }
 
-/// A trait that only device code uses, with each method replaced by its twin.
-pub(crate) fn only_twins(mut item: ItemTrait) -> TokenStream {
+/// A trait that only device code uses, with each method replaced by its twin. It has those of a standard trait, or with
+/// the option `inherent` those of a type's own methods.
+pub(crate) fn only_twins(option: TokenStream, mut item: ItemTrait) -> TokenStream {
+    let list = if option.is_empty() { inherent::trait_macro(&item, quote!()) } else { standard::twin_markers(&item) };
     for member in &mut item.items {
         if let TraitItem::Fn(method) = member {
-            *member = TraitItem::Verbatim(declared_twin(method, Author::Library, Implementors::All));
+            let twin = declared_twin(method, Author::Library, Implementors::All, &Owner::inherent(&quote!(Self)));
+            *member = TraitItem::Verbatim(twin);
         }
     }
     let quiet = quiet();
-    quote!(#quiet #item)
+    quote!(#quiet #item #list)
 }
 
 /// The device code of an impl whose trait cannot hold twins beside its methods.
@@ -103,7 +122,7 @@ pub(crate) fn detached(item: &ItemImpl, author: Author) -> Result<TokenStream> {
             if method.sig.ident == "size_hint" {
                 method.sig.ident = Ident::new("written_size_hint", method.sig.ident.span());
             }
-            implemented_twin(&method, author, Implementors::All)
+            implemented_twin(&method, author, Implementors::All, &Owner::inherent(&quote!(Self)))
         }
         ImplItem::Type(_) => TokenStream::new(),
         other => other.to_token_stream(),
@@ -115,44 +134,52 @@ pub(crate) fn detached(item: &ItemImpl, author: Author) -> Result<TokenStream> {
 pub(crate) fn implementation(item: &mut ItemImpl, author: Author) -> Result<TokenStream> {
     let Some((path, _)) = &item.trait_ else {
         let twins = methods(item).map(|method| {
-            let (head, sig) =
-                twin::signature(&method.attrs, &method.vis, &method.sig, twin::name_for(&method.sig.ident));
+            let (head, sig) = twin::signature(&method.attrs, &method.vis, &method.sig, &Owner::inherent(&quote!(Self)));
             let body = original(method, author).twin_body(&parse_quote!(Self));
             quote!(#head #sig #body)
         });
-        return Ok(beside(item, None, twins.collect()));
+        let twins = beside(item, None, twins.collect());
+        inherent::switch_inherent(item);
+        return Ok(twins);
     };
 
-    let name = last_name(path);
-    if listed("Deref DerefMut Drop Debug Display Hash AsRef AsMut Into TryInto", name) {
+    let name = last_name(path).clone();
+    if listed("Deref DerefMut Drop Debug Display Hash AsRef AsMut Into TryInto", &name) {
         return Err(Error::new_spanned(path, format!("device code cannot use an impl of `{name}`")));
     }
+    let checks = |item: &mut _, is_marked| (author == Author::User).then(|| inherent::check(item, is_marked));
     if standard_trait(path, Some(quote!(Self))).is_some() {
-        return detached(item, author);
+        let (twin, overloads) = (detached(item, author)?, (author == Author::User).then(|| overloads::check(item)));
+        let checks = checks(item, false);
+        return Ok(quote!(#twin #overloads #checks));
     }
-    if listed("Copy Eq Send Sync ExactSizeIterator FusedIterator", name) {
+    if listed("Copy Eq Send Sync ExactSizeIterator FusedIterator", &name) {
         let advice = "for device code, leave this impl empty; an iterator's length comes from its `size_hint`";
-        return methods(item).next().map_or(Ok(TokenStream::new()), |it| Err(Error::new_spanned(&it.sig, advice)));
+        if let Some(method) = methods(item).next() {
+            return Err(Error::new_spanned(&method.sig, advice));
+        }
+        return Ok(checks(item, false).unwrap_or_default());
     }
 
-    let checks = if author == Author::User { hiding::checks(item) } else { TokenStream::new() };
-    let (of, marker) = match bare(&item.self_ty) {
+    let checks = checks(item, true);
+    let (of, for_slices) = match bare(&item.self_ty) {
         Type::Slice(_) => {
             (Implementors::All, quote_spanned!(name.span()=> fn a_trait_for_slices_needs_device_unsized() {}))
         }
-        _ => (
-            Implementors::Sized,
-            quote!(
-                fn this_impl_needs_device_attribute() {}
-            ),
-        ),
+        _ => (Implementors::Sized, TokenStream::new()),
     };
-    let twins = methods(item).map(|method| implemented_twin(&with_self_named(method, &item.self_ty), author, of));
-    let twins: TokenStream = twins.collect();
-    item.items.push(ImplItem::Verbatim(quote!(#twins #marker)));
+    let kind = if inherent::is_blanket(item) { quote!(#Sycl::__private::Blanket) } else { quote!(()) };
+    let marker = match inherent::macro_of_trait(item).filter(|_| author == Author::User) {
+        Some(path) => quote!(#path! { type #kind }),
+        None => quote!(type this_impl_needs_device_attribute = #kind;),
+    };
+    let owner = Owner { this: quote!(Self), kind };
+    let twin = |method| implemented_twin(&with_self_named(method, &item.self_ty), author, of, &owner);
+    let twins: TokenStream = methods(item).map(twin).collect();
+    item.items.push(ImplItem::Verbatim(quote!(#twins #for_slices #marker)));
     // A twin may ask for no more than its trait does, so here the impl itself takes the mirrored bounds.
     Mirror.visit_generics_mut(&mut item.generics);
-    Ok(checks)
+    Ok(checks.unwrap_or_default())
 }
 
 /// Writes `Self::abs` as `f32::abs` in an impl for a number, since only the latter is known to be a standard method.
@@ -203,9 +230,9 @@ fn operator(item: &ItemImpl, op: TokenStream, author: Author) -> Result<TokenStr
     Qualify(path).visit_impl_item_fn_mut(&mut method);
     let definitions = original(&method, author).quote(&parse_quote!(Self));
     let callee = quote! {
-        fn callee() -> ::sycl_rs::__private::Callee {
+        fn callee() -> #Sycl::__private::Callee {
             #definitions
-            ::sycl_rs::__private::Callee::Function(::sycl_rs::__private::quoted(__quotation))
+            #Sycl::__private::Callee::Function(#Sycl::__private::quoted(__quotation))
         }
     };
     let twin = beside(item, Some(op), callee);

@@ -15,7 +15,7 @@ use crate::body::{self, Function, Param};
 use crate::bounds::Mirror;
 use crate::options::Options;
 use crate::twin::mentions;
-use crate::{bare, prepare, quiet};
+use crate::{Sycl, bare, prepare, quiet};
 
 pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream> {
     let options: Options = syn::parse2(options)?;
@@ -38,13 +38,13 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
         };
         if let Some(&[argument, result]) = arguments_of(&param.ty, "Callable").as_deref() {
             let binder = binder(param.ty.span());
-            inputs.push(quote!(#name: &::sycl_rs::Function<'__launch, #argument, #result>));
+            inputs.push(quote!(#name: &#Sycl::Function<'__launch, #argument, #result>));
             bindings.push(quote!(#binder.function(#name);));
             continue;
         }
         let Argument { host, sent, method, reducer } = argument(&param.ty, marks[index].as_ref())?;
         if type_params.iter().any(|param| mentions(sent, param)) {
-            generics.make_where_clause().predicates.push(parse_quote!(#sent: ::sycl_rs::DeviceType));
+            generics.make_where_clause().predicates.push(parse_quote!(#sent: #Sycl::DeviceType));
         }
         inputs.push(quote!(#name: #host));
         let binder = binder(sent.span());
@@ -60,8 +60,8 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
     Ok(quote! {
         #(#attrs)*
         #[allow(clippy::multiple_bound_locations)]
-        #vis fn #name #generics(#(#inputs),*) -> ::sycl_rs::Kernel<'__launch, #item> #bounds {
-            let mut #binder = ::sycl_rs::__private::Binder::default();
+        #vis fn #name #generics(#(#inputs),*) -> #Sycl::Kernel<'__launch, #item> #bounds {
+            let mut #binder = #Sycl::__private::Binder::default();
             #(#bindings)*
             // For the borrow checker and for lints.
             let _ = |#(#params),*| -> () #block;
@@ -94,13 +94,13 @@ pub(crate) fn finish(
 ) -> (TokenStream, TokenStream) {
     let first = first.map_or(quote!(()), |first| quote!(#first));
     let (quotation, quiet, binder) = (body::quote(function), quiet(), binder(Span::call_site()));
-    let quoted = quote!(::sycl_rs::__private::quoted(__quotation));
+    let quoted = quote!(#Sycl::__private::quoted(__quotation));
     let finish = match product {
         Product::Kernel => quote!(finish::<#first>(#quoted, __options)),
         Product::Function => quote!(finish_function::<#first, _>(#quoted, __options, __result)),
     };
     let statements = quote! {
-        #quiet let __result = ::sycl_rs::__private::slot();
+        #quiet let __result = #Sycl::__private::slot();
         #quiet let __quotation = #quotation;
         #quiet let __options = #options;
     };
@@ -176,7 +176,7 @@ fn argument<'a>(ty: &'a Type, mark: Option<&Ident>) -> Result<Argument<'a>> {
         Type::ImplTrait(_) => return Err(Error::new_spanned(ty, "give this type a name among the kernel's generics")),
         _ => {
             let is_variable = mark.is_some_and(|mark| mark == "variable");
-            let host = if is_variable { quote!(&'__launch ::sycl_rs::Variable<#ty>) } else { quote!(#ty) };
+            let host = if is_variable { quote!(&'__launch #Sycl::Variable<#ty>) } else { quote!(#ty) };
             return Ok(Argument { host, sent: ty, method: mark.cloned().unwrap_or(method("value")), reducer: None });
         }
     };
@@ -184,16 +184,16 @@ fn argument<'a>(ty: &'a Type, mark: Option<&Ident>) -> Result<Argument<'a>> {
         return Err(Error::new_spanned(ty, "a kernel takes a value, a `&[T]` or a `&mut [T]`"));
     };
     if let Some(&[sent, op, ref mode @ ..]) = arguments_of(&slice.elem, "Reducer").as_deref() {
-        let mode = mode.first().map_or(quote!(::sycl_rs::Unordered), |mode| quote!(#mode));
-        let host = quote!(&'__launch mut ::sycl_rs::Span<#sent>);
+        let mode = mode.first().map_or(quote!(#Sycl::Unordered), |mode| quote!(#mode));
+        let host = quote!(&'__launch mut #Sycl::Span<#sent>);
         return Ok(Argument { host, sent, method: method("reduce"), reducer: Some((op, mode)) });
     }
     let atomic = arguments_of(&slice.elem, "Atomic").and_then(|arguments| arguments.first().copied());
     let sent = atomic.unwrap_or(&slice.elem);
     let (host, name) = if reference.mutability.is_some() || atomic.is_some() {
-        (quote!(&'__launch mut (impl ::sycl_rs::Writable<#sent> + ?::core::marker::Sized)), "write")
+        (quote!(&'__launch mut (impl #Sycl::Writable<#sent> + ?::core::marker::Sized)), "write")
     } else {
-        (quote!(&'__launch (impl ::sycl_rs::Readable<#sent> + ?::core::marker::Sized)), "read")
+        (quote!(&'__launch (impl #Sycl::Readable<#sent> + ?::core::marker::Sized)), "read")
     };
     Ok(Argument { host, sent, method: method(name), reducer: None })
 }

@@ -10,7 +10,7 @@ use crate::body::{Function, Param};
 use crate::capture::{self, Capture, Usage};
 use crate::kernel::Product;
 use crate::options::Options;
-use crate::{kernel, prepare, quiet};
+use crate::{Sycl, kernel, prepare, quiet};
 
 pub(crate) struct Lambda {
     options: Options,
@@ -75,8 +75,8 @@ fn expand(product: Product, item: Option<&PatType>, closure: &ExprClosure, optio
     let (Code { before, after, views }, binder, body) = (code, kernel::binder(Span::call_site()), &block.stmts);
     Ok(quote! {
         #[allow(unused_imports)]
-        use ::sycl_rs::__private::capture::*;
-        let mut #binder = ::sycl_rs::__private::Binder::default();
+        use #Sycl::__private::capture::*;
+        let mut #binder = #Sycl::__private::Binder::default();
         #before
         #quotation
         #after
@@ -102,8 +102,7 @@ impl Code {
         let (at, quiet) = (place.span(), quiet());
         let binder = kernel::binder(at);
         // Each call looks behind one pointer, so this explains a mistake as deep as in a `&Vec<T>`.
-        let screened =
-            quote_spanned!(at=> ::sycl_rs::__private::slot_of(&#place).__screened().__screened().__screened());
+        let screened = quote_spanned!(at=> #Sycl::__private::slot_of(&#place).__screened().__screened().__screened());
         let admitted = quote_spanned!(at=> #screened.admit(&#place));
         let read = quote_spanned!(at=> #admitted.a_kernel_can_capture_only_buffers_and_device_types(&mut #binder));
         let (mutability, calls) = match usage {
@@ -118,15 +117,15 @@ impl Code {
             }
             Usage::ElementCall => {
                 self.before.extend(quote! {
-                    #quiet let #capture = ::sycl_rs::__private::capture::Capture::of(|| {
-                        let mut #binder = ::sycl_rs::__private::Binder::default();
+                    #quiet let #capture = #Sycl::__private::capture::Capture::of(|| {
+                        let mut #binder = #Sycl::__private::Binder::default();
                         #read
                     });
-                    let (#view, #calls) = (#capture.view, ::sycl_rs::__private::slot());
+                    let (#view, #calls) = (#capture.view, #Sycl::__private::slot());
                 });
                 let key = Ident::new("__key", at);
                 let rebind = quote_spanned!(at=> #place[#key].__rebind(&mut #binder, #view));
-                let reread = quote!(::sycl_rs::__private::first(::sycl_rs::__private::slot(), _ = #read));
+                let reread = quote!(#Sycl::__private::first(#Sycl::__private::slot(), _ = #read));
                 self.after.extend(quote! {
                     #quiet let #view = match #capture.key(#calls) {
                         ::core::option::Option::Some(#key) => #rebind,
@@ -136,9 +135,8 @@ impl Code {
                 (None, Some(calls))
             }
         };
-        self.views.extend(
-            quote!(#[allow(unused_mut, non_snake_case)] let #mutability #name = ::sycl_rs::__private::get(#view);),
-        );
+        self.views
+            .extend(quote!(#[allow(unused_mut, non_snake_case)] let #mutability #name = #Sycl::__private::get(#view);));
         Param { pat: parse_quote!(#name), slot: view.into_token_stream(), calls }
     }
 }

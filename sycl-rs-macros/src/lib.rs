@@ -18,6 +18,7 @@ mod kernel;
 mod lambda;
 mod options;
 mod prepare;
+mod root;
 mod standard;
 mod twin;
 mod unroll;
@@ -25,9 +26,11 @@ mod unroll;
 use proc_macro::TokenStream as Input;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Error, Item, ItemFn, ItemImpl, Result, Type, parse_macro_input};
+use syn::{DeriveInput, Error, Item, ItemFn, ItemImpl, Result, Type, parse_macro_input};
 
+use hiding::inherent;
 use implementation::Implementors;
+use root::Sycl;
 
 /// Whose code is being quoted.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,12 +39,20 @@ enum Author {
     Library,
 }
 
+/// Parsing and quoting recurse once for each link in a chain of operators or of `else if`s, and Cargo builds macros
+/// without optimisation. Only the part of this stack that is used takes memory.
+fn with_deep_stack(expand: impl FnOnce() -> Input) -> Input {
+    stacker::grow(512 << 20, expand)
+}
+
 #[expect(missing_docs, reason = "documented where it is re-exported")]
 #[proc_macro_attribute]
 pub fn kernel(options: Input, function: Input) -> Input {
-    let function = prepare::tokens(function);
-    let function = parse_macro_input!(function as ItemFn);
-    kernel::expand(options.into(), function).unwrap_or_else(Error::into_compile_error).into()
+    with_deep_stack(|| {
+        let function = prepare::tokens(function);
+        let function = parse_macro_input!(function as ItemFn);
+        kernel::expand(options.into(), function).unwrap_or_else(Error::into_compile_error).into()
+    })
 }
 
 #[expect(missing_docs, reason = "documented where it is re-exported")]
@@ -57,15 +68,19 @@ pub fn function(input: Input) -> Input {
 }
 
 fn closure(input: Input, expand: fn(lambda::Lambda) -> Result<TokenStream>) -> Input {
-    let expansion = syn::parse(prepare::tokens(input)).and_then(expand).unwrap_or_else(Error::into_compile_error);
-    quote::quote!({ #expansion }).into()
+    with_deep_stack(|| {
+        let expansion = syn::parse(prepare::tokens(input)).and_then(expand).unwrap_or_else(Error::into_compile_error);
+        quote::quote!({ #expansion }).into()
+    })
 }
 
 #[expect(missing_docs, reason = "documented where it is re-exported")]
 #[proc_macro_attribute]
 pub fn device(options: Input, item: Input) -> Input {
-    let item = prepare::tokens(item);
-    mark(options.into(), parse_macro_input!(item), Author::User).into()
+    with_deep_stack(|| {
+        let item = prepare::tokens(item);
+        mark(options.into(), parse_macro_input!(item), Author::User).into()
+    })
 }
 
 /// `#[device]` for sycl-rs itself.
@@ -85,18 +100,25 @@ pub fn standard(family: Input, item: Input) -> Input {
         Item::Impl(item) => standard::methods(family.into(), item),
         Item::Struct(item) => data::describe(&item.into(), Author::Library),
         Item::Enum(item) => data::describe(&item.into(), Author::Library),
-        Item::Trait(item) => Ok(implementation::only_twins(item)),
+        Item::Trait(item) => Ok(implementation::only_twins(family.into(), item)),
         Item::Fn(function) => Ok(twin::companion(&function, Author::Library)),
         other => Err(Error::new_spanned(other, "expected a function, impl, trait, struct or enum")),
     };
     expansion.unwrap_or_else(Error::into_compile_error).into()
 }
 
-/// Declares a method for each standard name, in the trait that shows whether one is hidden.
+/// Checks that a type has no unmarked inherent method by any of these names.
 #[doc(hidden)]
 #[proc_macro]
-pub fn last_resort_methods(_: Input) -> Input {
-    hiding::last_resort().into()
+pub fn inherent_methods_are_marked(input: Input) -> Input {
+    parse_macro_input!(input with inherent::expand).into()
+}
+
+/// Takes from a type the bound that only its derives were to see.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn without_switch(_: Input, item: Input) -> Input {
+    inherent::without_switch(parse_macro_input!(item)).into_token_stream().into()
 }
 
 /// Makes a function stand for one of the compiler's primitives in device code. Its body is for the host.
@@ -130,13 +152,22 @@ fn expand(options: TokenStream, item: &mut Item, author: Author) -> Result<Token
         Item::Fn(function) => Ok(twin::companion(function, author)),
         Item::Impl(item) => implementation::implementation(item, author),
         Item::Trait(item) => Ok(implementation::definition(item, author, implementors)),
-        Item::Struct(item) => data::describe(&item.clone().into(), author),
-        Item::Enum(item) => data::describe(&item.clone().into(), author),
+        Item::Struct(data) => mark_data(data.clone().into(), item, author),
+        Item::Enum(data) => mark_data(data.clone().into(), item, author),
         Item::Const(_) | Item::Static(_) => {
             Err(Error::new_spanned(item, "device code can use a constant or a static without #[device]"))
         }
         _ => Err(Error::new_spanned(item, "#[device] goes on a function, impl, trait, struct or enum")),
     }
+}
+
+fn mark_data(mut data: DeriveInput, item: &mut Item, author: Author) -> Result<TokenStream> {
+    let mut output = data::describe(&data, author)?;
+    if author == Author::User {
+        output.extend(inherent::check_derives(&mut data)?);
+        *item = data.into();
+    }
+    Ok(output)
 }
 
 /// A type without the parentheses around it, visible or not.

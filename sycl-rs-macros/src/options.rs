@@ -5,6 +5,8 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, ExprRepeat, Ident, Result, Token};
 
+use crate::Sycl;
+
 #[derive(Default)]
 pub(crate) struct Options {
     sub_group_size: Option<Expr>,
@@ -69,10 +71,10 @@ impl ToTokens for Options {
             (false, false) => quote!(Exact),
         };
         tokens.extend(quote! {
-            ::sycl_rs::__private::Options {
+            #Sycl::__private::Options {
                 sub_group_size: #sub_group_size,
                 work_group_size: const { &[#(#work_group_size),*] },
-                math: ::sycl_rs::__private::Math::#math,
+                math: #Sycl::__private::Math::#math,
             }
         });
     }

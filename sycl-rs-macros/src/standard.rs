@@ -8,13 +8,17 @@ use std::sync::LazyLock;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
-use syn::{Error, ExprMethodCall, FnArg, ImplItem, ItemImpl, Path, Result, Token, Visibility, parse_quote};
+use syn::{
+    Error, ExprMethodCall, FnArg, ImplItem, ItemImpl, ItemTrait, Path, Result, Token, TraitItem, Visibility,
+    parse_quote,
+};
 
 use crate::bounds::{Mirror, listed};
-use crate::twin::{self, Original};
-use crate::{Author, quiet};
+use crate::twin::{self, Original, Owner};
+use crate::{Author, Sycl, quiet};
 
 /// `#[standard]` refuses a method that is in none of these lists.
 const FLOAT_METHODS: &str = "abs sqrt floor ceil trunc round round_ties_even mul_add copysign min max clamp is_nan \
@@ -66,10 +70,6 @@ static NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     lists.into_iter().flat_map(str::split_whitespace).collect()
 });
 
-pub(crate) fn method_names() -> impl Iterator<Item = &'static str> {
-    NAMES.iter().copied()
-}
-
 pub(crate) fn is_method(name: &Ident) -> bool {
     NAMES.contains(&*name.to_string())
 }
@@ -78,8 +78,29 @@ pub(crate) fn is_number_method(name: &Ident) -> bool {
     listed(FLOAT_METHODS, name) || listed(INTEGER_METHODS, name)
 }
 
-pub(crate) fn is_slice_method(name: &Ident) -> bool {
-    listed(SLICE_METHODS, name) || listed(MUTATING_SLICE_METHODS, name)
+/// The name of a method of `Receiver` that exists if the standard inherent method of this name has a twin.
+pub(crate) fn twin_marker(name: &Ident) -> Ident {
+    quote::format_ident!("{}__has_twin", name.unraw(), span = name.span())
+}
+
+/// That method. It takes the value that would be probed, and gives one that passes.
+fn declare_twin_marker(name: &Ident) -> TokenStream {
+    let name = twin_marker(name);
+    quote!(fn #name<'__any, __T>(self, _: __T) -> &'__any mut #Sycl::__private::hiding::Absent { loop {} })
+}
+
+/// The markers for a trait `Name` that has the twins of a type's inherent methods. They go into a trait `NameList`.
+pub(crate) fn twin_markers(item: &ItemTrait) -> TokenStream {
+    let markers = item.items.iter().filter_map(|member| match member {
+        TraitItem::Fn(method) => Some(declare_twin_marker(&method.sig.ident)),
+        _ => None,
+    });
+    let (name, list, quiet) = (&item.ident, quote::format_ident!("{}List", item.ident), quiet());
+    let params = Vec::from_iter(&item.generics.params);
+    quote! {
+        #quiet pub trait #list<#(#params),*>: Sized { #(#markers)* }
+        impl<R: #name<#(#params),*>, #(#params),*> #list<#(#params),*> for #Sycl::__private::Receiver<R> {}
+    }
 }
 
 /// Whether a call looks like one of a standard method that changes its receiver.
@@ -128,24 +149,23 @@ pub(crate) fn methods(family: TokenStream, mut item: ItemImpl) -> Result<TokenSt
         if !is_method(&method.sig.ident) {
             return Err(Error::new_spanned(&method.sig.ident, "add this name to a list of methods in sycl-rs-macros"));
         }
-        let (head, mut sig) =
-            twin::signature(&[], &Visibility::Inherited, &method.sig, twin::name_for(&method.sig.ident));
+        let (head, mut sig) = twin::signature(&[], &Visibility::Inherited, &method.sig, &Owner::inherent(target));
         if let Some(receiver @ FnArg::Receiver(_)) = sig.inputs.first_mut() {
             *receiver = parse_quote!(self);
         }
         let original =
             Original { attrs: &method.attrs, sig: &method.sig, block: &method.block, author: Author::Library };
         let body = original.twin_body(target);
-        twins.extend(quote!(#head #sig #body));
+        twins.extend([quote!(#head #sig #body), declare_twin_marker(&method.sig.ident)]);
     }
 
     Mirror.visit_generics_mut(&mut item.generics);
     let (quiet, (params, args, bounds)) = (quiet(), item.generics.split_for_impl());
     let mut generics = item.generics.clone();
-    generics.params.push(parse_quote!(__Receiver: ?Sized + ::sycl_rs::__private::In<#family, Target = #target>));
+    generics.params.push(parse_quote!(__Receiver: ?Sized + #Sycl::__private::In<#family, Target = #target>));
     let (all_params, ..) = generics.split_for_impl();
     Ok(quote! {
         #quiet pub trait #name #params: Sized #bounds { #twins }
-        impl #all_params #name #args for ::sycl_rs::__private::Receiver<__Receiver> #bounds {}
+        impl #all_params #name #args for #Sycl::__private::Receiver<__Receiver> #bounds {}
     })
 }

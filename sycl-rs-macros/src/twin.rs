@@ -10,7 +10,7 @@ use syn::{
 
 use crate::body::{self, Function, Param};
 use crate::bounds::Mirror;
-use crate::{Author, bare, quiet};
+use crate::{Author, Sycl, bare, quiet};
 
 /// The name is all that a "no method named …" error can say, so it carries the advice.
 pub(crate) fn name_for(method: &Ident) -> Ident {
@@ -37,17 +37,40 @@ pub(crate) fn mentions(tokens: &impl ToTokens, word: &str) -> bool {
 fn return_type(sig: &Signature) -> Type {
     match &sig.output {
         ReturnType::Default => parse_quote!(()),
-        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => parse_quote!(::sycl_rs::__private::Never),
+        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => parse_quote!(#Sycl::__private::Never),
         ReturnType::Type(_, ty) => (**ty).clone(),
     }
 }
 
-fn takes_mut_self(sig: &Signature) -> bool {
-    sig.receiver().is_some_and(|receiver| match &receiver.kind {
-        ReceiverKind::Reference(_, _, mutability) => mutability.is_some(),
-        ReceiverKind::Typed(_, ty) => matches!(bare(ty), Type::Reference(reference) if reference.mutability.is_some()),
-        _ => false,
-    })
+/// Where a function is defined.
+pub(crate) struct Owner {
+    /// The type that `Self` stands for.
+    pub this: TokenStream,
+    /// The type that says whether it is in a blanket impl.
+    pub kind: TokenStream,
+}
+
+impl Owner {
+    pub(crate) fn inherent(this: &impl ToTokens) -> Self {
+        Self { this: this.to_token_stream(), kind: quote!(()) }
+    }
+
+    /// The type that says how a function takes `self`.
+    fn receiver(&self, sig: &Signature) -> TokenStream {
+        let by_reference =
+            |is_mutable, ty: &dyn ToTokens| if is_mutable { quote!(ByMut<#ty>) } else { quote!(ByRef<#ty>) };
+        let this = &self.this;
+        let kind = match sig.receiver().map(|receiver| &receiver.kind) {
+            None => quote!(ByValue<()>),
+            Some(ReceiverKind::Reference(_, _, mutability)) => by_reference(mutability.is_some(), this),
+            Some(ReceiverKind::Typed(_, ty)) => match bare(ty) {
+                Type::Reference(reference) => by_reference(reference.mutability.is_some(), &reference.elem),
+                _ => quote!(ByValue<#ty>),
+            },
+            Some(_) => quote!(ByValue<#this>),
+        };
+        quote!(#Sycl::__private::#kind)
+    }
 }
 
 fn argument(index: usize) -> Ident {
@@ -58,7 +81,7 @@ impl Original<'_> {
     /// Statements that define `__result`, a slot for the return type, and `__quotation`. `this` is the type of `self`.
     pub(crate) fn quote(self, this: &Type) -> TokenStream {
         let Self { attrs, sig, block, author } = self;
-        let mut output = quote!(let __result = ::sycl_rs::__private::slot(););
+        let mut output = quote!(let __result = #Sycl::__private::slot(););
         if let Some(keyword) = &sig.asyncness {
             output.extend(Error::new_spanned(keyword, "device code cannot be `async`").into_compile_error());
         }
@@ -81,7 +104,7 @@ impl Original<'_> {
                 // Such a type cannot be written again, so it is taken from the twin's own parameter.
                 FnArg::Typed(param) if mentions(&param.ty, "impl") => {
                     let name = argument(index);
-                    output.extend(quote!(let #name = ::sycl_rs::__private::slot_of(&#name);));
+                    output.extend(quote!(let #name = #Sycl::__private::slot_of(&#name);));
                     Param { pat: (*param.pat).clone(), slot: name.into_token_stream(), calls: None }
                 }
                 FnArg::Typed(param) => Param::written((*param.pat).clone(), &param.ty),
@@ -98,7 +121,6 @@ impl Original<'_> {
             author,
             track_caller: has("track_caller"),
             inherits_overflow_checks: has("inherit_overflow_checks"),
-            is_unsafe: matches!(sig.safety, Safety::Unsafe(_)),
         });
         output.extend(quote!(let __quotation = #quotation;));
         output
@@ -108,7 +130,7 @@ impl Original<'_> {
     pub(crate) fn twin_body(self, this: &Type) -> TokenStream {
         let definitions = self.quote(this);
         // The closure captures only slots, as `twin` requires.
-        quote!({ #definitions unsafe { ::sycl_rs::__private::twin(__result, __quotation) } })
+        quote!({ #definitions unsafe { #Sycl::__private::twin(__result, __quotation) } })
     }
 }
 
@@ -117,13 +139,15 @@ pub(crate) fn signature(
     attrs: &[Attribute],
     vis: &Visibility,
     original: &Signature,
-    name: Ident,
+    owner: &Owner,
 ) -> (TokenStream, Signature) {
-    let returns = return_type(original);
-    let mut sig =
-        Signature { ident: name, constness: None, asyncness: None, safety: Safety::Default, ..original.clone() };
-    let borrow = takes_mut_self(original).then(|| quote!(::sycl_rs::__private::Mutable));
-    sig.output = parse_quote!(-> ::sycl_rs::__private::Twin<impl ::sycl_rs::__private::Quote, #returns, #borrow>);
+    let (returns, ident) = (return_type(original), name_for(&original.ident));
+    let mut sig = Signature { ident, constness: None, asyncness: None, safety: Safety::Default, ..original.clone() };
+    let (receiver, kind) = (owner.receiver(original), &owner.kind);
+    let written = if mentions(&returns, "impl") { quote!(Opaque) } else { quote!(Named) };
+    sig.output = parse_quote! {
+        -> #Sycl::__private::Twin<impl #Sycl::__private::Quote, #returns, #receiver, #Sycl::__private::#written, #kind>
+    };
     for (index, input) in sig.inputs.iter_mut().enumerate() {
         if let FnArg::Typed(param) = input {
             let name = argument(index);
@@ -148,7 +172,7 @@ pub(crate) fn companion(function: &ItemFn, author: Author) -> TokenStream {
 
 pub(crate) fn intrinsic(primitive: &TokenStream, function: &ItemFn) -> TokenStream {
     // The closure captures nothing, as `primitive` requires.
-    let companion = companion_type(function, &quote!({ unsafe { ::sycl_rs::__private::primitive(|| #primitive) } }));
+    let companion = companion_type(function, &quote!({ unsafe { #Sycl::__private::primitive(|| #primitive) } }));
     quote!(#function #companion)
 }
 
@@ -156,14 +180,12 @@ fn companion_type(function: &ItemFn, body: &TokenStream) -> TokenStream {
     let (vis, quiet) = (&function.vis, quiet());
     let mut name = function.sig.ident.clone();
     name.set_span(name.span().located_at(Span::call_site()));
-    let (head, sig) = signature(&[], vis, &function.sig, format_ident!("twin"));
-    let returns = if mentions(&function.sig.output, "impl") { quote!(Opaque) } else { quote!(Named) };
+    let (head, mut sig) = signature(&[], vis, &function.sig, &Owner::inherent(&name));
+    sig.ident = format_ident!("twin");
     quote! {
         #[doc(hidden)] #quiet #vis enum #name {}
         #quiet impl #name { #head #sig #body }
         #[diagnostic::do_not_recommend]
-        impl ::sycl_rs::__private::DeviceFn for #name {
-            type Returns = ::sycl_rs::__private::#returns;
-        }
+        impl #Sycl::__private::DeviceFn for #name {}
     }
 }

@@ -5,6 +5,8 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprForLoop, ExprLoop, ExprWhile, Meta, Stmt, parse_quote_spanned};
 
+use crate::Sycl;
+
 pub(crate) fn rewrite(expr: &mut Expr) {
     let (Expr::ForLoop(ExprForLoop { attrs, body, .. })
     | Expr::While(ExprWhile { attrs, body, .. })
@@ -18,7 +20,7 @@ pub(crate) fn rewrite(expr: &mut Expr) {
             _ => attr.parse_args::<Expr>().map(|rounds| quote!({ #rounds })),
         };
         let statement: Stmt = match rounds {
-            Ok(rounds) => parse_quote_spanned!(attr.span()=> ::sycl_rs::__private::unroll::<#rounds>();),
+            Ok(rounds) => parse_quote_spanned!(attr.span()=> #Sycl::__private::unroll::<#rounds>();),
             Err(_) => {
                 let error = Error::new_spanned(&attr, "write `#[unroll]`, or `#[unroll(N)]` with a constant `usize`");
                 Stmt::Expr(Expr::Verbatim(error.into_compile_error()), Some(Default::default()))

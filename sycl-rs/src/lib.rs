@@ -75,10 +75,13 @@ pub mod prelude {
 /// For the macros' expansions only. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    // The crate that has the expansion may be `no_std`.
+    pub use std::{format, vec, vec::Vec};
+
     pub use sycl_rs_codegen::ir::Math;
     pub use sycl_rs_codegen::quote::{Callee, Fact, Intrinsic, Quotation, Shape, Variant, Witness};
     pub use sycl_rs_codegen::types::Ty;
-    pub use sycl_rs_macros::intrinsic;
+    pub use sycl_rs_macros::{inherent_methods_are_marked, intrinsic, without_switch};
     pub use sycl_rs_runtime::Options;
 
     pub use crate::host::capture;
@@ -90,6 +93,7 @@ pub mod __private {
     pub use crate::quotation::hiding;
     pub use crate::quotation::slot::*;
     pub use crate::quotation::twin::*;
+    pub use crate::quotation::variants::*;
     pub use crate::standard::compare::OrdTwin;
     pub use crate::standard::iterator::{DoubleEndedIteratorTwin, IteratorTwin, ProductTwin, SumTwin};
     pub use crate::standard::operators::{Op, Probe, operator, tag};
@@ -98,8 +102,9 @@ pub mod __private {
     pub use crate::standard::receiver::{In, Receiver, receiver};
     pub use crate::standard::{forward, functions};
 
-    /// The macros that device code can use.
+    /// The macros and derives that device code can use.
     pub mod standard_macros {
+        pub use std::prelude::v1::{Clone, Copy, Default, Ord, PartialEq, PartialOrd};
         pub use std::{assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne};
         pub use std::{cfg, eprint, eprintln, matches, panic, print, println, todo, unimplemented, unreachable};
     }
@@ -107,7 +112,9 @@ pub mod __private {
     /// The traits whose methods a quotation calls.
     pub mod methods {
         pub use crate::quotation::facts::Shown as _;
+        pub use crate::quotation::hiding::{Conversion as _, FromBlanket as _, NotContested as _, Unsized as _};
         pub use crate::quotation::twin::{NoTwin as _, TupleConstructor as _, UnitConstructor as _};
+        pub use crate::quotation::variants::OtherVariant as _;
         pub use crate::standard::methods::*;
     }
 }

@@ -28,6 +28,8 @@ nodes! {
         pub library: bool,
         /// A flag that says whether overflow panics. Without one, the caller's holds.
         pub overflow_checks: Option<Fact>,
+        /// For each place that a closure might both change and move, a flag that says whether its type is `Copy`.
+        pub copies: Vec<(Path, Fact)>,
     }
 
     pub struct Closure {
@@ -35,8 +37,22 @@ nodes! {
         pub params: Vec<(Pat, Fact)>,
         pub body: Expr,
         /// What it may use from outside. None is part of another.
-        pub captures: Vec<Path>,
+        pub captures: Vec<Capture>,
         pub by_move: bool,
+    }
+
+    pub struct Capture {
+        pub path: Path,
+        /// Whether the place as a whole is used only by patterns, so that Rust may capture its fields one by one.
+        pub is_only_matched: bool,
+    }
+
+    /// A struct or a variant, as a path names it.
+    pub enum Variant {
+        /// By its own name, or for a struct by any.
+        Named(String),
+        /// By a name that `use … as` may have changed. The fact has its own.
+        Imported(String, Fact),
     }
 
     /// A variable, or a field in it.
@@ -83,7 +99,7 @@ nodes! {
         Array(Vec<Expr>),
         Repeat { element: Box<Expr>, len: Fact },
         /// A struct, a variant or a range.
-        Construct { shape: Fact, variant: String, fields: Vec<(String, Expr)>, base: Option<Box<Expr>> },
+        Construct { shape: Fact, variant: Variant, fields: Vec<(String, Expr)>, base: Option<Box<Expr>> },
 
         Field(Box<Expr>, String),
         /// `read` is the callee of `Index`. Where the place may be written, `write` is that of `IndexMut`, if any.
@@ -155,9 +171,9 @@ nodes! {
         /// `&pattern`
         Deref(Box<Pat>),
         /// A struct or variant with named or numbered fields.
-        Struct { variant: String, fields: Vec<(String, Pat)> },
+        Struct { variant: Variant, fields: Vec<(String, Pat)> },
         /// A tuple (with an empty `variant`), tuple struct or tuple variant.
-        Tuple { variant: String, items: Sequence },
+        Tuple { variant: Variant, items: Sequence },
         Slice(Sequence),
         Or(Vec<Pat>),
     }

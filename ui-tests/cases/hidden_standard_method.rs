@@ -12,4 +12,9 @@ impl Count for [u8; 3] {
     }
 }
 
+#[device]
+fn count(bytes: [u8; 3]) -> usize {
+    bytes.len()
+}
+
 fn main() {}

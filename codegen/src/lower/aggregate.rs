@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sycl_rs_syntax::{Expr, Fact};
+use sycl_rs_syntax::{Expr, Fact, Variant};
 
 use super::memory::{Held, MAX_LEAVES, Place, Rvalue};
 use super::place::Access;
@@ -49,24 +49,29 @@ impl Lowerer<'_> {
     pub(super) fn construct(
         &mut self,
         shape: Fact,
-        variant: &str,
+        variant: &Variant,
         written: &[(String, Expr)],
         base: Option<&Expr>,
     ) -> Flow<Rvalue> {
         let shape = Arc::new(self.frame().function.shape(shape));
-        let index = shape.variant(variant).ok_or_else(|| self.renamed(variant))?;
+        let index = self.find_variant(&shape, variant, &Vec::from_iter(written.iter().map(|(name, _)| &**name)))?;
         if written.is_empty() && base.is_none() && !shape.variants[index].fields.is_empty() {
             return self.callable(Code::Constructor(shape, index), &[]);
         }
         let values = written.iter().map(|(_, expr)| self.value(expr)).collect::<Flow<Vec<_>>>()?;
-        let base = base.map(|base| self.place(base, Access::Read)).transpose()?;
+        let (path, base) =
+            (base.and_then(|base| self.path(base)), base.map(|base| self.place(base, Access::Read)).transpose()?);
 
         let mut fields = Vec::new();
         for &(name, _) in &shape.variants[index].fields {
             fields.push(match (written.iter().position(|(field, _)| field == name), &base) {
                 (Some(position), _) => values[position].clone(),
-                (None, Some(base)) => self.named_field(base, 0, name).map(|field| self.load(&field))?,
-                (None, None) => return Err(self.renamed(variant)),
+                (None, Some(base)) => {
+                    let field = self.named_field(base, 0, name)?;
+                    self.note_implicit_use(&field, path.clone())?;
+                    self.load(&field)
+                }
+                (None, None) => return Err(self.bug("a field has no value")),
             });
         }
         self.variant_of(shape, index, fields)
@@ -93,8 +98,22 @@ impl Lowerer<'_> {
         self.record(Type::record(Some(shape), types), index, &fields)
     }
 
-    pub(super) fn renamed(&self, variant: &str) -> super::Stop {
-        self.unsupported(format!("`{variant}`, a variant imported under another name,"))
+    /// The index of a variant that is written with these fields.
+    pub(super) fn find_variant(&self, shape: &Shape, variant: &Variant, fields: &[&str]) -> Flow<usize> {
+        let (written, own) = match variant {
+            _ if shape.variants.len() == 1 => return Ok(0),
+            Variant::Named(name) => (name, Some(&**name)),
+            Variant::Imported(name, own) => (name, self.frame().function.variant(*own)),
+        };
+        let fits = |&index: &usize| {
+            let variant = &shape.variants[index];
+            let has = |field: &&str| variant.fields.iter().any(|(name, _)| name == field);
+            own.map_or_else(|| fields.iter().all(has), |own| variant.name == own)
+        };
+        match Vec::from_iter((0..shape.variants.len()).filter(fits))[..] {
+            [index] => Ok(index),
+            _ => Err(self.unsupported(format!("`{written} {{ .. }}` without its enum's name before it"))),
+        }
     }
 
     pub(super) fn record(&mut self, ty: Ty, variant: usize, values: &[Rvalue]) -> Flow<Rvalue> {

@@ -50,6 +50,7 @@ impl Definition {
         scalar -> Scalar: Fact::Scalar(scalar) => scalar;
         witness -> Witness: Fact::Type(witness) => witness;
         shape -> Shape: Fact::Shape(shape) => shape();
+        variant -> Option<&'static str>: Fact::Variant(name) => name();
         constant -> (Ty, Vec<u64>): Fact::Constant(constant) => constant();
         callee -> Callee: Fact::Callee(callee) => callee;
         optional_callee -> Option<Callee>: Fact::Callee(callee) => Some(callee), Fact::NoCallee => None;
@@ -119,12 +120,14 @@ impl Lowerer<'_> {
         };
         let definition = self.definition(method)?;
         let this = definition.witness(definition.tree.params[0].1);
-        let receiver = self.locate(receiver, if this.is_mutable_reference() { Access::Write } else { Access::Read })?;
-        let borrows = receiver.ty.peel().0 < this.peel().0;
+        let place = self.locate(receiver, if this.is_mutable_reference() { Access::Write } else { Access::Read })?;
+        let borrows = place.ty.peel().0 < this.peel().0;
         if borrows && this.is_mutable_reference() {
-            self.note_write(&receiver)?;
+            self.note_write(&place)?;
+        } else if this.peel().0 == 0 && place.ty.peel().0 == 0 {
+            self.note_use(&place, self.path(receiver))?;
         }
-        let receiver = if borrows { receiver.borrow() } else { self.load(&receiver) };
+        let receiver = if borrows { place.borrow() } else { self.load(&place) };
         let mut all = vec![self.coerce(receiver, this)?];
         all.extend(self.values(args)?);
         self.inline(method, all)

@@ -1,9 +1,11 @@
 //! Closures, and functions as values.
 //!
-//! A closure is a tuple of what it captures, and its type names its code. A variable or field that it only reads cannot
-//! change while it lives, so a copy serves, and stays valid if the closure outlives the call that made it. Whether it
-//! writes one depends on types, and is seen only when its body is lowered.
-//! Lowering then starts again, and takes a reference.
+//! A closure is a tuple of what it captures, and its type names its code. It holds a reference to what it changes and
+//! does not consume. Of anything else a copy serves, and stays valid if the closure outlives the call that made it: the
+//! original either cannot change while the closure lives, or has been moved into it.
+//!
+//! What a closure does with a capture depends on types, and is seen only when its body is lowered. Lowering then starts
+//! again, knowing better.
 
 use std::any::TypeId;
 use std::sync::Arc;
@@ -20,18 +22,36 @@ use crate::types::{Code, Kind, Type};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Capture(TypeId, usize, usize);
 
+/// What a closure without `move` has been seen to do with a capture.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Usage {
+    is_written: bool,
+    is_moved: bool,
+    /// Whether it is used in a way that moves it, or does not, by types that no fact tells.
+    is_perhaps_moved: bool,
+}
+
 impl Lowerer<'_> {
     pub(super) fn closure(&mut self, index: usize) -> Flow<Rvalue> {
         let function = self.frame().function.clone();
         let closure = &function.tree.closures[index];
         let (mut fields, mut captured) = (Vec::new(), Vec::new());
-        for (position, path) in closure.captures.iter().enumerate() {
-            let (path, place) = self.follow(path);
-            let is_written = self.written_captures.contains(&Capture(function.quoted.id, index, position));
-            if is_written {
-                self.note_write(&place)?;
+        for (position, capture) in closure.captures.iter().enumerate() {
+            let (path, place) = self.follow(&capture.path);
+            let usage = self.captures.get(&Capture(function.quoted.id, index, position)).copied().unwrap_or_default();
+            if usage.is_written && (usage.is_perhaps_moved || usage.is_moved && capture.is_only_matched) {
+                let what = "a closure without `move` that changes a variable, and also takes it apart or passes it on \
+                    as a `&mut`,";
+                return Err(self.unsupported(what));
             }
-            let borrows = is_written || !closure.by_move && is_large_table(&place.ty);
+            if usage.is_moved || usage.is_perhaps_moved {
+                self.note_usage(&place, Usage { is_written: false, ..usage })?;
+            } else if usage.is_written {
+                self.note_write(&place)?;
+            } else if closure.by_move {
+                self.note_use(&place, Some(path.clone()))?;
+            }
+            let borrows = !usage.is_moved && (usage.is_written || !closure.by_move && is_large_table(&place.ty));
             fields.push(if borrows { place.borrow() } else { self.load(&place) });
             captured.push((path, borrows));
         }
@@ -61,8 +81,43 @@ impl Lowerer<'_> {
 
     /// To be called for a place that is about to be assigned to or borrowed mutably.
     pub(super) fn note_write(&mut self, place: &Place) -> Flow<()> {
-        let Some(capture) = place.copy_of else { return Ok(()) };
-        self.written_captures.insert(capture);
+        self.note_usage(place, Usage { is_written: true, ..Usage::default() })
+    }
+
+    /// To be called for a place whose value is taken, with a path that has its type.
+    pub(super) fn note_use(&mut self, place: &Place, path: Option<Path>) -> Flow<()> {
+        if self.is_copy(path) {
+            return Ok(());
+        }
+        // A `&mut` may be borrowed anew instead.
+        let is_reference = place.ty.peel().0 > 0;
+        self.note_usage(place, Usage { is_moved: !is_reference, is_perhaps_moved: is_reference, is_written: false })
+    }
+
+    /// The same for a field of `whole` that the source does not name.
+    pub(super) fn note_implicit_use(&mut self, field: &Place, whole: Option<Path>) -> Flow<()> {
+        let is_perhaps_moved = !self.is_copy(whole) && !matches!(field.ty.kind, Kind::Scalar(_));
+        self.note_usage(field, Usage { is_perhaps_moved, ..Usage::default() })
+    }
+
+    /// The tree has no flag for what no closure can change, for which the answer does not matter.
+    fn is_copy(&self, path: Option<Path>) -> bool {
+        let function = &self.frame().function;
+        let flag = function.tree.copies.iter().find(|(known, _)| Some(known) == path.as_ref());
+        flag.is_none_or(|&(_, flag)| function.flag(flag))
+    }
+
+    fn note_usage(&mut self, place: &Place, more: Usage) -> Flow<()> {
+        let Some(capture) = place.capture else { return Ok(()) };
+        let usage = self.captures.entry(capture).or_default();
+        let all = Usage {
+            is_written: usage.is_written || more.is_written,
+            is_moved: usage.is_moved || more.is_moved,
+            is_perhaps_moved: usage.is_perhaps_moved || more.is_perhaps_moved,
+        };
+        if std::mem::replace(usage, all) == all {
+            return Ok(());
+        }
         self.field_types.forget();
         Err(Abandon::Restart.into())
     }
@@ -99,8 +154,9 @@ impl Lowerer<'_> {
             if *borrowed {
                 let reference = self.load(&place);
                 place = self.referent(&reference)?;
-            } else if !closure.by_move {
-                place.copy_of = Some(Capture(function.quoted.id, index, position));
+            }
+            if !closure.by_move {
+                place.capture = Some(Capture(function.quoted.id, index, position));
             }
             places.insert(path.clone(), place);
         }

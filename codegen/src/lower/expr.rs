@@ -25,7 +25,9 @@ impl Lowerer<'_> {
         match &expr.kind {
             Literal(literal, ty) => self.literal(literal, self.frame().function.scalar(*ty)).map(Rvalue::from),
             Constant(_) | Variable(_) | Shadowed(..) | Field(..) | Index { .. } | Deref(_) => {
-                self.place(expr, Access::Read).map(|place| self.load(&place))
+                let place = self.place(expr, Access::Read)?;
+                self.note_use(&place, self.path(expr))?;
+                Ok(self.load(&place))
             }
             Borrow { place, mutable } => {
                 Ok(self.place(place, if *mutable { Access::Write } else { Access::Read })?.borrow())

@@ -48,14 +48,14 @@ impl Lowerer<'_> {
             Intrinsic::SubSlice => {
                 let slice = self.referent(&args[0])?;
                 let Place { ty, address, .. } = self.element(&slice, operands[1]);
-                return Ok(Place { ty: Type::slice(ty), address, len: Some(operands[2]), copy_of: None }.borrow());
+                return Ok(Place { ty: Type::slice(ty), address, len: Some(operands[2]), capture: None }.borrow());
             }
             Intrinsic::Chunks(size) => {
                 let slice = self.referent(&args[0])?;
                 let Place { ty, address, .. } = self.element(&slice, 0_u64.into());
                 let len = slice.len.map(|len| self.ir.binary(BinaryOp::Div, len, size as u64));
                 return Ok(
-                    Place { ty: Type::slice(Type::array(ty, size as u64)), address, len, copy_of: None }.borrow()
+                    Place { ty: Type::slice(Type::array(ty, size as u64)), address, len, capture: None }.borrow()
                 );
             }
             Intrinsic::Repeat(len) => return self.repeat(args[0].clone(), len),

@@ -30,8 +30,8 @@ pub(super) struct Place {
     pub address: Value,
     /// For an array or a slice. It outranks the type's, which may date from before a coercion.
     pub len: Option<Value>,
-    /// Set if this is, or is part of, a closure's copy of a variable that it captures by reference in Rust.
-    pub copy_of: Option<Capture>,
+    /// Set if this is, or is part of, what a closure without `move` has captured.
+    pub capture: Option<Capture>,
 }
 
 impl Rvalue {
@@ -49,7 +49,7 @@ impl From<Value> for Rvalue {
 impl Place {
     pub(super) fn new(ty: Ty, address: Value) -> Self {
         let len = if let Kind::Array(_, len) = ty.kind { Some(len.into()) } else { None };
-        Self { ty, address, len, copy_of: None }
+        Self { ty, address, len, capture: None }
     }
 
     pub(super) fn borrow(self) -> Rvalue {
@@ -68,14 +68,14 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn field(&mut self, place: &Place, field: &Field) -> Place {
-        Place { copy_of: place.copy_of, ..Place::new(field.ty.clone(), self.ir.advance(place.address, field.offset)) }
+        Place { capture: place.capture, ..Place::new(field.ty.clone(), self.ir.advance(place.address, field.offset)) }
     }
 
     /// The caller has checked `index`.
     pub(super) fn element(&mut self, place: &Place, index: Value) -> Place {
         let ty = place.ty.element().expect("the place is an array or a slice");
         let address = self.ir.value(Op::Offset(ty.size), &[place.address, index]);
-        Place { copy_of: place.copy_of, ..Place::new(ty.clone(), address) }
+        Place { capture: place.capture, ..Place::new(ty.clone(), address) }
     }
 
     pub(super) fn load(&mut self, place: &Place) -> Rvalue {
@@ -136,7 +136,7 @@ impl Lowerer<'_> {
     pub(super) fn referent(&mut self, reference: &Rvalue) -> Flow<Place> {
         match (&reference.ty.kind, &reference.held) {
             (Kind::Ref(ty), Held::Leaves(leaves)) => {
-                Ok(Place { ty: ty.clone(), address: leaves[0], len: leaves.get(1).copied(), copy_of: None })
+                Ok(Place { ty: ty.clone(), address: leaves[0], len: leaves.get(1).copied(), capture: None })
             }
             _ => Err(self.no_deref()),
         }

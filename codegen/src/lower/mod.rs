@@ -25,10 +25,10 @@ mod variants;
 use std::any::TypeId;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use call::{Definition, Frame};
-use closure::Capture;
+use closure::{Capture, Usage};
 use control::Join;
 use variants::FieldTypes;
 
@@ -40,7 +40,7 @@ use crate::{Error, Specialisation};
 pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Kernel, Error> {
     let root = Definition::read(entry.function)?;
     let mut definitions = FxHashMap::from_iter([(entry.function.id, root.clone())]);
-    let (mut field_types, mut written_captures) = (FieldTypes::new(), FxHashSet::default());
+    let (mut field_types, mut captures) = (FieldTypes::new(), FxHashMap::default());
     loop {
         let mut kernel = Kernel::new(root.tree.name.clone(), specialisation.shape);
         kernel.is_plain = matches!(entry.indexing, Indexing::Range(_));
@@ -53,7 +53,7 @@ pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Ke
             after_panic: Exit::Abort,
             definitions: &mut definitions,
             field_types: &mut field_types,
-            written_captures: &mut written_captures,
+            captures: &mut captures,
             frames: Vec::new(),
             joins: Vec::new(),
             loops: Vec::new(),
@@ -75,7 +75,7 @@ struct Lowerer<'k> {
     after_panic: Exit,
     definitions: &'k mut FxHashMap<TypeId, Rc<Definition>>,
     field_types: &'k mut FieldTypes,
-    written_captures: &'k mut FxHashSet<Capture>,
+    captures: &'k mut FxHashMap<Capture, Usage>,
     /// The calls being inlined, outermost first.
     frames: Vec<Frame>,
     /// The expressions whose paths have yet to meet, outermost first.

@@ -148,7 +148,7 @@ impl Lowerer<'_> {
             Ge => &["Greater", "Equal"],
         };
         let variant = |name: &str, before| Pat::Tuple {
-            variant: name.into(),
+            variant: syntax::Variant::Named(name.into()),
             items: Sequence { before, rest: None, after: vec![] },
         };
         let wanted = variant("Some", vec![Pat::Or(orderings.iter().map(|name| variant(name, vec![])).collect())]);

@@ -1,6 +1,6 @@
 //! Patterns and `match`.
 
-use sycl_rs_syntax::{Arm, BindBy, Comparand, Expr, Pat, Sequence};
+use sycl_rs_syntax::{Arm, BindBy, Comparand, Expr, Pat, Path, Sequence, Variant};
 
 use super::memory::{Place, Rvalue};
 use super::place::Access;
@@ -114,6 +114,9 @@ impl Lowerer<'_> {
             Pat::Bind { variable, by, and } => {
                 and.iter().try_for_each(|pat| self.subpattern(pat, place, behind, otherwise))?;
                 let borrows = if *by == BindBy::Default { behind } else { *by != BindBy::Value };
+                if !borrows {
+                    self.note_use(place, Some(Path { variable: *variable, fields: vec![] }))?;
+                }
                 let value = if borrows { place.clone().borrow() } else { self.load(place) };
                 self.set(*variable, value)
             }
@@ -151,14 +154,15 @@ impl Lowerer<'_> {
                 Ok(())
             }
             Pat::Struct { variant, fields } => {
-                let variant = self.named_variant(place, variant, otherwise)?;
+                let names = Vec::from_iter(fields.iter().map(|(name, _)| &**name));
+                let variant = self.named_variant(place, variant, &names, otherwise)?;
                 fields.iter().try_for_each(|(name, pat)| {
                     let field = self.named_field(place, variant, name)?;
                     self.subpattern(pat, &field, behind, otherwise)
                 })
             }
             Pat::Tuple { variant, items } => {
-                let variant = self.named_variant(place, variant, otherwise)?;
+                let variant = self.named_variant(place, variant, &[], otherwise)?;
                 let fields = &place.ty.as_record().expect("it has a variant").variants[variant];
                 let last = &fields[fields.len().saturating_sub(items.after.len())..];
                 items.before.iter().zip(fields).chain(items.after.iter().zip(last)).try_for_each(|(pat, field)| {
@@ -220,8 +224,9 @@ impl Lowerer<'_> {
         }
     }
 
-    fn named_variant(&mut self, place: &Place, name: &str, otherwise: Otherwise) -> Flow<usize> {
-        let variant = place.ty.as_record().and_then(|record| record.variant(name)).ok_or_else(|| self.renamed(name))?;
+    fn named_variant(&mut self, place: &Place, name: &Variant, fields: &[&str], otherwise: Otherwise) -> Flow<usize> {
+        let record = place.ty.as_record().ok_or_else(|| self.bug("a pattern with fields meets a value without"))?;
+        let variant = record.shape.as_ref().map_or(Ok(0), |shape| self.find_variant(shape, name, fields))?;
         self.variant(place, variant, otherwise).map(|()| variant)
     }
 

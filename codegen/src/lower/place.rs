@@ -64,7 +64,8 @@ impl Lowerer<'_> {
         }
     }
 
-    fn path(&self, expr: &Expr) -> Option<Path> {
+    /// The variable and the fields that an expression is, if it is no more than that.
+    pub(super) fn path(&self, expr: &Expr) -> Option<Path> {
         let ExprKind::Field(base, name) = &expr.kind else {
             return self.variable(expr).map(|variable| Path { variable, fields: vec![] });
         };

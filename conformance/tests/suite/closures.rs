@@ -210,3 +210,140 @@ fn constructors_are_functions() {
     }
     same_as_host!(construct, [None, Some(1.5)]);
 }
+
+#[device]
+struct Tally(u32);
+
+#[device]
+struct Tallies {
+    first: Tally,
+    count: u32,
+    point: (u32, u32),
+}
+
+#[device]
+fn finish(tally: Tally) -> u32 {
+    tally.0
+}
+
+#[test]
+fn a_closure_owns_what_it_changes_and_consumes() {
+    #[device]
+    fn renewed(n: u32) -> [u32; 2] {
+        let mut tally = Tally(n);
+        let last = || {
+            tally.0 += 1;
+            finish(tally)
+        };
+        tally = Tally(100);
+        [last(), tally.0]
+    }
+
+    #[device]
+    fn by_an_inner_closure(n: u32) -> [u32; 2] {
+        let mut steps = 0..n;
+        let rest = || {
+            steps.next();
+            Some(1).map_or(0, |one| one + steps.sum::<u32>())
+        };
+        steps = 50..60;
+        [rest(), steps.start]
+    }
+
+    #[device]
+    fn by_a_pattern(n: u32) -> [u32; 2] {
+        let mut slot = Some(Tally(n));
+        let take = || {
+            slot = slot.map(|tally| Tally(tally.0 + 1));
+            if let Some(tally) = slot { finish(tally) } else { 0 }
+        };
+        slot = None;
+        [take(), slot.map_or(9, finish)]
+    }
+
+    #[device]
+    #[allow(unused_assignments)]
+    fn generic<T: Default>(mut value: T, other: T) -> (T, T) {
+        let reset = || {
+            value = T::default();
+            value
+        };
+        value = other;
+        (reset(), value)
+    }
+
+    #[device]
+    fn escaping(n: u32) -> impl FnOnce() -> u32 {
+        let mut tally = Tally(n);
+        || {
+            tally.0 += 1;
+            finish(tally)
+        }
+    }
+
+    #[device]
+    fn all(n: u32) -> ([[u32; 2]; 3], (u32, u32), [u32; 2]) {
+        let [first, second] = [1, 50].map(|more| escaping(n + more));
+        ([renewed(n), by_an_inner_closure(n), by_a_pattern(n)], generic(n, 8), [first(), second()])
+    }
+    same_as_host!(all, [4]);
+}
+
+#[test]
+fn a_closure_borrows_what_it_changes_and_only_copies_from() {
+    #[device]
+    fn all(n: u32) -> [u32; 3] {
+        let (mut tallies, mut pair) = (Tallies { first: Tally(1), count: n, point: (2, 3) }, (n, n));
+        let mut step = || {
+            let Tallies { point, ref mut count, .. } = tallies;
+            *count += point.1;
+            pair.0 += 1;
+            pair
+        };
+        [step().0, tallies.count + tallies.first.0, pair.0]
+    }
+    same_as_host!(all, [4]);
+}
+
+#[test]
+fn a_closure_that_changes_a_struct_and_takes_it_apart_is_refused() {
+    #[device]
+    fn apart(n: u32) -> u32 {
+        let mut tallies = Tallies { first: Tally(n), count: 0, point: (0, 0) };
+        let take = || {
+            let Tallies { first, ref mut count, .. } = tallies;
+            *count += 1;
+            finish(first)
+        };
+        tallies.first = Tally(100);
+        take() + tallies.count + tallies.first.0
+    }
+
+    each_device(|queue| {
+        let mut x = Buffer::from([3_u32]);
+        let launch = queue.single_task(lambda!(|| x[0] = apart(x[0])));
+        refused(launch, ErrorKind::Compile, &["a closure without `move`", "closures.rs"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_closure_is_called_as_self() {
+    #[device]
+    trait Twice {
+        fn twice(&self, n: u32) -> u32;
+    }
+
+    #[device]
+    impl<F: Fn(u32) -> u32> Twice for F {
+        fn twice(&self, n: u32) -> u32 {
+            self(self(n))
+        }
+    }
+
+    #[device]
+    fn added(n: u32) -> u32 {
+        (|x| x + n).twice(1)
+    }
+    same_as_host!(added, [4]);
+}

@@ -5,11 +5,11 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, ExprKind};
 use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, LitStr, Macro, Result, parse_quote, parse_quote_spanned};
 
-use super::callee::Callee;
+use super::callee::{Callee, Usage};
 use super::expr::{Context, Kind, last_name};
 use super::{Quoted, Quoter, is_capitalised};
 use crate::bounds::listed;
-use crate::{desugar, format, hiding, standard, twin};
+use crate::{desugar, format, standard, twin};
 
 fn as_path(expr: &Expr) -> Option<&ExprPath> {
     match expr {
@@ -22,14 +22,16 @@ fn as_path(expr: &Expr) -> Option<&ExprPath> {
 
 impl Quoter {
     pub(super) fn call(&mut self, call: &ExprCall, at: Span) -> Result<Kind> {
-        let Some(path) = as_path(&call.func).filter(|path| self.candidates(path).is_empty()) else {
+        let Some(path) =
+            as_path(&call.func).filter(|path| self.candidates(path).is_empty() && !path.path.is_ident("self"))
+        else {
             return self.call_value(call, at);
         };
         if is_capitalised(last_name(&path.path)) {
             return Ok(self.construct(path, &call.args, at));
         }
         let (args, mut copies) = self.exprs(&call.args);
-        let Callee { twin, slot, fact, receiver } = self.callee(path, args.len(), at);
+        let Callee { found: twin, slot, fact, receiver } = self.callee(path, Usage::Call(args.len()), at);
         if let (Some(owner), Some(this)) = (receiver, copies.first_mut()) {
             *this = quote_spanned!(at=> __sycl::receiver::<#owner>(&#this));
         }
@@ -46,25 +48,34 @@ impl Quoter {
             let Quoted { tree, copy } = self.expr(&parse_quote_spanned!(at=> |#this| #path(#this)));
             return Quoted { tree: tree.kind, copy };
         }
-        let Callee { twin, slot, fact, receiver } = self.callee(path, 0, at);
+        let Callee { found, slot, fact, receiver } = self.callee(path, Usage::Value, at);
         let tie = Ident::new(if receiver.is_some() { "standard_function" } else { "function" }, at);
-        Quoted { tree: ExprKind::Function(fact), copy: quote_spanned!(at=> __sycl::#tie(#slot, #path, #twin)) }
+        Quoted { tree: ExprKind::Function(fact), copy: quote_spanned!(at=> __sycl::#tie(#slot, #found)) }
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall, at: Span) -> Kind {
-        let (receiver, mut this) = self.boxed(&call.receiver, Context::PerhapsWritten);
+        let (receiver, mut this) = self.head(&call.receiver, Context::PerhapsWritten);
+        let checked = (!self.library).then(|| self.facts.slot(at));
+        if let Some(checked) = &checked {
+            this = quote_spanned!(at=> (*__sycl::hiding::receiver(#checked, &#this)));
+        }
         if standard::is_method(&call.method) {
             this = quote_spanned!(at=> __sycl::receiver(&#this));
-            if !self.library {
-                this = hiding::is_standard_method(this, &call.method);
-            }
         }
-        let ((args, copies), (slot, callee)) = (self.exprs(&call.args), self.read_callee(&call.method, at));
+        let ((args, copies), slot) = (self.exprs(&call.args), self.facts.slot(at));
+        let reader = self.read_callee(&call.method, &slot, standard::is_method(&call.method));
         let (twin, generics) = (twin::name_for(&call.method), &call.turbofish);
         let watch = self.watch_call(&receiver, at);
+        let called = match checked {
+            Some(checked) => {
+                self.calls.check(&call.method, &checked, &slot);
+                quote_spanned!(at=> called_on(#slot, #checked))
+            }
+            None => quote_spanned!(at=> called(#slot)),
+        };
         Quoted {
-            tree: ExprKind::MethodCall(callee, receiver, args),
-            copy: quote_spanned!(at=> #this.#twin #generics(#(#copies),*) #watch.called(#slot)),
+            tree: ExprKind::MethodCall(self.facts.add(reader), receiver, args),
+            copy: quote_spanned!(at=> #this.#twin #generics(#(#copies),*) #watch.#called),
         }
     }
 
@@ -104,7 +115,8 @@ impl Quoter {
             (slots, values) = (quote!((#slots, #slot)), quote!((#values, #variable)));
             shown.push(tree);
         }
-        let message = self.facts.add(quote!(__sycl::message(#slots, |#values| ::std::format!(#text #(, #formatted)*))));
+        let message =
+            self.facts.add(quote!(__sycl::message(#slots, |#values| __sycl::format!(#text #(, #formatted)*))));
         Ok(if name == "panic" {
             Quoted { tree: ExprKind::Panic(message, shown), copy: quote_spanned!(at=> ({ #copy loop {} })) }
         } else {

@@ -1,7 +1,7 @@
 //! Finds the twin of a function that is named by a path.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sycl_rs_syntax::Fact;
 use syn::{ExprPath, PathSegment, Type};
 
@@ -14,16 +14,21 @@ use crate::{bare, standard, twin};
 /// The standard traits whose methods can be called by name, through a trait of the same name that has their twins.
 const FORWARDED: &str = "Clone Default From Into TryFrom TryInto PartialOrd IntoIterator";
 
-/// The most arguments for which the library has a `Signature`.
-const MAX_SIGNATURE: usize = 12;
-
 /// Names of built-in attributes, which an import cannot share with a macro.
 const ATTRIBUTES: &str = "allow cfg cold coverage deny deprecated doc expect feature forbid fundamental ignore inline \
     lang link linkage marker naked optimize path repr sanitize stable unstable used warn";
 
+/// What is done with a function.
+#[derive(Clone, Copy)]
+pub(super) enum Usage {
+    /// It is called with so many arguments.
+    Call(usize),
+    Value,
+}
+
 pub(super) struct Callee {
-    /// An expression for the twin.
-    pub twin: TokenStream,
+    /// An expression for the twin. For a value it is a pair of the function and the twin.
+    pub found: TokenStream,
     /// Where the copy notes what the twin names.
     pub slot: Ident,
     pub fact: Fact,
@@ -32,7 +37,7 @@ pub(super) struct Callee {
 }
 
 impl Quoter {
-    pub(super) fn callee(&mut self, path: &ExprPath, arguments: usize, at: Span) -> Callee {
+    pub(super) fn callee(&mut self, path: &ExprPath, usage: Usage, at: Span) -> Callee {
         let mut renamed = path.clone();
         let last = renamed.path.segments.last_mut().expect("a path has a segment");
         let (name, generics) = (last.ident.clone(), std::mem::take(&mut last.arguments));
@@ -40,73 +45,102 @@ impl Quoter {
         let is_type = |owner: &PathSegment| {
             is_capitalised(&owner.ident) || standard::is_primitive(&owner.ident) || listed("f16 bf16", &owner.ident)
         };
+        let slot = self.facts.slot(at);
         if path.qself.is_none() && !owner.is_some_and(is_type) {
-            return self.free_function(path, renamed, generics.to_token_stream(), arguments, at);
+            let reader = self.facts.callee(&slot, !self.library);
+            let (found, fact) = self.compared(path, quote_spanned!(at=> __Callee::twin #generics), reader, usage, at);
+            return Callee { found: self.with_companion(renamed, found, at), slot, fact, receiver: None };
         }
 
-        let ((slot, fact), twin_name) = (self.read_callee(&name, at), twin::name_for(&name));
-        let standard_type = standard_type(path);
-        let twin = match (&standard_type, owner.and_then(|owner| forwarded(owner, at)), &path.qself) {
+        let (standard_type, forwarded) = (standard_type(path), owner.and_then(|owner| forwarded(owner, at)));
+        let is_standard = standard_type.is_some() || forwarded.is_some();
+        let (reader, twin_name) = (self.read_callee(&name, &slot, is_standard), twin::name_for(&name));
+        let twin = match (&standard_type, forwarded, &path.qself) {
             (Some(ty), ..) => quote_spanned!(at=> __sycl::Receiver::<#ty>::#twin_name),
             (_, Some(owner), Some(syn::QSelf { ty, .. })) => quote_spanned!(at=> <#ty as #owner>::#twin_name),
             (_, Some(owner), None) => quote_spanned!(at=> #owner::#twin_name),
             _ => {
                 renamed.path.segments.last_mut().expect("a path has a segment").ident = twin_name;
-                renamed.into_token_stream()
+                let (found, fact) = self.compared(path, quote!(#renamed #generics), reader, usage, at);
+                return Callee { found, slot, fact, receiver: None };
             }
         };
+        // Nothing can hide a function that is named through a standard trait, or an inherent one of a standard type.
         let receiver = standard_type.filter(|_| !name.to_string().starts_with("from_"));
-        Callee { twin: quote!(#twin #generics), slot, fact, receiver }
+        Callee { found: uncompared(path, quote!(#twin #generics), usage), slot, fact: self.facts.add(reader), receiver }
     }
 
     /// A conversion is chosen by its operand, as an operator is, and so its twin must not help to infer that.
-    pub(super) fn read_callee(&mut self, name: &Ident, at: Span) -> (Ident, Fact) {
+    /// `is_standard` says that the callee has the name of a standard one.
+    pub(super) fn read_callee(&mut self, name: &Ident, slot: &Ident, is_standard: bool) -> TokenStream {
         if !listed("from into try_from try_into", name) {
-            return self.facts.read("callee", at);
+            return self.facts.callee(slot, !self.library && !is_standard);
         }
-        let (slot, late) = (self.facts.slot(at), late(at));
-        let fact = self.facts.add(quote_spanned!(at=> __sycl::deferred(#late, #slot).callee()));
-        (slot, fact)
+        let late = late(slot.span());
+        quote_spanned!(slot.span()=> __sycl::deferred(#late, #slot).callee())
     }
 
-    /// `use` brings in the function's companion type. If it has none, an outer alias shows through: that of a standard
-    /// function with this name, or one that explains.
-    fn free_function(
+    /// Notes the function that the host would call beside the twin, so that the fact can say if they belong together.
+    fn compared(
         &mut self,
         path: &ExprPath,
-        mut import: ExprPath,
-        generics: TokenStream,
-        arguments: usize,
+        twin: TokenStream,
+        reader: TokenStream,
+        usage: Usage,
         at: Span,
-    ) -> Callee {
-        let name = last_name(&path.path);
-        let fallback = standard::function(&path.path).unwrap_or_else(|| quote_spanned!(at=> __sycl::Unmarked));
+    ) -> (TokenStream, Fact) {
+        if self.library {
+            return (uncompared(path, twin, usage), self.facts.add(reader));
+        }
+        let slot = self.facts.slot(at);
+        let fact = self.facts.add(quote_spanned!(at=> __sycl::hiding::twin_of(#slot, #reader)));
+        let pair = quote_spanned!(at=> __sycl::is(#slot, (#path, #twin)));
+        let Usage::Call(count) = usage else { return (pair, fact) };
+
+        // The function gets its generic arguments from being called as the twin is.
+        let local = Span::mixed_site().located_at(at);
+        let args = Vec::from_iter((0..count).map(|index| format_ident!("__argument{index}", span = local)));
+        let (function, twin) = (Ident::new("__function", local), Ident::new("__twin", local));
+        let call = quote_spanned!(at=> #function(#(#args),*));
+        let (call, twins_call) = (quote!(unsafe { #call }), quote_spanned!(at=> #twin(#(#args),*)));
+        let found = quote_spanned! {at=> ({
+            let (#function, #twin) = #pair;
+            let (#(#args,)*) = __sycl::any();
+            __sycl::agree(#twins_call, #call);
+            #twin
+        })};
+        (found, fact)
+    }
+
+    /// Gives an expression the type `__Callee`, which is the companion of a free function.
+    ///
+    /// `use` brings that in. If there is none, an outer alias shows through: that of a standard function with this name,
+    /// or one that explains.
+    fn with_companion(&self, mut import: ExprPath, expr: TokenStream, at: Span) -> TokenStream {
+        let name = last_name(&import.path).clone();
+        let fallback = standard::function(&import.path).unwrap_or_else(|| quote_spanned!(at=> __sycl::Unmarked));
         // A variable of the host cannot be imported. Hygiene hides it, and a macro gives the import something to find.
         let mut decoy = None;
-        if !self.library && import.path.get_ident().is_some() && !listed(ATTRIBUTES, name) {
+        if !self.library && import.path.get_ident().is_some() && !listed(ATTRIBUTES, &name) {
             import.path.segments[0].ident.set_span(Span::mixed_site().located_at(name.span()));
             decoy = Some(quote!(macro_rules! #import { () => {} }));
         }
-
-        let (slot, mut twin) = (self.facts.slot(at), quote_spanned!(at=> __Callee::twin #generics));
-        // An `unsafe` function has no `Signature`.
-        let fact = if self.library || self.is_unsafe || arguments > MAX_SIGNATURE {
-            self.facts.add(quote_spanned!(at=> __sycl::callee(#slot)))
-        } else {
-            let pair = self.facts.slot(at);
-            twin = quote_spanned!(at=> __sycl::beside(__sycl::slot::<__Callee>(), #pair, #path, #twin));
-            self.facts.add(quote_spanned!(at=> __sycl::free_callee(#slot, #pair)))
-        };
-        let twin = quote_spanned! {at=> ({
+        quote_spanned! {at=> ({
             type __Callee = #fallback;
             #decoy
             {
                 use #import as __Callee;
                 __sycl::marked::<__Callee>();
-                #twin
+                #expr
             }
-        })};
-        Callee { twin, slot, fact, receiver: None }
+        })}
+    }
+}
+
+fn uncompared(path: &ExprPath, twin: TokenStream, usage: Usage) -> TokenStream {
+    match usage {
+        Usage::Call(_) => twin,
+        Usage::Value => quote!((#path, #twin)),
     }
 }
 

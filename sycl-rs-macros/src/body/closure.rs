@@ -1,20 +1,68 @@
 //! Closures inside device code.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, ExprKind};
-use syn::{Error, ExprCall, ExprClosure, Pat, Result};
+use syn::{Error, Expr, ExprCall, ExprClosure, Pat, Result};
 
 use super::expr::{Context, Kind};
 use super::pattern::Refutable;
 use super::{Quoted, Quoter};
+
+/// What is gathered for the sake of captures.
+#[derive(Default)]
+pub(super) struct Captures {
+    /// Each use of a variable so far, with the fields that follow it.
+    uses: Vec<tree::Capture>,
+    /// The number of closures without `move` around the current expression.
+    depth: usize,
+    /// The variables that a closure could change, and those that patterns bind to their parts.
+    pub watched: HashSet<tree::Variable>,
+    /// For the paths from those that are used in such a closure, whether their types are `Copy`.
+    pub copies: Vec<(tree::Path, tree::Fact)>,
+}
+
+impl Captures {
+    pub(super) fn note_use(&mut self, variable: tree::Variable) {
+        self.uses.push(tree::Capture { path: tree::Path { variable, fields: vec![] }, is_only_matched: false });
+    }
+
+    /// The uses that a place has added, which has just been quoted.
+    fn latest(&mut self, place: &tree::Expr) -> impl Iterator<Item = &mut tree::Capture> {
+        self.uses.iter_mut().rev().take(paths(place).len())
+    }
+
+    /// Notes that `base`, which has just been quoted, is used only for one of its fields.
+    pub(super) fn narrow_use(&mut self, base: &tree::Expr, field: String) {
+        self.latest(base).for_each(|used| used.path.fields.push(field.clone()));
+    }
+
+    /// What a closure captures, given its first use and the first variable of its own.
+    fn since(&self, first_use: usize, first_own: u32) -> Vec<tree::Capture> {
+        let mut captures: Vec<tree::Capture> = Vec::new();
+        for used in self.uses[first_use..].iter().filter(|used| used.path.variable.0 < first_own) {
+            match captures.iter_mut().find(|captured| captured.path.contains(&used.path)) {
+                Some(captured) => captured.is_only_matched &= captured.path != used.path || used.is_only_matched,
+                None => {
+                    captures.retain(|captured| !used.path.contains(&captured.path));
+                    captures.push(used.clone());
+                }
+            }
+        }
+        captures
+    }
+}
 
 impl Quoter {
     pub(super) fn closure(&mut self, closure: &ExprClosure, at: Span) -> Result<Kind> {
         if closure.asyncness.is_some() {
             return Err(Error::new(at, "device code cannot be `async`"));
         }
-        let (first_own, first_use) = (self.names, self.uses.len());
+        let (first_own, first_use) = (self.names, self.captures.uses.len());
+        let borrows = usize::from(closure.capture.is_none());
+        self.captures.depth += borrows;
         let outer_targets = std::mem::take(&mut self.targets);
         let (mut inputs, mut bindings) = (Vec::new(), TokenStream::new());
         let (params, Quoted { tree: body, copy }) = self.scoped(|this| {
@@ -31,14 +79,9 @@ impl Quoter {
             (params.collect(), this.expr(&closure.body))
         });
         self.targets = outer_targets;
+        self.captures.depth -= borrows;
 
-        let mut captures: Vec<tree::Path> = Vec::new();
-        for used in self.uses[first_use..].iter().filter(|used| used.variable.0 < first_own) {
-            if !captures.iter().any(|captured| captured.contains(used)) {
-                captures.retain(|captured| !used.contains(captured));
-                captures.push(used.clone());
-            }
-        }
+        let captures = self.captures.since(first_use, first_own);
         self.closures.push(tree::Closure { params, body, captures, by_move: closure.capture.is_some() });
 
         let ExprClosure { lifetimes, capture, output, .. } = closure;
@@ -49,13 +92,46 @@ impl Quoter {
         })
     }
 
-    /// Notes that the variable in `base`, which has just been quoted, is used only for one of its fields.
-    pub(super) fn narrow_use(&mut self, mut base: &tree::Expr, field: String) {
-        while let ExprKind::Field(inner, _) = &base.kind {
-            base = inner;
+    /// The copy of an expression, with a slot for its type if lowering may ask whether that is `Copy`.
+    pub(super) fn note_if_copy(&mut self, expr: &tree::Expr, copy: TokenStream, at: Span) -> TokenStream {
+        let Captures { depth, watched, copies, .. } = &mut self.captures;
+        if self.library || *depth == 0 {
+            return copy;
         }
-        let uses = self.uses.iter_mut().rev().take(variables(base).len());
-        uses.for_each(|used| used.fields.push(field.clone()));
+        let mut paths = paths(expr);
+        paths.retain(|path| watched.contains(&path.variable) && copies.iter().all(|(known, _)| known != path));
+        if paths.is_empty() {
+            return copy;
+        }
+        let slot = self.facts.slot(at);
+        let flag = self.facts.add(quote_spanned!(at=> __sycl::Probe(#slot, __sycl::slot::<()>()).is_copy()));
+        copies.extend(paths.into_iter().map(|path| (path, flag)));
+        quote_spanned!(at=> (*__sycl::place(#slot, &#copy)))
+    }
+
+    /// What a pattern is matched with. `is_whole` says that the pattern is just a variable.
+    pub(super) fn scrutinee(&mut self, expr: &Expr, is_whole: bool) -> Quoted<tree::Expr> {
+        let quoted = self.expr_in(expr, Context::PerhapsWritten);
+        self.captures.latest(&quoted.tree).for_each(|used| used.is_only_matched = !is_whole);
+        quoted
+    }
+
+    /// A pattern for a scrutinee, which a `let` may lack.
+    pub(super) fn pattern_for(
+        &mut self,
+        scrutinee: Option<&tree::Expr>,
+        pat: &Pat,
+        refutable: Refutable,
+    ) -> Quoted<tree::Pat> {
+        let (depth, quoted) = (self.scope.depth(), self.pattern(pat, refutable));
+        let (bound, watched) = (self.scope.since(depth).into_iter().map(|(_, it)| it), &mut self.captures.watched);
+        match scrutinee {
+            // rustc learns whether a closure is `Copy` too late to be asked.
+            Some(tree::Expr { kind: ExprKind::Closure(_), .. }) => bound.for_each(|it| _ = watched.remove(&it)),
+            Some(place) if paths(place).iter().any(|path| watched.contains(&path.variable)) => watched.extend(bound),
+            _ => {}
+        }
+        quoted
     }
 
     /// `callable(args)`
@@ -87,4 +163,14 @@ fn variables(expr: &tree::Expr) -> &[tree::Variable] {
         ExprKind::Shadowed(variables, _) => variables,
         _ => &[],
     }
+}
+
+/// The same with fields.
+fn paths(expr: &tree::Expr) -> Vec<tree::Path> {
+    let ExprKind::Field(base, field) = &expr.kind else {
+        return variables(expr).iter().map(|&variable| tree::Path { variable, fields: vec![] }).collect();
+    };
+    let mut paths = paths(base);
+    paths.iter_mut().for_each(|path| path.fields.push(field.clone()));
+    paths
 }

@@ -8,6 +8,7 @@ use syn::{BinOp, Block, Error, Expr, ExprIf, ExprMacro, ExprMatch, Label, Lifeti
 use super::expr::{Context, Kind};
 use super::facts::Statements;
 use super::pattern::Refutable;
+use super::variants::has_alternatives;
 use super::{Quoted, Quoter, refusals};
 
 /// A loop or a labelled block.
@@ -32,9 +33,7 @@ impl Quoter {
             }
             // The copy is left safe. Twins need no `unsafe`, so rustc refuses what else would, such as a `static mut`.
             Expr::Unsafe(block) => {
-                let outer = std::mem::replace(&mut self.is_unsafe, true);
                 let Quoted { tree, copy } = self.block(&block.block, false);
-                self.is_unsafe = outer;
                 (tree.kind, copy)
             }
             Expr::Loop(repetition) => self.repetition(&repetition.label, None, &repetition.body, at)?,
@@ -62,6 +61,9 @@ impl Quoter {
     pub(super) fn block(&mut self, block: &Block, cast: bool) -> Quoted<tree::Expr> {
         self.errors.extend(refusals::hidden_variables(block, &self.scope));
         let outer_preamble = std::mem::take(&mut self.preamble);
+        // An item can give a name another meaning.
+        let has_items = block.stmts.iter().any(|stmt| matches!(stmt, Stmt::Item(_)));
+        let outer_variants = has_items.then(|| std::mem::take(&mut self.variants));
         let (mut stmts, mut tail) = (Vec::new(), None);
         let mut copy = Statements::new(&self.facts);
         self.scoped(|this| {
@@ -93,6 +95,9 @@ impl Quoter {
             }
         });
         self.preamble = outer_preamble;
+        if let Some(variants) = outer_variants {
+            self.variants = variants;
+        }
         let at = block.brace_token.span.join();
         Quoted {
             tree: tree::Expr { kind: ExprKind::Block(stmts, tail), at: self.position(at) },
@@ -106,14 +111,22 @@ impl Quoter {
             pat => (pat, None),
         };
         let init = local.init.as_ref();
-        let value = init.map(|init| self.expr_in(&init.expr, Context::PerhapsWritten));
-        let value =
-            value.map(|value| if annotation.is_some() { self.coerced(value, local.let_token.span) } else { value });
-        let (value, value_copy) = value.map(|Quoted { tree, copy }| (tree, copy)).unzip();
         let diverge = init.and_then(|init| init.diverge.as_ref());
+        let mut value =
+            init.map(|init| self.scrutinee(&init.expr, matches!(pat, Pat::Ident(it) if it.subpat.is_none())));
+        let variants = if diverge.is_some() || has_alternatives(pat) { self.pattern_variants(pat) } else { quote!() };
+        if let Some(ty) = annotation {
+            value = value.map(|value| self.coerced(value, local.let_token.span));
+            if !variants.is_empty() {
+                self.preamble.extend(quote!({ let __matched: &mut #ty = __sycl::any(); #variants }));
+            }
+        } else if let Some(value) = &mut value {
+            value.copy = matched(&value.copy, variants);
+        }
+        let (value, value_copy) = value.map(|Quoted { tree, copy }| (tree, copy)).unzip();
         let (otherwise, else_copy) = diverge.map(|(_, block)| self.boxed(block, Context::Plain)).unzip();
-        let Quoted { tree: pat, copy } =
-            self.pattern(pat, if diverge.is_some() { Refutable::Yes } else { Refutable::No });
+        let refutable = if diverge.is_some() { Refutable::Yes } else { Refutable::No };
+        let Quoted { tree: pat, copy } = self.pattern_for(value.as_ref(), pat, refutable);
 
         let annotation = annotation.map(|ty| quote!(: #ty));
         let (value_copy, else_copy) =
@@ -128,9 +141,10 @@ impl Quoter {
     fn condition(&mut self, expr: &Expr) -> Quoted<tree::Expr> {
         let (kind, copy) = match expr {
             Expr::Let(binding) => {
-                let (scrutinee, value) = self.boxed(&binding.expr, Context::PerhapsWritten);
-                let (Quoted { tree, copy }, keyword) = (self.pattern(&binding.pat, Refutable::Yes), binding.let_token);
-                (ExprKind::Let(tree, scrutinee), quote!(#keyword #copy = #value))
+                let Quoted { tree: scrutinee, copy } = self.scrutinee(&binding.expr, false);
+                let (value, keyword) = (matched(&copy, self.pattern_variants(&binding.pat)), binding.let_token);
+                let Quoted { tree, copy } = self.pattern_for(Some(&scrutinee), &binding.pat, Refutable::Yes);
+                (ExprKind::Let(tree, Box::new(scrutinee)), quote!(#keyword #copy = #value))
             }
             Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) => {
                 let (left, right, op) = (self.condition(&chain.left), self.condition(&chain.right), chain.op);
@@ -145,22 +159,32 @@ impl Quoter {
     fn conditional(&mut self, branch: &ExprIf) -> (ExprKind, TokenStream) {
         let (condition, then) =
             self.scoped(|this| (this.condition(&branch.cond), this.block(&branch.then_branch, false)));
-        let (otherwise, else_copy) =
-            branch.else_branch.as_ref().map(|(_, expr)| self.boxed(expr, Context::Plain)).unzip();
-        let (keyword, a, b, c) =
-            (branch.if_token, condition.copy, then.copy, else_copy.map(|copy| quote!(else { #copy })));
+        // The copy of an `else if` is no deeper than the original, so that rustc's stack allows as long a chain.
+        let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| match &**otherwise {
+            Expr::If(next) => {
+                let (kind, copy) = self.conditional(next);
+                (Box::new(tree::Expr { kind, at: self.position(next.if_token.span) }), quote!(else #copy))
+            }
+            block => {
+                let (tree, copy) = self.boxed(block, Context::Plain);
+                (tree, quote!(else { #copy }))
+            }
+        });
+        let (otherwise, c) = otherwise.unzip();
+        let (keyword, a, b) = (branch.if_token, condition.copy, then.copy);
         (ExprKind::If(Box::new(condition.tree), Box::new(then.tree), otherwise), quote!(#keyword #a #b #c))
     }
 
     fn choice(&mut self, choice: &ExprMatch) -> (ExprKind, TokenStream) {
-        let (scrutinee, value) = self.boxed(&choice.expr, Context::PerhapsWritten);
+        let Quoted { tree: scrutinee, copy } = self.scrutinee(&choice.expr, false);
+        let value = matched(&copy, choice.arms.iter().map(|arm| self.pattern_variants(&arm.pat)).collect());
         let arms = choice.arms.iter().map(|arm| {
             self.scoped(|this| {
                 let (pat, guard) = match &arm.pat {
                     Pat::Guard(guarded) => (&*guarded.pat, Some(&guarded.guard)),
                     pat => (pat, None),
                 };
-                let Quoted { tree: pat, copy: pattern } = this.pattern(pat, Refutable::Yes);
+                let Quoted { tree: pat, copy: pattern } = this.pattern_for(Some(&scrutinee), pat, Refutable::Yes);
                 let (guard, test) = guard
                     .map(|guard| this.condition(guard))
                     .map(|Quoted { tree, copy }| (tree, quote!(if #copy)))
@@ -170,7 +194,7 @@ impl Quoter {
             })
         });
         let ((arms, copies), keyword): ((_, TokenStream), _) = (arms.unzip(), choice.match_token);
-        (ExprKind::Match(scrutinee, arms), quote!(#keyword #value { #copies }))
+        (ExprKind::Match(Box::new(scrutinee), arms), quote!(#keyword #value { #copies }))
     }
 
     fn repetition(
@@ -217,4 +241,12 @@ impl Quoter {
         let target = self.targets.iter().rev().find(is_meant);
         target.map(|target| target.label).ok_or_else(|| Error::new(at, "there is no such loop around this"))
     }
+}
+
+/// The copy of a scrutinee, with statements that see it as `*__matched`.
+fn matched(copy: &TokenStream, statements: TokenStream) -> TokenStream {
+    if statements.is_empty() {
+        return copy.clone();
+    }
+    quote!((*{ let __matched = __sycl::place(__sycl::slot(), &#copy); #statements __matched }))
 }

@@ -3,7 +3,6 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, ExprKind, Fact};
-use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, ExprPath, ExprStruct, Lit, Macro, Path, Result, Stmt, Token, UnOp};
 
@@ -36,10 +35,6 @@ impl Context {
 
 pub(crate) fn last_name(path: &Path) -> &syn::Ident {
     &path.segments.last().expect("a path has a segment").ident
-}
-
-pub(super) fn variant_name(path: &Path) -> String {
-    last_name(path).unraw().to_string()
 }
 
 /// Whether an expression's value is a literal's, perhaps negated.
@@ -128,8 +123,8 @@ impl Quoter {
         parts.into_iter().map(part).map(|Quoted { tree, copy }| (tree, copy)).unzip()
     }
 
-    /// The copy binds as tightly as a method call.
-    pub(super) fn expr_in(&mut self, expr: &Expr, context: Context) -> Quoted<tree::Expr> {
+    /// An expression, whose copy may need the statements of the current [chain](super::chain) before it.
+    pub(super) fn link(&mut self, expr: &Expr, context: Context) -> Quoted<tree::Expr> {
         let rewritten = match expr {
             Expr::Paren(inner) => {
                 // To rustc, an operation starts at the parenthesis around it.
@@ -158,7 +153,8 @@ impl Quoter {
             // In the copy, the error has a type that causes no further errors.
             Quoted { tree: ExprKind::Tuple(vec![]), copy: wrap(error.into_compile_error(), at) }
         });
-        Quoted { tree: tree::Expr { kind, at: self.position(at) }, copy }
+        let tree = tree::Expr { kind, at: self.position(at) };
+        Quoted { copy: self.note_if_copy(&tree, copy, at), tree }
     }
 
     /// Rewrites any macro but those that the tree has a node for.
@@ -205,7 +201,7 @@ impl Quoter {
             Expr::Struct(literal) => return Ok(self.struct_literal(literal, at)),
             Expr::Field(field) => {
                 let ((base, copy), member) = (self.boxed(&field.base, context.of_base()), &field.member);
-                self.narrow_use(&base, member_name(member));
+                self.captures.narrow_use(&base, member_name(member));
                 (ExprKind::Field(base, member_name(member)), quote_spanned!(at=> #copy.#member))
             }
             Expr::Reference(reference) => {
@@ -263,7 +259,7 @@ impl Quoter {
             return self.path(&syn::parse_quote!(#name), at);
         }
         let (name, candidates) = (last_name(&path.path), self.candidates(path));
-        self.uses.extend(candidates.iter().map(|&(_, variable)| tree::Path { variable, fields: vec![] }));
+        candidates.iter().for_each(|&(_, variable)| self.captures.note_use(variable));
         let (tree, copy) = match &candidates[..] {
             [(_, variable)] => (ExprKind::Variable(*variable), path.to_token_stream()),
             // Under `macro_rules!`, the same spelling need not be the same variable. rustc knows which it is.
@@ -287,9 +283,10 @@ impl Quoter {
     fn constructor(&mut self, path: &ExprPath, at: Span) -> Kind {
         let (value, (built, shape)) = (self.facts.slot(at), self.facts.read("shape", at));
         let proof = quote_spanned!(at=> if let #path { .. } = #value.builds(#built) {});
+        let (variant, named) = self.variant_value(path, at);
         Quoted {
-            tree: ExprKind::Construct { shape, variant: variant_name(&path.path), fields: vec![], base: None },
-            copy: quote_spanned!(at=> __sycl::first(__sycl::is(#value, #path), #proof)),
+            tree: ExprKind::Construct { shape, variant, fields: vec![], base: None },
+            copy: quote_spanned!(at=> __sycl::first(__sycl::is(#value, #named), #proof)),
         }
     }
 
@@ -298,9 +295,10 @@ impl Quoter {
         let ((fields, copies), (slot, shape)) = (self.exprs(args), self.facts.read("shape", at));
         let fields = fields.into_iter().enumerate().map(|(index, field)| (index.to_string(), field)).collect();
         let proof = quote_spanned!(at=> if let #path(..) = __sycl::get(#slot) {});
+        let (variant, named) = self.variant_value(path, at);
         Quoted {
-            tree: ExprKind::Construct { shape, variant: variant_name(&path.path), fields, base: None },
-            copy: quote_spanned!(at=> __sycl::first(__sycl::is(#slot, #path(#(#copies),*)), #proof)),
+            tree: ExprKind::Construct { shape, variant, fields, base: None },
+            copy: quote_spanned!(at=> __sycl::first(__sycl::is(#slot, #named(#(#copies),*)), #proof)),
         }
     }
 
@@ -310,10 +308,11 @@ impl Quoter {
         let (base, rest) = literal.rest.as_ref().map(|base| self.boxed(base, Context::Plain)).unzip();
         let (path, dots, (slot, shape)) = (&literal.path, &literal.dot2_token, self.facts.read("shape", at));
         let fields = members.iter().map(|member| member_name(member)).zip(values).collect();
-        Quoted {
-            tree: ExprKind::Construct { shape, variant: variant_name(path), fields, base },
-            copy: quote_spanned!(at=> __sycl::is(#slot, #path { #(#members: #copies,)* #dots #rest })),
+        let mut copy = quote_spanned!(at=> __sycl::is(#slot, #path { #(#members: #copies,)* #dots #rest }));
+        if let Some(tested) = self.variant_test(path, at) {
+            copy = quote_spanned!(at=> __sycl::first(#copy, { __sycl::is(#slot, #tested); }));
         }
+        Quoted { tree: ExprKind::Construct { shape, variant: self.variant(path), fields, base }, copy }
     }
 }
 

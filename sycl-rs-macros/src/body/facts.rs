@@ -17,6 +17,8 @@ pub(super) struct Facts {
     slots: usize,
     /// The statement that unpacks each group, innermost first.
     groups: Vec<TokenStream>,
+    /// Whether the function needs a reader of callees to itself. `Quote::callee_through` says why.
+    has_own_reader: bool,
 }
 
 /// A variable for readers: an integer whose type stays open until all else has been inferred.
@@ -28,6 +30,16 @@ impl Facts {
     pub(super) fn add(&mut self, reader: TokenStream) -> Fact {
         self.readers.push(reader);
         Fact(self.readers.len() as u32 - 1)
+    }
+
+    /// The expression that reads a callee from its slot. `may_chain` says that the callee may start a long chain of calls.
+    pub(super) fn callee(&mut self, slot: &Ident, may_chain: bool) -> TokenStream {
+        self.has_own_reader |= may_chain;
+        if !may_chain {
+            quote_spanned!(slot.span()=> __sycl::callee(#slot))
+        } else {
+            quote_spanned!(slot.span()=> __read_callee(#slot))
+        }
     }
 
     pub(super) fn slot(&mut self, at: Span) -> Ident {
@@ -60,9 +72,17 @@ impl Facts {
     /// The statements that go before the copy, and the expression for the table that goes after it. That starts with
     /// `statements`, which can use any slot.
     pub(super) fn finish(self, statements: TokenStream) -> (TokenStream, TokenStream) {
-        let Self { readers, loose, groups, .. } = self;
+        let Self { readers, loose, groups, has_own_reader, .. } = self;
+        let reader = has_own_reader.then(|| {
+            quote! {
+                fn __read_callee<Q: __sycl::Quote>(_: __sycl::Slot<Q>) -> __sycl::Fact {
+                    fn quote<Q: __sycl::Quote>() -> __sycl::Quotation { Q::body()() }
+                    __sycl::Fact::Callee(Q::callee_through(quote::<Q>))
+                }
+            }
+        });
         let (groups, fresh, late) = (groups.iter().rev(), loose.iter().map(fresh), late(Span::call_site()));
-        let table = quote!({ #(#groups)* #statements let #late = 0; ::std::vec::Vec::from([#(#readers),*]) });
+        let table = quote!({ #reader #(#groups)* #statements let #late = 0; __sycl::Vec::from([#(#readers),*]) });
         (quote!(#(let #loose = #fresh;)*), table)
     }
 }

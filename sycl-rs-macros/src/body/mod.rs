@@ -6,6 +6,7 @@
 
 mod call;
 mod callee;
+mod chain;
 mod closure;
 mod control;
 mod elements;
@@ -17,8 +18,9 @@ mod pattern;
 mod position;
 mod refusals;
 mod scope;
+mod variants;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
@@ -30,7 +32,11 @@ pub(crate) use operator::is_update;
 pub(crate) use refusals::{direct_recursion, parameter_type};
 
 use crate::Author;
+use crate::Sycl;
 use crate::desugar::Temporaries;
+use crate::hiding::calls::Calls;
+use chain::Chain;
+use closure::Captures;
 use elements::Watched;
 use facts::Facts;
 use pattern::Refutable;
@@ -46,7 +52,6 @@ pub(crate) struct Function<'a> {
     pub author: Author,
     pub track_caller: bool,
     pub inherits_overflow_checks: bool,
-    pub is_unsafe: bool,
 }
 
 pub(crate) struct Param {
@@ -68,7 +73,6 @@ impl<'a> Function<'a> {
             author: Author::User,
             track_caller: false,
             inherits_overflow_checks: false,
-            is_unsafe: false,
         }
     }
 }
@@ -107,8 +111,10 @@ struct Quoter {
     scope: Scope,
     /// The loops and labelled blocks around the current expression, outermost first.
     targets: Vec<control::Target>,
-    /// Each use of a variable so far, with the fields that follow it.
-    uses: Vec<tree::Path>,
+    chain: Chain,
+    captures: Captures,
+    /// The fact for each path to a variant that has one, by its text.
+    variants: HashMap<String, tree::Fact>,
     /// The variables that are declared `mut`.
     mutable: HashSet<tree::Variable>,
     closures: Vec<tree::Closure>,
@@ -121,15 +127,14 @@ struct Quoter {
     errors: Vec<Error>,
     /// The library hides no name, so its copies go without the checks for that.
     library: bool,
-    /// Whether the current expression is in an `unsafe` block or function.
-    is_unsafe: bool,
+    calls: Calls,
 }
 
 /// An expression for a closure that builds the function's quotation. It expects a slot `__result` for the return type.
 pub(crate) fn quote(function: Function) -> TokenStream {
-    let Function { name, params, returns, block, author, track_caller, inherits_overflow_checks, is_unsafe } = function;
+    let Function { name, params, returns, block, author, track_caller, inherits_overflow_checks } = function;
     let library = author == Author::Library;
-    let mut quoter = Quoter { errors: refusals::unsupported_syntax(block), library, is_unsafe, ..Quoter::default() };
+    let mut quoter = Quoter { errors: refusals::unsupported_syntax(block), library, ..Quoter::default() };
 
     let mut bindings = TokenStream::new();
     let params = params.into_iter().map(|Param { pat, slot, calls }| {
@@ -158,14 +163,16 @@ pub(crate) fn quote(function: Function) -> TokenStream {
         track_caller: track_caller || library,
         library,
         overflow_checks,
+        copies: quoter.captures.copies,
     };
 
     let (tree, files) = (Literal::byte_string(&tree.encode()), &quoter.files);
     let errors = quoter.errors.into_iter().map(Error::into_compile_error);
-    let (declarations, facts) = quoter.facts.finish(quoter.watched.into_iter().map(Watched::finish).collect());
+    let statements = quoter.watched.into_iter().map(Watched::finish).chain(quoter.calls.finish());
+    let (declarations, facts) = quoter.facts.finish(statements.collect());
     quote! {
         move || {
-            use ::sycl_rs::__private::{self as __sycl, methods::*};
+            use #Sycl::__private::{self as __sycl, methods::*};
             #(#errors)*
             #declarations
             if false {

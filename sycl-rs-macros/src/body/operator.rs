@@ -80,7 +80,8 @@ impl Quoter {
 
     pub(super) fn binary(&mut self, ExprBinary { left, op, right, .. }: &ExprBinary) -> Kind {
         let (class, at) = (classify(op), op.span());
-        let (left, a) = self.boxed(left, if is_update(op) { Context::Written } else { Context::Plain });
+        let (left, a) =
+            if is_update(op) { self.boxed(left, Context::Written) } else { self.head(left, Context::Plain) };
         let (right, b) = self.boxed(right, Context::Plain);
         let logical = |tree| Quoted { tree, copy: quote_spanned!(at=> (#a #op #b)) };
         let (tree, copy) = match class {

@@ -7,7 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, Pat, PatIdent, PatOr, Path, RangeLimits, Result, Token};
 
-use super::expr::{as_literal, last_name, literal_value, variant_name};
+use super::expr::{as_literal, last_name, literal_value};
 use super::{Quoted, Quoter, is_all_capitals, is_capitalised};
 use crate::data::member_name;
 
@@ -53,8 +53,8 @@ impl Quoter {
                 unchanged(tree::Pat::Range { start: start.transpose()?, end: end.transpose()?, inclusive })
             }
             Pat::Ident(binding) if is_variable(binding, rules.refutable) => self.binding(binding, rules)?,
-            Pat::Ident(name) => self.named(&name.ident.clone().into(), pat),
-            Pat::Path(path) => self.named(&path.path, pat),
+            Pat::Ident(name) => self.named(&name.ident.clone().into(), pat, rules),
+            Pat::Path(path) => self.named(&path.path, pat, rules),
             Pat::Paren(inner) => {
                 let Quoted { tree, copy } = self.subpattern(&inner.pat, rules);
                 (tree, quote_spanned!(at=> (#copy)))
@@ -66,11 +66,17 @@ impl Quoter {
             }
             Pat::Tuple(tuple) => {
                 let (items, copies) = self.sequence(&tuple.elems, rules);
-                (tree::Pat::Tuple { variant: String::new(), items }, quote_spanned!(at=> (#(#copies,)*)))
+                (
+                    tree::Pat::Tuple { variant: tree::Variant::Named(String::new()), items },
+                    quote_spanned!(at=> (#(#copies,)*)),
+                )
             }
             Pat::TupleStruct(tuple) => {
                 let ((items, copies), path) = (self.sequence(&tuple.elems, rules), &tuple.path);
-                (tree::Pat::Tuple { variant: variant_name(path), items }, quote_spanned!(at=> #path(#(#copies),*)))
+                (
+                    tree::Pat::Tuple { variant: self.variant_in(path, rules), items },
+                    quote_spanned!(at=> #path(#(#copies),*)),
+                )
             }
             Pat::Slice(slice) => {
                 let (items, copies) = self.sequence(&slice.elems, rules);
@@ -86,7 +92,7 @@ impl Quoter {
                 let ((fields, copies), path, rest): ((_, TokenStream), _, _) =
                     (fields.unzip(), &record.path, &record.rest);
                 (
-                    tree::Pat::Struct { variant: variant_name(path), fields },
+                    tree::Pat::Struct { variant: self.variant_in(path, rules), fields },
                     quote_spanned!(at=> #path { #copies #rest }),
                 )
             }
@@ -113,6 +119,7 @@ impl Quoter {
             }
         };
         self.mutable.extend(mutability.map(|_| variable));
+        self.captures.watched.extend(mutability.map(|_| variable));
         let by = match (by_ref.is_some(), mutability.is_some()) {
             (false, false) => BindBy::Default,
             (false, true) => BindBy::Value,
@@ -129,13 +136,24 @@ impl Quoter {
         Ok((tree::Pat::Bind { variable, by, and }, quote_spanned!(ident.span()=> #by_ref #mutability #ident @ #copy)))
     }
 
+    fn variant_in(&mut self, path: &Path, rules: Rules) -> tree::Variant {
+        // Only a parameter's pattern gets this far without a fact.
+        if rules.bound.is_some() && self.is_unsure(path) {
+            self.errors.push(Error::new_spanned(path, "in device code, match this with a `let` inside the body"));
+        }
+        self.variant(path)
+    }
+
     /// A constant or a unit variant.
-    fn named(&mut self, path: &Path, pat: &Pat) -> (tree::Pat, TokenStream) {
+    fn named(&mut self, path: &Path, pat: &Pat, rules: Rules) -> (tree::Pat, TokenStream) {
         if is_all_capitals(last_name(path)) {
             return (tree::Pat::Equal(self.pattern_constant(pat)), pat.to_token_stream());
         }
         // With braces, it cannot turn out to be a constant or a variable.
-        (tree::Pat::Struct { variant: variant_name(path), fields: vec![] }, quote_spanned!(pat.span()=> #path {}))
+        (
+            tree::Pat::Struct { variant: self.variant_in(path, rules), fields: vec![] },
+            quote_spanned!(pat.span()=> #path {}),
+        )
     }
 
     fn comparand(&mut self, bound: &Expr) -> Result<Comparand> {

@@ -11,6 +11,7 @@ use syn::{
 
 use super::last_name;
 use super::scope::Scope;
+use crate::Sycl;
 use crate::bare;
 use crate::bounds::listed;
 use crate::twin::mentions;
@@ -55,8 +56,8 @@ pub(crate) fn parameter_type(ty: &Type) -> TokenStream {
         Type::Reference(reference) => parameter_type(&reference.elem),
         Type::Path(named) if listed("Vec String Box", last_name(&named.path)) && !mentions(named, "impl") => {
             quote_spanned! {ty.span()=> {
-                use ::sycl_rs::__private::methods::*;
-                ::sycl_rs::__private::slot::<#ty>().__needs_no_heap();
+                use #Sycl::__private::methods::*;
+                #Sycl::__private::slot::<#ty>().__needs_no_heap();
             }}
         }
         _ => TokenStream::new(),

@@ -56,6 +56,10 @@ macro_rules! nameable {
                     .map(|(name, &it)| Variant { name, discriminant: it as i128, fields: vec![] });
                 Shape { this: None, host: None, variants: variants.collect() }
             }
+
+            fn __variant(&self) -> usize {
+                <$ty>::ALL.iter().position(|it| it == self).expect("all are listed")
+            }
         }
     )*};
 }

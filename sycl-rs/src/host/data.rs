@@ -55,6 +55,9 @@ pub trait Aggregate {
 
     /// Its definition.
     fn shape() -> Shape;
+
+    /// The index of a value's variant there.
+    fn __variant(&self) -> usize;
 }
 
 /// Takes the offset and size of each field.

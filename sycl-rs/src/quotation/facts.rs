@@ -1,13 +1,11 @@
 //! Reads facts from slots. The bounds here are what turns an unsupported type into a compile error.
 
-use std::any::type_name;
-
 use sycl_rs_codegen::quote::{Callee, Fact, Witness};
 use sycl_rs_codegen::types::{Ty, Type};
 
+use super::conjure;
 use super::slot::{Slot, never_run, slot};
 use super::twin::Quote;
-use super::{conjure, hiding};
 use crate::DeviceType;
 use crate::host::data::{Aggregate, Scalar, take};
 
@@ -65,12 +63,6 @@ impl<I, Q> Deferred<I, Q> {
     {
         Fact::Callee(I::callee())
     }
-}
-
-/// The callee of a free function, if its twin was found in the companion of that very function.
-pub fn free_callee<Q: Quote, Companion, Function>(_: Slot<Q>, _: Slot<(Companion, Function)>) -> Fact {
-    let is_twin = hiding::is_companion(type_name::<Companion>(), type_name::<Function>());
-    Fact::Callee(if is_twin { Q::callee() } else { Callee::Unmarked(type_name::<Function>()) })
 }
 
 /// The type of a constant or a static that device code can read.

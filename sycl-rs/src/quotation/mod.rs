@@ -4,6 +4,7 @@ pub(crate) mod facts;
 pub mod hiding;
 pub(crate) mod slot;
 pub(crate) mod twin;
+pub(crate) mod variants;
 
 /// Makes a closure of which only the type is known.
 ///

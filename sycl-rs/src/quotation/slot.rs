@@ -36,6 +36,11 @@ pub fn get<T>(_: Slot<T>) -> T {
     never_run()
 }
 
+/// Stands in for a value of any type.
+pub fn any<T>() -> T {
+    never_run()
+}
+
 /// Notes what a body returns.
 pub fn returns<T>(_: Slot<T>, _: impl FnOnce() -> T) {}
 

@@ -5,15 +5,22 @@ use std::marker::PhantomData;
 use sycl_rs_codegen::quote::{Callee, Intrinsic, Quotation, Quoted};
 
 use super::conjure;
+use super::hiding::Call;
 use super::slot::{Slot, never_run, slot};
 use crate::host::data::for_each_tuple;
 
-/// What a twin returns. `Q` names the callee, `R` is the original's return type, and `B` its [`Borrow`].
-pub struct Twin<Q, R, B = Shared>(pub(crate) PhantomData<(Q, R, B)>);
+/// What a twin returns. `Q` names the callee, and `R` is the original's return type, which is [`Named`] or [`Opaque`].
+/// `This` says how it [takes](Takes) `self`. `Impl` is [`Blanket`] if it is a method of such an impl.
+pub struct Twin<Q, R, This = ByValue<()>, Returns = Named, Impl = ()>(
+    pub(crate) PhantomData<(Q, R, This, Returns, Impl)>,
+);
 
-impl<Q, R, B> Twin<Q, R, B> {
+impl<Q, R, This, Returns, Impl> Twin<Q, R, This, Returns, Impl> {
     /// Notes the borrow.
-    pub fn borrows(self, _: Slot<B>) -> Self {
+    pub fn borrows<'a>(self, _: Slot<This::Borrow>) -> Self
+    where
+        This: Takes<'a>,
+    {
         self
     }
 
@@ -22,6 +29,39 @@ impl<Q, R, B> Twin<Q, R, B> {
     pub fn called(self, _: Slot<Q>) -> R {
         never_run()
     }
+
+    /// The same for a method call that is to be checked.
+    pub fn called_on<Receiver: ?Sized>(self, _: Slot<Q>, _: Slot<Call<Receiver, This, Impl>>) -> R {
+        never_run()
+    }
+}
+
+/// An impl for a type parameter, or for a reference to one.
+pub enum Blanket {}
+
+/// A kind of `self`.
+pub trait Takes<'a> {
+    type Type;
+    type Borrow: Borrow;
+    /// `U`, which rustc cannot tell before it knows `Self`.
+    type OnceKnown<U>;
+}
+
+macro_rules! receivers {
+    ($($kind:ident<$($bound:ident)?>: $ty:ty, $borrow:ty;)*) => {$(
+        pub struct $kind<T: $(?$bound)?>(PhantomData<T>);
+
+        impl<'a, T: 'a $(+ ?$bound)?> Takes<'a> for $kind<T> {
+            type Type = $ty;
+            type Borrow = $borrow;
+            type OnceKnown<U> = U;
+        }
+    )*};
+}
+receivers! {
+    ByValue<>: T, Shared;
+    ByRef<Sized>: &'a T, Shared;
+    ByMut<Sized>: &'a mut T, Mutable;
 }
 
 /// Whether a function takes `&mut self`.
@@ -59,6 +99,19 @@ impl<A: Borrow> Slot<A> {
 /// A type that names a callee.
 pub trait Quote {
     fn callee() -> Callee;
+
+    /// The closure that quotes a device function. No other callee has one.
+    fn body() -> impl Fn() -> Quotation {
+        || never_run()
+    }
+
+    /// [`callee`](Self::callee), with a function of the caller's own that runs [`body`](Self::body).
+    ///
+    /// rustc takes it for runaway recursion if one generic function leads to another instance of itself 128 times. Any
+    /// that led from each function's quotation to those of its callees would limit a chain of calls to that length.
+    fn callee_through(_: fn() -> Quotation) -> Callee {
+        Self::callee()
+    }
 }
 
 // These are private, so only the unsafe functions below can put a closure into one.
@@ -67,8 +120,16 @@ struct Primitive<F>(F);
 
 impl<F: Fn() -> Quotation + Copy> Quote for Body<F> {
     fn callee() -> Callee {
+        Self::callee_through(|| Self::body()())
+    }
+
+    fn body() -> impl Fn() -> Quotation {
         // SAFETY: promised to `twin`.
-        Callee::Function(quoted(unsafe { conjure::<F>() }))
+        unsafe { conjure::<F>() }
+    }
+
+    fn callee_through(quote: fn() -> Quotation) -> Callee {
+        Callee::Function(Quoted { id: typeid::of::<F>(), quote })
     }
 }
 
@@ -81,17 +142,20 @@ impl<F: Fn() -> Intrinsic + Copy> Quote for Primitive<F> {
 
 /// # Safety
 /// The closure captures nothing but slots.
-pub unsafe fn twin<F: Fn() -> Quotation + Copy, R, B>(_: Slot<R>, _: F) -> Twin<impl Quote + use<F, R, B>, R, B> {
-    Twin(PhantomData::<(Body<F>, R, B)>)
+pub unsafe fn twin<F: Fn() -> Quotation + Copy, R, This, Returns, Impl>(
+    _: Slot<R>,
+    _: F,
+) -> Twin<impl Quote + use<F, R, This, Returns, Impl>, R, This, Returns, Impl> {
+    Twin(PhantomData::<(Body<F>, R, This, Returns, Impl)>)
 }
 
 /// # Safety
 /// The closure captures nothing.
 pub unsafe fn primitive<F: Fn() -> Intrinsic + Copy, R>(_: F) -> Twin<impl Quote + use<F, R>, R> {
-    Twin(PhantomData::<(Primitive<F>, R, Shared)>)
+    Twin(PhantomData::<(Primitive<F>, R, _, _, _)>)
 }
 
-pub(crate) fn callee_of<A, Q: Quote, R, B>(_twin: impl FnOnce(A) -> Twin<Q, R, B>) -> Callee {
+pub(crate) fn callee_of<A, Q: Quote, R>(_twin: impl FnOnce(A) -> Twin<Q, R>) -> Callee {
     Q::callee()
 }
 
@@ -114,20 +178,18 @@ macro_rules! signature {
 }
 for_each_tuple!(signature);
 
-/// Notes the callee of a function that is used as a value.
-pub fn function<A, F: Signature<A>, Q, B>(
+/// Notes the callee of a function that is used as a value, beside its twin.
+pub fn function<A, F: Signature<A>, Q, This, Returns, Impl>(
     _: Slot<Q>,
-    function: F,
-    _twin: impl Signature<A, Output = Twin<Q, F::Output, B>>,
+    (function, _): (F, impl Signature<A, Output = Twin<Q, F::Output, This, Returns, Impl>>),
 ) -> F {
     function
 }
 
 /// The same for a method of a number, whose twin has another receiver and no generic arguments.
-pub fn standard_function<A, F, Q, R, B>(
+pub fn standard_function<A, F, Q, R, This>(
     _: Slot<Q>,
-    function: F,
-    _twin: impl Signature<A, Output = Twin<Q, R, B>>,
+    (function, _): (F, impl Signature<A, Output = Twin<Q, R, This>>),
 ) -> F {
     function
 }
@@ -150,15 +212,8 @@ pub trait UnitConstructor<Built> {
 
 impl<T> UnitConstructor<T> for Slot<T> {}
 
-/// Notes the function that the host calls, beside the companion that has given `twin`. The twin's signature serves to
-/// infer the function's generic arguments.
-pub fn beside<Companion, A, F, T, Q, R>(_: Slot<Companion>, _: Slot<(Companion, F)>, _: F, twin: T) -> T
-where
-    Companion: DeviceFn<Returns: Agree<F::Output, R>>,
-    F: Signature<A>,
-    T: Signature<A, Output = Twin<Q, R>>,
-{
-    twin
+/// Takes what a twin and its function return, which serves to infer the function's generic arguments.
+pub fn agree<Original, Q, R, This, Returns: Agree<Original, R>, Impl>(_: Twin<Q, R, This, Returns, Impl>, _: Original) {
 }
 
 /// How the return types of a function and its twin are related.
@@ -180,9 +235,7 @@ impl<Original, Twin> Agree<Original, Twin> for Opaque {}
     note = "put #[device] on its definition; if it is a constant, write its name in capitals",
     note = "a closure of the host cannot be called: write it inside the kernel, or make it a #[device] function"
 )]
-pub trait DeviceFn {
-    type Returns;
-}
+pub trait DeviceFn {}
 
 /// Stands in for a companion type that is missing.
 pub enum Unmarked {}

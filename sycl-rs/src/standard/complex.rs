@@ -149,7 +149,7 @@ totals! {
 /// Declares the twins of its inherent methods as a trait, and implements that.
 macro_rules! methods {
     ($(fn $name:ident $params:tt -> $result:ty $body:block)*) => {
-        #[standard]
+        #[standard(inherent)]
         pub trait ComplexMethods<T>: Sized {
             $(fn $name $params -> $result;)*
         }

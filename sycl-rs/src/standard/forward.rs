@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use sycl_rs_codegen::quote::Callee;
 
 use super::operators::{Op, tag};
-use crate::quotation::twin::{Quote, Twin};
+use crate::quotation::twin::{ByRef, ByValue, Quote, Twin};
 
 pub struct Via<Tag, L: ?Sized, R: ?Sized>(PhantomData<(Tag, *const R, L)>);
 
@@ -19,12 +19,17 @@ impl<Tag, L: Op<Tag, R> + ?Sized, R: ?Sized> Quote for Via<Tag, L, R> {
     }
 }
 
+macro_rules! takes {
+    (&self $($rest:tt)*) => { ByRef<Self> };
+    ($($rest:tt)*) => { ByValue<Self> };
+}
+
 macro_rules! forward {
     ($($name:ident $(<$param:ident>)? for $real:path {
         fn $twin:ident($($inputs:tt)*) -> $output:ty = $tag:ident($left:ty, $right:ty)
     })*) => {$(
         pub trait $name $(<$param>)?: $real + Sized {
-            fn $twin($($inputs)*) -> Twin<Via<tag::$tag, $left, $right>, $output> {
+            fn $twin($($inputs)*) -> Twin<Via<tag::$tag, $left, $right>, $output, takes!($($inputs)*)> {
                 Twin(PhantomData)
             }
         }
@@ -50,7 +55,10 @@ forward! {
 }
 
 pub trait PartialOrd<T: ?Sized = Self>: std::cmp::PartialOrd<T> {
-    fn partial_cmp__needs_device_attribute(&self, _: &T) -> Twin<Via<tag::PartialOrd, Self, T>, Option<Ordering>> {
+    fn partial_cmp__needs_device_attribute(
+        &self,
+        _: &T,
+    ) -> Twin<Via<tag::PartialOrd, Self, T>, Option<Ordering>, ByRef<Self>> {
         Twin(PhantomData)
     }
 }

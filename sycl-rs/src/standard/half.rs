@@ -48,7 +48,7 @@ fn towards_half(x: f64) -> f32 {
 /// Declares the twins of the inherent methods as a trait, and implements that for both types.
 macro_rules! methods {
     ($(fn $name:ident $params:tt -> $result:ty $body:block)*) => {
-        #[standard]
+        #[standard(inherent)]
         pub trait HalvesMethods: Conversions + Copy {
             $(fn $name $params -> $result $body)*
         }
@@ -56,7 +56,7 @@ macro_rules! methods {
 }
 
 /// The methods that differ between the two types.
-#[standard]
+#[standard(inherent)]
 pub trait Conversions: Sized {
     /// The bits of the least normal number.
     const LEAST_NORMAL: u16;

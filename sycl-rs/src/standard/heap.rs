@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use sycl_rs_codegen::quote::Callee;
 
 use crate::quotation::slot::{Slot, never_run};
-use crate::quotation::twin::{Quote, Twin};
+use crate::quotation::twin::{ByRef, ByValue, Quote, Twin};
 
 /// Nothing implements this.
 #[diagnostic::on_unimplemented(
@@ -24,7 +24,7 @@ impl<T: OnDevice> Quote for Allocation<T> {
     }
 }
 
-type Allocates<T> = Twin<Allocation<T>, T>;
+type Allocates<T, This = ByValue<()>> = Twin<Allocation<T>, T, This>;
 
 pub trait CollectionTwin: Sized {
     fn new__needs_device_attribute() -> Allocates<Self> {
@@ -43,13 +43,13 @@ pub trait BoxTwin<T>: Sized {
 }
 
 pub trait CollectTwin: Sized {
-    fn collect__needs_device_attribute<T>(self) -> Allocates<T> {
+    fn collect__needs_device_attribute<T>(self) -> Allocates<T, ByValue<Self>> {
         never_run()
     }
 }
 
 pub trait ToVecTwin<T> {
-    fn to_vec__needs_device_attribute(&self) -> Allocates<Vec<T>> {
+    fn to_vec__needs_device_attribute(&self) -> Allocates<Vec<T>, ByRef<Self>> {
         never_run()
     }
 }

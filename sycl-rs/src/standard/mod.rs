@@ -32,12 +32,12 @@ pub(crate) mod methods {
     pub use super::array::ArraysMethods as _;
     pub use super::compare::{OrdTwin as _, OrderingsMethods as _};
     #[cfg(feature = "num-complex")]
-    pub use super::complex::ComplexMethods as _;
+    pub use super::complex::{ComplexMethods as _, ComplexMethodsList as _};
     pub use super::float::{FloatsMethods as _, FunctionsMethods as _};
     pub use super::forward::{Clone as _, Default as _, IntoIterator as _, PartialOrd as _};
     pub use super::forward::{From as _, Into as _, TryFrom as _, TryInto as _};
     #[cfg(feature = "half")]
-    pub use super::half::{Conversions as _, HalvesMethods as _};
+    pub use super::half::{Conversions as _, ConversionsList as _, HalvesMethods as _, HalvesMethodsList as _};
     pub use super::heap::{Allocated as _, Namesake as _};
     pub use super::heap::{BoxTwin as _, CollectTwin as _, CollectionTwin as _, ToVecTwin as _};
     pub use super::integer::methods::*;

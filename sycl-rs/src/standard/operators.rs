@@ -31,6 +31,7 @@ pub mod tag {
     tags!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd Index IndexMut);
     tags!(AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
     tags!(Clone Default From Into TryFrom TryInto IntoIterator);
+    tags!(Iterator DoubleEndedIterator Ord Sum Product);
 }
 
 pub fn operator<I, Tag, L: ?Sized, R: ?Sized>(late: I, _: Tag, _: Slot<L>, _: Slot<R>) -> Deferred<I, Via<Tag, L, R>> {
@@ -168,6 +169,12 @@ impl<L: Op<tag::IndexMut, R> + ?Sized, R> Probe<L, R> {
     }
 }
 
+impl<L: Copy> Probe<L, ()> {
+    pub fn is_copy(self) -> Fact {
+        Fact::Flag(true)
+    }
+}
+
 pub trait Fallback: Sized {
     fn are_primitive(self) -> Fact {
         Fact::Flag(false)
@@ -175,6 +182,10 @@ pub trait Fallback: Sized {
 
     fn index_mut_callee(self) -> Fact {
         Fact::NoCallee
+    }
+
+    fn is_copy(self) -> Fact {
+        Fact::Flag(false)
     }
 }
 

@@ -30,9 +30,11 @@ fn build_and_run(folder: &Path) -> Result {
     let (repository, project) = (folder.join("sycl-rs.git"), folder.join("project"));
     snapshot(&repository)?;
     fs::create_dir_all(project.join("src"))?;
-    fs::write(project.join("src/main.rs"), fs::read_to_string(root().join("examples/tour.rs"))? + EDITION_2021)?;
-    // The workspace's own build has the features on.
-    let dependency = format!("sycl-rs = {{ git = \"file://{}\", default-features = false }}", repository.display());
+    // The workspace's own build has the usual name, and the features on.
+    let tour = fs::read_to_string(root().join("examples/tour.rs"))?.replace("sycl_rs::", "gpu::");
+    fs::write(project.join("src/main.rs"), tour + EDITION_2021)?;
+    let source = format!("package = \"sycl-rs\", git = \"file://{}\"", repository.display());
+    let dependency = format!("gpu = {{ {source}, default-features = false }}");
     fs::write(
         project.join("Cargo.toml"),
         format!("[package]\nname = \"user\"\nedition = \"2021\"\n[dependencies]\n{dependency}\n{CUDARC}\n"),

@@ -245,7 +245,7 @@ fn an_unmarked_associated_function_is_refused_at_launch() {
         let is_refused = |launch, name| refused(launch, ErrorKind::Compile, &[name, "#[device]", "hiding.rs"]);
         is_refused(queue.single_task(lambda!(|| x[0] = Gain::<u32>::default().0)), "Gain<u32>::default`");
         is_refused(queue.single_task(lambda!(|| x[0] = Gain::from(x[0]).0)), "Gain<u32>::from`");
-        is_refused(queue.single_task(lambda!(|| x[0] = Some(1).map(Gain::from).unwrap().0)), "Gain<u32>::from`");
+        is_refused(queue.single_task(lambda!(|| x[0] = [1].map(Gain::from)[0].0)), "Gain<u32>::from`");
         is_refused(queue.single_task(lambda!(|| x[0] = Gain::<u32>::unit())), "Gain<u32>::unit`");
         queue.single_task(lambda!(|| x[0] = Gain::<i32>::unit() + <Gain<u32> as Default>::default().0))?;
         assert_eq!(x.to_vec()?, [2]);
@@ -376,7 +376,7 @@ fn a_variant_is_known_under_any_name() {
 
     #[device]
     fn built(n: u32) -> [Move<u32>; 5] {
-        [Left, Up(n), In { by: n }, Some(n).map(Down).unwrap(), {
+        [Left, Up(n), In { by: n }, [n].map(Down)[0], {
             use Move::Left;
             Left
         }]

@@ -30,12 +30,12 @@ fn chains_of_512_operators_and_methods() {
         ($($step:literal)*) => {
             #[device]
             fn chains(n: u32) -> (u32, u32, bool) {
-                (n $(+ $step)*, n $(.wrapping_add($step))*, n > 0 $(&& n > $step)*)
+                (n $(+ $step)*, n $(.wrapping_add($step))*, n != 0 $(&& n != $step)*)
             }
         };
     }
     doubled!(define [+ + + + + + + + +] 3);
-    same_as_host!(chains, [0, 5]);
+    same_as_host!(chains, [0, 3, 5]);
 }
 
 #[test]

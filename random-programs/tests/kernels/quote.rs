@@ -40,6 +40,7 @@ pub(crate) fn quote(kernel: &Kernel) -> Quotation {
         closures: vec![],
         track_caller: false,
         library: false,
+        copies: vec![],
         overflow_checks: Some(quoter.fact(Fact::Flag(false))),
     };
     // The compiler takes a tree to be part of the program, so these few kilobytes are never freed.

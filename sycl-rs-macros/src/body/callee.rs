@@ -114,8 +114,8 @@ impl Quoter {
 
     /// Gives an expression the type `__Callee`, which is the companion of a free function.
     ///
-    /// `use` brings that in. If there is none, an outer alias shows through: that of a standard function with this name,
-    /// or one that explains.
+    /// `use` brings that in. If there is none, an outer alias shows through: that of a standard function with this
+    /// name, or one that explains.
     fn with_companion(&self, mut import: ExprPath, expr: TokenStream, at: Span) -> TokenStream {
         let name = last_name(&import.path).clone();
         let fallback = standard::function(&import.path).unwrap_or_else(|| quote_spanned!(at=> __sycl::Unmarked));

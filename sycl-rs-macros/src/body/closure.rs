@@ -104,7 +104,7 @@ impl Quoter {
             return copy;
         }
         let slot = self.facts.slot(at);
-        let flag = self.facts.add(quote_spanned!(at=> __sycl::Probe(#slot, __sycl::slot::<()>()).is_copy()));
+        let flag = self.facts.add(quote_spanned!(at=> __sycl::Probe(#slot, __sycl::slot::<()>()).copies()));
         copies.extend(paths.into_iter().map(|path| (path, flag)));
         quote_spanned!(at=> (*__sycl::place(#slot, &#copy)))
     }

@@ -32,7 +32,7 @@ impl Facts {
         Fact(self.readers.len() as u32 - 1)
     }
 
-    /// The expression that reads a callee from its slot. `may_chain` says that the callee may start a long chain of calls.
+    /// Reads a callee from its slot. `may_chain` says that the callee may start a long chain of calls.
     pub(super) fn callee(&mut self, slot: &Ident, may_chain: bool) -> TokenStream {
         self.has_own_reader |= may_chain;
         if !may_chain {

@@ -170,7 +170,7 @@ impl<L: Op<tag::IndexMut, R> + ?Sized, R> Probe<L, R> {
 }
 
 impl<L: Copy> Probe<L, ()> {
-    pub fn is_copy(self) -> Fact {
+    pub fn copies(self) -> Fact {
         Fact::Flag(true)
     }
 }
@@ -184,7 +184,7 @@ pub trait Fallback: Sized {
         Fact::NoCallee
     }
 
-    fn is_copy(self) -> Fact {
+    fn copies(self) -> Fact {
         Fact::Flag(false)
     }
 }

@@ -20,7 +20,7 @@ impl<T: Own> Contested<&mut ()> for ByValue<&mut T> {}
 
 /// Nothing implements this.
 #[diagnostic::on_unimplemented(
-    message = "device code cannot tell this method of a blanket impl from an inherent one of `{Self}` without #[device]",
+    message = "device code cannot tell this method of a blanket impl from an unmarked inherent one of `{Self}`",
     label = "call it as `Trait::method(..)`, or from a function that is generic over the type"
 )]
 pub trait HasNoInherentMethods {}

@@ -68,10 +68,10 @@ macro_rules! traits {
     };
     (without: $($module:ident::$tag:ident)*) => { traits!($($tag<()>: $module::$tag => Op<tag::$tag, ()>;)*); };
 }
-traits!(with operand: ops::Add ops::Sub ops::Mul ops::Div ops::Rem ops::BitAnd ops::BitOr ops::BitXor ops::Shl ops::Shr);
+traits!(with operand: ops::Add ops::Sub ops::Mul ops::Div ops::Rem ops::BitAnd ops::BitOr ops::BitXor);
 traits!(with operand: ops::AddAssign ops::SubAssign ops::MulAssign ops::DivAssign ops::RemAssign ops::BitAndAssign);
 traits!(with operand: ops::BitOrAssign ops::BitXorAssign ops::ShlAssign ops::ShrAssign ops::Index ops::IndexMut);
-traits!(with operand: cmp::PartialEq cmp::PartialOrd convert::From convert::TryFrom);
+traits!(with operand: ops::Shl ops::Shr cmp::PartialEq cmp::PartialOrd convert::From convert::TryFrom);
 traits!(without: ops::Neg ops::Not clone::Clone default::Default iter::IntoIterator);
 traits! {
     Iterator<()>: Iterator => IteratorTwin;

@@ -24,6 +24,7 @@ pub struct Search<'a, X, R: ?Sized, S, Passed>(PhantomData<(&'a (), X, S, Passed
 
 /// Gives the slot again, and the start of the search. If there is no twin, their types stay unknown, and rustc reports
 /// nothing more.
+#[expect(clippy::type_complexity, reason = "only the macros name it")]
 pub fn call<'a, X, R: ?Sized, This: Takes<'a>, Impl>(
     _: Slot<Call<R, This, Impl>>,
 ) -> This::OnceKnown<(Slot<Call<R, This, Impl>>, Search<'a, X, R, This::Type, ()>)> {

@@ -24,12 +24,12 @@ impl Calls {
     pub(crate) fn check(&mut self, name: &Ident, call: &Ident, callee: &Ident) {
         let (at, steps) = (name.span(), (0..STEPS).map(syn::Index::from));
         self.names.insert(name.clone());
-        self.probing.extend(quote_spanned! {at=>
+        self.probing.extend(quote_spanned! {at=> {
             let (__call, __search) = __sycl::hiding::call::<&dyn __NoStep, _, _, _>(#call);
             __call.has_known_impl();
             let __steps = __search.earlier();
             __sycl::hiding::is_first((#(__steps.#steps.#name()),*));
-        });
+        }});
         // Every type has these two by a blanket impl, so no impl of the user's has looked for inherent ones.
         if name == "into" || name == "try_into" {
             let mut ty = quote_spanned!(at=> __sycl::hiding::NotHiddenByAnUnmarkedInherentMethod<_>);

@@ -29,6 +29,9 @@ const KERNELS: &str = "absent:: addressing:: algorithms:: arithmetic:: atomics::
     local_memory:: masks:: math:: operators:: options:: panics:: patterns:: reading_loops:: reducers:: shuffles:: \
     slices:: striding_loops:: this_device:: usm::";
 
+/// Intel's CPU runtime can crash if a process exits while other threads are still calling it.
+const EXITS: &str = "--skip while_its_threads_compile";
+
 /// An empty folder for `SYCL_RS_DUMP`.
 fn dump(name: &str) -> Result<PathBuf> {
     let folder = target().join("dump").join(name);
@@ -65,7 +68,7 @@ fn opencl(depth: Depth) -> Result {
         dumping.kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
         dumping.noting("without overflow checks").tests(&wrapping, LANGUAGE, depth.share(0, 6))?,
         opencl.tests(&programs.test("memory")?, "", Share::ALL)?,
-        opencl.tests(&programs.test("process")?, "", Share::ALL)?,
+        opencl.tests(&programs.test("process")?, EXITS, Share::ALL)?,
         opencl.tests(&programs.test("neurons")?, "", Share::ALL)?,
     ])?;
     examples::run(&opencl)?;
@@ -79,12 +82,14 @@ fn level_zero(depth: Depth) -> Result {
     let suite = programs.test("suite")?;
     // The runtime behind the test driver gets this one and random code right only when we know it for a CPU.
     let joins = "lanes_meet_again_after_loops";
+    // These would give that runtime the work of a GPU.
+    let huge = "huge_launches::";
     let posing = |pose| on_cpu_runtime("level-zero").map(|it| it.with("TEST_DRIVER_POSE", pose).noting(pose));
     let mut jobs = Vec::new();
     // Iris Xe gets nearly the modules of Arc, and its work-groups are too small for many tests.
     for (number, gpu) in GPUS.iter().filter(|gpu| gpu.name != "tgllp").enumerate() {
         let device = gpu.posed()?.with("SYCL_RS_DUMP", &dump);
-        jobs.push(device.tests(&suite, &format!("--skip {joins}"), depth.share(number, 6))?);
+        jobs.push(device.tests(&suite, &format!("--skip {joins} --skip {huge}"), depth.share(number, 6))?);
     }
     // Our driver takes over a minute for that many.
     let slow = if depth == Depth::Full { "" } else { "--skip a_million_launches" };
@@ -92,8 +97,9 @@ fn level_zero(depth: Depth) -> Result {
     jobs.extend([
         posing("dg2-emulating")?.with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics::", Share::ALL)?,
         posing("pvc")?.tests(&programs.test("memory")?, slow, Share::ALL)?,
-        posing("pvc")?.tests(&programs.test("process")?, "", Share::ALL)?,
+        posing("pvc")?.tests(&programs.test("process")?, EXITS, Share::ALL)?,
         as_cpu.tests(&suite, joins, Share::ALL)?,
+        as_cpu.tests(&suite, huge, depth.share(0, 3))?,
         as_cpu.tests(&programs.test("programs")?, "", depth.share(1, 16))?,
         as_cpu.kernels(&programs.test("kernels")?, &depth.seeds(100..130, 10))?,
     ]);

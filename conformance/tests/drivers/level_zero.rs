@@ -17,9 +17,12 @@ fn program() {
     let run = || {
         let (queues, mut x) = ([Queue::new()?, Queue::new()?], Buffer::<u32>::zeroed(1));
         for (round, queue) in queues.iter().cycle().take(300).enumerate() {
-            let at = usize::from(round % 100 == 99);
-            let event = queue.single_task(lambda!(|| x[at] += 1))?;
-            assert!(at == 0 || event.wait().is_err() && queue.wait().is_err());
+            queue.single_task(lambda!(|| x[0] += 1))?;
+            if round % 100 == 99 {
+                let mut spoilt = Buffer::<u32>::zeroed(1);
+                let event = queue.single_task(lambda!(|| spoilt[x[0] as usize] = 1))?;
+                assert!(event.wait().is_err() && queue.wait().is_err());
+            }
         }
         x.to_vec()
     };
@@ -27,15 +30,14 @@ fn program() {
     Device::all().iter().for_each(Device::trim_memory_pool);
 }
 
-/// The context, its list for copies, and the compiled kernels last as long as the process.
+/// The list for copies and the compiled kernels last as long as the process.
 #[test]
 fn the_validation_layer_finds_no_leak() {
-    let words = ["Ok([297])", "Check balance of create/destroy calls"];
+    let words = ["Ok([300])", "Check balance of create/destroy calls"];
     let report = child_says("level_zero::program", &[DEVICE, ("ZEL_ENABLE_BASIC_LEAK_CHECKER", "1")], &words);
     for line in report.lines().filter(|line| line.contains("LEAK")) {
         let is_lasting = ["zeModuleDestroy", "zeKernelDestroy"].iter().any(|call| line.contains(call))
-            || ["zeContextDestroy", "zeCommandListDestroy"].iter().any(|call| line.contains(call))
-                && line.ends_with("= 1");
+            || line.contains("zeCommandListDestroy") && line.ends_with("= 1");
         assert!(is_lasting, "{report}");
     }
 }

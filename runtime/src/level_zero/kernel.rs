@@ -10,11 +10,11 @@ use sycl_rs_codegen::spirv::Target;
 
 use super::Context;
 use super::api::{Owned, call, text};
-use crate::Result;
 use crate::driver::{Launch, Param, get_or_try_init};
 use crate::dump::Dump;
 use crate::program::cache::Slot;
 use crate::spirv::{self, Signature};
+use crate::{Result, exit};
 
 /// A kernel, and what the driver has built of it.
 pub(super) struct Function {
@@ -55,7 +55,7 @@ impl Function {
         }
         get_or_try_init(&self.for_huge_buffers, || {
             let options = format!("{} -ze-opt-greater-than-4GB-buffer-required", self.options);
-            Built::new(context, &self.name, &self.signature, &self.spirv, options.trim_start())
+            exit::postpone(|| Built::new(context, &self.name, &self.signature, &self.spirv, options.trim_start()))
         })
     }
 }

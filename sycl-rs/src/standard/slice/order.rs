@@ -10,6 +10,17 @@ use super::{Slices, element};
 /// elements stably too, even where it need not.
 #[standard]
 fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &[T], mut is_less: F) {
+    // A short slice gets every comparison that it might need. That has no branch, and lets an array stay in registers.
+    if slice.len() <= 12 {
+        for next in 1..slice.len() {
+            for gap in (1..next + 1).rev() {
+                let (left, right) = (*element(slice, gap - 1), *element(slice, gap));
+                let (lesser, greater) = if is_less(&right, &left) { (right, left) } else { (left, right) };
+                (*element(slice, gap - 1), *element(slice, gap)) = (lesser, greater);
+            }
+        }
+        return;
+    }
     for next in 1..slice.len() {
         let (moved, mut gap) = (*element(slice, next), next);
         while gap > 0 && is_less(&moved, element(slice, gap - 1)) {

@@ -23,6 +23,9 @@ use std::process::ExitCode;
 
 use sycl_rs::{Aspect, Backend, Queue};
 
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
 use crate::options::Options;
 
 type Error = Box<dyn std::error::Error>;
@@ -40,6 +43,16 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let (options, queue) = (Options::parse(std::env::args().skip(1))?, Queue::new()?);
+    if options.versions {
+        let tuner = Targets::new().with_target("sycl_rs_runtime::tuning", LevelFilter::DEBUG);
+        tracing_subscriber::fmt()
+            .with_max_level(LevelFilter::DEBUG)
+            .without_time()
+            .with_target(false)
+            .finish()
+            .with(tuner)
+            .init();
+    }
     if options.first_launch {
         return first_launch::run(&queue);
     }

@@ -15,6 +15,8 @@ pub(crate) struct Options {
     /// Whether the suite's results are checked and its times left out.
     pub untimed: bool,
     pub cpu_time: bool,
+    /// Whether the versions that the tuner has tried are printed.
+    pub versions: bool,
     pub scaling: bool,
     pub first_launch: bool,
     pub chart: Option<String>,
@@ -32,6 +34,7 @@ impl Options {
                 "--untimed" => options.untimed = true,
                 "--cpu-time" => options.cpu_time = true,
                 "--held-out" => options.held_out = true,
+                "--versions" => options.versions = true,
                 "--scaling" => options.scaling = true,
                 "--first-launch" => options.first_launch = true,
                 _ if let Some(path) = argument.strip_prefix("--chart=") => options.chart = Some(path.into()),

@@ -46,6 +46,8 @@ pub(crate) struct Site {
     pub(crate) operands: usize,
     pub(crate) outlet: Outlet,
     pub(crate) at: Location,
+    /// Which of the kernels that have been fused it is in.
+    pub(crate) stage: usize,
 }
 
 /// A panic that has happened. Its message is written on demand, because that can run the user's `Display` code.
@@ -65,9 +67,9 @@ impl Fault {
         let &[site, local, x, y, z, ref operands @ ..] = record;
         let number = site.checked_sub(1)? as usize;
         let site = *kernel.sites.get(number)?;
-        let name = kernel.stages.get(kernel.stage_of(number as u32)).map_or(&kernel.name, |(_, name)| name);
-        let [a, b, c] = kernel.shape.local.map(u64::from);
-        let item = [x * a + local / (b * c), y * b + local / c % b, z * c + local % c];
+        let name = kernel.stages.get(site.stage).unwrap_or(&kernel.name);
+        let [a, b, c] = if kernel.has_tiles { [1; 3] } else { kernel.shape.local.map(u64::from) };
+        let item = [x * a + local / (b * c) % a, y * b + local / c % b, z * c + local % c];
         Some(Self { site, operands: operands.to_vec(), kernel: name.clone(), item })
     }
 

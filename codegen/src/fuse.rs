@@ -6,8 +6,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::Prepared;
+use crate::fault::Site;
 use crate::ir::{AllocationId, Builder, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Source, Stmt, Storage};
-use crate::ir::{Value, Var};
+use crate::ir::{Math, Value, Var};
 use crate::quote::Indexing;
 
 /// One of the kernels, and where its arguments are among those of them all.
@@ -33,7 +34,7 @@ pub(crate) fn obstacle(kernel: &Kernel) -> Option<&'static str> {
         (has(|inst| matches!(inst.op, Op::Ptx(_))), "has inline PTX"),
         // Such a loop may give up when any item panics, and must not for another kernel's.
         (kernel.body.any_exit(|exit| matches!(exit, Exit::Loop(node, _) if has_atomic(node))), "has atomics in a loop"),
-        (has(Inst::is_loose), "has float arithmetic that could be rounded otherwise"),
+        (has(|inst| inst.math == Math::Fast), "has float arithmetic that could be rounded otherwise"),
         (has(|inst| matches!(inst.op, Op::Approximate(_))), "has an approximate function"),
     ];
     obstacles.into_iter().find_map(|(holds, text)| holds.then_some(text))
@@ -73,9 +74,9 @@ fn adopt(kernel: &mut Kernel, stage: &Stage, next: Label, is_written: &dyn Fn(us
     let offsets =
         Offsets { names: kernel.names, allocations: kernel.allocations.len() as u32, sites: kernel.sites.len() as u32 };
     kernel.names += names;
-    kernel.stages.push((kernel.sites.len(), name));
     kernel.allocations.extend(allocations);
-    kernel.sites.extend(sites);
+    kernel.sites.extend(sites.into_iter().map(|site| Site { stage: kernel.stages.len(), ..site }));
+    kernel.stages.push(name);
     kernel.unroll.extend(unroll.into_iter().map(|(label, hint)| (offsets.label(label), hint)));
 
     let mut arguments = FxHashMap::default();

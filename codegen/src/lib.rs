@@ -20,6 +20,7 @@ mod llvm;
 pub mod log;
 mod lower;
 mod passes;
+mod plan;
 pub mod ptx;
 pub mod quote;
 #[cfg(test)]
@@ -29,10 +30,12 @@ pub mod spirv;
 pub mod types;
 
 pub use analysis::{Circumstances, Footprint, Need};
+use analysis::{Given, Interval};
 pub use cancellation::Cancellation;
 pub use error::Error;
 pub use fuse::Stage;
 use ir::{Kernel, Location, Source};
+pub use plan::{Assumptions, Machine, Plan, Tiling};
 use quote::Indexing;
 pub use specialisation::{Placement, Specialisation};
 
@@ -53,7 +56,7 @@ pub struct Settled {
     within_range: Vec<ir::Var>,
     /// The parameters that fit 32 bits, and the products, quotients and remainders whose operands do.
     narrow: Vec<ir::Var>,
-    /// The parameters of loops that fit 32 bits, and the sums that step them.
+    /// The parameters of loops that fit 32 bits.
     counters: Vec<ir::Var>,
     /// Whether the driver may be given the range in several parts.
     pub split: bool,
@@ -77,6 +80,12 @@ pub enum Processor {
     Gpu,
     /// A GPU whose lanes run in step, so that one that spins holds up the rest.
     LockstepGpu,
+}
+
+impl Processor {
+    fn is_gpu(self) -> bool {
+        matches!(self, Self::Gpu | Self::LockstepGpu)
+    }
 }
 
 /// A kernel that has been lowered and optimised, and still has all its checks.
@@ -145,7 +154,12 @@ impl Prepared {
 
     /// What holds in a launch of these groups, taken as one part. `number` gives a parameter's bits.
     pub fn settle(&self, groups: [u32; 3], number: impl Fn(Source) -> u64) -> Settled {
-        let mut settled = analysis::settle(&self.kernel, groups, number);
+        let param = &|source, ty| Interval::of_bits(ty, number(source));
+        self.settle_given(Given { groups: groups.map(Interval::below), param })
+    }
+
+    fn settle_given(&self, given: Given) -> Settled {
+        let mut settled = analysis::settle(&self.kernel, given);
         self.exhaustion.extend(&self.kernel, &mut settled.checks);
         settled
     }
@@ -157,6 +171,36 @@ impl Prepared {
             split |= matches!(inst.op, ir::Op::Fault(site) if settled.checks.binary_search(&site).is_err());
         });
         Settled { split: split && self.kernel.stages.is_empty(), ..settled }
+    }
+
+    /// Whether it has other versions, which are sure to give the same bits.
+    pub fn is_tunable(&self, processor: Processor) -> bool {
+        plan::is_tunable(&self.kernel, processor)
+    }
+
+    /// Whether an item's work can be long.
+    pub fn has_loops(&self) -> bool {
+        self.kernel.body.any_exit(|exit| matches!(exit, ir::Exit::Loop(..)))
+    }
+
+    /// The plans that are worth a try, the most promising first.
+    pub fn plans(&self, assumptions: &Assumptions, machine: Machine) -> Vec<Plan> {
+        let mut kernel = self.kernel.clone();
+        passes::assume(&mut kernel, assumptions, assumptions.groups.map(Interval::below), 0);
+        plan::candidates(&self.kernel, &kernel, assumptions.range, machine)
+    }
+
+    /// As [`finish`](Self::finish), by a plan, unless that turns out not to suit the kernel.
+    pub fn specialised(
+        &self,
+        assumptions: &Assumptions,
+        plan: &Plan,
+        processor: Processor,
+    ) -> Result<Option<Kernel>, Error> {
+        let mut this = Self { kernel: self.kernel.clone(), exhaustion: Default::default() };
+        let Some(groups) = passes::specialise(&mut this.kernel, assumptions, plan)? else { return Ok(None) };
+        analysis::measure(&this.kernel)?;
+        this.finish(&assumptions.given(groups, |given| this.settle_given(given)), processor).map(Some)
     }
 
     /// Verified IR, ready for any target. It is sound only for launches of which `settled` is true.

@@ -8,6 +8,7 @@
 //! - A reference to an array has a length, as one to a slice does. Coercing one to the other changes nothing.
 
 use std::any::TypeId;
+use std::ops::Range;
 use std::sync::Arc;
 
 use sycl_rs_syntax::Path;
@@ -223,6 +224,19 @@ impl Type {
         let mut leaves = Vec::with_capacity(self.leaves);
         self.collect_leaves(0, &mut leaves);
         Layout(leaves)
+    }
+
+    /// The bytes of each array in it that is inside no other.
+    pub(crate) fn arrays(&self) -> Vec<Range<u64>> {
+        let inside = |field: &Field| {
+            let (arrays, offset) = (field.ty.arrays(), field.offset);
+            arrays.into_iter().map(move |bytes| offset + bytes.start..offset + bytes.end)
+        };
+        match &self.kind {
+            Kind::Array(..) => std::iter::once(0..self.size).collect(),
+            Kind::Record(record) => record.variants.iter().flatten().flat_map(inside).collect(),
+            _ => Vec::new(),
+        }
     }
 
     fn collect_leaves(&self, base: u64, out: &mut Vec<(u64, Scalar)>) {

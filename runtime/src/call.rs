@@ -13,6 +13,7 @@ use crate::fit::Fit;
 use crate::geometry::Geometry;
 use crate::memory::End;
 use crate::program::Program;
+use crate::tuning::{Choice, Search};
 use crate::{Device, Result};
 
 pub(crate) struct Call {
@@ -27,6 +28,8 @@ pub(crate) struct Call {
 /// A call that waits for its memory.
 pub(crate) struct Draft<'a> {
     pub program: Arc<Program>,
+    /// The search that would like to pick the version, and to time it.
+    pub search: Option<Arc<Search>>,
     fit: &'a Fit,
     arguments: Arguments<'a>,
     /// See [`Fit::place`].
@@ -36,9 +39,13 @@ pub(crate) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub(crate) fn new(device: &Device, fit: &'a Fit, arguments: Arguments<'a>) -> Result<Self> {
-        let program = fit.program(device, arguments)?;
+        let (program, search) = match fit.choose(device, arguments)? {
+            Choice::First => (fit.program(device, arguments)?, None),
+            Choice::Tuned(program) => (program, None),
+            Choice::Trial(search) => (fit.program(device, arguments)?, Some(search)),
+        };
         let (places, local_memory) = fit.place(device, arguments.slices, program.local_memory)?;
-        Ok(Self { program, fit, arguments, places, local_memory })
+        Ok(Self { program, search, fit, arguments, places, local_memory })
     }
 
     /// The most groups along each axis that the driver is given at once.
@@ -49,22 +56,37 @@ impl<'a> Draft<'a> {
     /// Its memory is its buffers, then the partial totals of the slices `with_partials`,
     /// and last its log if it has one.
     pub(crate) fn complete(&self, memory: &[End], with_partials: &[usize]) -> Call {
-        let Self { ref program, fit, arguments, ref places, local_memory } = *self;
-        let buffers = || arguments.slices.iter().filter_map(|slice| slice.buffer()).count();
-        let params = program.kernel.params.iter().map(|param| match param.source {
-            Source::ReadBuffer(slice) => Param::Read(memory[places[slice]].stretch),
-            Source::WriteBuffer(slice) => Param::Write(memory[places[slice]].stretch),
-            Source::Local(slice) => Param::Bits(places[slice] as u64),
+        let Self { ref program, fit, local_memory, .. } = *self;
+        let params =
+            program.kernel.params.iter().map(|param| self.param(param.source, memory, with_partials)).collect();
+        let (dimensions, geometry) = (fit.range.dimensions(), fit.geometry.of(program));
+        Call { program: program.clone(), dimensions, geometry, local_memory, params }
+    }
+
+    /// The parameters that any version of the kernel may have, given the same memory.
+    pub(crate) fn all_params(&self, memory: &[End], with_partials: &[usize]) -> Vec<(Source, Param)> {
+        let own = self.fit.family.prepared.kernel().params.iter().map(|param| param.source);
+        let lengths =
+            (0..self.arguments.slices.len()).flat_map(|slice| [Source::Length(slice), Source::LengthAgain(slice)]);
+        let sources =
+            own.chain(lengths).chain((0..3).map(Source::Range)).chain([Source::FaultFlag, Source::FaultRecord]);
+        sources.map(|source| (source, self.param(source, memory, with_partials))).collect()
+    }
+
+    fn param(&self, source: Source, memory: &[End], with_partials: &[usize]) -> Param {
+        let buffers = || self.arguments.slices.iter().filter_map(|slice| slice.buffer()).count();
+        match source {
+            Source::ReadBuffer(slice) => Param::Read(memory[self.places[slice]].stretch),
+            Source::WriteBuffer(slice) => Param::Write(memory[self.places[slice]].stretch),
+            Source::Local(slice) => Param::Bits(self.places[slice] as u64),
             Source::Partials(slice) => {
                 Param::Write(memory[buffers() + with_partials.partition_point(|&other| other < slice)].stretch)
             }
             Source::FaultFlag => Param::FaultFlag,
             Source::FaultRecord => Param::FaultRecord,
             Source::Log => Param::Write(memory[memory.len() - 1].stretch),
-            source => Param::Bits(fit.number(arguments, source)),
-        });
-        let (dimensions, geometry) = (fit.range.dimensions(), fit.geometry);
-        Call { program: program.clone(), dimensions, geometry, local_memory, params: params.collect() }
+            source => Param::Bits(self.fit.number(self.arguments, source)),
+        }
     }
 }
 
@@ -86,6 +108,12 @@ impl Call {
             stream.launch(&Launch { groups, ..self.whole(slot) })?;
         }
         Ok(())
+    }
+
+    /// Makes it a call of another version of its kernel.
+    pub(crate) fn switch_to(&mut self, program: &Arc<Program>, param: impl Fn(Source) -> Param) {
+        self.params = program.kernel.params.iter().map(|declared| param(declared.source)).collect();
+        (self.program, self.geometry) = (program.clone(), self.geometry.of(program));
     }
 
     /// The launch, if one is enough.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Mutex, Weak};
 
-use sycl_rs_codegen::Need;
+use sycl_rs_codegen::{Need, Processor};
 
 use crate::driver::{Allocator, Driver};
 use crate::fork::Process;
@@ -101,6 +101,15 @@ impl Physical {
         let (is_on_host, (families, clock, timelines)) = (driver.allocator().is_none(), Default::default());
         let (driver, pool, process) = (Box::new(driver), Pool::new(), Process::current());
         Self { description, driver, is_on_host, families, pool, clock, timelines, process }
+    }
+
+    pub(crate) fn processor(&self) -> Processor {
+        match self.description.identity.backend {
+            Backend::Cpu => Processor::Host,
+            _ if self.description.aspects.contains(&Aspect::Cpu) => Processor::Cpu,
+            Backend::Cuda | Backend::Check => Processor::Gpu,
+            _ => Processor::LockstepGpu,
+        }
     }
 
     /// Fails in a child of `fork`, unless the device needs no driver.

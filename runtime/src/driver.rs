@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use sycl_rs_codegen::fault::Record;
 use sycl_rs_codegen::ir::Kernel;
@@ -123,6 +124,13 @@ impl Stretch {
 /// A sequence of work that runs in order. A copy has two ends of one size, and neither it nor a zeroing is empty.
 pub(crate) trait Stream: Any + Send + Sync {
     fn launch(&self, launch: &Launch) -> Result<()>;
+
+    /// Launches once all earlier work has finished, waits, and returns how long the launch has taken.
+    fn time(&self, launch: &Launch) -> Result<Duration> {
+        self.finish()?;
+        let start = Instant::now();
+        self.launch(launch).and_then(|()| self.finish()).map(|()| start.elapsed())
+    }
 
     /// It may block if one end is pageable.
     fn copy(&self, to: Stretch, from: Stretch) -> Result<()>;

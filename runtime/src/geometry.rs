@@ -3,6 +3,7 @@
 use sycl_rs_codegen::ir::GroupShape;
 use sycl_rs_codegen::quote::Indexing;
 
+use crate::program::Program;
 use crate::{Aspect, Backend, Device, Error, Options, Result};
 
 /// The work-group size for plain ranges.
@@ -181,6 +182,12 @@ impl Geometry {
         // The fastest axis is the first to be merged, so that each group reads on in order.
         let groups = self.groups.map(|groups| groups.max(1));
         self.launched = cut(groups, most.max(self.items().div_ceil(self.longest_run)));
+    }
+
+    /// The same with the groups of a version that has its own.
+    pub(crate) fn of(self, program: &Program) -> Self {
+        let Some(groups) = program.groups.map(|groups| groups.map(|count| count as usize)) else { return self };
+        Self { shape: program.kernel.shape, groups, launched: groups, ..self }
     }
 
     /// Those of all groups.

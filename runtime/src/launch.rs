@@ -1,5 +1,7 @@
 //! Turns a command into a driver's launches.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Indexing, Quoted, Reduction};
@@ -13,6 +15,7 @@ use crate::fit::Fit;
 use crate::graph::{self, Step};
 use crate::reduction::streaming_range;
 use crate::timeline::{Manner, Subject, joined};
+use crate::tuning::Trial;
 use crate::{Access, Argument, Command, Event, Options, Queue, Range, Region, Result, Slice, log};
 
 /// The totals that a reproducible reducer's groups leave, for a second launch to gather.
@@ -61,10 +64,23 @@ impl Queue {
         }
         let event = self.submit(borrows.map(|borrow| (borrow, place)), |memory, mut after| {
             after.lineage.dataflow = dataflow.cloned();
-            let call = draft.complete(memory, &Vec::from_iter(partials.iter().map(|partials| partials.slice)));
-            let subject = Subject::Launch(call.program.clone(), call.dimensions);
+            let with_partials = Vec::from_iter(partials.iter().map(|partials| partials.slice));
+            let call = draft.complete(memory, &with_partials);
+            let (program, dimensions) = (call.program.clone(), call.dimensions);
+            let Some(search) = draft.search.clone() else {
+                let issue = move |stream: &dyn Stream, slot| call.issue(stream, slot, most);
+                return self.timeline.submit(
+                    Subject::Launch { program, dimensions, chosen: None },
+                    manner,
+                    after,
+                    issue,
+                );
+            };
+            let trial =
+                Trial { search, call, params: draft.all_params(memory, &with_partials), chosen: Arc::default() };
+            let subject = Subject::Launch { program, dimensions, chosen: Some(trial.chosen.clone()) };
             self.timeline
-                .submit(subject, manner, after, move |stream: &dyn Stream, slot| call.issue(stream, slot, most))
+                .submit(subject, Manner::Slow, after, move |stream: &dyn Stream, slot| trial.issue(stream, slot))
         })?;
         if let Some(log) = log {
             // Waiting keeps the kernel's lines in order with the host's, and on the thread that asked for them.

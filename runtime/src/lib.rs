@@ -39,6 +39,7 @@ mod slots;
 mod spirv;
 mod submit;
 mod timeline;
+mod tuning;
 
 pub use aspect::Aspect;
 pub use check::{CheckOptions, Hazard, Occurrence};

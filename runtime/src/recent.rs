@@ -18,6 +18,11 @@ impl<T, const N: usize> Recent<T, N> {
         self.0.first()
     }
 
+    /// What has been found or added last.
+    pub(crate) fn latest_mut(&mut self) -> Option<&mut T> {
+        self.0.first_mut()
+    }
+
     /// Returns what has to make room.
     pub(crate) fn add(&mut self, new: T) -> Option<T> {
         self.0.insert(0, new);

@@ -4,7 +4,7 @@ use crate::ir::{BinaryOp, CompareOp, Op, Scalar, UnaryOp, number};
 
 /// The numbers from `low` to `high`, both included. A `bool` is 0 or 1, and a float or an address is always [`ANY`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Interval {
+pub(crate) struct Interval {
     pub low: i128,
     pub high: i128,
 }
@@ -16,38 +16,53 @@ pub(super) fn is_tracked(ty: Scalar) -> bool {
 }
 
 impl Interval {
-    pub(super) fn exactly(value: impl Into<i128>) -> Self {
+    pub(crate) fn exactly(value: impl Into<i128>) -> Self {
         let value = value.into();
         Self { low: value, high: value }
     }
 
-    pub(super) fn of_bits(ty: Scalar, bits: u64) -> Self {
+    pub(crate) fn of_bits(ty: Scalar, bits: u64) -> Self {
         if is_tracked(ty) { Self::exactly(number(ty, bits & ty.mask())) } else { ANY }
     }
 
-    pub(super) fn of_type(ty: Scalar) -> Self {
+    pub(crate) fn of_type(ty: Scalar) -> Self {
         let high = i128::from(ty.greatest());
         if is_tracked(ty) { Self { low: if ty.is_signed() { !high } else { 0 }, high } } else { ANY }
     }
 
-    pub(super) fn is_empty(self) -> bool {
+    /// From 0 to one less than `count`.
+    pub(crate) fn below(count: u32) -> Self {
+        Self { low: 0, high: i128::from(count) - 1 }
+    }
+
+    /// Its number, if it has just one.
+    pub(crate) fn only(self) -> Option<i128> {
+        (self.low == self.high).then_some(self.low)
+    }
+
+    /// The same with what else is known of its value. The two can be apart only on a path that no item takes.
+    pub(crate) fn refined(self, other: Self) -> Self {
+        Some(self.meet(other)).filter(|both| !both.is_empty()).unwrap_or(self)
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
         self.low > self.high
     }
 
-    pub(super) fn meet(self, other: Self) -> Self {
+    pub(crate) fn meet(self, other: Self) -> Self {
         Self { low: self.low.max(other.low), high: self.high.min(other.high) }
     }
 
-    pub(super) fn join(self, other: Self) -> Self {
+    pub(crate) fn join(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
-    pub(super) fn fits(self, ty: Scalar) -> bool {
+    pub(crate) fn fits(self, ty: Scalar) -> bool {
         self.meet(Self::of_type(ty)) == self
     }
 
     /// What is left of `x` and `y` where `x op y` holds.
-    pub(super) fn where_holds(op: CompareOp, x: Self, y: Self) -> [Self; 2] {
+    pub(crate) fn where_holds(op: CompareOp, x: Self, y: Self) -> [Self; 2] {
         let without = |x: Self, y: Self| Self {
             low: x.low + i128::from(y == Self::exactly(x.low)),
             high: x.high - i128::from(y == Self::exactly(x.high)),
@@ -63,7 +78,12 @@ impl Interval {
     }
 
     /// Contains every result of an arithmetic operation on operands of type `from`.
-    pub(super) fn apply(op: Op, from: Scalar, operands: &[Self], to: Scalar) -> Self {
+    pub(crate) fn apply(op: Op, from: Scalar, operands: &[Self], to: Scalar) -> Self {
+        Self::unwrapped(op, from, operands, to).unwrap_or(Self::of_type(to))
+    }
+
+    /// The same, if it is known and no result wraps.
+    pub(crate) fn unwrapped(op: Op, from: Scalar, operands: &[Self], to: Scalar) -> Option<Self> {
         let unwrapped = || match (op, operands) {
             _ if !is_tracked(from) || !is_tracked(to) => None,
             (Op::Convert(_) | Op::Bitcast(_), &[x]) => Some(x),
@@ -75,10 +95,12 @@ impl Interval {
                 let (opposite, [a, b]) = op.opposite([x, y]);
                 Some(Self { low: (!can_hold(opposite, a, b)).into(), high: can_hold(op, x, y).into() })
             }
-            (Op::Select, &[_, x, y]) => Some(x.join(y)),
+            (Op::Select, &[condition, x, y]) => {
+                Some(condition.only().map_or(x.join(y), |it| if it == 0 { y } else { x }))
+            }
             _ => None,
         };
-        unwrapped().filter(|result| !result.is_empty() && result.fits(to)).unwrap_or(Self::of_type(to))
+        unwrapped().filter(|result| !result.is_empty() && result.fits(to))
     }
 }
 
@@ -103,7 +125,11 @@ fn binary(op: BinaryOp, ty: Scalar, x: Interval, y: Interval) -> Option<Interval
         BinaryOp::Shl if is_shift => corners(|x, y| x.checked_mul(1 << y)),
         BinaryOp::Shr if is_shift => corners(|x, y| Some(x >> y)),
         BinaryOp::Rem if natural => Some(Interval { low: 0, high: x.high.min(y.high - 1) }),
+        BinaryOp::And if ty == Scalar::Bool => corners(|x, y| Some(x & y)),
         BinaryOp::And if natural => Some(Interval { low: 0, high: x.high.min(y.high) }),
+        BinaryOp::And if x.low >= 0 || y.low >= 0 => {
+            Some(Interval { low: 0, high: if x.low >= 0 { x.high } else { y.high } })
+        }
         BinaryOp::Or if natural => Some(Interval { low: x.low.max(y.low), high: all_bits() }),
         BinaryOp::Xor if natural => Some(Interval { low: 0, high: all_bits() }),
         _ => None,

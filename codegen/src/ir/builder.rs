@@ -37,6 +37,20 @@ pub(crate) trait Emit<'k>: Sized {
         self.ir().push(Stmt::Block(Labelled { label, params, body }));
     }
 
+    /// Emits `for index in 0..count { body }`.
+    fn count_to(&mut self, count: u64, body: impl FnOnce(&mut Self, Value)) {
+        self.block(vec![], |this, end| {
+            let (label, index) = (this.ir().kernel.label(), this.ir().kernel.var(Scalar::U64));
+            let body = this.region(|this| {
+                let done = this.ir().compare(CompareOp::Le, count, index);
+                this.ir().exit_if(done, Exit::jump(end));
+                body(this, index.into());
+                Exit::Jump(label, vec![this.ir().binary(BinaryOp::Add, index.into(), 1_u64)])
+            });
+            Exit::Loop(Box::new(Labelled { label, params: vec![index], body }), vec![0_u64.into()])
+        });
+    }
+
     /// Emits code that runs only if `condition` holds, and then goes on.
     fn when(&mut self, condition: Value, build: impl FnOnce(&mut Self)) {
         self.block(vec![], |this, end| {

@@ -16,6 +16,12 @@ impl<'k> Copier<'k> {
         Self { kernel, values: values.into_iter().collect(), labels: FxHashMap::default() }
     }
 
+    /// The copies will jump to `new` in place of `old`.
+    pub(crate) fn redirect(mut self, old: Label, new: Label) -> Self {
+        self.labels.insert(old, new);
+        self
+    }
+
     fn value(&self, value: Value) -> Value {
         if let Value::Var(var) = value { *self.values.get(&var).unwrap_or(&value) } else { value }
     }
@@ -27,6 +33,7 @@ impl<'k> Copier<'k> {
     pub(crate) fn stmt(&mut self, stmt: &Stmt) -> Stmt {
         match stmt {
             Stmt::Inst(inst) => Stmt::Inst(Inst {
+                op: self.kernel.with_own_site(inst.op),
                 args: self.values(&inst.args).into(),
                 result: inst.result.map(|result| self.define(result)),
                 ..*inst
@@ -55,13 +62,13 @@ impl<'k> Copier<'k> {
     }
 
     fn labelled(&mut self, node: &Labelled) -> Labelled {
-        let label = self.kernel.label();
+        let label = self.kernel.label_like(node.label);
         self.labels.insert(node.label, label);
         let params = node.params.iter().map(|&param| self.define(param)).collect();
         Labelled { label, params, body: self.region(&node.body) }
     }
 
-    fn region(&mut self, region: &Region) -> Region {
+    pub(crate) fn region(&mut self, region: &Region) -> Region {
         let stmts = region.stmts.iter().map(|stmt| self.stmt(stmt)).collect();
         let exit = match &region.exit {
             Exit::Jump(label, args) => Exit::Jump(*self.labels.get(label).unwrap_or(label), self.values(args)),

@@ -16,6 +16,8 @@ impl Hash for Kernel {
             at: _,
             shape,
             is_plain,
+            has_tiles: _,
+            lanes,
             params,
             allocations,
             sites: _,
@@ -28,7 +30,7 @@ impl Hash for Kernel {
             body,
             names,
         } = self;
-        (name, shape, is_plain, params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names)
+        (name, shape, is_plain, lanes, params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names)
             .hash(state);
     }
 }

@@ -33,6 +33,7 @@ pub use value::{AllocationId, Constant, Scalar, Value, Var};
 pub(crate) use verify::{verify, verify_converged};
 
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
@@ -51,13 +52,17 @@ pub struct Kernel {
     pub shape: GroupShape,
     /// Whether its range is a plain one, whose items cannot tell that they are in groups.
     pub(crate) is_plain: bool,
+    /// Whether each thread does the work of a tile of items. A fault then has the id of its item in place of a group's.
+    pub(crate) has_tiles: bool,
+    /// How many items a CPU is to run side by side, unless that is left to it.
+    pub(crate) lanes: Option<u32>,
     /// What a launch must supply, in order.
     pub params: Vec<Param>,
     pub(crate) allocations: Vec<Allocation>,
     /// The places that can panic or print, as numbered by the fault record and the log.
     pub(crate) sites: Vec<Site>,
-    /// The kernels that have been fused to make this one, each with the number of its first site.
-    pub(crate) stages: Vec<(usize, String)>,
+    /// The names of the kernels that have been fused to make this one.
+    pub(crate) stages: Vec<String>,
     /// The pieces of inline PTX.
     pub(crate) assembly: Vec<Assembly>,
     /// The loops that the source has a hint for.
@@ -182,6 +187,8 @@ pub(crate) struct Allocation {
     pub size: u64,
     pub align: u64,
     pub storage: Storage,
+    /// An `Offset` from an address in one of these ranges of bytes stays inside that range.
+    pub arrays: Vec<Range<u64>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Hash)]
@@ -301,6 +308,8 @@ impl Kernel {
             at: Location::default(),
             shape,
             is_plain: false,
+            has_tiles: false,
+            lanes: None,
             params: vec![],
             allocations: vec![],
             sites: vec![],
@@ -342,11 +351,6 @@ impl Kernel {
         self.stages.len().max(1)
     }
 
-    /// Which of those a site belongs to.
-    pub(crate) fn stage_of(&self, site: u32) -> usize {
-        self.stages.iter().rposition(|&(first, _)| first <= site as usize).unwrap_or(0)
-    }
-
     /// Whether any item may panic. It is known once the passes have run.
     pub fn can_panic(&self) -> bool {
         self.params.iter().any(|param| param.source == Source::FaultRecord)
@@ -372,8 +376,31 @@ impl Kernel {
     }
 
     pub(crate) fn allocate(&mut self, size: u64, align: u64, storage: Storage) -> Value {
-        self.allocations.push(Allocation { size, align, storage });
+        self.add(Allocation { size, align, storage, arrays: Vec::new() })
+    }
+
+    pub(crate) fn add(&mut self, allocation: Allocation) -> Value {
+        self.allocations.push(allocation);
         Value::Address(AllocationId(self.allocations.len() as u32 - 1), 0)
+    }
+
+    pub(crate) fn allocate_like(&mut self, other: AllocationId) -> AllocationId {
+        self.add(self.allocation(other).clone());
+        AllocationId(self.allocations.len() as u32 - 1)
+    }
+
+    /// A new label with the unroll hint of another.
+    pub(crate) fn label_like(&mut self, other: Label) -> Label {
+        let label = self.label();
+        self.unroll.extend(self.unroll.get(&other).map(|&hint| (label, hint)));
+        label
+    }
+
+    /// An operation for a copy of an instruction. A check's site names it, so the copy of a fault gets a new one.
+    pub(crate) fn with_own_site(&mut self, op: Op) -> Op {
+        let Op::Fault(site) = op else { return op };
+        self.sites.push(self.sites[site as usize]);
+        Op::Fault(self.sites.len() as u32 - 1)
     }
 
     pub(crate) fn allocation(&self, id: AllocationId) -> &Allocation {

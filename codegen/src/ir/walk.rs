@@ -14,6 +14,20 @@ impl Kernel {
         self.body = body;
     }
 
+    /// Replaces each loop, inner ones first, for which `emit` returns an exit by that and by what it has emitted.
+    pub(crate) fn replace_loops(&mut self, mut emit: impl FnMut(&mut Builder, &Labelled, &[Value]) -> Option<Exit>) {
+        let mut body = std::mem::take(&mut self.body);
+        body.visit_mut(&mut |region| {
+            if let Exit::Loop(node, first) = &region.exit
+                && let (stmts, Some(exit)) = Builder::new(self).capture(|ir| emit(ir, node, first))
+            {
+                region.stmts.extend(stmts);
+                region.exit = exit;
+            }
+        });
+        self.body = body;
+    }
+
     /// Replaces each instruction for which `emit` returns true by what it has emitted.
     pub(crate) fn replace_insts(&mut self, mut emit: impl FnMut(&mut Builder, &Inst) -> bool) {
         self.rewrite(|ir, stmts| {
@@ -53,9 +67,18 @@ impl Stmt {
 }
 
 impl Region {
+    /// The loop that it ends in.
+    pub(crate) fn looped(&self) -> Option<&Labelled> {
+        if let Exit::Loop(node, _) = &self.exit { Some(node) } else { None }
+    }
+
+    /// Its own instructions, without those of the regions inside it.
+    pub(crate) fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.stmts.iter().filter_map(|stmt| if let Stmt::Inst(inst) = stmt { Some(inst) } else { None })
+    }
+
     fn children(&self) -> impl Iterator<Item = &Region> {
-        let looped = if let Exit::Loop(node, _) = &self.exit { Some(&node.body) } else { None };
-        self.stmts.iter().filter_map(Stmt::inner).chain(looped)
+        self.stmts.iter().filter_map(Stmt::inner).chain(self.looped().map(|node| &node.body))
     }
 
     /// Visits this region and all inside it, outermost first.
@@ -86,13 +109,7 @@ impl Region {
     }
 
     pub(crate) fn for_each_inst<'a>(&'a self, mut visitor: impl FnMut(&'a Inst)) {
-        self.visit(&mut |region| {
-            for stmt in &region.stmts {
-                if let Stmt::Inst(inst) = stmt {
-                    visitor(inst);
-                }
-            }
-        });
+        self.visit(&mut |region| region.insts().for_each(&mut visitor));
     }
 
     pub(crate) fn any_inst(&self, mut test: impl FnMut(&Inst) -> bool) -> bool {

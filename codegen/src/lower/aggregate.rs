@@ -7,7 +7,7 @@ use sycl_rs_syntax::{Expr, Fact, Variant};
 use super::memory::{Held, MAX_LEAVES, Place, Rvalue};
 use super::place::Access;
 use super::{Flow, Lowerer};
-use crate::ir::{AllocationId, Storage, Value};
+use crate::ir::{AllocationId, Emit, Storage, Value};
 use crate::quote::Shape;
 use crate::types::{Code, Kind, Ty, Type};
 

@@ -2,7 +2,7 @@
 
 use super::closure::Capture;
 use super::{Flow, Lowerer};
-use crate::ir::{BinaryOp, CompareOp, Emit, Exit, Labelled, Op, Scalar, Storage, Value};
+use crate::ir::{Allocation, Emit, Op, Storage, Value};
 use crate::quote::Witness;
 use crate::types::{Field, Kind, Ty, Type};
 
@@ -64,7 +64,8 @@ impl Lowerer<'_> {
     pub(super) fn allocate(&mut self, ty: &Ty, storage: Storage) -> Place {
         // Lets neighbouring elements be moved as one vector.
         let align = if ty.element().is_some() && ty.size.is_multiple_of(16) { ty.align.max(16) } else { ty.align };
-        Place::new(ty.clone(), self.ir.kernel.allocate(ty.size, align, storage))
+        let address = self.ir.kernel.add(Allocation { size: ty.size, align, storage, arrays: ty.arrays() });
+        Place::new(ty.clone(), address)
     }
 
     pub(super) fn field(&mut self, place: &Place, field: &Field) -> Place {
@@ -212,19 +213,5 @@ impl Lowerer<'_> {
                 self.store_leaves(to, &leaves);
             }
         }
-    }
-
-    /// Emits `for index in 0..count { body }`.
-    pub(super) fn count_to(&mut self, count: u64, body: impl FnOnce(&mut Self, Value)) {
-        self.block(vec![], |this, end| {
-            let (label, index) = (this.ir.kernel.label(), this.ir.kernel.var(Scalar::U64));
-            let body = this.region(|this| {
-                let done = this.ir.compare(CompareOp::Le, count, index);
-                this.ir.exit_if(done, Exit::jump(end));
-                body(this, index.into());
-                Exit::Jump(label, vec![this.ir.binary(BinaryOp::Add, index.into(), 1_u64)])
-            });
-            Exit::Loop(Box::new(Labelled { label, params: vec![index], body }), vec![0_u64.into()])
-        });
     }
 }

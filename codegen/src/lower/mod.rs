@@ -130,7 +130,7 @@ impl Lowerer<'_> {
     /// Emits a `Fault` or a `Print`.
     fn report(&mut self, outlet: Outlet, message: Message, operands: &[Value]) {
         let site = self.ir.kernel.sites.len() as u32;
-        self.ir.kernel.sites.push(Site { message, operands: operands.len(), outlet, at: self.ir.at });
+        self.ir.kernel.sites.push(Site { message, operands: operands.len(), outlet, at: self.ir.at, stage: 0 });
         if outlet == Outlet::Panic {
             self.ir.effect(Op::Fault(site), &[&self.group, operands].concat());
         } else {

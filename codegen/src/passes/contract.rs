@@ -1,13 +1,12 @@
 //! Turns products that are added to something into multiply-adds, where [`Math`] allows it.
 //!
 //! A target could do this itself, but its choice would depend on the code around, and so would change when kernels are
-//! fused. A SPIR-V driver can also only be told to contract everything or nothing.
+//! fused or tuned. So the choice is made once, and all else is exact afterwards. A SPIR-V driver can also only be told to contract everything or nothing.
 
 use rustc_hash::FxHashMap;
 
 use super::prune::prune;
-use crate::analysis::{Space, Spaces};
-use crate::ir::{BinaryOp, Builder, Exit, Inst, Kernel, Math, Op, Stmt, UnaryOp, Value};
+use crate::ir::{BinaryOp, Builder, Inst, Kernel, Math, Op, Stmt, UnaryOp, Value};
 
 #[derive(Clone, Copy)]
 struct Product {
@@ -34,14 +33,12 @@ pub(super) fn contract(kernel: &mut Kernel) {
         true
     });
     prune(kernel);
-    if !may_find_more(kernel, &products) {
-        make_exact(kernel);
-    }
+    make_exact(kernel);
 }
 
 impl Inst {
     /// Whether a target may round it in a way that depends on the code around.
-    pub(crate) fn is_loose(&self) -> bool {
+    fn is_loose(&self) -> bool {
         self.math == Math::Fast || self.math == Math::Contract && self.op != Op::MulAdd
     }
 }
@@ -69,18 +66,6 @@ fn products(kernel: &Kernel) -> FxHashMap<Value, Product> {
 
 fn negate_if(ir: &mut Builder, condition: bool, x: Value) -> Value {
     if condition { ir.value(Op::Unary(UnaryOp::Neg), &[x]) } else { x }
-}
-
-/// Whether a product may reach a sum by a way that only unrolling or a later pass can see through.
-fn may_find_more(kernel: &Kernel, products: &FxHashMap<Value, Product>) -> bool {
-    let (spaces, has_product) = (Spaces::of(kernel), |args: &[Value]| args.iter().any(|it| products.contains_key(it)));
-    let hides =
-        |inst: &Inst| inst.op == Op::Select || inst.op == Op::Store && spaces.may_be(inst.args[0], Space::Private);
-    kernel.body.any_inst(|inst| loose_sum(inst).is_some())
-        && (kernel.body.any_inst(|inst| hides(inst) && has_product(&inst.args))
-            || kernel
-                .body
-                .any_exit(|exit| matches!(exit, Exit::Jump(_, args) | Exit::Loop(_, args) if has_product(args))))
 }
 
 fn make_exact(kernel: &mut Kernel) {

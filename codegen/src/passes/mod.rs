@@ -1,28 +1,39 @@
 //! Takes a freshly lowered kernel to the form that back ends accept.
 
 mod abreast;
+mod addresses;
 mod atomics;
+mod coarsen;
 mod contract;
 mod converge;
 mod hoist;
+mod if_convert;
 mod narrow;
 mod notes;
 mod overlap;
 mod print;
 mod promote;
+mod propagate;
 mod prune;
 mod report;
 mod schedule;
 mod settle;
 mod simplify;
+mod specialise;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod unroll;
 mod watch;
 
 use std::borrow::Cow;
 
-use crate::ir::{Kernel, Op, Scope, verify, verify_converged};
+pub(crate) use if_convert::if_convert;
+pub(crate) use schedule::spin_loops;
+pub(crate) use specialise::{assume, specialise};
+
+use crate::analysis::Given;
+use crate::ir::{Exit, Kernel, Op, Scope, verify, verify_converged};
 use crate::{Error, Processor, Settled};
 
 /// Whether all items of a group are known to reach each of its collectives.
@@ -31,6 +42,9 @@ enum Converged {
     NotYet,
     Yes,
 }
+
+/// A kernel's first version is compiled while the program waits, and so unrolls little but loops over arrays.
+const FIRST_UNROLL_BUDGET: u64 = 32;
 
 fn bug(stage: &'static str) -> impl Fn(String) -> Error {
     move |why| Error::Bug(format!("after {stage}, {why}"))
@@ -43,6 +57,9 @@ pub(crate) fn prepare(kernel: &mut Kernel) -> Result<(), Error> {
         notes::place_notes(kernel);
     }
     optimise(kernel, Converged::NotYet);
+    if kernel.body.any_exit(|exit| matches!(exit, Exit::Loop(..))) {
+        optimise_with(kernel, Given::NOTHING, FIRST_UNROLL_BUDGET);
+    }
     contract::contract(kernel);
     atomics::demote_private(kernel)
 }
@@ -51,7 +68,7 @@ pub(crate) fn prepare(kernel: &mut Kernel) -> Result<(), Error> {
 pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled, processor: Processor) -> Result<(), Error> {
     settle::apply(kernel, settled);
     narrow::narrow_operations(kernel, &settled.narrow);
-    if matches!(processor, Processor::Gpu | Processor::LockstepGpu) {
+    if processor.is_gpu() {
         narrow::narrow_counters(kernel, &settled.counters);
         overlap::overlap_rounds(kernel);
         hoist::hoist_loads(kernel);
@@ -74,7 +91,6 @@ pub(crate) fn finish(kernel: &mut Kernel, settled: &Settled, processor: Processo
         print::expand_prints(kernel);
         optimise(kernel, Converged::Yes);
     }
-    contract::contract(kernel);
     verify_converged(kernel).map_err(bug("optimisation"))
 }
 
@@ -96,6 +112,22 @@ impl Kernel {
         notes::remove(&mut kernel, |_| true);
         tidy(&mut kernel);
         Cow::Owned(kernel)
+    }
+}
+
+/// Optimises with what the ranges of values show, and unrolls the loops that fit a budget unless that is zero.
+fn optimise_with(kernel: &mut Kernel, given: Given, unroll_budget: u64) {
+    loop {
+        let size = kernel.body.size();
+        propagate::propagate_ranges(kernel, given);
+        optimise(kernel, Converged::NotYet);
+        if kernel.body.size() < size {
+            continue;
+        }
+        if unroll_budget == 0 || !unroll::unroll_fully(kernel, given, unroll_budget) {
+            break;
+        }
+        optimise(kernel, Converged::NotYet);
     }
 }
 

@@ -1,8 +1,8 @@
 //! Does index arithmetic in 32 bits where a launch's numbers allow. No GPU has a 64-bit multiplier or divider.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{BinaryOp, Builder, Emit, Exit, Kernel, Op, Region, Scalar, Value, Var};
+use crate::ir::{BinaryOp, Builder, Emit, Exit, Kernel, Op, Scalar, Value, Var};
 
 /// Those with a result among `vars` give it from the low halves of their operands.
 pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
@@ -25,30 +25,41 @@ pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
 
 /// Those among `vars` fit a `u32`.
 pub(super) fn narrow_params(kernel: &mut Kernel, vars: &[Var]) {
-    let params = Vec::from_iter(kernel.params.iter().map(|param| param.var));
-    let mut body = std::mem::take(&mut kernel.body);
-    use_low_halves(kernel, &params, vars, &mut body);
-    kernel.body = body;
+    let params = Vec::from_iter(kernel.params.iter().map(|param| param.var).filter(|param| vars.contains(param)));
+    let halves = |ir: &mut Builder| params.into_iter().map(|param| (param, low_half(ir, param.into()))).collect();
+    let (start, halves) = Builder::new(kernel).capture(halves);
+    kernel.body.substitute(&halves);
+    kernel.body.stmts.splice(..0, start);
 }
 
-/// The same for the parameters of loops, and their steps. A CPU is better off without, since it would not see that its
+/// Makes the parameters of loops among `vars` into `u32`s. A CPU is better off without, since it would not see that its
 /// lanes are neighbours.
 pub(super) fn narrow_counters(kernel: &mut Kernel, vars: &[Var]) {
-    narrow_operations(kernel, vars);
-    let mut body = std::mem::take(&mut kernel.body);
+    let (mut body, mut narrowed) = (std::mem::take(&mut kernel.body), FxHashMap::default());
     body.visit_mut(&mut |region| {
-        if let Exit::Loop(node, _) = &mut region.exit {
-            use_low_halves(kernel, &node.params, vars, &mut node.body);
-        }
+        let Exit::Loop(node, _) = &mut region.exit else { return };
+        let positions = Vec::from_iter((0..node.params.len()).filter(|&index| vars.contains(&node.params[index])));
+        let (start, ()) = Builder::new(kernel).capture(|ir| {
+            for &index in &positions {
+                let wide = std::mem::replace(&mut node.params[index], ir.kernel.var(Scalar::U32));
+                ir.inst(Some(wide), Op::Convert(wide.ty), &[node.params[index].into()]);
+            }
+        });
+        node.body.stmts.splice(..0, start);
+        narrowed.insert(node.label, positions);
+    });
+    body.visit_mut(&mut |region| {
+        let (label, args) = match &mut region.exit {
+            Exit::Jump(label, args) => (*label, args),
+            Exit::Loop(node, first) => (node.label, first),
+            Exit::Return | Exit::Abort => return,
+        };
+        let positions = narrowed.get(&label).into_iter().flatten();
+        let convert =
+            |ir: &mut Builder| positions.for_each(|&index| args[index] = ir.convert(args[index], Scalar::U32));
+        region.stmts.extend(Builder::new(kernel).capture(convert).0);
     });
     kernel.body = body;
-}
-
-fn use_low_halves(kernel: &mut Kernel, params: &[Var], narrow: &[Var], region: &mut Region) {
-    let params = params.iter().filter(|param| narrow.contains(param));
-    let (start, halves) = Builder::new(kernel).capture(|ir| params.map(|&it| (it, low_half(ir, it.into()))).collect());
-    region.substitute(&halves);
-    region.stmts.splice(..0, start);
 }
 
 /// The same number, of which a target can see that its upper half is zero.

@@ -1,7 +1,8 @@
 //! Turns private memory into SSA variables.
 //!
-//! Lowering gives every variable an allocation. One whose address is only ever loaded from and stored to, at known
-//! offsets, falls apart into scalar cells, and a cell becomes a parameter of each label that a new value has to cross.
+//! Lowering gives every variable an allocation. An array in it that is indexed at run time stays there. The rest, if its
+//! address is only ever loaded from and stored to at known offsets,
+//! falls apart into scalar cells, and a cell becomes a parameter of each label that a new value has to cross.
 //! An address that was itself kept in such a cell is then known, so a later run can promote what it points to.
 
 use std::collections::BTreeSet;
@@ -17,7 +18,14 @@ type Cell = (AllocationId, u64, Scalar);
 pub(super) fn promote(kernel: &mut Kernel) -> bool {
     let mut survey = Survey::default();
     survey.region(&kernel.body);
-    let Survey { mut accesses, mut escaped, stores, labels, .. } = survey;
+    let Survey { mut accesses, mut escaped, indexed, stores, labels, .. } = survey;
+    let mut arrays = FxHashMap::<AllocationId, Vec<&Range<u64>>>::default();
+    for (id, offset) in indexed {
+        match kernel.allocation(id).arrays.iter().find(|bytes| bytes.contains(&offset)) {
+            Some(bytes) => arrays.entry(id).or_default().push(bytes),
+            None => _ = escaped.insert(id),
+        }
+    }
     // Bytes that are accessed as two types, as by a compare-exchange of a float, have to stay in memory.
     let mut cells = Vec::from_iter(accesses.keys().copied());
     cells.sort_unstable();
@@ -26,7 +34,10 @@ pub(super) fn promote(kernel: &mut Kernel) -> bool {
             escaped.insert(id);
         }
     }
-    accesses.retain(|&(id, ..), _| kernel.allocation(id).storage == Storage::Private && !escaped.contains(&id));
+    accesses.retain(|&(id, offset, _), _| {
+        let is_indexed = arrays.get(&id).is_some_and(|arrays| arrays.iter().any(|bytes| bytes.contains(&offset)));
+        kernel.allocation(id).storage == Storage::Private && !escaped.contains(&id) && !is_indexed
+    });
     if accesses.is_empty() {
         return false;
     }
@@ -65,6 +76,8 @@ struct Survey {
     /// From each cell's first access to its last.
     accesses: FxHashMap<Cell, Range<usize>>,
     escaped: FxHashSet<AllocationId>,
+    /// The addresses from which an `Offset` starts.
+    indexed: FxHashSet<(AllocationId, u64)>,
     stores: Vec<Cell>,
     /// The accesses, and the part of `stores`, that lie in each block or loop.
     labels: FxHashMap<Label, (Range<usize>, Range<usize>)>,
@@ -80,6 +93,10 @@ impl Survey {
     }
 
     fn inst(&mut self, inst: &Inst) {
+        if let (Op::Offset(_), &[Value::Address(id, offset), Value::Var(_)]) = (inst.op, &inst.args[..]) {
+            self.indexed.insert((id, offset));
+            return;
+        }
         let Some(cell) = cell(inst) else { return self.escape(&inst.args) };
         self.escape(&inst.args[1..]);
         self.accesses.entry(cell).or_insert(self.clock..0).end = self.clock + 1;

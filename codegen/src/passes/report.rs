@@ -118,7 +118,7 @@ pub(super) fn words(ir: &mut Builder, inst: &Inst) -> Vec<Value> {
 
 fn stage(kernel: &Kernel, fault: &Inst) -> u64 {
     let Op::Fault(site) = fault.op else { unreachable!("nothing else is passed") };
-    kernel.stage_of(site) as u64
+    kernel.sites[site as usize].stage as u64
 }
 
 fn record(ir: &mut Builder, fault: &Inst, words: &[Value]) {

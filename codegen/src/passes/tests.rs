@@ -96,6 +96,7 @@ impl Generator<'_> {
                 let fails = self.ir.binary(BinaryOp::And, a, b);
                 let body = self.region(|this| {
                     this.ir.kernel.sites.push(Site {
+                        stage: 0,
                         message: |_| String::new(),
                         operands: 0,
                         outlet: Outlet::Panic,

@@ -6,6 +6,7 @@
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use smallvec::SmallVec;
 use sycl_rs_codegen::fault::Record;
@@ -22,6 +23,7 @@ use crate::slots::{FLAG, RECORD, SLOTS, has_record, take_record};
 pub(super) struct CudaStream {
     stream: Owned<sys::CUstream>,
     events: Events,
+    timed_events: Events,
     flags: Owned<sys::CUdeviceptr>,
     records: Owned<*mut c_void>,
     /// Where the device sees `records`.
@@ -40,7 +42,14 @@ impl CudaStream {
             let create = |stream| call!(cuStreamCreate(stream, sys::CU_STREAM_NON_BLOCKING));
             let stream = Owned::new(context, create, sys::cuStreamDestroy_v2)?;
             call!(cuMemsetD8Async(flags.handle, 0, SLOTS * FLAG, stream.handle))?;
-            Ok(Self { stream, events: Events::new(is_timed), flags, records, mapped_records })
+            Ok(Self {
+                stream,
+                events: Events::new(is_timed),
+                timed_events: Events::new(true),
+                flags,
+                records,
+                mapped_records,
+            })
         }
     }
 
@@ -80,6 +89,12 @@ impl Stream for CudaStream {
         // SAFETY: there is a word for each parameter. The kernel checks its accesses against the lengths among them,
         // and the memory is kept as a `Stretch` has to be.
         unsafe { call!(cuLaunchKernel(function.handle, x, y, z, threads, 1, 1, local_memory, *stream, params, extra)) }
+    }
+
+    fn time(&self, launch: &Launch) -> Result<Duration> {
+        let start = self.timed_events.record(&self.stream)?;
+        let end = self.launch(launch).and_then(|()| self.timed_events.record(&self.stream))?;
+        end.wait().and_then(|()| end.since(&start)).map(|seconds| Duration::from_secs_f64(seconds.max(0.0)))
     }
 
     fn copy(&self, to: Stretch, from: Stretch) -> Result<()> {

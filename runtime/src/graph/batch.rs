@@ -12,6 +12,7 @@ use crate::failure::Dataflow;
 use crate::memory::End;
 use crate::slots::{FLAG, RECORD};
 use crate::timeline::{Manner, Subject};
+use crate::tuning::PATIENCE;
 use crate::{Access, Device, Event, Queue, Region, Result, lock};
 
 pub(super) struct Batch {
@@ -20,9 +21,16 @@ pub(super) struct Batch {
     /// For each launch, the numbers of its buffers among the uses.
     buffers: Vec<Vec<usize>>,
     dataflow: Dataflow,
-    /// What the last replay has submitted.
-    latest: Mutex<Option<Version>>,
+    latest: Mutex<Latest>,
     native: Arc<Mutex<Native>>,
+}
+
+#[derive(Default)]
+struct Latest {
+    /// What the last replay has submitted as a batch.
+    version: Option<Version>,
+    /// How many replays have left their launches to the tuner.
+    declined: u32,
 }
 
 /// The calls stay the same until a buffer moves or a variable is set.
@@ -69,14 +77,23 @@ impl Batch {
         Ok(Some(Self { uses, buffers, dataflow, latest: Mutex::default(), native }))
     }
 
-    /// It declines while another thread is submitting it, as one may if the graph writes nothing.
+    /// It declines while another thread is submitting it, as one may if the graph writes nothing. It also does while
+    /// its kernels are being tuned, since that times them one by one.
     pub(super) fn submit<'a>(
         &self,
         queue: &Queue,
         launches: &'a [Launch],
         moment: &mut Snapshot<'a>,
     ) -> Option<Result<Event>> {
-        let latest = &mut *self.latest.try_lock().ok()?;
+        let Latest { version: latest, declined } = &mut *self.latest.try_lock().ok()?;
+        let is_in_tuning = |launch: &Launch| match *declined {
+            ..=PATIENCE => launch.fit.is_worth_tuning(&queue.device),
+            _ => launch.with_arguments(|arguments| launch.fit.is_being_tuned(arguments)),
+        };
+        if latest.is_none() && launches.iter().any(is_in_tuning) {
+            *declined = declined.saturating_add(1);
+            return None;
+        }
         let uses = self.uses.iter().map(|(region, access)| ((region, *access), queue.place()));
         Some(queue.submit(uses, |ends, mut after| {
             after.lineage.dataflow = Some(self.dataflow.clone());
@@ -86,11 +103,15 @@ impl Batch {
             }
             let memory = Vec::from_iter(ends.iter().map(|end| end.stretch));
             let reports = memory[memory.len() - 1];
-            let calls = match latest.take().filter(|latest| latest.memory == memory && latest.values == values) {
+            let same = latest.take().filter(|latest| latest.memory == memory && latest.values == values);
+            let is_same = same.is_some();
+            let calls = match same {
                 Some(same) => same.calls,
                 None => self.calls(&queue.device, launches, ends, moment)?,
             };
-            *latest = Some(Version { memory, values, calls: calls.clone() });
+            let is_final = |launch: &Launch| !launch.with_arguments(|arguments| launch.fit.is_being_tuned(arguments));
+            *latest =
+                (is_same || launches.iter().all(is_final)).then(|| Version { memory, values, calls: calls.clone() });
 
             let (subject, native) = (Subject::Batch(calls.clone()), self.native.clone());
             let issue = move |stream: &dyn Stream, slot| lock(&native).issue(calls, reports, stream, slot);

@@ -113,6 +113,11 @@ impl Region {
         Self { buffer: self.buffer.clone(), bytes, len: end - start, is_recorded: self.is_recorded }
     }
 
+    /// Whether it starts at a multiple of 16 bytes into its buffer.
+    pub(crate) fn is_aligned(&self) -> bool {
+        self.bytes.start.is_multiple_of(16)
+    }
+
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.buffer, &other.buffer) && overlap(&self.bytes, &other.bytes)
     }

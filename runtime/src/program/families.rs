@@ -132,7 +132,7 @@ impl Families {
         let stages = Vec::from_iter(stages);
         let span = tracing::info_span!("fuse", device = device.name());
         let fuse = || Prepared::fused(&stages, indexing, &|slice| written[slice]).map_err(compile_error);
-        let family = Arc::new(compile(&span, || Ok(Family::new(fuse()?, elements)))?);
+        let family = Arc::new(compile(&span, || Ok(Family::new(device.physical, fuse()?, elements)))?);
         let _old = lock(known).add((recipe, family.clone()));
         Ok(family)
     }
@@ -164,6 +164,6 @@ fn lower(device: &Device, command: &Command, indexing: Indexing, specialisation:
         span.record("kernel", name);
         prepared.needs().into_iter().try_for_each(|(need, at)| device.meet(name, need, at))?;
         let elements = entry.params.iter().filter_map(Parameter::element).map(|ty| (ty.size, ty.slice_align()));
-        Ok(Family::new(prepared, elements.collect()))
+        Ok(Family::new(device.physical, prepared, elements.collect()))
     })
 }

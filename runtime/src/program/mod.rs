@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
 use sycl_rs_codegen::ir::{Kernel, Source};
-use sycl_rs_codegen::{Prepared, Processor, Settled, llvm_version};
+use sycl_rs_codegen::{Assumptions, Machine, Plan, Prepared, Settled, llvm_version};
 use tracing::{Dispatch, Span, dispatcher};
 
 pub use families::{Ablation, ablate};
@@ -24,7 +24,8 @@ use crate::driver::Executable;
 use crate::dump::Dump;
 use crate::error::compile_error;
 use crate::recent::Recent;
-use crate::{Aspect, Backend, Error, ErrorKind, Result, exit, lock};
+use crate::tuning::Tuner;
+use crate::{Error, ErrorKind, Result, exit, lock};
 
 /// The compiler recurses once for each level of nesting and inlining, and a caller's stack may be small.
 const COMPILER_STACK: usize = 256 << 20;
@@ -41,6 +42,11 @@ pub(crate) struct Family {
     pub elements: Vec<(u64, u64)>,
     /// See [`Prepared::exposed_slices`].
     pub exposed: Vec<usize>,
+    /// The leaves that are integers or `bool`s, and that the kernel uses.
+    pub integers: Vec<usize>,
+    pub is_tunable: bool,
+    pub has_loops: bool,
+    pub tuner: Tuner,
     programs: Mutex<Vec<(Settled, Arc<Program>)>>,
     /// The two among them that keep all their checks, for launches in one part and in several.
     checked: [OnceLock<Arc<Program>>; 2],
@@ -62,6 +68,8 @@ pub(crate) struct Program {
     pub local_memory: usize,
     /// Whether a launch may end early, by a panic or a hazard.
     pub can_fail: bool,
+    /// The groups to launch, if the version has dealt out its range in a way of its own.
+    pub groups: Option<[u32; 3]>,
 }
 
 impl Drop for Program {
@@ -88,11 +96,43 @@ fn compile<T: Send>(span: &Span, work: impl FnOnce() -> Result<T> + Send) -> Res
 }
 
 impl Family {
-    fn new(prepared: Prepared, elements: Vec<(u64, u64)>) -> Self {
+    fn new(device: &Physical, prepared: Prepared, elements: Vec<(u64, u64)>) -> Self {
         static FAMILIES: AtomicU64 = AtomicU64::new(0);
-        let (programs, checked, latest) = Default::default();
-        let (serial, exposed) = (FAMILIES.fetch_add(1, Ordering::Relaxed), prepared.exposed_slices());
-        Self { serial, prepared, elements, exposed, programs, checked, latest }
+        let leaf = |source| if let Source::Leaf(leaf) = source { Some(leaf) } else { None };
+        Self {
+            serial: FAMILIES.fetch_add(1, Ordering::Relaxed),
+            elements,
+            exposed: prepared.exposed_slices(),
+            integers: prepared.numbers().filter_map(leaf).collect(),
+            is_tunable: prepared.is_tunable(device.processor()),
+            has_loops: prepared.has_loops(),
+            tuner: Tuner::default(),
+            programs: Mutex::default(),
+            checked: Default::default(),
+            latest: Mutex::default(),
+            prepared,
+        }
+    }
+
+    /// See [`Prepared::plans`].
+    pub(crate) fn plans(&self, assumptions: &Assumptions, machine: Machine) -> Result<Vec<Plan>> {
+        compile(&Span::none(), || Ok(self.prepared.plans(assumptions, machine)))
+    }
+
+    /// The program for a plan, unless that does not suit the kernel, or its IR is not `is_wanted`.
+    pub(crate) fn specialised(
+        &self,
+        device: &'static Physical,
+        assumptions: &Assumptions,
+        plan: &Plan,
+        is_wanted: impl Fn(&Kernel) -> bool + Sync,
+    ) -> Result<Option<Arc<Program>>> {
+        let (name, kernel) = (&device.description.identity.name, &self.prepared.kernel().name);
+        compile(&tracing::info_span!("tune", device = name, kernel, %plan), || {
+            let kernel = self.prepared.specialised(assumptions, plan, device.processor()).map_err(compile_error)?;
+            let groups = plan.tiling.map(|tiling| tiling.groups(assumptions.range));
+            kernel.filter(&is_wanted).map(|kernel| Program::build(device, kernel, groups).map(Arc::new)).transpose()
+        })
     }
 
     /// A program that keeps all its checks.
@@ -136,7 +176,8 @@ impl Family {
         }
         let (name, kernel) = (&device.description.identity.name, &self.prepared.kernel().name);
         let span = tracing::info_span!("compile", device = name, kernel);
-        let program = match compile(&span, || Program::build(device, &self.prepared, &settled)) {
+        let finish = || self.prepared.finish(&settled, device.processor()).map_err(compile_error);
+        let program = match compile(&span, || Program::build(device, finish()?, None)) {
             // A cache that was filled by launches of other sizes may still have the program that suits them all.
             Err(_) if !is_general && llvm_version().is_err() => self.checked(device, settled.split)?,
             built => Arc::new(built?),
@@ -150,14 +191,7 @@ impl Family {
 }
 
 impl Program {
-    fn build(device: &'static Physical, prepared: &Prepared, settled: &Settled) -> Result<Self> {
-        let processor = match &device.description {
-            description if description.identity.backend == Backend::Cpu => Processor::Host,
-            description if description.aspects.contains(&Aspect::Cpu) => Processor::Cpu,
-            description if matches!(description.identity.backend, Backend::Cuda | Backend::Check) => Processor::Gpu,
-            _ => Processor::LockstepGpu,
-        };
-        let mut kernel = prepared.finish(settled, processor).map_err(compile_error)?;
+    fn build(device: &'static Physical, mut kernel: Kernel, groups: Option<[u32; 3]>) -> Result<Self> {
         let sizes = kernel.params.iter().map(|param| param.var.ty.size());
         let has_offset = |source: Source| source.is_buffer() && device.driver.takes_offsets();
         let offsets = kernel.params.iter().filter(|param| has_offset(param.source)).map(|_| 8);
@@ -182,6 +216,6 @@ impl Program {
         let executable = ManuallyDrop::new(device.driver.load(&mut kernel, dump.as_ref())?);
         exit::watch(device);
         let can_fail = kernel.can_panic() || device.driver.sanitizes();
-        Ok(Self { executable, local_memory: kernel.local_memory() as usize, can_fail, kernel })
+        Ok(Self { executable, local_memory: kernel.local_memory() as usize, can_fail, groups, kernel })
     }
 }

@@ -27,8 +27,13 @@ pub(crate) struct Operation {
 }
 
 pub(crate) enum Subject {
-    /// With the dimensions of its range.
-    Launch(Arc<Program>, usize),
+    Launch {
+        program: Arc<Program>,
+        /// Those of its range.
+        dimensions: usize,
+        /// For a trial, the version that has run in place of `program`.
+        chosen: Option<Arc<OnceLock<Arc<Program>>>>,
+    },
     /// See [`Batch`](crate::driver::Batch).
     Batch(Arc<[Call]>),
     /// The program's own code.
@@ -55,7 +60,7 @@ impl Operation {
 
     pub(super) fn name(&self) -> &str {
         match &self.subject {
-            Subject::Launch(program, _) => &program.kernel.name,
+            Subject::Launch { program, .. } => &program.kernel.name,
             Subject::Batch(_) => "graph",
             Subject::Task => "host task",
             Subject::Other(name) => name,
@@ -102,7 +107,9 @@ impl Operation {
 
     fn read(&self, step: usize, record: &Record) -> Option<Cause> {
         let (program, dimensions) = match &self.subject {
-            Subject::Launch(program, dimensions) => (program, dimensions),
+            Subject::Launch { program, dimensions, chosen } => {
+                (chosen.as_ref().and_then(|it| it.get()).unwrap_or(program), dimensions)
+            }
             Subject::Batch(calls) => {
                 let (Call { program, dimensions, .. }, _) = Call::rows(calls).find(|(_, row)| row.contains(&step))?;
                 (program, dimensions)

@@ -4,21 +4,23 @@
 //! memory into variables may run on it.
 
 mod carry;
-mod flatten;
 mod phases;
 mod private;
 
+use super::shapes::Shapes;
 use crate::Error;
 use crate::ir::{AtomicOp, BinaryOp, Id, Kernel, Op, Scope, verify};
+use crate::passes::{if_convert, tidy};
 
 /// `natural` is the number of lanes that suits the processor.
 pub(super) fn arrange(kernel: &Kernel, natural: u32) -> Result<Kernel, Error> {
     let (lanes, mut kernel) = (choose_lanes(kernel, natural), kernel.clone());
     regroup(&mut kernel, lanes);
-    flatten::flatten(&mut kernel);
+    let shapes = Shapes::of(&kernel);
+    if_convert(&mut kernel, |label| shapes.is_masked(label));
     private::lay_out(&mut kernel);
     phases::serialise(&mut kernel)?;
-    crate::passes::tidy(&mut kernel);
+    tidy(&mut kernel);
     verify(&kernel).map(|()| kernel).map_err(|why| Error::Bug(format!("after arranging for a CPU, {why}")))
 }
 
@@ -30,7 +32,7 @@ fn choose_lanes(kernel: &Kernel, natural: u32) -> u32 {
     let shape = kernel.shape;
     // Atomics wait for memory once for all lanes.
     let scatters = kernel.body.any_inst(|inst| matches!(inst.op, Op::Atomic(AtomicOp::Fetch(_))));
-    let wanted = if scatters { 2 * natural } else { natural };
+    let wanted = kernel.lanes.unwrap_or(if scatters { 2 * natural } else { natural });
     let lanes = match 1 << shape.local[2].trailing_zeros() {
         _ if kernel.body.any_inst(|inst| inst.op.scope() == Some(Scope::SubGroup)) => shape.width,
         row @ SHORTEST.. if shape.local[2] < shape.items() => wanted.min(row),

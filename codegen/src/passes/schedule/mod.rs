@@ -24,12 +24,14 @@ mod yields;
 
 use rustc_hash::FxHashSet;
 
+pub(crate) use spin::spin_loops;
+
 use crate::analysis::{Items, Presence, Spread, Uniformity};
 use crate::ir::{Builder, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scope, Stmt};
 
 /// `is_in_step` says whether the device itself makes items wait for each other, and not only at collectives.
 pub(super) fn schedule(kernel: &mut Kernel, is_in_step: bool) {
-    let spins = Spins(spin::spin_loops(kernel));
+    let spins = Spins(spin_loops(kernel));
     if spins.0.is_empty() {
         return;
     }

@@ -7,7 +7,7 @@ use crate::ir::{CompareOp, Exit, Inst, Kernel, Label, Labelled, Op, Stmt, Value,
 use crate::passes::watch::hears_from_others;
 use crate::passes::{Converged, simplify};
 
-pub(super) fn spin_loops(kernel: &Kernel) -> FxHashSet<Label> {
+pub(crate) fn spin_loops(kernel: &Kernel) -> FxHashSet<Label> {
     let mut polling = Vec::new();
     kernel.body.visit(&mut |region| match &region.exit {
         Exit::Loop(node, _) if polls(node) => polling.push(&**node),

@@ -1,19 +1,18 @@
-//! Turns short branches on which lanes differ into selects.
-//! Asking whether any lane takes one costs more than taking it.
+//! Turns short branches into selects. Where items run side by side, asking whether any takes one costs more than
+//! taking it.
 
-use crate::cpu::shapes::Shapes;
 use crate::ir::{BinaryOp, Builder, Exit, Inst, Kernel, Label, Op, Region, Scalar, Stmt, UnaryOp, Value};
 
 /// For all sides together.
 const MAX_INSTRUCTIONS: usize = 8;
 
-pub(super) fn flatten(kernel: &mut Kernel) {
-    let shapes = Shapes::of(kernel);
+/// Converts the blocks whose labels it `is_meant` for.
+pub(crate) fn if_convert(kernel: &mut Kernel, is_meant: impl Fn(Label) -> bool) {
     kernel.rewrite(|ir, stmts| {
         for stmt in stmts {
             match stmt {
                 Stmt::Block(block)
-                    if shapes.is_masked(block.label)
+                    if is_meant(block.label)
                         && block.params.iter().all(|param| param.ty != Scalar::Ptr)
                         && cost(&block.body, block.label).is_some_and(|cost| cost <= MAX_INSTRUCTIONS) =>
                 {

@@ -1,0 +1,36 @@
+//! Lets each thread of an nd-range do the work of several items of its work-group, from different sub-groups.
+
+use super::jam::jam;
+use crate::ir::{BinaryOp, Builder, Emit, Exit, Id, Kernel, Op};
+
+/// Leaves a work-group with `1 / items` of its threads, which are a whole number of sub-groups. Returns nothing, and
+/// leaves the kernel spoilt, if its items cannot all come to each barrier in step.
+pub(in crate::passes) fn fold_work_group(kernel: &mut Kernel, items: u32) -> Option<()> {
+    kernel.replace_insts(|ir, inst| {
+        let (Op::Fault(_), &[x, y, z, ref operands @ ..]) = (inst.op, &inst.args[..]) else { return false };
+        ir.at = inst.at;
+        let id = [0, 1, 2].map(|axis| ir.global_id([x, y, z], axis));
+        ir.effect(inst.op, &[&id, operands].concat());
+        true
+    });
+    let (body, threads, width) = (std::mem::take(&mut kernel.body), kernel.shape.items() / items, kernel.shape.width);
+    (kernel.shape.local, kernel.has_tiles) = ([1, 1, threads], true);
+
+    let mut is_merged = true;
+    kernel.body = Builder::new(kernel).region(|ir| {
+        let (local, sub_group) = (ir.id(Id::Local), ir.id(Id::SubGroup));
+        let ids = Vec::from_iter((0..items).map(|item| {
+            vec![
+                (Id::Local, ir.binary(BinaryOp::Add, local, item * threads)),
+                (Id::SubGroup, ir.binary(BinaryOp::Add, sub_group, item * threads / width)),
+            ]
+        }));
+        ir.block(vec![], |ir, end| {
+            let exit = jam(ir, &body, &ids, None, end);
+            is_merged = exit.is_some();
+            exit.unwrap_or_default()
+        });
+        Exit::Return
+    });
+    is_merged.then_some(())
+}

@@ -1,0 +1,109 @@
+//! Compiles a kernel by a [`Plan`], for the launches of which some [`Assumptions`] are true.
+
+use super::addresses::rebuild_addresses;
+use super::coarsen::{coarsen, dissolve_groups, fold_work_group};
+use super::unroll::unroll_partly;
+use super::{Converged, bug, if_convert, optimise, optimise_with};
+use crate::analysis::Interval;
+use crate::ir::{Builder, CompareOp, Copier, Emit, Id, Kernel, Source, Stmt, verify};
+use crate::{Assumptions, Error, Plan};
+
+/// The distances from the range's edges at which a kernel's tests for those edges may have come to an end.
+const ITEM_MARGINS: &[u32] = &[0, 1, 2, 4, 8, 16];
+/// The same, in work-groups.
+const GROUP_MARGINS: &[u32] = &[0, 1];
+
+/// Folds what follows from the assumptions, for work-groups at these positions.
+pub(crate) fn assume(kernel: &mut Kernel, assumptions: &Assumptions, groups: [Interval; 3], unroll_budget: u64) {
+    assumptions.given(groups, |given| optimise_with(kernel, given, unroll_budget));
+}
+
+/// Returns the positions of the new kernel's work-groups, or nothing if the plan does not suit the kernel.
+pub(crate) fn specialise(
+    kernel: &mut Kernel,
+    assumptions: &Assumptions,
+    plan: &Plan,
+) -> Result<Option<[Interval; 3]>, Error> {
+    for param in &mut kernel.params {
+        if let Source::ReadBuffer(slice) | Source::WriteBuffer(slice) = param.source
+            && assumptions.aligned.contains(&slice)
+        {
+            param.align = param.align.max(16);
+        }
+    }
+    kernel.lanes = plan.lanes;
+    let mut groups = assumptions.groups.map(Interval::below);
+    if let Some(tiling) = &plan.tiling {
+        dissolve_groups(kernel);
+        assume(kernel, assumptions, assumptions.range.map(Interval::below), 0);
+        let (general, params) = (kernel.body.clone(), kernel.params.clone());
+        let inside = interior(kernel, assumptions, assumptions.range, ITEM_MARGINS);
+        assume(kernel, assumptions, inside, plan.unroll_budget);
+        if_convert(kernel, |_| true);
+        kernel.params = params;
+        coarsen(kernel, inside, &general, assumptions.range, tiling);
+        groups = tiling.groups(assumptions.range).map(Interval::below);
+    } else {
+        assume(kernel, assumptions, groups, 0);
+        let inside = interior(kernel, assumptions, assumptions.groups, GROUP_MARGINS);
+        if inside != groups {
+            version_by_group(kernel, inside);
+        }
+        assume(kernel, assumptions, groups, plan.unroll_budget);
+        if plan.fold > 1 {
+            if_convert(kernel, |_| true);
+            let Some(()) = fold_work_group(kernel, plan.fold) else { return Ok(None) };
+        }
+    }
+    verify(kernel).map_err(bug("coarsening"))?;
+    assume(kernel, assumptions, groups, 0);
+    assumptions.given(groups, |given| unroll_partly(kernel, given, plan.rounds));
+    assume(kernel, assumptions, groups, 0);
+    assumptions.given(groups, |given| rebuild_addresses(kernel, given));
+    optimise(kernel, Converged::NotYet);
+    verify(kernel).map(|()| Some(groups)).map_err(bug("specialisation"))
+}
+
+/// Gives the work-groups that are not `inside` a copy of the kernel, so that the others can do without their tests.
+fn version_by_group(kernel: &mut Kernel, inside: [Interval; 3]) {
+    let body = std::mem::take(&mut kernel.body);
+    kernel.body = Builder::new(kernel).region(|ir| {
+        let mut reasons = Vec::new();
+        for (axis, Interval { low, high }) in inside.into_iter().enumerate() {
+            let group = ir.id(Id::Group(axis));
+            reasons
+                .extend([ir.compare(CompareOp::Lt, group, low as u32), ir.compare(CompareOp::Lt, high as u32, group)]);
+        }
+        let (is_outside, general) = (ir.any_of(reasons), Copier::new(ir.kernel, []).region(&body));
+        ir.push(Stmt::If(is_outside, general));
+        ir.extend(body.stmts);
+        body.exit
+    });
+    // The analysis has to see that the kernel's own ids are those that have been tested.
+    optimise(kernel, Converged::NotYet);
+}
+
+/// The positions, among so many along each axis, of the work-groups for which the kernel is simplest. The margins are
+/// no wider than that takes.
+fn interior(kernel: &Kernel, assumptions: &Assumptions, counts: [u32; 3], margins: &[u32]) -> [Interval; 3] {
+    let inside = |margins: [u32; 3]| {
+        [0, 1, 2].map(|axis| Interval { low: margins[axis].into(), high: (counts[axis] - 1 - margins[axis]).into() })
+    };
+    let size = |margins| {
+        let mut kernel = kernel.clone();
+        assume(&mut kernel, assumptions, inside(margins), 0);
+        kernel.body.size()
+    };
+    let choices = |axis: usize| margins.iter().copied().filter(move |margin| 4 * margin < counts[axis]);
+    let mut margins = [0, 1, 2].map(|axis| choices(axis).next_back().unwrap_or(0));
+    let least = size(margins);
+    for axis in 0..3 {
+        let (widest, mut trial) = (margins[axis], margins);
+        let suffices = |&margin: &u32| {
+            trial[axis] = margin;
+            margin == widest || size(trial) <= least
+        };
+        margins[axis] = choices(axis).find(suffices).unwrap_or(widest);
+    }
+    inside(margins)
+}

@@ -1,0 +1,136 @@
+//! Unrolls counted loops: wholly if they are short, and otherwise several rounds at a time.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::{Counted, Given, Ranges, written};
+use crate::ir::{Builder, CompareOp, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt};
+use crate::ir::{Storage, Unroll, Value, values};
+
+/// A loop of more rounds is never unrolled wholly.
+const MAX_TRIPS: u64 = 128;
+/// The most instructions that a loop may grow to if it has a hint, or if that may turn an array into registers.
+const FOR_ARRAYS: u64 = 2048;
+/// Nothing is unrolled in a kernel that would then have more instructions.
+const MAX_KERNEL: u64 = 8192;
+/// The most instructions of the rounds that a loop runs at a time.
+const MAX_AT_A_TIME: u64 = 1024;
+
+/// Replaces loops that have at most `budget` instructions in all their rounds. Returns whether there were any, since
+/// the loops around those may be next once they have been simplified.
+pub(super) fn unroll_fully(kernel: &mut Kernel, given: Given, budget: u64) -> bool {
+    let (ranges, mut size, mut chosen) = (Ranges::of(kernel, given), written(&kernel.body), FxHashMap::default());
+    let mut loops = Vec::new();
+    kernel.body.visit(&mut |region| loops.extend(region.looped()));
+    for node in loops.into_iter().rev() {
+        let Some(counted) = ranges.counted(node.label) else { continue };
+        let limit = match kernel.unroll.get(&node.label) {
+            Some(Unroll::By(_)) => continue,
+            Some(Unroll::Fully) => FOR_ARRAYS,
+            None if indexes_array(kernel, node) => FOR_ARRAYS.max(budget),
+            None if has_loop(&node.body, |_| true) || counted.trips.start() != counted.trips.end() => budget / 4,
+            None => budget,
+        };
+        let (trips, growth) = (*counted.trips.end(), counted.trips.end().saturating_mul(written(&node.body)));
+        let fits = trips <= MAX_TRIPS && growth <= limit && size + growth <= MAX_KERNEL;
+        if fits && !has_loop(&node.body, |inner| chosen.contains_key(&inner)) {
+            size += growth;
+            chosen.insert(node.label, counted);
+        }
+    }
+    kernel.replace_loops(|ir, node, first| {
+        let counted = chosen.get(&node.label)?;
+        let args = (0..*counted.trips.end()).fold(first.to_vec(), |args, _| round(ir, node, args, None));
+        // This round gets no further than the test.
+        let Stmt::If(_, way_out) = &node.body.stmts[counted.test] else { unreachable!("a test is an `If`") };
+        let mut copier = Copier::new(ir.kernel, node.params.iter().copied().zip(args));
+        let head = Vec::from_iter(node.body.stmts[..counted.test].iter().map(|stmt| copier.stmt(stmt)));
+        let Region { stmts, exit } = copier.region(way_out);
+        ir.extend([head, stmts].concat());
+        Some(exit)
+    });
+    !chosen.is_empty()
+}
+
+/// Has the innermost loops without checks run up to `most` rounds for each test, so that the loads of those rounds can
+/// start together and merge.
+pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, most: u64) {
+    let ranges = Ranges::of(kernel, given);
+    kernel.replace_loops(|ir, node, first| {
+        let Counted { test, distance, step, trips } = ranges.counted(node.label)?;
+        let rounds = 1 << most.min(MAX_AT_A_TIME / (written(&node.body) + 1)).min(*trips.end()).max(1).ilog2();
+        let is_simple = !node.body.any_inst(|inst| matches!(inst.op, Op::Fault(_)) || inst.op.scope().is_some());
+        let fits = i128::from(*trips.end()).checked_mul(*step).is_some_and(|span| span < 1 << 62) && *step < 1 << 32;
+        if rounds == 1
+            || !is_simple
+            || !fits
+            || has_loop(&node.body, |_| true)
+            || ir.kernel.unroll.contains_key(&node.label)
+        {
+            return None;
+        }
+        let has_rest = trips.start() != trips.end() || trips.end() % rounds != 0;
+        let unrolled = |ir: &mut Builder, rest: Option<Label>| {
+            let (label, params) = (ir.kernel.label(), ir.kernel.vars_like(&node.params));
+            ir.kernel.unroll.insert(label, Unroll::By(1));
+            let body = ir.region(|ir| {
+                let mut args = values(&params);
+                if let Some(rest) = rest {
+                    let (stmts, last) = ir.capture(|ir| {
+                        let last = distance.offset(i128::from(rounds - 1) * step);
+                        let last = last.emit(ir, Scalar::I64, |atom| ranges.rank(atom));
+                        ir.compare(CompareOp::Le, Value::zero(Scalar::I64), last)
+                    });
+                    let mut head = Region { stmts, exit: Exit::Return };
+                    head.stmts.push(Stmt::If(last, Exit::Jump(rest, args.clone()).into()));
+                    head.substitute(&node.params.iter().copied().zip(args.iter().copied()).collect());
+                    ir.extend(head.stmts);
+                }
+                for number in 0..rounds {
+                    // The first test is what bounds the counter for the analyses.
+                    args = round(ir, node, args, (number > 0).then_some(*test));
+                }
+                Exit::Jump(label, args)
+            });
+            Exit::Loop(Box::new(Labelled { label, params, body }), first.to_vec())
+        };
+        if !has_rest {
+            return Some(unrolled(ir, None));
+        }
+        let left = ir.kernel.vars_like(&node.params);
+        ir.block(left.clone(), |ir, rest| unrolled(ir, Some(rest)));
+        ir.kernel.unroll.insert(node.label, Unroll::By(1));
+        Some(Exit::Loop(Box::new(node.clone()), values(&left)))
+    });
+}
+
+/// Emits one round, less the statement at `without`, and returns the arguments of the next.
+fn round(ir: &mut Builder, node: &Labelled, args: Vec<Value>, without: Option<usize>) -> Vec<Value> {
+    let (label, params) = (ir.kernel.label(), ir.kernel.vars_like(&node.params));
+    let mut body =
+        Copier::new(ir.kernel, node.params.iter().copied().zip(args)).redirect(node.label, label).region(&node.body);
+    without.map(|position| body.stmts.remove(position));
+    let next = values(&params);
+    ir.push(Stmt::Block(Labelled { label, params, body }));
+    next
+}
+
+fn has_loop(region: &Region, is_meant: impl Fn(Label) -> bool) -> bool {
+    region.any_exit(|exit| matches!(exit, Exit::Loop(inner, _) if is_meant(inner.label)))
+}
+
+/// Whether a loop picks an element of an item's own array, or of a table, by what follows from its counters alone.
+fn indexes_array(kernel: &Kernel, node: &Labelled) -> bool {
+    let (mut counters, mut found) = (FxHashSet::from_iter(values(&node.params)), false);
+    node.body.for_each_inst(|Inst { op, args, result, .. }| match (op, &args[..]) {
+        (Op::Offset(_), &[Value::Address(id, _), index]) => {
+            found |= counters.contains(&index) && kernel.allocation(id).storage != Storage::Local;
+        }
+        _ if op.is_arithmetic() && args.iter().any(|arg| counters.contains(arg)) => {
+            counters.extend(result.map(Value::from));
+        }
+        _ => {}
+    });
+    // An inner loop may start or end at a counter, as in a triangular solve.
+    let passes_on = |exit: &Exit| matches!(exit, Exit::Loop(inner, _) if indexes_array(kernel, inner));
+    found || node.body.any_exit(passes_on)
+}

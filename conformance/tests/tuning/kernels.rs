@@ -1,0 +1,246 @@
+//! Kernels of the shapes that the optimiser treats differently, each compared with the same function on the host.
+//! Few of their sizes divide into tiles.
+
+use sycl_rs::prelude::*;
+use sycl_rs::{ErrorKind, Result};
+use sycl_rs_conformance::{Random, each_device};
+
+fn numbers(len: usize, seed: u64) -> Vec<u32> {
+    Random(seed).take(len).map(|bits| bits as u32).collect()
+}
+
+fn floats(len: usize, seed: u64) -> Vec<f32> {
+    numbers(len, seed).into_iter().map(|bits| (bits >> 8) as f32 / 1e6 - 8.0).collect()
+}
+
+/// Checks a function of a position in a range of `rows` and `columns`, and of some inputs.
+macro_rules! on_grid {
+    ($queue:expr, $function:ident, [$rows:expr, $columns:expr], $x:expr, $n:expr) => {{
+        let (columns, x, n): (usize, _, usize) = ($columns, $x, $n);
+        let expected = Vec::from_iter((0..$rows * columns).map(|i| $function(i / columns, i % columns, &x, n)));
+        let (x, mut y) = (Buffer::from(x), Buffer::zeroed(expected.len()));
+        let kernel = lambda!(|item: Item<2>| {
+            let [row, column] = item.id();
+            y[row * columns + column] = $function(row, column, x, n);
+        });
+        $queue.parallel_for([$rows, columns], kernel)?;
+        assert_eq!(y.to_vec()?, expected, stringify!($function));
+        let kernel = lambda!(|item: Item| y[item.id()] = $function(item.id() / columns, item.id() % columns, x, n));
+        $queue.parallel_for($rows * columns, kernel)?;
+        assert_eq!(y.to_vec()?, expected, concat!(stringify!($function), ", in one dimension"));
+    }};
+}
+
+#[test]
+fn stencils_keep_their_edges() {
+    #[device]
+    fn clamped(row: usize, column: usize, x: &[f32], n: usize) -> f32 {
+        let at = |y: i32, z: i32| x[y.clamp(0, 36) as usize * n + z.clamp(0, n as i32 - 1) as usize];
+        (-2..=2).map(|dy| (-1..=1).map(|dx| at(row as i32 + dy, column as i32 + dx)).sum::<f32>()).sum()
+    }
+
+    #[device]
+    fn guarded(row: usize, column: usize, x: &[u32], n: usize) -> u32 {
+        let (i, left) = (row * n + column, (column + n - 1) % n);
+        if row == 0 || row == 36 || column + 1 == n {
+            return x[i];
+        }
+        x[i - n].wrapping_add(x[i + n]) ^ x[i + 1] ^ x[row * n + left].rotate_left(3)
+    }
+
+    each_device(|queue| {
+        on_grid!(queue, clamped, [37, 70], floats(37 * 70, 1), 70);
+        on_grid!(queue, guarded, [37, 72], numbers(37 * 72, 2), 72);
+        Ok(())
+    });
+}
+
+#[test]
+fn loops_are_merged_only_where_their_rounds_agree() {
+    #[device]
+    fn product(row: usize, column: usize, x: &[f32], n: usize) -> f32 {
+        x[row * n..][..n].iter().enumerate().map(|(k, a)| a * x[k * n + column]).sum()
+    }
+
+    #[device]
+    fn triangular(row: usize, column: usize, x: &[u32], n: usize) -> u32 {
+        (column..n).rev().step_by(3).fold(0, |hash, k| hash.rotate_left(5) ^ x[row + k])
+    }
+
+    #[device]
+    fn searching(row: usize, column: usize, x: &[u32], n: usize) -> u32 {
+        let (mut best, mut counts) = (0, [0_u32; 4]);
+        for k in 0..n {
+            let value = x[(x[row + k] as usize + column) % x.len()];
+            if value % 3 == 0 {
+                continue;
+            }
+            counts[value as usize % 4] += 1;
+            best = best.max(value);
+            if value % 61 == 0 {
+                break;
+            }
+        }
+        counts.iter().fold(best, |hash, count| hash.rotate_left(7) ^ count)
+    }
+
+    each_device(|queue| {
+        on_grid!(queue, product, [21, 139], floats(139 * 139, 3), 139);
+        on_grid!(queue, triangular, [9, 50], numbers(300, 4), 200);
+        on_grid!(queue, searching, [9, 50], numbers(300, 5), 150);
+        Ok(())
+    });
+}
+
+#[test]
+fn parts_of_buffers_have_any_alignment() {
+    each_device(|queue| {
+        let bytes = Vec::from_iter(numbers(1100, 6).into_iter().map(|bits| bits as u8));
+        for (from, to) in [(0, 0), (16, 3), (5, 32)] {
+            let (x, mut y) = (Buffer::from(&bytes), Buffer::<u8>::zeroed(1100));
+            let (x, mut part) = (x.slice(from..from + 1001), y.slice_mut(to..to + 1001));
+            queue.parallel_for(1001, lambda!(|item: Item| part[item.id()] += x[item.id()] / 3))?;
+            let expected = (0..1100).map(|i| if (to..to + 1001).contains(&i) { bytes[i - to + from] / 3 } else { 0 });
+            assert!(y.to_vec()?.into_iter().eq(expected));
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_volume_has_each_item_once() {
+    each_device(|queue| {
+        let (mut visits, mut total) = (Buffer::<u32>::zeroed(7 * 9 * 35), Buffer::<u32>::zeroed(1));
+        let count = total.atomic();
+        let kernel = lambda!(|item: Item<3>| {
+            let [z, y, x] = item.id();
+            visits[(z * 9 + y) * 35 + x] += 1 + x as u32;
+            count[0].fetch_add(1);
+        });
+        queue.parallel_for([7, 9, 35], kernel)?;
+        assert!(visits.to_vec()?.into_iter().eq((0..7 * 9 * 35).map(|i| 1 + i % 35)));
+        assert_eq!(total.to_vec()?, [7 * 9 * 35]);
+        Ok(())
+    });
+}
+
+/// Each item counts itself before or after a check, which fails for one.
+#[test]
+fn a_panic_stops_its_own_item_and_repeats_no_other() {
+    #[kernel]
+    fn look_up(item: Item<2>, is_early: bool, keys: &[u32], table: &[u32], counts: &mut [u32]) {
+        let i = item.id()[0] * 66 + item.id()[1];
+        if is_early {
+            counts[i] += 1;
+        }
+        counts[i] += table[keys[i] as usize];
+    }
+
+    let launch = |queue: &Queue, is_early| -> Result<()> {
+        let keys = Buffer::from_iter((0..20 * 66).map(|i| if i == 9 * 66 + 37 { 99 } else { 0 }));
+        let mut counts = Buffer::zeroed(20 * 66);
+        queue.parallel_for([20, 66], look_up(is_early, &keys, &Buffer::from([10]), &mut counts))?;
+        let error = queue.wait().unwrap_err();
+        let panic = error.panic().unwrap();
+        assert_eq!((error.kind(), &panic.item[..]), (ErrorKind::Panic, &[9, 37][..]));
+        assert_eq!(panic.message, "index out of bounds: the len is 1 but the index is 99");
+        let expected = keys.to_vec()?.into_iter().map(|key| u32::from(is_early) + if key == 0 { 10 } else { 0 });
+        assert!(counts.salvage()?.into_iter().eq(expected));
+        Ok(())
+    };
+    each_device(|queue| launch(queue, false).and_then(|()| launch(queue, true)));
+}
+
+#[test]
+fn an_argument_that_changes_is_not_taken_for_a_constant() {
+    #[kernel]
+    fn add_row(item: Item, row: usize, factor: i32, x: &[i32], sums: &mut [i32]) {
+        sums[item.id()] += factor * x[row * sums.len() + item.id()];
+    }
+
+    each_device(|queue| {
+        let (x, mut sums) = (Buffer::from_iter(0..5 * 100), Buffer::zeroed(100));
+        let steps = [(0, 1), (0, 1), (1, 1), (4, 1), (2, -3), (3, i32::MAX >> 12)];
+        steps
+            .iter()
+            .try_for_each(|&(row, factor)| queue.parallel_for(100, add_row(row, factor, &x, &mut sums)).map(drop))?;
+        let expected =
+            (0..100).map(|i| steps.iter().map(|&(row, factor)| factor * (row as i32 * 100 + i)).sum::<i32>());
+        assert!(sums.to_vec()?.into_iter().eq(expected));
+        queue.parallel_for(100, add_row(5, 1, &x, &mut sums))?;
+        assert!(queue.wait().unwrap_err().to_string().contains("the len is 500"));
+        Ok(())
+    });
+}
+
+#[test]
+fn fused_kernels_keep_their_own_panics() {
+    each_device(|queue| {
+        let (x, mut y, mut z) = (Buffer::from_iter(0..300_u32), Buffer::zeroed(300), Buffer::zeroed(300));
+        let graph = queue.record(|queue| {
+            queue.parallel_for(300, lambda!(|item: Item| y[item.id()] = 1000 / (x[item.id()] ^ 77)))?;
+            queue.parallel_for(300, lambda!(|item: Item| z[item.id()] = x[item.id()] * 2))
+        })?;
+        queue.replay(&graph)?;
+        assert!(z.to_vec()?.into_iter().eq((0..300).map(|i| 2 * i)));
+        assert_eq!(y.to_vec().unwrap_err().panic().unwrap().item, [77]);
+        Ok(())
+    });
+}
+
+#[test]
+fn items_that_share_a_thread_meet_at_barriers() {
+    #[kernel]
+    fn transpose(item: NdItem<2>, n: usize, x: &[u32], y: &mut [u32]) {
+        let ([row, column], [top, left]) = (item.local_id(), item.group_id().map(|id| 16 * id));
+        let tile = item.local_array::<[u32; 17], 16>();
+        if top + row < n && left + column < n {
+            tile[row][column] = x[(top + row) * n + left + column];
+        }
+        item.barrier();
+        let highest = item.sub_group().reduce(row as u32 * 16 + column as u32, Max) / item.sub_group().max_size();
+        if left + row < n && top + column < n {
+            assert!(x[(top + column) * n + left + row] != u32::MAX, "in sub-group {highest}");
+            y[(left + row) * n + top + column] = tile[column][row];
+        }
+    }
+
+    each_device(|queue| {
+        let (n, mut x, range) = (83, numbers(83 * 83, 8), NdRange::new([96, 96], [16, 16]));
+        let mut y = Buffer::zeroed(n * n);
+        queue.parallel_for(range, transpose(n, &Buffer::from(&x), &mut y))?;
+        assert!(y.to_vec()?.into_iter().eq((0..n * n).map(|i| x[i % n * n + i / n])));
+
+        x[20 * n + 45] = u32::MAX;
+        queue.parallel_for(range, transpose(n, &Buffer::from(&x), &mut y))?;
+        let error = queue.wait().unwrap_err();
+        assert_eq!(error.panic().unwrap().item, [16 + 13, 32 + 4]);
+        assert_eq!(
+            error.panic().unwrap().message,
+            format!("in sub-group {}", (13 * 16 + 4) / queue.device().sub_group_size())
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn work_groups_keep_their_shape() {
+    #[kernel]
+    fn row_sums(item: NdItem, len: usize, x: &[u32], sums: &mut [u32]) {
+        let row = &x[item.group_id() * len..][..len];
+        let own = row.iter().skip(item.local_id()).step_by(item.local_range()).fold(0, |sum, x| sum + x % 1000);
+        let total = item.group().reduce(own, Plus);
+        if item.group().is_leader() {
+            sums[item.group_id()] = total;
+        }
+    }
+
+    each_device(|queue| {
+        for len in [256, 1000, 20_000] {
+            let (x, mut sums) = (numbers(3 * len, 7), Buffer::zeroed(3));
+            queue.parallel_for(NdRange::new(3 * 64, 64), row_sums(len, &Buffer::from(&x), &mut sums))?;
+            assert!(sums.to_vec()?.into_iter().eq(x.chunks(len).map(|row| row.iter().map(|x| x % 1000).sum::<u32>())));
+        }
+        Ok(())
+    });
+}

@@ -1,0 +1,272 @@
+//! Finds the fastest version of a kernel for some launches, by compiling several and timing each.
+
+use std::collections::HashSet;
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
+use std::time::Duration;
+use std::{fmt, thread};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use sycl_rs_codegen::{Assumptions, Machine, Plan};
+use tracing::{Dispatch, dispatcher};
+
+use super::Choice;
+use crate::device::Physical;
+use crate::program::cache::Slot;
+use crate::program::{Family, Program};
+use crate::{Result, lock};
+
+/// A kernel that takes less than this has nothing to gain.
+const SHORTEST: Duration = Duration::from_micros(8);
+/// Timing a launch makes the device wait for the host. While there is nothing to learn from that, it is done only once
+/// in this long, which is enough to keep the program from running ahead of the versions to come.
+const INTERVAL: Duration = Duration::from_millis(1);
+const MOST_UNTIMED: u32 = 12;
+/// A version has to beat the first by more than the noise.
+const HANDICAP: f64 = 1.02;
+/// For a version that is within some factor of the best, how often it is timed. The closest factor comes first.
+const SAMPLES: [(f64, u32); 2] = [(1.15, 3), (1.6, 2)];
+/// What a version's first launch may take beyond the later ones, in seconds, and any launch while a compiler is at
+/// work: that shares a CPU's cores, and holds a GPU's driver up.
+const FIRST_LAUNCH: f64 = 1e-3;
+const BESIDE_COMPILER: f64 = 1.0;
+
+/// The threads that compile. If they cannot be started, kernels keep their first versions.
+static COMPILERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let threads = (thread::available_parallelism().map_or(1, usize::from) / 2).clamp(1, 8);
+    ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "sycl-rs tuner".into()).build().ok()
+});
+
+pub(crate) struct Search {
+    device: &'static Physical,
+    family: Weak<Family>,
+    assumptions: Assumptions,
+    state: Mutex<State>,
+    /// So many launches are to pass before the next is timed.
+    untimed: AtomicU32,
+    /// The winner, which is `None` for the first version.
+    result: OnceLock<Option<Arc<Program>>>,
+}
+
+struct State {
+    /// The kernel's first version, and then those that have been compiled.
+    versions: Vec<Version>,
+    /// The jobs of the compilers that have not finished, once there have been any.
+    jobs: Option<usize>,
+    /// The hashes of the versions' code. Two plans often come to the same.
+    seen: HashSet<u64>,
+}
+
+struct Version {
+    /// With the number of its plan. The first version has neither.
+    tuned: Option<(usize, Plan, Arc<Program>)>,
+    /// The shortest of its launches.
+    time: Option<Duration>,
+    samples: u32,
+}
+
+impl Version {
+    fn program(&self) -> Option<Arc<Program>> {
+        self.tuned.as_ref().map(|(.., program)| program.clone())
+    }
+
+    fn score(&self) -> f64 {
+        self.time.map_or(f64::INFINITY, |time| time.as_secs_f64() * if self.tuned.is_some() { HANDICAP } else { 1.0 })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:.1?} with ", self.time.unwrap_or_default())?;
+        match &self.tuned {
+            Some((_, plan, _)) => plan.fmt(f),
+            None => f.write_str("its first version"),
+        }
+    }
+}
+
+impl State {
+    fn best(&self) -> usize {
+        let scores = self.versions.iter().map(Version::score).enumerate();
+        scores.min_by(|(_, one), (_, other)| one.total_cmp(other)).map_or(0, |(index, _)| index)
+    }
+
+    /// The version that most needs to be timed, if any does.
+    fn undecided(&self) -> Option<usize> {
+        let best = self.versions[self.best()].score();
+        let is_short = |version: &Version| {
+            let wanted = SAMPLES
+                .into_iter()
+                .find(|&(factor, _)| version.score() <= factor * best + FIRST_LAUNCH * f64::from(version.samples == 1));
+            version.samples < wanted.map_or(1, |(_, samples)| samples)
+        };
+        let short = self.versions.iter().enumerate().filter(|(_, version)| is_short(version));
+        short.min_by_key(|(_, version)| version.samples).map(|(index, _)| index)
+    }
+}
+
+impl Search {
+    pub(super) fn new(device: &'static Physical, family: &Arc<Family>, assumptions: Assumptions) -> Arc<Self> {
+        let versions = vec![Version { tuned: None, time: None, samples: 0 }];
+        let state = Mutex::new(State { versions, jobs: None, seen: HashSet::new() });
+        let (family, (untimed, result)) = (Arc::downgrade(family), Default::default());
+        Arc::new(Self { device, family, assumptions, state, untimed, result })
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.result.get().is_some()
+    }
+
+    pub(super) fn choice(self: &Arc<Self>) -> Choice {
+        let passes =
+            || self.untimed.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok();
+        let program = match self.result.get() {
+            Some(winner) => winner.clone(),
+            None if passes() => {
+                let state = lock(&self.state);
+                state.versions[state.best()].program()
+            }
+            None => return Choice::Trial(self.clone()),
+        };
+        program.map_or(Choice::First, Choice::Tuned)
+    }
+
+    /// Has `launch` run a version, or with `None` the first. If it is told to, it waits and returns the time.
+    pub(crate) fn try_one(
+        self: &Arc<Self>,
+        launch: impl FnOnce(Option<Arc<Program>>, bool) -> Result<Option<Duration>>,
+    ) -> Result<()> {
+        if let Some(winner) = self.result.get() {
+            return launch(winner.clone(), false).map(drop);
+        }
+        let state = lock(&self.state);
+        let index = state.undecided().unwrap_or_else(|| state.best());
+        let program = state.versions[index].program();
+        drop(state);
+        // A launch that has panicked may have been cut short, and has no time.
+        let Some(time) = launch(program, true)? else { return Ok(()) };
+
+        let state = &mut *lock(&self.state);
+        let version = &mut state.versions[index];
+        (version.time, version.samples) =
+            (Some(version.time.map_or(time, |least| least.min(time))), version.samples + 1);
+        let (samples, untimed) = (version.samples, INTERVAL.div_duration_f64(time).min(MOST_UNTIMED.into()) as u32);
+        match state.jobs {
+            None if time < SHORTEST => self.conclude(&state.versions[0]),
+            // The program may not go on for long enough to be worth the compiler's time.
+            None if samples == 1 && untimed > 0 => self.untimed.store(untimed, Ordering::Relaxed),
+            None => self.spawn(state, Self::plan),
+            Some(_) if state.undecided().is_some() => {}
+            Some(0) => {
+                let winner = &state.versions[state.best()];
+                self.conclude(winner);
+                self.announce(winner, &state.versions);
+            }
+            Some(_) => self.untimed.store(untimed, Ordering::Relaxed),
+        }
+        Ok(())
+    }
+
+    fn conclude(&self, winner: &Version) {
+        let _ = self.result.set(winner.program());
+    }
+
+    /// Tells `tracing` and the cache.
+    fn announce(&self, winner: &Version, versions: &[Version]) {
+        let Some(family) = self.family.upgrade() else { return };
+        let kernel = family.prepared.kernel().title();
+        versions.iter().for_each(|version| tracing::debug!("`{kernel}` has taken {version}"));
+        tracing::info!("`{kernel}` takes {winner}, and took {}", versions[0]);
+        let number = winner.tuned.as_ref().map_or(String::new(), |(number, ..)| number.to_string());
+        self.memory(&family).store("measurement", || Some(number));
+    }
+
+    /// Where the cache keeps the number of the winner's plan.
+    fn memory(&self, family: &Family) -> Slot {
+        let description = &self.device.description;
+        let device = (&description.identity.name, description.identity.backend, description.limits.resident_items);
+        Slot::new("plan", (family.prepared.kernel(), &self.assumptions, device))
+    }
+
+    fn spawn(self: &Arc<Self>, state: &mut State, job: impl FnOnce(&Arc<Self>, &Family) + Send + 'static) {
+        let Some(compilers) = &*COMPILERS else { return self.conclude(&state.versions[0]) };
+        *state.jobs.get_or_insert(0) += 1;
+        // A search that nothing refers to any more has been given up.
+        let (this, subscriber) = (Arc::downgrade(self), dispatcher::get_default(Dispatch::clone));
+        compilers.spawn_fifo(move || {
+            let Some(this) = this.upgrade() else { return };
+            if let Some(family) = this.family.upgrade() {
+                crate::contain(|| dispatcher::with_default(&subscriber, || job(&this, &family)));
+            }
+            let state = &mut *lock(&this.state);
+            state.jobs = state.jobs.map(|jobs| jobs - 1);
+            if state.jobs == Some(0) {
+                let limit = 2.0 * state.versions[state.best()].score() + BESIDE_COMPILER;
+                state.versions.iter_mut().filter(|it| it.score() < limit).for_each(|version| version.samples = 0);
+            }
+            this.untimed.store(0, Ordering::Relaxed);
+        });
+    }
+
+    fn plans(&self, family: &Family, threads: usize) -> Result<Vec<Plan>> {
+        let machine = Machine { processor: self.device.processor(), threads: threads as u64 };
+        let most = self.device.description.limits.groups;
+        let fits = |plan: &Plan| {
+            plan.tiling.is_none_or(|tiling| {
+                let (groups, threads) = (tiling.groups(self.assumptions.range), tiling.group.iter().product::<u32>());
+                (0..3).all(|axis| groups[axis] <= most[axis])
+                    && threads as usize <= self.device.description.limits.work_group_size
+            })
+        };
+        family.plans(&self.assumptions, machine).map(|plans| plans.into_iter().filter(fits).collect())
+    }
+
+    /// Has each plan compiled, or only the one that has won in an earlier run.
+    fn plan(self: &Arc<Self>, family: &Family) {
+        let plans = self.plans(family, self.device.description.limits.resident_items).unwrap_or_default();
+        let remembered = self.memory(family).load(|number| match number {
+            [] => Some(None),
+            _ => plans.get(str::from_utf8(number).ok()?.parse::<usize>().ok()?).map(Some),
+        });
+        if let Some(plan) = remembered {
+            let program = plan.and_then(|plan| self.compile(family, plan, |_| true).ok()?);
+            let _ = self.result.set(program);
+            return;
+        }
+        let state = &mut *lock(&self.state);
+        for (number, plan) in plans.into_iter().enumerate() {
+            self.spawn(state, move |this, family| {
+                let is_new = |code| lock(&this.state).seen.insert(code);
+                match this.compile(family, &plan, is_new) {
+                    Ok(program) => {
+                        let tuned = program.map(|program| (number, plan, program));
+                        let version = tuned.map(|tuned| Version { tuned: Some(tuned), time: None, samples: 0 });
+                        lock(&this.state).versions.extend(version);
+                    }
+                    Err(error) => tracing::info!("a version with {plan} is left out: {error}"),
+                }
+            });
+        }
+    }
+
+    /// A plan's program, unless the hash of its code shows that it is not new.
+    fn compile(
+        &self,
+        family: &Family,
+        plan: &Plan,
+        is_new: impl Fn(u64) -> bool + Sync,
+    ) -> Result<Option<Arc<Program>>> {
+        static HASHER: LazyLock<std::hash::RandomState> = LazyLock::new(Default::default);
+        family.specialised(self.device, &self.assumptions, plan, |kernel| is_new(HASHER.hash_one(kernel)))
+    }
+
+    /// Ends the search at once with the plan that has this number, modulo theirs, however few threads that leaves.
+    pub(super) fn force(&self, number: usize) -> Result<()> {
+        let family = self.family.upgrade().expect("it is being launched");
+        let plans = self.plans(&family, 0)?;
+        let program = plans.get(number % plans.len().max(1)).map(|plan| self.compile(&family, plan, |_| true));
+        let _ = self.result.set(program.transpose()?.flatten());
+        Ok(())
+    }
+}

@@ -74,6 +74,8 @@ fn a_temporary_in_a_loop_costs_no_allocation() {
                 queue.parallel_for(100, double(&temporary, &mut x)).map(drop)
             })
         };
+        // Devices that work in the host's memory share a pool.
+        queue.device().trim_memory_pool();
         assert!(spans_of(|| rounds(1))?.contains("allocate{"));
         assert!(!spans_of(|| rounds(100))?.contains("allocate{"));
 

@@ -72,6 +72,9 @@ fn compile(milliseconds: u64) -> Result<()> {
             (0..u32::MAX).for_each(|by| drop(queue.parallel_for(64, shift(by, &mut x)).unwrap()));
         });
     }
+    thread::spawn(|| -> Result<()> {
+        (1..usize::MAX).try_for_each(|len| Queue::new()?.parallel_for(1, shift(0, &mut Buffer::zeroed(len)))?.wait())
+    });
     thread::sleep(Duration::from_millis(5 * milliseconds));
     Ok(())
 }

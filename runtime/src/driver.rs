@@ -10,6 +10,7 @@ use sycl_rs_codegen::fault::Record;
 use sycl_rs_codegen::ir::Kernel;
 
 use crate::dump::Dump;
+use crate::exit::Foreign;
 use crate::{Result, lock};
 
 /// One device.
@@ -83,12 +84,12 @@ pub(crate) enum Kind {
 pub(crate) struct Memory {
     pub whole: Stretch,
     /// Dropping it frees the memory.
-    pub owner: Box<dyn Any + Send>,
+    pub owner: Foreign<Box<dyn Any + Send>>,
 }
 
 impl Memory {
     pub(crate) fn new(base: usize, size: usize, kind: Kind, owner: impl Any + Send) -> Self {
-        Self { whole: Stretch { base, offset: 0, size, kind }, owner: Box::new(owner) }
+        Self { whole: Stretch { base, offset: 0, size, kind }, owner: Foreign::new(Box::new(owner)) }
     }
 }
 

@@ -7,6 +7,7 @@
 //! thread, which nearly always is the one, has such a variable.
 
 use std::cell::Cell;
+use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 use std::time::{Duration, Instant};
 use std::{mem, ptr};
@@ -76,11 +77,38 @@ pub(crate) fn on_behalf<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Drops what belongs to LLVM or a driver, unless the process has begun to exit.
-pub(crate) fn drop_in_time<T>(value: T) {
-    match LIBRARIES.try_read() {
-        Ok(_shared) => drop(value),
-        Err(_) => mem::forget(value),
+/// Whether the thread that has begun to exit is this one, given that there is one.
+pub(crate) fn is_here() -> bool {
+    HAS_LOCK.get()
+}
+
+/// What belongs to LLVM or a driver. Once the process has begun to exit, it is forgotten instead of dropped.
+pub(crate) struct Foreign<T>(Option<T>);
+
+impl<T> Foreign<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(Some(value))
+    }
+
+    pub(crate) fn into_inner(mut self) -> T {
+        self.0.take().expect("only this takes it")
+    }
+}
+
+impl<T> Deref for Foreign<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0.as_ref().expect("it is there until the end")
+    }
+}
+
+impl<T> Drop for Foreign<T> {
+    fn drop(&mut self) {
+        match LIBRARIES.try_read() {
+            Ok(_shared) => self.0 = None,
+            Err(_) => mem::forget(self.0.take()),
+        }
     }
 }
 
@@ -94,22 +122,23 @@ pub(crate) fn watch(device: &'static Physical) {
     unsafe { libc::atexit(settle) };
 }
 
-extern "C" fn settle() {
-    let mut timelines: Vec<Arc<Timeline>> = Vec::new();
-    let watched = mem::take(&mut *lock(&WATCHED));
-    for device in watched {
-        timelines.extend(lock(&device.timelines).iter().filter_map(Weak::upgrade));
-    }
-    timelines.retain(|timeline| !timeline.is_inherited());
+fn timelines(devices: &[&Physical]) -> Vec<Arc<Timeline>> {
+    let of = |device: &&Physical| Vec::from_iter(lock(&device.timelines).iter().filter_map(Weak::upgrade));
+    devices.iter().flat_map(of).filter(|timeline| !timeline.is_inherited()).collect()
+}
 
+extern "C" fn settle() {
+    let mut watched = mem::take(&mut *lock(&WATCHED));
     let deadline = Instant::now() + GRACE;
-    timelines.iter().for_each(|timeline| timeline.drain(deadline));
+    timelines(&watched).iter().for_each(|timeline| timeline.drain(deadline));
     // The parent's threads may have had the lock at a `fork`, and will never give it back.
     if !Process::FIRST.is_ancestor() && !HAS_LOCK.replace(true) {
         mem::forget(LIBRARIES.write());
     }
+    // Other threads may have made more queues meanwhile, and can make none now.
+    watched.append(&mut lock(&WATCHED));
     let deadline = Instant::now() + GRACE;
-    for timeline in timelines {
+    for timeline in timelines(&watched) {
         if timeline.device().driver.must_finish_before_exit() {
             timeline.halt(deadline);
         }

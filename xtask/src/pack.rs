@@ -12,7 +12,7 @@ pub(crate) const LLVM: &str = "libLLVM.so";
 pub(crate) const PROGRAMS: &str = "programs.tar.xz";
 pub(crate) const SUITES: [&str; 2] = ["suite-checked", "suite-wrapping"];
 /// The other test programs that have a use for a GPU.
-pub(crate) const TESTS: [&str; 6] = ["programs", "kernels", "process", "memory", "cache", "neurons"];
+pub(crate) const TESTS: [&str; 7] = ["programs", "kernels", "tuning", "process", "memory", "cache", "neurons"];
 /// The example `neurons` itself.
 const SIMULATOR: &str = "simulator";
 /// The example that needs the CUDA toolkit.

@@ -37,12 +37,16 @@ fn cpu(depth: Depth) -> Result {
     let (programs, cpu) = (Programs::all()?, Device::new("cpu"));
     let (suite, kernels) = (programs.test("suite")?, programs.test("kernels")?);
     let without = |feature| cpu.with("SYCL_RS_CPU_WITHOUT", feature).noting(&format!("without {feature}"));
+    let planned = |plan: u32| cpu.with("SYCL_RS_TUNE", format!("plan={plan}")).noting(&format!("with plan {plan}"));
     let mut jobs = vec![
         cpu.tests(&suite, "", Share::ALL)?,
         without("avx").tests(&suite, UNDERIVED, depth.share(0, 3))?,
         cpu.tests(&programs.test("programs")?, "", Share::ALL)?,
         cpu.kernels(&kernels, "0..100")?,
         without("avx512f").kernels(&kernels, &depth.seeds(100..300, 50))?,
+        cpu.tests(&programs.test("tuning")?, "", Share::ALL)?,
+        planned(0).tests(&suite, "", depth.share(0, 6))?,
+        planned(1).kernels(&kernels, &depth.seeds(300..500, 30))?,
         cpu.tests(&programs.test("memory")?, "", Share::ALL)?,
         cpu.tests(&programs.test("process")?, "", Share::ALL)?,
         cpu.tests(&programs.test("neurons")?, "", Share::ALL)?,
@@ -67,8 +71,10 @@ fn cuda(_: Depth) -> Result {
     }
     let (programs, cuda) = (Programs::all()?, Device::new("cuda"));
     let job = |name| cuda.tests(&programs.test(name)?, "", Share::ALL);
-    let mut jobs =
-        ["suite", "programs", "kernels", "process", "neurons"].into_iter().map(job).collect::<Result<Vec<_>>>()?;
+    let mut jobs = ["suite", "programs", "kernels", "tuning", "process", "neurons"]
+        .into_iter()
+        .map(job)
+        .collect::<Result<Vec<_>>>()?;
     jobs.push(cuda.noting("without overflow checks").tests(&Programs::wrapping()?.test("suite")?, "", Share::ALL)?);
     side_by_side(jobs)
 }

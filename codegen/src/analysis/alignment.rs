@@ -29,7 +29,8 @@ impl Residue {
     }
 
     fn times(self, other: Self) -> Self {
-        let steps = self.modulus * other.modulus | self.modulus * other.remainder | other.modulus * self.remainder;
+        let steps =
+            (self.modulus * other.modulus) | (self.modulus * other.remainder) | (other.modulus * self.remainder);
         Self::new(steps, self.remainder * other.remainder)
     }
 

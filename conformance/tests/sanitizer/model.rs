@@ -130,7 +130,7 @@ fn a_race_is_reported_just_when_the_model_has_one() {
         let (mut random, has_fences) = (Random(seed), seed % 2 == 1);
         let mut below = |bound: usize| random.next().unwrap() as usize % bound;
         let mut script = skeleton(&mut below, has_fences);
-        let before = happens_before(&script, &run(&queue, &script, has_fences).1.to_vec().unwrap());
+        let before = happens_before(&script, &run(queue, &script, has_fences).1.to_vec().unwrap());
 
         // Beside fences, atomic accesses would synchronise in ways that the graph does not have.
         let mut draw = |script: &[Turn], writes: bool| {
@@ -146,7 +146,7 @@ fn a_race_is_reported_just_when_the_model_has_one() {
                 ordered_writes += u64::from(writes);
             }
         }
-        passes(run(&queue, &script, has_fences).0);
+        passes(run(queue, &script, has_fences).0);
 
         // The fewer rivals there are, the easier the race is to miss.
         let mut faults = Vec::from_iter((0..100).filter_map(|attempt| draw(&script, attempt % 2 == 0)));
@@ -155,7 +155,7 @@ fn a_race_is_reported_just_when_the_model_has_one() {
         for (turn, act, rivals) in faults.into_iter().take(6) {
             let mut faulty = script.clone();
             faulty[turn].0 = act;
-            let found = hazard(run(&queue, &faulty, has_fences).0, &[]);
+            let found = hazard(run(queue, &faulty, has_fences).0, &[]);
             let Hazard::DataRace { first, second, .. } = &found else { panic!("{found:?}") };
             let is_pair = |a: usize, b: usize| a == turn % ITEMS && rivals.contains(&b);
             assert!(is_pair(first.item[0], second.item[0]) || is_pair(second.item[0], first.item[0]), "{found:?}");

@@ -10,13 +10,13 @@ const ITEMS: usize = 80;
 
 /// What each item holds once the odd ones have exchanged their number for the contents of `cell(i)`.
 fn held(cell: impl Fn(usize) -> usize) -> Vec<u32> {
-    (0..ITEMS).map(|i| if i % 2 == 0 { 3 * i } else { 1000 + cell(i) } as u32).collect()
+    (0..ITEMS).map(|i| if i.is_multiple_of(2) { 3 * i } else { 1000 + cell(i) } as u32).collect()
 }
 
 #[device]
 fn exchange_if_odd(i: usize, x: &mut [u32], cells: &mut [u32], cell: usize) {
     let mut held = x[i];
-    if i % 2 == 0 {
+    if i.is_multiple_of(2) {
         held *= 3;
     } else {
         swap(&mut held, &mut cells[cell]);

@@ -252,8 +252,10 @@ fn a_failed_command_shows_nothing_of_a_dropped_buffer() {
 
 #[test]
 fn dropping_a_queue_panics_with_a_failure_that_no_call_has_returned() {
+    type Program<'a> = &'a dyn Fn(&Queue, &mut [Buffer<u32>; 2]) -> Result<()>;
+
     each_device(|outer| {
-        let dropped_after = |program: &dyn Fn(&Queue, &mut [Buffer<u32>; 2]) -> Result<()>| {
+        let dropped_after = |program: Program| {
             let queue = Queue::on(outer.device()).unwrap();
             let _ = program(&queue, &mut buffers());
             panic::catch_unwind(AssertUnwindSafe(|| drop(queue))).err().map(|text| *text.downcast::<String>().unwrap())

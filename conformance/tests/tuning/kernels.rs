@@ -72,12 +72,12 @@ fn loops_are_merged_only_where_their_rounds_agree() {
         let (mut best, mut counts) = (0, [0_u32; 4]);
         for k in 0..n {
             let value = x[(x[row + k] as usize + column) % x.len()];
-            if value % 3 == 0 {
+            if value.is_multiple_of(3) {
                 continue;
             }
             counts[value as usize % 4] += 1;
             best = best.max(value);
-            if value % 61 == 0 {
+            if value.is_multiple_of(61) {
                 break;
             }
         }

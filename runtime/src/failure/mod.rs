@@ -32,18 +32,18 @@ pub(crate) struct Failure {
     found_at: u64,
     /// It is `u64::MAX` until the program has been told.
     told_at: AtomicU64,
-    /// The greatest [`Told`] so far, or 0.
+    /// The greatest [`ToldBy`] so far, or 0.
     told: AtomicU8,
 }
 
 /// The ways in which the program learns of a failure. Each settles more than the one before.
 #[derive(Clone, Copy)]
-pub(crate) enum Told {
+pub(crate) enum ToldBy {
     /// The queue's `wait` still returns the failure.
-    ByEvent = 1,
+    Event = 1,
     /// The `wait` of another queue still returns the failures that follow from it.
-    ByQueue,
-    ByRead,
+    Queue,
+    Read,
 }
 
 impl Failure {
@@ -59,13 +59,13 @@ impl Failure {
         }
     }
 
-    pub(crate) fn tell(&self, how: Told) {
+    pub(crate) fn tell(&self, how: ToldBy) {
         if self.told.fetch_max(how as u8, Ordering::Relaxed) == 0 {
             self.told_at.store(CLOCK.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
         }
     }
 
-    fn is_told(&self, how: Told) -> bool {
+    fn is_told(&self, how: ToldBy) -> bool {
         self.told.load(Ordering::Relaxed) >= how as u8
     }
 
@@ -75,12 +75,12 @@ impl Failure {
 
     /// Whether a queue's `wait` has no more to say of the failure.
     fn is_reported(&self) -> bool {
-        self.is_told(Told::ByQueue) || self.root.as_ref().is_some_and(|root| root.is_told(Told::ByRead))
+        self.is_told(ToldBy::Queue) || self.root.as_ref().is_some_and(|root| root.is_told(ToldBy::Read))
     }
 
     /// Whether the queue can be dropped in silence.
     fn is_noticed(&self) -> bool {
-        self.is_told(Told::ByEvent) || self.root.as_ref().is_some_and(|root| root.is_told(Told::ByQueue))
+        self.is_told(ToldBy::Event) || self.root.as_ref().is_some_and(|root| root.is_told(ToldBy::Queue))
     }
 }
 
@@ -88,7 +88,7 @@ impl Failure {
 pub(crate) fn report_to_reader(mut failures: Vec<Arc<Failure>>) -> Result<()> {
     failures.sort_by_key(|failure| failure.found_at);
     failures.dedup_by_key(|failure| failure.found_at);
-    failures.iter().for_each(|failure| failure.tell(Told::ByRead));
+    failures.iter().for_each(|failure| failure.tell(ToldBy::Read));
     first_of(failures.iter().map(|failure| (failure, 1)))
 }
 
@@ -121,7 +121,7 @@ impl Failures {
     /// Returns the first failure that no `wait` and no read has returned, with a count of the others.
     pub(crate) fn report(mut self) -> Result<()> {
         self.0.retain(|(failure, _)| !failure.is_reported());
-        self.0.iter().for_each(|(failure, _)| failure.tell(Told::ByQueue));
+        self.0.iter().for_each(|(failure, _)| failure.tell(ToldBy::Queue));
         first_of(self.0.iter().map(|(failure, count)| (failure, *count)))
     }
 

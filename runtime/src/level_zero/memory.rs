@@ -10,6 +10,7 @@ use super::Context;
 use super::api::{Lasting, call};
 use super::lists::List;
 use crate::driver::{Kind, Memory, Stretch};
+use crate::exit::Foreign;
 use crate::{ErrorKind, Result, lock};
 
 /// Enough for any element.
@@ -66,7 +67,7 @@ impl Allocation {
 
 impl From<Allocation> for Memory {
     fn from(allocation: Allocation) -> Self {
-        Self { whole: allocation.whole, owner: Box::new(allocation) }
+        Self { whole: allocation.whole, owner: Foreign::new(Box::new(allocation)) }
     }
 }
 

@@ -7,6 +7,7 @@ use super::ranges::{Bytes, covers, overlap};
 use super::{End, Place};
 use crate::Aspect;
 use crate::driver::{Kind, Memory};
+use crate::exit::Foreign;
 use crate::timeline::{Dependencies, Owner, Point, Timeline};
 
 /// It can be dropped at any time, and is freed when its uses have finished.
@@ -83,15 +84,15 @@ impl Allocation {
 
     /// What frees it. Nothing may be using it.
     pub(super) fn into_owner(mut self) -> Box<dyn Any + Send> {
-        self.take_owner()
+        self.take_owner().into_inner()
     }
 
     pub(super) fn is_owned_by<T: Any>(&self) -> bool {
         self.memory.owner.is::<T>()
     }
 
-    fn take_owner(&mut self) -> Box<dyn Any + Send> {
-        std::mem::replace(&mut self.memory.owner, Box::new(()))
+    fn take_owner(&mut self) -> Foreign<Box<dyn Any + Send>> {
+        std::mem::replace(&mut self.memory.owner, Foreign::new(Box::new(())))
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Block, Place};
 use crate::device::{Limits, Physical};
 use crate::driver::{Kind, Memory};
 use crate::timeline::Timeline;
-use crate::{Aspect, Device, Error, ErrorKind, Result, lock};
+use crate::{Aspect, Device, Error, ErrorKind, Result, exit, lock};
 
 const MAX_KEPT: usize = 256;
 /// The most bytes that a pool keeps of the host's memory. Of a device's own it keeps a quarter.
@@ -82,7 +82,7 @@ fn allocate(place: Place, kind: Kind, size: usize) -> Result<Memory> {
         Place::Host => {
             Block::zeroed(size).map(|block| Memory::new(block.start().expose_provenance(), size, kind, block))
         }
-        Place::Device(device) => device.allocator()?.allocate(size, kind),
+        Place::Device(device) => exit::postpone(|| device.allocator()?.allocate(size, kind)),
     }
 }
 

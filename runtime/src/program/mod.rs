@@ -7,7 +7,6 @@
 pub(crate) mod cache;
 mod families;
 
-use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
@@ -63,20 +62,13 @@ struct Analysed {
 /// A kernel that a device can run.
 pub(crate) struct Program {
     pub kernel: Kernel,
-    pub executable: ManuallyDrop<Box<Executable>>,
+    pub executable: exit::Foreign<Box<Executable>>,
     /// The bytes of local memory that the kernel declares.
     pub local_memory: usize,
     /// Whether a launch may end early, by a panic or a hazard.
     pub can_fail: bool,
     /// The groups to launch, if the version has dealt out its range in a way of its own.
     pub groups: Option<[u32; 3]>,
-}
-
-impl Drop for Program {
-    fn drop(&mut self) {
-        // SAFETY: the field is not used again.
-        exit::drop_in_time(unsafe { ManuallyDrop::take(&mut self.executable) });
-    }
 }
 
 /// Runs the compiler on a thread of its own. Threads that race to compile one thing each do, and keep the first result.
@@ -213,7 +205,7 @@ impl Program {
             )));
         }
         let dump = Dump::start(&kernel);
-        let executable = ManuallyDrop::new(device.driver.load(&mut kernel, dump.as_ref())?);
+        let executable = exit::Foreign::new(device.driver.load(&mut kernel, dump.as_ref())?);
         exit::watch(device);
         let can_fail = kernel.can_panic() || device.driver.sanitizes();
         Ok(Self { executable, local_memory: kernel.local_memory() as usize, can_fail, groups, kernel })

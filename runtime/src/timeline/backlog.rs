@@ -14,7 +14,7 @@ use super::task::{self, Task, Waiting};
 use super::{Brackets, Dependencies, Locked, Manner, Operation, Point, Running, State, Subject, Timeline, Work};
 use crate::driver::Stream;
 use crate::slots::RING;
-use crate::{Error, ErrorKind, Result, contain, lock};
+use crate::{Error, ErrorKind, Result, contain, exit, lock};
 
 /// While operations keep coming, the worker looks for them this often, which spares their submitters a system call.
 const NAP: Duration = Duration::from_micros(100);
@@ -33,7 +33,7 @@ pub(super) struct Backlog {
     worker: Option<JoinHandle<()>>,
     rest: Rest,
     is_closed: bool,
-    /// Whether the process is ending, so that only what a thread waits for is issued.
+    /// Whether the process is ending, so that only what the exiting thread waits for is issued.
     is_halted: bool,
 }
 
@@ -61,6 +61,10 @@ impl Backlog {
     /// Whether a submitter may issue its operation itself.
     pub(super) fn lets_pass(&self) -> bool {
         self.is_empty() && !self.is_halted
+    }
+
+    fn heeds_this_thread(&self) -> bool {
+        !self.is_halted || exit::is_here()
     }
 
     /// The manner of the next operation, if that can be taken.
@@ -131,7 +135,8 @@ impl Timeline {
 
     /// Takes a step towards `count` issued steps, or sleeps until others have.
     pub(super) fn advance<'a>(&'a self, mut state: Locked<'a>, count: u64) -> Locked<'a> {
-        if !task::is_worker() && state.backlog.offer().is_some_and(|manner| manner < Manner::Task) {
+        let may_issue = !task::is_worker() && state.backlog.heeds_this_thread();
+        if may_issue && state.backlog.offer().is_some_and(|manner| manner < Manner::Task) {
             return self.issue_next(state, None);
         }
         self.want(&mut state.backlog, count);
@@ -151,8 +156,10 @@ impl Timeline {
     }
 
     fn want(&self, backlog: &mut Backlog, count: u64) {
-        self.call_worker(backlog, true);
-        backlog.wanted = Some(backlog.wanted.map_or(count, |wanted| wanted.min(count)));
+        if backlog.heeds_this_thread() {
+            self.call_worker(backlog, true);
+            backlog.wanted = Some(backlog.wanted.map_or(count, |wanted| wanted.min(count)));
+        }
     }
 
     /// Wakes the worker if it could take an operation, unless it will soon look by itself and there is no hurry.
@@ -262,7 +269,7 @@ impl Timeline {
     /// host task, and so is given only until a deadline.
     pub(crate) fn halt(&self, deadline: Instant) {
         let mut state = lock(&self.state);
-        state.backlog.is_halted = true;
+        (state.backlog.is_halted, state.backlog.wanted) = (true, None);
         while state.backlog.busy.is_some() && state.backlog.task.is_none() && Instant::now() < deadline {
             state = self.progress.wait_timeout(state, NAP).unwrap_or_else(PoisonError::into_inner).0;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::{Operation, Point, Profile};
-use crate::failure::Told;
+use crate::failure::ToldBy;
 use crate::{Error, ErrorKind, Result};
 
 /// A command that has been submitted. The default is one that has finished.
@@ -101,7 +101,7 @@ impl Event {
         self.confirm_submitted()?;
         self.point().map_or(Ok(()), Point::wait)?;
         let failures = || self.operations().flat_map(|operation| operation.failures());
-        failures().for_each(|failure| failure.tell(Told::ByEvent));
+        failures().for_each(|failure| failure.tell(ToldBy::Event));
         failures().next().map_or(Ok(()), |first| Err(first.error()))
     }
 

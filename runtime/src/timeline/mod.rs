@@ -29,13 +29,12 @@ pub(crate) use event::Sequence;
 pub use event::{Event, joined};
 pub use future::EventFuture;
 use future::Watchers;
+use operation::Faults;
 pub(crate) use operation::{Operation, Subject};
 pub(crate) use point::{Dependencies, Point};
 pub(crate) use room::Owner;
 use room::{MOST_UNFINISHED, Room};
 pub(crate) use task::is_inside as is_in_host_task;
-
-use sycl_rs_codegen::fault::Record;
 
 use crate::device::Physical;
 use crate::driver::{Mark, Stream};
@@ -52,7 +51,7 @@ static TIMELINES: AtomicUsize = AtomicUsize::new(0);
 
 pub(crate) struct Timeline {
     device: &'static Physical,
-    stream: Box<dyn Stream>,
+    stream: exit::Foreign<Box<dyn Stream>>,
     is_timed: bool,
     process: Process,
     state: Mutex<State>,
@@ -127,9 +126,13 @@ impl State {
 impl Timeline {
     pub(crate) fn new(device: &'static Physical, is_timed: bool) -> Result<Arc<Self>> {
         device.confirm_usable()?;
-        let stream = exit::postpone(|| device.driver.stream(is_timed))?;
+        exit::postpone(|| Self::start(device, is_timed))
+    }
+
+    fn start(device: &'static Physical, is_timed: bool) -> Result<Arc<Self>> {
+        let stream = exit::Foreign::new(device.driver.stream(is_timed)?);
         if is_timed {
-            device.clock.start(&*stream)?;
+            device.clock.start(&**stream)?;
         }
         let (process, (state, finished, is_crowded, progress, bell)) = (Process::current(), Default::default());
         let timeline =
@@ -217,7 +220,7 @@ impl Timeline {
     fn perform(&self, operation: &Operation, work: impl Work) -> Result<Option<Brackets>> {
         let mark = || self.is_timed.then(|| self.stream.mark()).transpose();
         let start = mark()?;
-        let end = work(&*self.stream, operation.slots().start).and_then(|()| mark()).inspect_err(|_| {
+        let end = work(&**self.stream, operation.slots().start).and_then(|()| mark()).inspect_err(|_| {
             // Some of the work may have got under way, and must not outlive its memory or soil the slots.
             let _ = self.stream.finish().and_then(|()| self.take_faults(operation));
         })?;
@@ -225,7 +228,7 @@ impl Timeline {
     }
 
     /// The records that a finished operation has left, each with the number of its step.
-    fn take_faults(&self, operation: &Operation) -> Result<Vec<(usize, Record)>> {
+    fn take_faults(&self, operation: &Operation) -> Result<Faults> {
         let mut records = Vec::new();
         for (step, slot) in operation.slots().enumerate() {
             records.extend(self.stream.take_fault(slot)?.map(|record| (step, record)));

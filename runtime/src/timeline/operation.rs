@@ -15,6 +15,9 @@ use crate::program::Program;
 use crate::slots::RING;
 use crate::{Error, ErrorKind, Result};
 
+/// The fault records of the steps that have panicked, in order.
+pub(super) type Faults = Vec<(usize, Record)>;
+
 pub(crate) struct Operation {
     /// The number of steps before it on its timeline.
     pub(super) start: u64,
@@ -90,8 +93,8 @@ impl Operation {
         }
     }
 
-    /// `ended` has the fault records of the steps that have panicked, in order. All the sources have finished.
-    pub(super) fn conclude(&self, ended: Result<(Option<Profile>, Vec<(usize, Record)>)>, lineage: &Lineage) {
+    /// All the sources have finished.
+    pub(super) fn conclude(&self, ended: Result<(Option<Profile>, Faults)>, lineage: &Lineage) {
         let (profile, causes) = match ended {
             Ok((profile, records)) => {
                 let causes = records.iter().filter_map(|(step, record)| Some((*step, self.read(*step, record)?)));

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::task::{PATIENCE, Task};
 use super::{MOST_BETWEEN_MARKS, State, Timeline};
+use crate::exit::Foreign;
 use crate::slots::{MAX_ROW, RING};
 use crate::{Error, ErrorKind, Result, lock};
 
@@ -26,7 +27,7 @@ const MOST_BEHIND_TASK: u64 = 1 << 18;
 const STUCK: Duration = Duration::from_secs(10);
 
 /// What frees an allocation when the last timeline lets go of it.
-pub(crate) type Owner = Arc<Mutex<Box<dyn Any + Send>>>;
+pub(crate) type Owner = Arc<Mutex<Foreign<Box<dyn Any + Send>>>>;
 
 #[derive(Default)]
 pub(super) struct Room {

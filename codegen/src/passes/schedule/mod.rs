@@ -5,7 +5,7 @@
 //! on any device [`converge`](super::converge) puts items in step around collectives.
 //!
 //! The remedy is to delay that meeting. A *span* is a run of statements from a [spin loop](spin) to the last *signal*,
-//! or atomic write, that another item could reach meanwhile. It becomes a coroutine, which [yields](yields) in its spin
+//! or atomic write, that another item could reach meanwhile. It becomes a coroutine, which [yields] in its spin
 //! loops and is [resumed](resume) by a scheduler:
 //!
 //! ```text

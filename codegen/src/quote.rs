@@ -147,6 +147,15 @@ pub enum Intrinsic {
     Shuffle(Shuffle),
     /// Asks for this many rounds of the innermost loop in a row, or with `usize::MAX` for all.
     Unroll(usize),
+    /// In the condition of a `while let Some(item)`, runs the whole loop by calling this generator, if there is one and
+    /// nobody can tell. Otherwise it does nothing.
+    Generate(Option<fn() -> Callee>),
+    /// In a generator, runs a round of its loop with an item of this type.
+    Yield(Witness),
+    /// Puts a mark on a type, for the whole kernel.
+    Mark(Witness),
+    /// Whether any part of the kernel marks the type, as a constant.
+    IsMarked(Witness),
     /// Calls the first argument, which is a [`Parameter::Function`], with the second.
     Call,
     /// Rebuilds the first argument from what the second, a closure, makes of each of its

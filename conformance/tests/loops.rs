@@ -200,6 +200,105 @@ pairs! { |x, y, out, n|
         }
         out[0] = greatest as f32;
     }
+
+    for_filtered: {
+        for i in (n..out.len()).step_by(4).filter(|i| i % 3 != 0) {
+            *at_mut(out, i) = *at(x, i);
+        }
+    } == {
+        for i in (n..out.len()).step_by(4) {
+            if i % 3 != 0 {
+                *at_mut(out, i) = *at(x, i);
+            }
+        }
+    }
+
+    for_flattened: {
+        let cells = (0..n).flat_map(|a| (a..n).map(move |b| a ^ b));
+        for value in cells.flat_map(|cell| cell..y.len()).map(|i| *at(x, i)).filter(|&value| value > 2.0) {
+            if *at(out, 0) > 500.0 {
+                break;
+            }
+            *at_mut(out, 0) += value;
+        }
+    } == {
+        'all: for a in 0..n {
+            for b in a..n {
+                for i in a ^ b..y.len() {
+                    let value = *at(x, i);
+                    if value > 2.0 {
+                        if *at(out, 0) > 500.0 {
+                            break 'all;
+                        }
+                        *at_mut(out, 0) += value;
+                    }
+                }
+            }
+        }
+    }
+
+    for_chained: {
+        for value in x.iter().chain(y).copied() {
+            *at_mut(out, 0) += value;
+        }
+    } == {
+        for i in 0..x.len() {
+            *at_mut(out, 0) += *at(x, i);
+        }
+        for i in 0..y.len() {
+            *at_mut(out, 0) += *at(y, i);
+        }
+    }
+
+    unrolled: {
+        for _ in 0..n {
+            #[unroll]
+            for i in (0..4).flat_map(|a| (0..5).map(move |b| 5 * a + b)).filter(|i| i % 3 != 0) {
+                *at_mut(out, i) += at(x, i).sqrt();
+            }
+        }
+    } == {
+        for _ in 0..n {
+            #[unroll]
+            for a in 0..4 {
+                #[unroll]
+                for b in 0..5 {
+                    let i = 5 * a + b;
+                    if i % 3 != 0 {
+                        *at_mut(out, i) += at(x, i).sqrt();
+                    }
+                }
+            }
+        }
+    }
+
+    any_flattened: { out[0] = (0..n).flat_map(|a| a..x.len()).any(|i| *at(x, i) > 30.0).into() } == {
+        let mut found = false;
+        'all: for a in 0..n {
+            for i in a..x.len() {
+                if *at(x, i) > 30.0 {
+                    found = true;
+                    break 'all;
+                }
+            }
+        }
+        out[0] = found.into();
+    }
+
+    moved_array: {
+        let counts = x.iter().fold([0.0; 32], |mut counts, &a| {
+            counts[a as usize % 32] += a;
+            counts
+        });
+        out[0] = counts[n];
+    } == {
+        let mut counts = [0.0; 32];
+        for i in 0..x.len() {
+            let a = *at(x, i);
+            counts[a as usize % 32] += a;
+        }
+        out[0] = counts[n];
+    }
 }
 
 /// It runs itself again, with a dump of its own.

@@ -38,8 +38,7 @@ pub(crate) fn for_loop(
     let (iterator, item) = (names.next(for_token.span), names.next(for_token.span));
     parse_quote_spanned! {expr.span()=> {
         let mut #iterator = IntoIterator::into_iter(#expr);
-        #label loop {
-            let ::core::option::Option::Some(#item) = Iterator::next(&mut #iterator) else { break };
+        #label while let ::core::option::Option::Some(#item) = Iterator::next_in_loop::<true>(&mut #iterator) {
             let #pat = #item;
             #body
         }

@@ -141,6 +141,7 @@ impl Lowerer<'_> {
     /// Makes a value by filling fresh memory.
     fn build(&mut self, ty: &Ty, fill: impl FnOnce(&mut Self, &Place) -> Flow<()>) -> Flow<Rvalue> {
         let place = self.allocate(ty, Storage::Private);
+        self.overwrite(&place, None, |_| {});
         fill(self, &place)?;
         Ok(if ty.leaves <= MAX_LEAVES {
             self.load(&place)

@@ -158,21 +158,40 @@ impl Lowerer<'_> {
             let label = this.ir.kernel.label();
             this.loops.push(label);
             let round = this.try_region(|this| {
-                // One way back to the top, so that items which `continue` are reunited before it.
-                this.skippable(|this, end_of_round| {
-                    this.frame_mut().targets.insert(name, Target { join, next_round: Exit::jump(end_of_round) });
-                    if let Some(condition) = condition {
-                        this.skippable(|this, holds| {
-                            this.skippable(|this, fails| this.test(condition, fails).map(|()| Exit::jump(holds)))?;
-                            this.arrive_with(join, None)
+                this.loop_round(name, join, body, |this| {
+                    let Some(condition) = condition else { return Ok(()) };
+                    this.skippable(|this, holds| {
+                        this.skippable(|this, fails| {
+                            this.consuming(name, join, condition, body, |this| this.test(condition, fails))?;
+                            Ok(Exit::jump(holds))
                         })?;
-                    }
-                    this.value(body).map(|_| Exit::jump(end_of_round))
+                        this.arrive_with(join, None)
+                    })
                 })?;
                 Ok(Exit::jump(label))
             });
             this.loops.pop();
-            Ok(Exit::Loop(Box::new(Labelled { label, params: vec![], body: round? }), vec![]))
+            let round = round?;
+            if round.jumps_to(label).is_empty() {
+                this.ir.extend(round.stmts);
+                return Ok(round.exit);
+            }
+            Ok(Exit::Loop(Box::new(Labelled { label, params: vec![], body: round }), vec![]))
+        })
+    }
+
+    /// Lowers what `start` emits and then a loop's body. Items that `continue` are reunited at its end.
+    pub(super) fn loop_round(
+        &mut self,
+        name: syntax::Label,
+        join: JoinId,
+        body: &Expr,
+        start: impl FnOnce(&mut Self) -> Flow<()>,
+    ) -> Flow<()> {
+        self.skippable(|this, end| {
+            this.frame_mut().targets.insert(name, Target { join, next_round: Exit::jump(end) });
+            start(this)?;
+            this.value(body).map(|_| Exit::jump(end))
         })
     }
 }

@@ -35,6 +35,11 @@ impl Lowerer<'_> {
                 self.ir.kernel.unroll.extend(self.loops.last().map(|&label| (label, hint)));
                 return Ok(Rvalue::unit());
             }
+            Intrinsic::Generate(None) => return Ok(Rvalue::unit()),
+            Intrinsic::Generate(Some(generator)) => return self.generate(generator(), args).map(|()| Rvalue::unit()),
+            Intrinsic::Yield(ty) => return self.yield_item(args[0].clone(), ty).map(|()| Rvalue::unit()),
+            Intrinsic::Mark(ty) => return self.mark(ty).map(|()| Rvalue::unit()),
+            Intrinsic::IsMarked(ty) => self.is_marked(ty).into(),
             Intrinsic::Call => {
                 let function = self.spill(args[0].clone());
                 return self.call_place(&function, vec![args[1].clone()]);

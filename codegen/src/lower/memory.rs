@@ -80,11 +80,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn load(&mut self, place: &Place) -> Rvalue {
-        if place.ty.leaves <= MAX_LEAVES {
+        if place.ty.leaves <= MAX_LEAVES && self.shareable(place).is_none() {
             return Rvalue { ty: place.ty.clone(), held: Held::Leaves(self.load_leaves(place)) };
         }
         let copy = self.allocate(&place.ty, Storage::Private);
-        self.copy(&copy, place);
+        self.overwrite(&copy, Some(place), |this| this.copy(&copy, place));
         Rvalue { ty: copy.ty, held: Held::At(copy.address) }
     }
 
@@ -94,8 +94,11 @@ impl Lowerer<'_> {
             return Err(self.unsupported("a function pointer, or an implicit coercion at this point,"));
         }
         match &value.held {
-            Held::Leaves(leaves) => self.store_leaves(place, leaves),
-            Held::At(address) => self.copy(place, &Place::new(value.ty.clone(), *address)),
+            Held::Leaves(leaves) => self.overwrite(place, None, |this| this.store_leaves(place, leaves)),
+            Held::At(address) => {
+                let from = Place::new(value.ty.clone(), *address);
+                self.overwrite(place, Some(&from), |this| this.copy(place, &from));
+            }
         }
         Ok(())
     }
@@ -106,7 +109,7 @@ impl Lowerer<'_> {
             Held::At(address) => Place::new(value.ty, address),
             Held::Leaves(leaves) => {
                 let place = self.allocate(&value.ty, Storage::Private);
-                self.store_leaves(&place, &leaves);
+                self.overwrite(&place, None, |this| this.store_leaves(&place, &leaves));
                 place
             }
         }

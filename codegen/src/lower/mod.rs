@@ -12,9 +12,11 @@ mod coarsen;
 mod control;
 mod entry;
 mod expr;
+mod generator;
 mod intrinsic;
 mod limits;
 mod memory;
+mod moves;
 mod notes;
 mod operator;
 mod pattern;
@@ -30,6 +32,8 @@ use rustc_hash::FxHashMap;
 use call::{Definition, Frame};
 use closure::{Capture, Usage};
 use control::Join;
+use generator::{Consumer, Findings};
+use moves::Overwrite;
 use variants::FieldTypes;
 
 use crate::fault::{Message, Outlet, Site};
@@ -41,6 +45,7 @@ pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Ke
     let root = Definition::read(entry.function)?;
     let mut definitions = FxHashMap::from_iter([(entry.function.id, root.clone())]);
     let (mut field_types, mut captures) = (FieldTypes::new(), FxHashMap::default());
+    let mut findings = Findings::default();
     loop {
         let mut kernel = Kernel::new(root.tree.name.clone(), specialisation.shape);
         kernel.is_plain = matches!(entry.indexing, Indexing::Range(_));
@@ -54,12 +59,20 @@ pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Ke
             definitions: &mut definitions,
             field_types: &mut field_types,
             captures: &mut captures,
+            findings: &mut findings,
             frames: Vec::new(),
             joins: Vec::new(),
             loops: Vec::new(),
+            consumers: Vec::new(),
+            overwrites: FxHashMap::default(),
         };
         match lowerer.try_region(|lowerer| lowerer.kernel(entry, specialisation)) {
-            Ok(body) => return Ok(Kernel { body, ..kernel }),
+            Ok(body) => {
+                let overwrites = lowerer.overwrites;
+                kernel.body = body;
+                moves::elide_copies(&mut kernel, &overwrites);
+                return Ok(kernel);
+            }
             Err(Abandon::Failed(error)) => return Err(error),
             Err(Abandon::Restart) => field_types.restart(),
         }
@@ -76,12 +89,17 @@ struct Lowerer<'k> {
     definitions: &'k mut FxHashMap<TypeId, Rc<Definition>>,
     field_types: &'k mut FieldTypes,
     captures: &'k mut FxHashMap<Capture, Usage>,
+    findings: &'k mut Findings,
     /// The calls being inlined, outermost first.
     frames: Vec<Frame>,
     /// The expressions whose paths have yet to meet, outermost first.
     joins: Vec<Join>,
     /// The loops of the source around the current expression, outermost first.
     loops: Vec<Label>,
+    /// The loops that are waiting for an item, outermost first.
+    consumers: Vec<Consumer>,
+    /// By the labels of their blocks.
+    overwrites: FxHashMap<Label, Overwrite>,
 }
 
 impl<'k> Emit<'k> for Lowerer<'k> {
@@ -100,7 +118,7 @@ enum Stop {
 }
 
 enum Abandon {
-    /// An assumption about [`FieldTypes`] or a [`Capture`] has turned out wrong.
+    /// An assumption about [`FieldTypes`], a [`Capture`] or the [`Findings`] has turned out wrong.
     Restart,
     Failed(Error),
 }

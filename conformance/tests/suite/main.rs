@@ -34,6 +34,8 @@ mod locks;
 mod long_chains;
 mod masks;
 mod math;
+mod moves;
+mod nested_loops;
 mod operators;
 mod options;
 mod ordering;

@@ -155,7 +155,7 @@ pub unsafe fn primitive<F: Fn() -> Intrinsic + Copy, R>(_: F) -> Twin<impl Quote
     Twin(PhantomData::<(Primitive<F>, R, _, _, _)>)
 }
 
-pub(crate) fn callee_of<A, Q: Quote, R>(_twin: impl FnOnce(A) -> Twin<Q, R>) -> Callee {
+pub(crate) fn callee_of<A, Q: Quote, R, This>(_twin: impl FnOnce(A) -> Twin<Q, R, This>) -> Callee {
     Q::callee()
 }
 

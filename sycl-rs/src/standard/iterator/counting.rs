@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use sycl_rs_macros::standard;
 
+use super::generator::yield_item;
 use crate::standard::stand_in::{parts, stand_ins};
 
 stand_ins! {
@@ -31,6 +32,20 @@ fn truncate<I: DoubleEndedIterator>(inner: &mut I, len: usize) {
     if inner.items_left() > len {
         inner.nth_back(inner.items_left() - len - 1);
     }
+}
+
+/// Drops `pending` items, and then `gap` after each that it yields.
+#[standard]
+fn yield_with_gaps<I: Iterator, const LAST: bool>(inner: &mut I, pending: &mut usize, gap: usize) {
+    while let Some(item) = inner.next_in_loop::<LAST>() {
+        if *pending > 0 {
+            *pending -= 1;
+        } else {
+            *pending = gap;
+            yield_item(item);
+        }
+    }
+    *pending = gap;
 }
 
 #[standard]
@@ -71,6 +86,7 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
 impl<I: Iterator> Iterator for Enumerate<I> {
     const PURE: bool = I::PURE && I::INDEXED;
     const INDEXED: bool = I::INDEXED;
+    const GENERATOR: bool = I::GENERATOR;
 
     fn next(&mut self) -> Option<(usize, I::Item)> {
         let (inner, rest) = parts(self);
@@ -81,6 +97,15 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         let (item, index) = (inner.next()?, rest.start);
         rest.start += 1;
         Some((index, item))
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, rest) = parts(self);
+        while let Some(item) = inner.next_in_loop::<LAST>() {
+            let index = rest.start;
+            rest.start += 1;
+            yield_item((index, item));
+        }
     }
 
     fn items_left(&self) -> usize {
@@ -119,6 +144,7 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Enumera
 impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
     const PURE: bool = A::PURE && B::PURE && Self::INDEXED;
     const INDEXED: bool = A::INDEXED && B::INDEXED;
+    const GENERATOR: bool = A::GENERATOR;
 
     fn next(&mut self) -> Option<(A::Item, B::Item)> {
         let (first, second, rest) = parts(self);
@@ -127,6 +153,14 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
             return Some((first.item_at(index), second.item_at(index)));
         }
         Some((first.next()?, second.next()?))
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (first, second, _) = parts(self);
+        while let Some(item) = first.next_in_loop::<LAST>() {
+            let Some(other) = second.next() else { break };
+            yield_item((item, other));
+        }
     }
 
     fn items_left(&self) -> usize {
@@ -170,11 +204,25 @@ where
 impl<I: Iterator> Iterator for Take<I> {
     const PURE: bool = I::PURE && I::INDEXED;
     const INDEXED: bool = I::INDEXED;
+    const GENERATOR: bool = I::GENERATOR;
 
     fn next(&mut self) -> Option<I::Item> {
         let (inner, rest) = parts(self);
         let index = rest.next()?;
         if I::INDEXED { Some(inner.item_at(index)) } else { inner.next() }
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, rest) = parts(self);
+        if rest.next().is_none() {
+            return;
+        }
+        while let Some(item) = inner.next_in_loop::<LAST>() {
+            yield_item(item);
+            if rest.next().is_none() {
+                break;
+            }
+        }
     }
 
     fn items_left(&self) -> usize {
@@ -215,10 +263,16 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I>
 impl<I: Iterator> Iterator for Skip<I> {
     const PURE: bool = I::PURE;
     const INDEXED: bool = I::INDEXED && I::PURE;
+    const GENERATOR: bool = I::GENERATOR;
 
     fn next(&mut self) -> Option<I::Item> {
         let (inner, pending) = parts(self);
         if I::PURE { inner.next() } else { inner.nth(std::mem::take(pending)) }
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, pending) = parts(self);
+        yield_with_gaps::<I, LAST>(inner, pending, 0);
     }
 
     fn items_left(&self) -> usize {
@@ -251,6 +305,7 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I>
 impl<I: Iterator> Iterator for StepBy<I> {
     const PURE: bool = I::PURE && I::INDEXED;
     const INDEXED: bool = Self::PURE;
+    const GENERATOR: bool = I::GENERATOR;
 
     fn next(&mut self) -> Option<I::Item> {
         let (inner, step, pending) = parts(self);
@@ -264,6 +319,11 @@ impl<I: Iterator> Iterator for StepBy<I> {
         // A gap that is left pending is one that reached past the end.
         *pending = if inner.leap(*step - 1) { 0 } else { usize::MAX };
         Some(item)
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, step, pending) = parts(self);
+        yield_with_gaps::<I, LAST>(inner, pending, *step - 1);
     }
 
     fn items_left(&self) -> usize {

@@ -4,6 +4,7 @@ use std::iter::{Filter, FilterMap, MapWhile, Peekable, Scan, SkipWhile, TakeWhil
 
 use sycl_rs_macros::standard;
 
+use super::generator::yield_item;
 use crate::standard::receiver::family;
 use crate::standard::stand_in::{parts, stand_ins};
 
@@ -20,9 +21,20 @@ stand_ins! {
 
 #[standard]
 impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for Filter<I, P> {
+    const GENERATOR: bool = true;
+
     fn next(&mut self) -> Option<I::Item> {
         let (inner, predicate) = parts(self);
         inner.find(predicate)
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, predicate) = parts(self);
+        while let Some(item) = inner.next_in_loop::<LAST>() {
+            if predicate(&item) {
+                yield_item(item);
+            }
+        }
     }
 
     // One loop does, where `next` would nest a second in it.
@@ -42,9 +54,20 @@ impl<I: DoubleEndedIterator, P: FnMut(&I::Item) -> bool> DoubleEndedIterator for
 
 #[standard]
 impl<T, I: Iterator, M: FnMut(I::Item) -> Option<T>> Iterator for FilterMap<I, M> {
+    const GENERATOR: bool = true;
+
     fn next(&mut self) -> Option<T> {
         let (inner, map) = parts(self);
         inner.find_map(map)
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, map) = parts(self);
+        while let Some(item) = inner.next_in_loop::<LAST>() {
+            if let Some(item) = map(item) {
+                yield_item(item);
+            }
+        }
     }
 
     fn fold<B, F: FnMut(B, T) -> B>(self, folded: B, mut function: F) -> B {
@@ -63,22 +86,44 @@ impl<T, I: DoubleEndedIterator, M: FnMut(I::Item) -> Option<T>> DoubleEndedItera
 
 #[standard]
 impl<T, I: Iterator, F: FnMut(I::Item) -> Option<T>> Iterator for MapWhile<I, F> {
+    const GENERATOR: bool = I::GENERATOR;
+
     fn next(&mut self) -> Option<T> {
         let (inner, function) = parts(self);
         function(inner.next()?)
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, function) = parts(self);
+        while let Some(item) = inner.next_in_loop::<LAST>() {
+            let Some(item) = function(item) else { break };
+            yield_item(item);
+        }
     }
 }
 
 #[standard]
 impl<T, I: Iterator, S, F: FnMut(&mut S, I::Item) -> Option<T>> Iterator for Scan<I, S, F> {
+    const GENERATOR: bool = I::GENERATOR;
+
     fn next(&mut self) -> Option<T> {
         let (inner, state, function) = parts(self);
         function(state, inner.next()?)
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, state, function) = parts(self);
+        while let Some(item) = inner.next_in_loop::<LAST>() {
+            let Some(item) = function(state, item) else { break };
+            yield_item(item);
+        }
     }
 }
 
 #[standard]
 impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for TakeWhile<I, P> {
+    const GENERATOR: bool = I::GENERATOR;
+
     fn next(&mut self) -> Option<I::Item> {
         let (inner, predicate, has_failed) = parts(self);
         if !*has_failed {
@@ -90,16 +135,42 @@ impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for TakeWhile<I, P> {
         }
         None
     }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, predicate, has_failed) = parts(self);
+        if *has_failed {
+            return;
+        }
+        while let Some(item) = inner.next_in_loop::<LAST>() {
+            if !predicate(&item) {
+                *has_failed = true;
+                break;
+            }
+            yield_item(item);
+        }
+    }
 }
 
 #[standard]
 impl<I: Iterator, P: FnMut(&I::Item) -> bool> Iterator for SkipWhile<I, P> {
+    const GENERATOR: bool = true;
+
     fn next(&mut self) -> Option<I::Item> {
         let (inner, predicate, has_failed) = parts(self);
         inner.find(|item| {
             *has_failed = *has_failed || !predicate(item);
             *has_failed
         })
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, predicate, has_failed) = parts(self);
+        while let Some(item) = inner.next_in_loop::<LAST>() {
+            if *has_failed || !predicate(&item) {
+                *has_failed = true;
+                yield_item(item);
+            }
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! Adapters that run one iterator after another.
 
-use std::iter::{Chain, FlatMap, Flatten, Fuse, Map};
+use std::iter::{Chain, FlatMap, Flatten, Fuse, Map, Rev};
 
 use sycl_rs_macros::standard;
 
+use super::generator::{is_marked, mark, yield_all, yield_item};
 use crate::standard::stand_in::{parts, stand_ins};
 
 type Started<U> = Option<<U as IntoIterator>::IntoIter>;
@@ -19,11 +20,21 @@ stand_ins! {
 
 #[standard]
 impl<I: Iterator> Iterator for Fuse<I> {
+    const GENERATOR: bool = true;
+
     fn next(&mut self) -> Option<I::Item> {
         let (inner, has_ended) = parts(self);
         let item = if *has_ended { None } else { inner.next() };
         *has_ended = item.is_none();
         item
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (inner, has_ended) = parts(self);
+        if !*has_ended {
+            yield_all::<I, LAST>(inner);
+            *has_ended = true;
+        }
     }
 
     fn items_left(&self) -> usize {
@@ -49,9 +60,17 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Fuse<I> {
 
 #[standard]
 impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
+    const GENERATOR: bool = true;
+
     fn next(&mut self) -> Option<A::Item> {
         let (first, second) = parts(self);
         if let Some(item) = first.next() { Some(item) } else { second.next() }
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (first, second) = parts(self);
+        first.yield_items::<LAST>();
+        yield_all::<B, LAST>(second);
     }
 
     fn fold<T, F: FnMut(T, A::Item) -> T>(self, folded: T, mut function: F) -> T {
@@ -89,11 +108,41 @@ fn next_flat<O: Iterator<Item: IntoIterator<IntoIter = I>>, I: Iterator>(
     }
 }
 
+// What may leave an inner iterator at the front marks `Self`, and at the back `Rev<Self>`. A generator that allowed for
+// both ends with loops of their own would have three copies of its loop's body.
 #[standard]
 impl<I: Iterator<Item = U>, U: IntoIterator> Iterator for Flatten<I> {
+    const GENERATOR: bool = true;
+
     fn next(&mut self) -> Option<U::Item> {
+        mark::<Self>();
         let (outer, front, back) = parts(self);
         next_flat(outer, front, back, |inner| inner.next())
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        let (outer, front, _) = parts(self);
+        if is_marked::<Rev<Self>>() {
+            while let Some(item) = self.next() {
+                yield_item(item);
+            }
+        } else if LAST && !is_marked::<Self>() {
+            while let Some(inner) = outer.next_in_loop::<true>() {
+                yield_all::<U::IntoIter, true>(&mut IntoIterator::into_iter(inner));
+            }
+        } else {
+            mark::<Self>();
+            loop {
+                if front.is_none() {
+                    let Some(inner) = outer.next() else { return };
+                    *front = Some(IntoIterator::into_iter(inner));
+                }
+                if let Some(inner) = front {
+                    yield_all::<U::IntoIter, LAST>(inner);
+                }
+                *front = None;
+            }
+        }
     }
 
     fn fold<B, F: FnMut(B, U::Item) -> B>(self, mut folded: B, mut function: F) -> B {
@@ -111,6 +160,7 @@ impl<I: DoubleEndedIterator<Item = U>, U: IntoIterator<IntoIter: DoubleEndedIter
     for Flatten<I>
 {
     fn next_back(&mut self) -> Option<U::Item> {
+        mark::<Rev<Self>>();
         let (outer, front, back) = parts(self);
         next_flat(outer.rev(), back, front, |inner| inner.next_back())
     }
@@ -118,8 +168,14 @@ impl<I: DoubleEndedIterator<Item = U>, U: IntoIterator<IntoIter: DoubleEndedIter
 
 #[standard]
 impl<I: Iterator, U: IntoIterator, M: FnMut(I::Item) -> U> Iterator for FlatMap<I, U, M> {
+    const GENERATOR: bool = true;
+
     fn next(&mut self) -> Option<U::Item> {
         parts(self).0.next()
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        parts(self).0.yield_items::<LAST>();
     }
 
     fn fold<B, F: FnMut(B, U::Item) -> B>(self, folded: B, function: F) -> B {

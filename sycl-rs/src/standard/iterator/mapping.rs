@@ -4,6 +4,7 @@ use std::iter::{Cloned, Copied, Inspect, Map};
 
 use sycl_rs_macros::standard;
 
+use super::generator::yield_item;
 use crate::standard::stand_in::{parts, stand_ins};
 
 stand_ins! {
@@ -21,11 +22,19 @@ macro_rules! adapters {
         impl<$($generics)*> Iterator for $adapter {
             const PURE: bool = $pure && I::PURE;
             const INDEXED: bool = I::INDEXED;
+            const GENERATOR: bool = I::GENERATOR;
 
             fn next(&mut self) -> Option<$ty> {
                 let (inner, $($function)?) = parts(self);
                 let $item = inner.next()?;
                 Some($body)
+            }
+
+            fn yield_items<const LAST: bool>(&mut self) {
+                let (inner, $($function)?) = parts(self);
+                while let Some($item) = inner.next_in_loop::<LAST>() {
+                    yield_item::<$ty>($body);
+                }
             }
 
             fn items_left(&self) -> usize {

@@ -3,9 +3,13 @@
 //! A chain should become the loop that one would write with an index. So an iterator says what it can do beyond `next`,
 //! and adapters branch on those constants; lowering never enters the other branch. An adapter that counts, such as
 //! `zip`, `enumerate` or `take`, leaves an indexed iterator where it is and keeps the only counter itself.
+//!
+//! An adapter whose `next` has loops or branches of its own is also a [generator], so that a `for` over it becomes the
+//! nested loops that one would write.
 
 mod counting;
 mod filtering;
+mod generator;
 mod joining;
 mod mapping;
 mod sources;
@@ -21,6 +25,7 @@ use sycl_rs_macros::standard;
 pub use filtering::PeekablesMethods;
 pub use totals::{ProductTwin, SumTwin};
 
+use self::generator::generate;
 use super::compare::OrdTwin;
 use super::operators::op;
 use super::question_mark::{FromResidual, Try};
@@ -38,8 +43,22 @@ pub trait IteratorTwin: Iterator + Sized {
     const PURE: bool = false;
     /// Whether it has `item_at` and `items_left`.
     const INDEXED: bool = false;
+    /// Whether it has `yield_items`. It is then neither pure nor indexed.
+    const GENERATOR: bool = false;
 
     fn next(&mut self) -> Option<Self::Item>;
+
+    /// `next`, as the whole condition of a `while let Some(item)`. `LAST` says that nothing uses `self` after the loop.
+    fn next_in_loop<const LAST: bool>(&mut self) -> Option<Self::Item> {
+        generate::<Self, LAST>(self);
+        self.next()
+    }
+
+    /// Calls `yield_item` with what `next` would give, until that is `None`.
+    /// Unless `LAST` is set, `self` is at each call and at the end as `next` would have left it.
+    fn yield_items<const LAST: bool>(&mut self) {
+        unreachable!()
+    }
 
     /// The exact length, which an `ExactSizeIterator` has too.
     fn items_left(&self) -> usize {
@@ -186,7 +205,7 @@ pub trait IteratorTwin: Iterator + Sized {
     where
         R: Try<Output = B> + FromResidual<R::Residual>,
     {
-        while let Some(item) = self.next() {
+        while let Some(item) = self.next_in_loop::<false>() {
             folded = function(folded, item)?;
         }
         R::from_output(folded)
@@ -229,20 +248,21 @@ pub trait IteratorTwin: Iterator + Sized {
     }
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut function: F) -> Option<B> {
-        loop {
-            if let Some(found) = function(self.next()?) {
+        while let Some(item) = self.next_in_loop::<false>() {
+            if let Some(found) = function(item) {
                 return Some(found);
             }
         }
+        None
     }
 
     fn find<P: FnMut(&Self::Item) -> bool>(&mut self, mut predicate: P) -> Option<Self::Item> {
-        loop {
-            let item = self.next()?;
+        while let Some(item) = self.next_in_loop::<false>() {
             if predicate(&item) {
                 return Some(item);
             }
         }
+        None
     }
 
     fn position<P: FnMut(Self::Item) -> bool>(&mut self, mut predicate: P) -> Option<usize> {
@@ -251,10 +271,13 @@ pub trait IteratorTwin: Iterator + Sized {
             return self.any(predicate).then_some(len - 1 - self.items_left());
         }
         let mut position = 0;
-        while !predicate(self.next()?) {
+        while let Some(item) = self.next_in_loop::<false>() {
+            if predicate(item) {
+                return Some(position);
+            }
             position += 1;
         }
-        Some(position)
+        None
     }
 
     fn rposition<P: FnMut(Self::Item) -> bool>(&mut self, predicate: P) -> Option<usize>
@@ -266,7 +289,7 @@ pub trait IteratorTwin: Iterator + Sized {
     }
 
     fn any<P: FnMut(Self::Item) -> bool>(&mut self, mut predicate: P) -> bool {
-        while let Some(item) = self.next() {
+        while let Some(item) = self.next_in_loop::<false>() {
             if predicate(item) {
                 return true;
             }
@@ -362,8 +385,14 @@ impl<I: ExactSizeIterator + IteratorTwin> ExactSizeIteratorTwin for I {}
 // The owner sees every step, so it is neither pure nor indexed.
 #[standard]
 impl<I: Iterator> Iterator for &mut I {
+    const GENERATOR: bool = I::GENERATOR;
+
     fn next(&mut self) -> Option<I::Item> {
         (**self).next()
+    }
+
+    fn yield_items<const LAST: bool>(&mut self) {
+        (**self).yield_items::<false>();
     }
 
     fn items_left(&self) -> usize {

@@ -5,6 +5,7 @@ use std::option;
 
 use sycl_rs_macros::standard;
 
+use super::generator::yield_item;
 use crate::standard::stand_in::{parts, stand_ins, whole};
 
 stand_ins! {
@@ -17,14 +18,24 @@ stand_ins! {
     [T, F] Successors<T, F> => (Option<T>, F);
 }
 
-/// Iterators that are the same from both ends.
+/// Iterators that are the same from both ends. `once` says that there is at most one item, which needs no loop.
 macro_rules! symmetric {
-    ($([$($generics:tt)*] $iterator:ty: |$($part:ident),*| -> $item:ty $next:block, len: $len:expr;)*) => {$(
+    ($(
+        [$($generics:tt)*] $iterator:ty: |$($part:ident),*| -> $item:ty $next:block, len: $len:expr, once: $once:literal;
+    )*) => {$(
         #[standard]
         impl<$($generics)*> Iterator for $iterator {
+            const GENERATOR: bool = $once;
+
             fn next(&mut self) -> Option<$item> {
                 let ($($part,)*) = parts(self);
                 $next
+            }
+
+            fn yield_items<const LAST: bool>(&mut self) {
+                if let Some(item) = self.next() {
+                    yield_item(item);
+                }
             }
 
             fn items_left(&self) -> usize {
@@ -43,14 +54,14 @@ macro_rules! symmetric {
 }
 
 symmetric! {
-    [T] Once<T>: |item| -> T { item.take() }, len: usize::from(item.is_some());
-    [T] option::IntoIter<T>: |item| -> T { item.take() }, len: usize::from(item.is_some());
-    ['a, T] option::Iter<'a, T>: |item| -> &'a T { item.take() }, len: usize::from(item.is_some());
-    [T: Clone] Repeat<T>: |item| -> T { Some(Clone::clone(item)) }, len: usize::MAX;
+    [T] Once<T>: |item| -> T { item.take() }, len: usize::from(item.is_some()), once: true;
+    [T] option::IntoIter<T>: |item| -> T { item.take() }, len: usize::from(item.is_some()), once: true;
+    ['a, T] option::Iter<'a, T>: |item| -> &'a T { item.take() }, len: usize::from(item.is_some()), once: true;
+    [T: Clone] Repeat<T>: |item| -> T { Some(Clone::clone(item)) }, len: usize::MAX, once: false;
     [T: Clone] RepeatN<T>: |item, left| -> T {
         *left = left.checked_sub(1)?;
         Some(if *left == 0 { *item } else { Clone::clone(item) })
-    }, len: *left;
+    }, len: *left, once: false;
 }
 
 #[standard]

@@ -202,7 +202,8 @@ fn for_gpu(kernel: &Kernel, range: [u32; 3], has_loop: bool, plan: Plan) -> Vec<
     let dense = |tile, row, threads| tiled(range, tile, false, row, threads, plan);
     let interleaved = |tile| tiled(range, tile, true, 32, 128, plan);
     let mut plans = match range {
-        [1, 1, _] if has_loop => vec![dense([1; 3], 64, 64), interleaved([1, 1, 2]), interleaved([1, 1, 4])],
+        // A loop that is left in one piece can have its rounds overlapped.
+        [1, 1, _] if has_loop => vec![dense([1; 3], 64, 64), interleaved([1, 1, 2]), interleaved([1, 1, 4]), plan],
         [1, 1, _] => vec![dense([1, 1, wide], 256, 256), dense([1, 1, 2], 256, 256), interleaved([1, 1, 4])],
         [1, ..] if has_loop => vec![
             dense([1, 4, wide.min(4)], 16, 256),

@@ -88,7 +88,7 @@ fn program() -> sycl_rs::Result<()> {
 const CHOSEN: &str = "`smooth` takes";
 
 fn versions(said: &str) -> usize {
-    said.lines().filter(|line| line.contains(" tune{") && !line.contains("build{") && line.contains("close")).count()
+    said.lines().filter(|line| line.contains(" tune{") && line.contains("}: sycl_rs_runtime::program: close")).count()
 }
 
 #[test]

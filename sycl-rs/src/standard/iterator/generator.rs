@@ -35,11 +35,13 @@ pub(super) fn yield_all<I: Iterator, const LAST: bool>(items: &mut I) {
 }
 
 #[intrinsic(Intrinsic::Mark(Witness::of::<T>()))]
+#[allow(clippy::extra_unused_type_parameters, reason = "the twin uses it")]
 pub(super) fn mark<T>() {
     never_run()
 }
 
 #[intrinsic(Intrinsic::IsMarked(Witness::of::<T>()))]
+#[allow(clippy::extra_unused_type_parameters, reason = "the twin uses it")]
 pub(super) fn is_marked<T>() -> bool {
     never_run()
 }

@@ -20,7 +20,7 @@ fn jumps_leave_the_nest_and_effects_keep_their_order() {
     fn walk(log: &Atomic<u32>, n: u32, stop: u32) -> Option<u32> {
         'rounds: for round in (0..4).filter(|&round| note(log, round) != 1) {
             let cells = (0..n).flat_map(|a| (0..note(log, a)).map(move |b| a + b)).flat_map(|c| c..c + 2);
-            for (index, x) in cells.filter_map(|c| (note(log, c) % 3 > 0).then_some(c + round)).enumerate() {
+            for (index, x) in cells.filter_map(|c| (note(log, c) % 3 != 1).then_some(c + round)).enumerate() {
                 match (x + index as u32 + stop) % 19 {
                     0 => break,
                     1 => continue,

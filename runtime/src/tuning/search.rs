@@ -25,8 +25,9 @@ const INTERVAL: Duration = Duration::from_millis(1);
 const MOST_UNTIMED: u32 = 12;
 /// A version has to beat the first by more than the noise.
 const HANDICAP: f64 = 1.02;
-/// For a version that is within some factor of the best, how often it is timed. The closest factor comes first.
-const SAMPLES: [(f64, u32); 2] = [(1.15, 3), (1.6, 2)];
+/// For a version that is within some factor of the best, how often it is timed. The closest factor comes first. One that
+/// is beyond them all has more likely been held up by something else, and gets a second chance.
+const SAMPLES: [(f64, u32); 3] = [(1.15, 3), (1.6, 2), (16.0, 1)];
 /// What a version's first launch may take beyond the later ones, in seconds, and any launch while a compiler is at
 /// work: that shares a CPU's cores, and holds a GPU's driver up.
 const FIRST_LAUNCH: f64 = 1e-3;
@@ -99,7 +100,7 @@ impl State {
             let wanted = SAMPLES
                 .into_iter()
                 .find(|&(factor, _)| version.score() <= factor * best + FIRST_LAUNCH * f64::from(version.samples == 1));
-            version.samples < wanted.map_or(1, |(_, samples)| samples)
+            version.samples < wanted.map_or(2, |(_, samples)| samples)
         };
         let short = self.versions.iter().enumerate().filter(|(_, version)| is_short(version));
         short.min_by_key(|(_, version)| version.samples).map(|(index, _)| index)

@@ -101,3 +101,24 @@ fn chains_of_calls_longer_than_rustcs_recursion_limit() {
     }
     same_as_host!(both, [0, 5]);
 }
+
+/// rustc would never finish this if its time grew exponentially with the depth.
+#[test]
+fn closures_nested_16_deep() {
+    #[device]
+    fn after(n: u32, then: impl FnOnce(u32) -> u32) -> u32 {
+        then(n + 1)
+    }
+
+    macro_rules! define {
+        ($n:ident [] $($body:tt)*) => {
+            #[device]
+            fn nested($n: u32) -> u32 {
+                $($body)*
+            }
+        };
+        ($n:ident [+ $($more:tt)*] $($body:tt)*) => { define!($n [$($more)*] after($n, |$n| $($body)*)); };
+    }
+    define!(n [+ + + + + + + + + + + + + + + +] n * 2);
+    same_as_host!(nested, [0, 5]);
+}

@@ -60,7 +60,7 @@ impl Quoter {
         if closure.asyncness.is_some() {
             return Err(Error::new(at, "device code cannot be `async`"));
         }
-        let (first_own, first_use) = (self.names, self.captures.uses.len());
+        let (first_own, first_use, first_slot) = (self.names, self.captures.uses.len(), self.facts.mark());
         let borrows = usize::from(closure.capture.is_none());
         self.captures.depth += borrows;
         let outer_targets = std::mem::take(&mut self.targets);
@@ -84,11 +84,11 @@ impl Quoter {
         let captures = self.captures.since(first_use, first_own);
         self.closures.push(tree::Closure { params, body, captures, by_move: closure.capture.is_some() });
 
-        let ExprClosure { lifetimes, capture, output, .. } = closure;
+        let (ExprClosure { lifetimes, capture, output, .. }, slots) = (closure, self.facts.uncaptured(first_slot));
         Ok(Quoted {
             tree: ExprKind::Closure(self.closures.len() - 1),
             // A closure is borrow-checked by itself, so it needs its own `loop {}`.
-            copy: quote_spanned!(at=> (#lifetimes #capture |#(#inputs),*| #output { loop {} #bindings #copy })),
+            copy: quote_spanned!(at=> (#lifetimes #capture |#(#inputs),*| #output { loop {} #slots #bindings #copy })),
         })
     }
 

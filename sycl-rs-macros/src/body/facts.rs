@@ -56,9 +56,17 @@ impl Facts {
         (slot, fact)
     }
 
-    /// Marks where a group could start.
-    fn mark(&self) -> usize {
+    /// Marks where a group or a closure could start.
+    pub(super) fn mark(&self) -> usize {
         self.loose.len()
+    }
+
+    /// Gives a closure slots of its own, with the types of those that have been made for it since `mark`. If it captured
+    /// them, its type would name each closure inside it several times, and grow exponentially with their depth. The
+    /// update syntax joins two types, and captures nothing when no field is left to take.
+    pub(super) fn uncaptured(&self, mark: usize) -> TokenStream {
+        let slots = &self.loose[mark..];
+        quote!(#(let #slots = __sycl::Slot { 0: __sycl::any(), ..#slots };)*)
     }
 
     /// If enough slots have been made since `mark`, packs them into one, and returns the statement that unpacks them.

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 /// A variable of no size, whose type rustc infers.
-pub struct Slot<T: ?Sized>(PhantomData<*mut T>);
+pub struct Slot<T: ?Sized>(pub PhantomData<*mut T>);
 
 impl<T: ?Sized> Clone for Slot<T> {
     fn clone(&self) -> Self {

@@ -91,6 +91,7 @@ impl Processor {
 /// A kernel that has been lowered and optimised, and still has all its checks.
 pub struct Prepared {
     kernel: Kernel,
+    needs: Vec<(Need, Location)>,
     exhaustion: analysis::Exhaustion,
 }
 
@@ -107,8 +108,8 @@ impl Prepared {
     }
 
     fn of(mut kernel: Kernel) -> Result<Self, Error> {
-        passes::prepare(&mut kernel)?;
-        analysis::measure(&kernel).map(|_| Self { kernel, exhaustion: Default::default() })
+        let needs = passes::prepare(&mut kernel)?;
+        analysis::measure(&kernel).map(|_| Self { kernel, needs, exhaustion: Default::default() })
     }
 
     /// The same kernel for launches in which nothing would panic, to measure what its checks cost.
@@ -123,8 +124,8 @@ impl Prepared {
     }
 
     /// What the kernel asks of a device, each with a place that asks it.
-    pub fn needs(&self) -> Vec<(Need, Location)> {
-        analysis::needs(&self.kernel.unsanitized())
+    pub fn needs(&self) -> &[(Need, Location)] {
+        &self.needs
     }
 
     /// The numbers of the writable slices of which a launch may read the old contents.
@@ -197,7 +198,7 @@ impl Prepared {
         plan: &Plan,
         processor: Processor,
     ) -> Result<Option<Kernel>, Error> {
-        let mut this = Self { kernel: self.kernel.clone(), exhaustion: Default::default() };
+        let mut this = Self { kernel: self.kernel.clone(), needs: self.needs.clone(), exhaustion: Default::default() };
         let Some(groups) = passes::specialise(&mut this.kernel, assumptions, plan)? else { return Ok(None) };
         analysis::measure(&this.kernel)?;
         this.finish(&assumptions.given(groups, |given| this.settle_given(given)), processor).map(Some)

@@ -32,8 +32,8 @@ pub(crate) use if_convert::if_convert;
 pub(crate) use schedule::spin_loops;
 pub(crate) use specialise::{assume, specialise};
 
-use crate::analysis::Given;
-use crate::ir::{Exit, Kernel, Op, Scope, verify, verify_converged};
+use crate::analysis::{Given, Need, needs};
+use crate::ir::{Exit, Kernel, Location, Op, Scope, verify, verify_converged};
 use crate::{Error, Processor, Settled};
 
 /// Whether all items of a group are known to reach each of its collectives.
@@ -50,18 +50,21 @@ fn bug(stage: &'static str) -> impl Fn(String) -> Error {
     move |why| Error::Bug(format!("after {stage}, {why}"))
 }
 
-/// The passes that all launches share.
-pub(crate) fn prepare(kernel: &mut Kernel) -> Result<(), Error> {
+/// The passes that all launches share. Returns what the kernel needs of a device, which is read before any loop is
+/// unrolled so that it does not depend on a budget.
+pub(crate) fn prepare(kernel: &mut Kernel) -> Result<Vec<(Need, Location)>, Error> {
     verify(kernel).map_err(bug("lowering"))?;
     if kernel.legend.is_some() {
         notes::place_notes(kernel);
     }
     optimise(kernel, Converged::NotYet);
+    atomics::demote_private(kernel)?;
+    let needs = needs(&kernel.unsanitized());
     if kernel.body.any_exit(|exit| matches!(exit, Exit::Loop(..))) {
         optimise_with(kernel, Given::NOTHING, FIRST_UNROLL_BUDGET);
     }
     contract::contract(kernel);
-    atomics::demote_private(kernel)
+    Ok(needs)
 }
 
 /// The rest.

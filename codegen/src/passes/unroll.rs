@@ -23,11 +23,14 @@ pub(super) fn unroll_fully(kernel: &mut Kernel, given: Given, budget: u64) -> bo
     kernel.body.visit(&mut |region| loops.extend(region.looped()));
     for node in loops.into_iter().rev() {
         let Some(counted) = ranges.counted(node.label) else { continue };
+        let is_exact = counted.trips.start() == counted.trips.end();
         let limit = match kernel.unroll.get(&node.label) {
             Some(Unroll::By(_)) => continue,
             Some(Unroll::Fully) => FOR_ARRAYS,
-            None if indexes_array(kernel, node) => FOR_ARRAYS.max(budget),
-            None if has_loop(&node.body, |_| true) || counted.trips.start() != counted.trips.end() => budget / 4,
+            None if indexes_array(kernel, node) && is_exact => FOR_ARRAYS.max(budget),
+            // Each round keeps its test, and branches cost a target far more time than other instructions.
+            None if indexes_array(kernel, node) => (FOR_ARRAYS / 16).max(budget / 4),
+            None if has_loop(&node.body, |_| true) || !is_exact => budget / 4,
             None => budget,
         };
         let (trips, growth) = (*counted.trips.end(), counted.trips.end().saturating_mul(written(&node.body)));

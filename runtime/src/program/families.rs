@@ -162,7 +162,7 @@ fn lower(device: &Device, command: &Command, indexing: Indexing, specialisation:
         }
         let name = &prepared.kernel().name;
         span.record("kernel", name);
-        prepared.needs().into_iter().try_for_each(|(need, at)| device.meet(name, need, at))?;
+        prepared.needs().iter().try_for_each(|&(need, at)| device.meet(name, need, at))?;
         let elements = entry.params.iter().filter_map(Parameter::element).map(|ty| (ty.size, ty.slice_align()));
         Ok(Family::new(device.physical, prepared, elements.collect()))
     })

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Converged;
 use super::thread::thread;
 use crate::ir::{BinaryOp, CompareOp, Exit, Inst, Kernel, Labelled, Location, Math, Op, Region, Scalar, Stmt, UnaryOp};
-use crate::ir::{Operands, Value, Var, fold};
+use crate::ir::{Label, Operands, Value, Var, fold};
 
 pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
     let body = std::mem::take(&mut kernel.body);
@@ -19,6 +19,7 @@ pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
         learnt: Vec::new(),
         negations: FxHashMap::default(),
         order: FxHashMap::default(),
+        loops: Vec::new(),
     };
     kernel.body = pass.region(body);
 }
@@ -41,6 +42,8 @@ struct Simplify<'k> {
     negations: FxHashMap<Var, (Op, Operands)>,
     /// When each variable was defined, counting from 1. Kernel parameters are left out.
     order: FxHashMap<Var, usize>,
+    /// Those around the current region.
+    loops: Vec<Label>,
 }
 
 impl Simplify<'_> {
@@ -77,6 +80,7 @@ impl Simplify<'_> {
     fn region(&mut self, region: Region) -> Region {
         let mut stmts = Vec::new();
         let exit = self.scoped(|this| this.splice(region, &mut stmts));
+        let exit = self.bypass(&mut stmts, exit);
         // A last branch that only goes where the region goes anyway.
         while let (Some(Stmt::If(_, Region { stmts: inner, exit: Exit::Jump(a, x) })), Exit::Jump(b, y)) =
             (stmts.last(), &exit)
@@ -86,6 +90,24 @@ impl Simplify<'_> {
             stmts.pop();
         }
         Region { stmts, exit }
+    }
+
+    /// Dissolves a last block that only its branches leave, if the region then goes straight to the end of another, as
+    /// the `else` of a `let` does with `break`. What those branches have ruled out is then known further on.
+    fn bypass(&self, stmts: &mut Vec<Stmt>, exit: Exit) -> Exit {
+        let goes_elsewhere = |block: &Labelled| matches!(block.body.exit, Exit::Jump(to, _) if to != block.label);
+        let is_detour = |last: &mut Stmt| {
+            matches!(last, Stmt::Block(block) if block.params.is_empty() && goes_elsewhere(block))
+                && matches!(exit, Exit::Jump(to, _) if !self.loops.contains(&to))
+        };
+        let Some(Stmt::Block(Labelled { label, mut body, .. })) = stmts.pop_if(is_detour) else { return exit };
+        body.visit_mut(&mut |region| {
+            if matches!(region.exit, Exit::Jump(to, _) if to == label) {
+                region.exit = exit.clone();
+            }
+        });
+        stmts.extend(body.stmts);
+        body.exit
     }
 
     /// Appends a region's simplified statements to `out`, and returns its exit.
@@ -250,7 +272,9 @@ impl Simplify<'_> {
     fn looped(&mut self, mut node: Labelled, mut first: Vec<Value>, out: &mut Vec<Stmt>) -> Exit {
         self.resolve_all(&mut first);
         self.define(&node.params);
+        self.loops.push(node.label);
         node.body = self.region(node.body);
+        self.loops.pop();
         let jumps = node.body.jumps_to(node.label);
         let repeats = !jumps.is_empty();
         let invariant = |(i, (&param, &first)): (usize, (&Var, &Value))| {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::Access;
-use super::ranges::{Bytes, overlap};
+use super::ranges::{Bytes, Ranges};
 use crate::graph::is_recording;
 use crate::{Error, ErrorKind, Result, lock};
 
@@ -15,11 +15,11 @@ use crate::{Error, ErrorKind, Result, lock};
 #[derive(Default)]
 pub(super) struct Ledger(Mutex<Vec<Entry>>);
 
-#[derive(PartialEq)]
+/// All that one user has claimed.
 struct Entry {
     holder: (u64, Holder),
-    bytes: Bytes,
-    writes: bool,
+    used: Ranges,
+    written: Ranges,
 }
 
 /// The kinds of user.
@@ -50,19 +50,21 @@ impl Loans {
     pub(super) fn claim(&mut self, ledger: &Arc<Ledger>, bytes: &Bytes, access: Access) -> Result<()> {
         static HOLDERS: AtomicU64 = AtomicU64::new(0);
         let id = *self.id.get_or_insert_with(|| HOLDERS.fetch_add(1, Ordering::Relaxed));
-        let new = Entry { holder: (id, self.kind), bytes: bytes.clone(), writes: access != Access::Read };
-        let mut entries = lock(&ledger.0);
+        let (holder, writes, mut entries) = ((id, self.kind), access != Access::Read, lock(&ledger.0));
         // The compiler has seen to the program's own uses, though a guard that was forgotten leaves its entry.
-        let is_other = |old: &Entry| old.holder != new.holder && [old.holder.1, self.kind] != [Holder::Program; 2];
-        let clashes = |old: &&Entry| is_other(old) && (old.writes || new.writes) && overlap(&old.bytes, bytes);
+        let is_other = |old: &Entry| old.holder != holder && [old.holder.1, self.kind] != [Holder::Program; 2];
+        let clashes = |old: &&Entry| is_other(old) && if writes { &old.used } else { &old.written }.overlaps(bytes);
         if let Some(old) = entries.iter().find(clashes) {
             return Err(clash(old.holder.1));
         }
-        if entries.iter().all(|old| old.holder != new.holder) {
+        let own = entries.iter().position(|old| old.holder == holder).unwrap_or_else(|| {
             self.ledgers.push(ledger.clone());
-        }
-        if !entries.contains(&new) {
-            entries.push(new);
+            entries.push(Entry { holder, used: Ranges::default(), written: Ranges::default() });
+            entries.len() - 1
+        });
+        entries[own].used.insert(bytes.clone());
+        if writes {
+            entries[own].written.insert(bytes.clone());
         }
         Ok(())
     }

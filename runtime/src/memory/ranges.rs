@@ -33,6 +33,10 @@ impl Ranges {
         bytes.is_empty() || self.0[self.touching(bytes)].iter().any(|range| covers(range, bytes))
     }
 
+    pub(super) fn overlaps(&self, bytes: &Bytes) -> bool {
+        self.0[self.touching(bytes)].iter().any(|range| overlap(range, bytes))
+    }
+
     /// The positions of those that overlap or touch.
     fn touching(&self, bytes: &Bytes) -> Range<usize> {
         self.0.partition_point(|range| range.end < bytes.start)
@@ -95,6 +99,7 @@ mod tests {
             for range in (0..=BITS).flat_map(|start| (start..=BITS).map(move |end| start..end)) {
                 let (other, mut more, mut fewer) = (mask([range.clone()]), set(bits), set(bits));
                 assert_eq!(more.contains(&range), bits & other == other);
+                assert_eq!(more.overlaps(&range), bits & other != 0);
                 fewer.remove(&range);
                 more.insert(range);
                 assert_is(&more, bits | other);

@@ -29,6 +29,9 @@ const KERNELS: &str = "absent:: addressing:: algorithms:: arithmetic:: atomics::
     local_memory:: masks:: math:: operators:: options:: panics:: patterns:: reading_loops:: reducers:: shuffles:: \
     slices:: striding_loops:: this_device:: usm::";
 
+/// Intel's CPU runtime can crash if a process exits while other threads are still calling it.
+const EXITS: &str = "--skip while_its_threads_compile";
+
 /// An empty folder for `SYCL_RS_DUMP`.
 fn dump(name: &str) -> Result<PathBuf> {
     let folder = target().join("dump").join(name);
@@ -65,7 +68,7 @@ fn opencl(depth: Depth) -> Result {
         dumping.kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
         dumping.noting("without overflow checks").tests(&wrapping, LANGUAGE, depth.share(0, 6))?,
         opencl.tests(&programs.test("memory")?, "", Share::ALL)?,
-        opencl.tests(&programs.test("process")?, "", Share::ALL)?,
+        opencl.tests(&programs.test("process")?, EXITS, Share::ALL)?,
         opencl.tests(&programs.test("neurons")?, "", Share::ALL)?,
     ])?;
     examples::run(&opencl)?;
@@ -94,7 +97,7 @@ fn level_zero(depth: Depth) -> Result {
     jobs.extend([
         posing("dg2-emulating")?.with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics::", Share::ALL)?,
         posing("pvc")?.tests(&programs.test("memory")?, slow, Share::ALL)?,
-        posing("pvc")?.tests(&programs.test("process")?, "", Share::ALL)?,
+        posing("pvc")?.tests(&programs.test("process")?, EXITS, Share::ALL)?,
         as_cpu.tests(&suite, joins, Share::ALL)?,
         as_cpu.tests(&suite, huge, depth.share(0, 3))?,
         as_cpu.tests(&programs.test("programs")?, "", depth.share(1, 16))?,

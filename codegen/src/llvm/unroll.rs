@@ -37,12 +37,15 @@ impl<'c> Hints<'c> {
     }
 }
 
+/// A loop that is to be unrolled fully, but may end at any round, runs so many at a time.
+const OPEN_ENDED_ROUNDS: u64 = 8;
+
 fn loop_node(context: &Context, unroll: Unroll, is_counted: bool) -> MetadataValue<'_> {
     let name = |name: &str| context.metadata_string(&format!("llvm.loop.unroll.{name}")).into();
     let hint = context.metadata_node(&match unroll {
         Unroll::Fully if is_counted => vec![name("full")],
-        // LLVM may find a number of rounds where we have not. With this hint it keeps to a size limit of its own.
-        Unroll::Fully => vec![name("enable")],
+        // LLVM may find a number of rounds where we have not, and version 23 keeps to no limit if it is told to `enable`.
+        Unroll::Fully => vec![name("count"), context.i32_type().const_int(OPEN_ENDED_ROUNDS, false).into()],
         Unroll::By(0 | 1) => vec![name("disable")],
         Unroll::By(rounds) => vec![name("count"), context.i32_type().const_int(rounds.into(), false).into()],
     });

@@ -153,18 +153,18 @@ fn unwritten_and_raced_memory_holds_valid_values() {
 #[test]
 fn arguments_have_a_size_limit() {
     #[kernel]
-    fn pick<const N: usize>(table: [u64; N], at: &mut [usize]) {
+    fn pick<const N: usize>(table: [f32; N], at: &mut [usize]) {
         at[0] = table[at[0]] as usize;
     }
     each_device(|queue| {
         let mut at = Buffer::from([119]);
         refused(
-            queue.single_task(pick([1; 600], &mut at)),
+            queue.single_task(pick([1.0; 1200], &mut at)),
             ErrorKind::InvalidLaunch,
             &["take 48", "the most is", "buffer"],
         );
         // OpenCL promises no more than 1024 bytes.
-        queue.single_task(pick::<120>(std::array::from_fn(|i| 2 * i as u64), &mut at))?;
+        queue.single_task(pick::<240>(std::array::from_fn(|i| 2.0 * i as f32), &mut at))?;
         assert_eq!(at.to_vec()?, [238]);
         Ok(())
     });

@@ -14,18 +14,23 @@ fn digest(values: &[u32]) -> u32 {
     values.iter().fold(0, |digest, &value| digest.rotate_left(3) ^ value)
 }
 
-/// A second copy would take more private memory than an item may have.
+/// A second copy would take more private memory than an item may have. The limit is the same on every device, and a GPU
+/// would reserve that much for each of its threads, so only the interpreter runs this.
 #[test]
-fn a_moved_array_is_not_copied() {
+fn a_moved_array_is_not_copied() -> sycl_rs::Result<()> {
     #[device]
     fn large(x: u32) -> u32 {
         let first: [u32; 70_000] = std::array::from_fn(|i| i as u32 ^ x);
         let second = counted(first, x);
         digest(&(0..3).fold(second, counted))
     }
+    let check = Device::all().into_iter().find(|device| device.backend() == Backend::Check).unwrap();
+    let mut x = Buffer::from([5]);
+    Queue::on(&check)?.single_task(lambda!(|| x[0] = large(x[0])))?.wait()?;
     // The host does make the copies, unless it is optimised.
-    let host = std::thread::Builder::new().stack_size(32 << 20);
-    host.spawn(|| same_as_host!(large, [0, 5])).unwrap().join().unwrap();
+    let host = std::thread::Builder::new().stack_size(32 << 20).spawn(|| large(5));
+    assert_eq!(x.to_vec()?, [host.unwrap().join().unwrap()]);
+    Ok(())
 }
 
 #[test]

@@ -276,6 +276,8 @@ impl Timeline {
         let issued = state.issued;
         drop(state);
         self.wait(issued);
+        // A stream has work of its own as it starts.
+        let _ = self.stream.finish();
     }
 
     /// Finishes all operations, and lets the worker go. If they wait for the host task that asks, the worker finishes

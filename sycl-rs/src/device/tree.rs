@@ -55,7 +55,7 @@ impl Tree {
         if self.is_full {
             #[unroll]
             while half < self.span {
-                x = join(x, shuffle(x, beside(half) + half - 1), lane() & half != 0);
+                x = join(x, shuffle(x, (lane() | (half - 1)) ^ half), lane() & half != 0);
                 half *= 2;
             }
         } else {

@@ -81,7 +81,7 @@ fn level_zero(depth: Depth) -> Result {
     let (programs, dump) = (Programs::all()?, dump("level-zero")?);
     let suite = programs.test("suite")?;
     // The runtime behind the test driver gets these and random code right only when we know it for a CPU.
-    let (joins, scan) = ("lanes_meet_again_after_loops", "an_initial_value_carries_across_sub_groups");
+    let (joins, trees) = ("lanes_meet_again_after_loops", "collectives::");
     // These would give that runtime the work of a GPU.
     let huge = "huge_launches::";
     let posing = |pose| on_cpu_runtime("level-zero").map(|it| it.with("TEST_DRIVER_POSE", pose).noting(pose));
@@ -91,7 +91,7 @@ fn level_zero(depth: Depth) -> Result {
         let device = gpu.posed()?.with("SYCL_RS_DUMP", &dump);
         jobs.push(device.tests(
             &suite,
-            &format!("--skip {joins} --skip {scan} --skip {huge}"),
+            &format!("--skip {joins} --skip {trees} --skip {huge}"),
             depth.share(number, 6),
         )?);
     }
@@ -102,7 +102,8 @@ fn level_zero(depth: Depth) -> Result {
         posing("dg2-emulating")?.with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics::", Share::ALL)?,
         posing("pvc")?.tests(&programs.test("memory")?, slow, Share::ALL)?,
         posing("pvc")?.tests(&programs.test("process")?, EXITS, Share::ALL)?,
-        as_cpu.tests(&suite, &format!("{joins} {scan}"), Share::ALL)?,
+        as_cpu.tests(&suite, joins, Share::ALL)?,
+        as_cpu.tests(&suite, trees, depth.share(0, 6))?,
         as_cpu.tests(&suite, huge, depth.share(0, 3))?,
         as_cpu.tests(&programs.test("programs")?, "", depth.share(1, 16))?,
         as_cpu.kernels(&programs.test("kernels")?, &depth.seeds(100..130, 10))?,

@@ -2,7 +2,8 @@
 //! so these have a process to themselves.
 
 use std::io::{self, Write};
-use std::sync::{Mutex, Once};
+use std::sync::{Barrier, Mutex, Once};
+use std::thread;
 
 use sycl_rs::prelude::*;
 use sycl_rs_conformance::{each_device, unsanitized};
@@ -86,7 +87,7 @@ fn a_temporary_in_a_loop_costs_no_allocation() {
 }
 
 #[test]
-fn a_kernel_is_compiled_for_each_specialised_value_and_keeps_the_last_64() {
+fn a_kernel_is_compiled_for_each_specialised_value_and_keeps_those_that_return() {
     #[kernel]
     fn power(x: &mut [u64], base: u64, #[specialize] (exponent, negates): (u32, bool)) {
         let power = base.wrapping_pow(exponent);
@@ -103,8 +104,37 @@ fn a_kernel_is_compiled_for_each_specialised_value_and_keeps_the_last_64() {
             };
             spans_of(|| exponents.into_iter().try_for_each(launch)).map(|spans| spans.matches("lower{").count())
         };
-        assert_eq!([versions_made(0..64, 3)?, versions_made(0..64, 5)?, versions_made(0..1, 7)?], [64, 0, 0]);
-        assert_eq!([versions_made(64..65, 3)?, versions_made(0..1, 3)?, versions_made(1..2, 3)?], [1, 0, 1]);
+        assert_eq!([versions_made(0..64, 3)?, versions_made(0..64, 5)?], [64, 0]);
+        // One more than a device keeps at first.
+        assert_eq!(versions_made(0..65, 3)?, 1);
+        assert_eq!([versions_made(0..65, 5)?, versions_made(0..65, 7)?], [0, 0]);
+        // Values that are used once push the others out.
+        assert_eq!([versions_made(100..170, 3)?, versions_made(0..1, 3)?], [70, 1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn threads_that_want_one_kernel_share_its_compilation() {
+    #[kernel]
+    fn shared(item: Item, x: &mut [u32]) {
+        x[item.id()] += 7;
+    }
+
+    let _turn = TURN.lock();
+    each_device(|queue| {
+        let start = Barrier::new(16);
+        let launch = || {
+            let (queue, mut x) = (Queue::on(queue.device())?, Buffer::zeroed(3));
+            start.wait();
+            queue.parallel_for(3, shared(&mut x))?;
+            x.to_vec().map(|x| assert_eq!(x, [7; 3]))
+        };
+        let all = || thread::scope(|scope| [(); 16].map(|()| scope.spawn(launch)).map(|it| it.join().unwrap()));
+        let spans = spans_of(|| all().into_iter().collect())?;
+        let count =
+            |name| spans.lines().filter(|line| line.contains(name) && line.contains("runtime::compile::")).count();
+        assert_eq!([" lower{", " compile{"].map(count), [1, 1], "{spans}");
         Ok(())
     });
 }

@@ -48,7 +48,7 @@ pub(crate) fn assemble_ptx(dump: &Path, depth: Depth) -> Result {
             command
         };
         let kernels = BTreeSet::from_iter(distinct(dump, &format!(".{architecture}.ptx"))?.into_values());
-        let written = root().join("runtime/src/cuda/collect.ptx");
+        let written = root().join("runtime/src/backends/cuda/collect.ptx");
         let files = depth.share(number, 2).of(&kernels).chain([&written]);
         each(files, assemble, &format!("kernels assemble for {architecture}"))
     })

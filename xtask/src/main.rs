@@ -7,6 +7,7 @@ mod device;
 mod downstream;
 mod examples;
 mod intel;
+mod layers;
 mod pack;
 mod packed;
 mod process;

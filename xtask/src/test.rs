@@ -7,9 +7,10 @@ use crate::device::Device;
 use crate::process::{Run, cargo_program, side_by_side};
 use crate::programs::Programs;
 use crate::stage::{Depth, Share, Stage};
-use crate::{Result, api, downstream, examples};
+use crate::{Result, api, downstream, examples, layers};
 
 pub(crate) const STAGES: &[Stage] = &[
+    Stage { name: "layers", about: "that no module uses one above it", run: |_| layers::check() },
     Stage { name: "build", about: "the test programs and the examples", run: |_| Programs::all().map(drop) },
     Stage { name: "crates", about: "every crate's tests, on `check`", run: |_| crates(&Device::new("check"), "") },
     Stage { name: "cpu", about: "the suite and random code on `cpu`, with narrower vectors too", run: cpu },

@@ -34,6 +34,30 @@ fn empty_launches_keep_the_order() {
 }
 
 #[test]
+fn a_clone_is_the_same_queue() {
+    each_device(|queue| {
+        let (original, mut x) = (Queue::on(queue.device())?, Buffer::from([1]));
+        let (gate, clone) = (Gate::close(&original)?, original.clone());
+        let event = clone.parallel_for(1, affine(2, 1, &mut x))?;
+        // This neither waits nor closes the queue.
+        drop(original);
+        assert!(!event.is_finished());
+        drop(gate);
+        clone.parallel_for(2, affine(2, 1, &mut Buffer::zeroed(1)))?;
+        assert!(clone.clone().wait().is_err() && clone.wait().is_ok());
+        assert_eq!(x.to_vec()?, [3]);
+
+        let mut kept = None;
+        let graph = clone.record(|queue| kept.insert(queue.clone()).parallel_for(1, affine(2, 1, &mut x)))?;
+        let late = kept.unwrap().parallel_for(1, affine(0, 0, &mut x));
+        crate::refused(late, sycl_rs::ErrorKind::Recording, &["after `record` has returned"]);
+        clone.replay(&graph)?;
+        assert_eq!(x.to_vec()?, [7]);
+        Ok(())
+    });
+}
+
+#[test]
 fn an_input_can_be_dropped_or_overwritten_while_it_is_read() {
     each_device(|queue| {
         let other = Queue::on(queue.device())?;

@@ -88,7 +88,9 @@ fn program() -> sycl_rs::Result<()> {
 const CHOSEN: &str = "`smooth` takes";
 
 fn versions(said: &str) -> usize {
-    said.lines().filter(|line| line.contains(" tune{") && line.contains("}: sycl_rs_runtime::program: close")).count()
+    said.lines()
+        .filter(|line| line.contains(" tune{") && line.contains("}: sycl_rs_runtime::compile::variants: close"))
+        .count()
 }
 
 #[test]

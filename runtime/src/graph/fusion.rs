@@ -2,113 +2,169 @@
 //!
 //! No item then depends on another, so it can go from one kernel to the next without waiting for the rest.
 
+use std::sync::Arc;
+
 use sycl_rs_codegen::fault::MAX_STAGES;
 use sycl_rs_codegen::ir::Source;
 use sycl_rs_codegen::quote::Indexing;
 use sycl_rs_codegen::{Circumstances, Footprint};
 
-use super::{Launch, Step};
-use crate::command::{Backing, Bound};
-use crate::fit::Fit;
-use crate::program::{Families, Part};
-use crate::{Access, Device, Region, Result};
+use crate::base::Result;
+use crate::command::Command;
+use crate::compile::{FusedPart, KernelTable};
+use crate::launch::{Launch, LaunchPlan, SliceShape};
+use crate::memory::Region;
+use crate::timeline::{Access, Extent};
 
-pub(super) fn fuse(device: &Device, steps: Vec<Step>) -> Vec<Step> {
-    let (mut fused, mut run) = (Vec::new(), Run::default());
-    for step in steps {
-        let Step::Launch(launch) = step else {
-            fused.extend(std::mem::take(&mut run).finish(device).chain([step]));
+/// Fuses the launches among the commands of a recording.
+pub(super) fn fuse(commands: Vec<Command>) -> Vec<Command> {
+    let (mut fused, mut group, mut launches) = (Vec::new(), Group::default(), Vec::<Launch>::new());
+    for command in commands {
+        let Command::Launch(launch) = command else {
+            fused.extend(merge(&mut group, &mut launches).chain([command]));
             continue;
         };
-        let footprints = footprints(&launch);
-        if let Some(last) = run.stages.last()
-            && let Err(why) = run.admits(&launch, &footprints)
+        let is_variable = |leaf| launch.variables.iter().any(|(leaves, _)| leaves.contains(&leaf));
+        let extents = launch.buffers.iter().map(Region::extent);
+        let member = Member::new(&launch.plan, extents, &launch.leaves, is_variable);
+        if let Some(last) = launches.last()
+            && let Err(why) = group.admits(&member)
         {
-            tracing::info!("`{}` is not fused with `{}`: {why}", launch.fit.name(), last.launch.fit.name());
-            fused.extend(std::mem::take(&mut run).finish(device));
+            tracing::info!("`{}` is not fused with `{}`: {why}", launch.plan.name(), last.plan.name());
+            fused.extend(merge(&mut group, &mut launches));
         }
-        run.push(launch, &footprints);
+        group.push(member);
+        launches.push(launch);
     }
-    fused.extend(run.finish(device));
+    fused.extend(merge(&mut group, &mut launches));
     fused
 }
 
-fn footprints(launch: &Launch) -> Vec<Footprint> {
-    let Fit { range, family, .. } = &launch.fit;
-    let elements = Vec::from_iter(family.elements.iter().map(|&(size, _)| size));
-    let varies =
-        |source| matches!(source, Source::Leaf(leaf) if launch.variables.iter().any(|(it, _)| it.contains(&leaf)));
-    launch.with_arguments(|arguments| {
-        let number = |source| (!varies(source)).then(|| launch.fit.number(arguments, source));
-        family.prepared.footprints(&Circumstances { range: range.global, elements: &elements, number: &number })
-    })
+/// Empties a group, and returns one launch for its `launches`, or all of them if that would be too much for the device.
+fn merge(group: &mut Group, launches: &mut Vec<Launch>) -> impl Iterator<Item = Command> + use<> {
+    let (group, mut launches) = (std::mem::take(group), std::mem::take(launches));
+    if launches.len() > 1 {
+        match fused_launch(&group, &launches) {
+            Ok(fused) => launches = vec![fused],
+            Err(why) => tracing::info!("`{}` is not fused with the kernels after it: {why}", launches[0].plan.name()),
+        }
+    }
+    launches.into_iter().map(Command::Launch)
 }
 
-/// Why a launch is not fused with any other.
-fn obstacle(launch: &Launch) -> Result<(), String> {
-    let Fit { range, family, .. } = &launch.fit;
-    let has = |test: fn(&Backing<Region>) -> bool| launch.slices.iter().any(|slice| test(&slice.memory));
-    // A fused kernel runs to its end after a panic, which must not take much longer than a pass over its buffers.
-    let most_items = launch.slices.iter().map(|slice| slice.len).fold(1 << 24, usize::max).saturating_mul(2);
-    let why = match () {
-        () if range.global.iter().product::<usize>() > most_items => Some("has far more items than elements"),
-        () if range.indexing == Indexing::Single => Some("is a single task"),
-        () if has(|memory| matches!(memory, Backing::Reduce(..))) => Some("has a reducer"),
-        () if has(|memory| matches!(memory, Backing::Local(_))) => Some("has local memory"),
-        () => family.prepared.obstacle_to_fusion(),
-    };
-    why.map_or(Ok(()), |why| Err(format!("`{}` {why}", launch.fit.name())))
+fn fused_launch(group: &Group, launches: &[Launch]) -> Result<Launch> {
+    let (mut leaves, mut variables) = (Vec::new(), Vec::new());
+    for launch in launches {
+        let first = leaves.len();
+        leaves.extend(&launch.leaves);
+        variables.extend(launch.variables.iter().map(|(at, it)| (first + at.start..first + at.end, it.clone())));
+    }
+    let plan = Arc::new(group.plan()?);
+    plan.first_version(&leaves)?;
+    tracing::info!("`{}` is fused from {} kernels", plan.name(), launches.len());
+    let buffers = group.origins().map(|(member, buffer)| launches[member].buffers[buffer].recorded()).collect();
+    let dataflow = Some(launches.iter().flat_map(Launch::stage_uses).collect());
+    Ok(Launch { plan, buffers, leaves, variables, dataflow })
 }
 
-/// Launches that can be one.
-#[derive(Default)]
-struct Run {
-    stages: Vec<Stage>,
-    /// Each that the stages have, once. If there is local memory among them, there is only one stage.
-    slices: Vec<Shared>,
+/// A launch as fusion sees it.
+pub(super) struct Member {
+    plan: Arc<LaunchPlan>,
+    /// Where each slice is, and which of its elements an item touches. It is empty if the launch cannot be fused.
+    slices: Vec<(Extent, Footprint)>,
+    obstacle: Option<&'static str>,
 }
 
-struct Stage {
-    launch: Launch,
-    /// The number of each of its slices among those of the run.
-    slices: Vec<usize>,
-}
-
-struct Shared {
-    slice: Bound<Region>,
-    /// Of all the stages.
-    footprint: Footprint,
-}
-
-impl Shared {
-    fn buffer(&self) -> Option<(&Region, Access)> {
-        self.slice.borrowed().buffer()
+impl Member {
+    /// `extents` tells the buffers apart. The result holds for any value of a leaf that `varies`.
+    pub(super) fn new(
+        plan: &Arc<LaunchPlan>,
+        extents: impl Iterator<Item = Extent>,
+        leaves: &[u64],
+        varies: impl Fn(usize) -> bool,
+    ) -> Self {
+        let (obstacle, mut slices) = (obstacle(plan), Vec::new());
+        if obstacle.is_none() {
+            let elements = Vec::from_iter(plan.variants.elements.iter().map(|&(size, _)| size));
+            let number = |source| match source {
+                Source::Leaf(leaf) if varies(leaf) => None,
+                _ => Some(plan.number(leaves, source)),
+            };
+            let launch = Circumstances { range: plan.range.global, elements: &elements, number: &number };
+            slices.extend(extents.zip(plan.variants.prepared.footprints(&launch)));
+        }
+        Self { plan: plan.clone(), slices, obstacle }
     }
 }
 
-impl Run {
-    fn admits(&self, launch: &Launch, footprints: &[Footprint]) -> Result<(), String> {
-        let (first, fit) = (&self.stages[0].launch, &launch.fit);
-        obstacle(first).and_then(|()| obstacle(launch))?;
-        if (fit.range.indexing, fit.range.global) != (first.fit.range.indexing, first.fit.range.global) {
+/// Why a launch is not fused with any other, as the rest of a sentence about it.
+pub(super) fn obstacle(LaunchPlan { range, slices, variants, .. }: &LaunchPlan) -> Option<&'static str> {
+    // A fused kernel runs to its end after a panic, which must not take much longer than a pass over its buffers.
+    let most_items = slices.iter().map(|slice| slice.len).fold(1 << 24, usize::max).saturating_mul(2);
+    match () {
+        () if range.global.iter().product::<usize>() > most_items => Some("has far more items than elements"),
+        () if range.indexing == Indexing::Single => Some("is a single task"),
+        () if slices.iter().any(|slice| slice.reducer.is_some()) => Some("has a reducer"),
+        () if slices.iter().any(|slice| slice.access.is_none()) => Some("has local memory"),
+        () => variants.prepared.obstacle_to_fusion(),
+    }
+}
+
+/// Neighbouring launches that can be one kernel.
+#[derive(Default)]
+pub(super) struct Group {
+    /// Each member with the number of each of its slices among those of the group.
+    members: Vec<(Member, Vec<usize>)>,
+    /// The slices of all members, each once.
+    slices: Vec<SharedSlice>,
+}
+
+struct SharedSlice {
+    shape: SliceShape,
+    extent: Extent,
+    /// The size and alignment of an element.
+    element: (u64, u64),
+    /// What an item touches in all the members.
+    footprint: Footprint,
+    /// The first member that has the slice, and the slice's number there.
+    origin: (usize, usize),
+}
+
+impl SharedSlice {
+    /// Whether a member's slice has the very same elements.
+    fn is_slice_of(&self, member: &Member, slice: usize) -> bool {
+        self.extent == member.slices[slice].0
+            && self.shape.len == member.plan.slices[slice].len
+            && self.element == member.plan.variants.elements[slice]
+    }
+}
+
+impl Group {
+    /// Fails with the reason why a launch cannot join the group, which is not empty.
+    pub(super) fn admits(&self, new: &Member) -> Result<(), String> {
+        let (first, plan) = (&self.members[0].0, &new.plan);
+        if let Some((member, why)) = [first, new].into_iter().find_map(|member| Some((member, member.obstacle?))) {
+            return Err(format!("`{}` {why}", member.plan.name()));
+        }
+        if (plan.range.indexing, plan.range.global) != (first.plan.range.indexing, first.plan.range.global) {
             return Err("their ranges differ".into());
         }
-        if fit.geometry.shape != first.fit.geometry.shape {
+        if plan.geometry.shape != first.plan.geometry.shape {
             return Err("their work-groups differ".into());
         }
-        if self.stages.len() == MAX_STAGES {
+        if self.members.len() == MAX_STAGES {
             return Err(format!("that is the last of {MAX_STAGES} that are fused already"));
         }
-        for (number, ((region, access), &footprint)) in (1..).zip(launch.borrows().zip(footprints)) {
-            for earlier in &self.slices {
-                let Some((other, other_access)) = earlier.buffer() else { continue };
-                if !other.overlaps(region) || [access, other_access] == [Access::Read; 2] {
-                    continue;
-                }
-                if other.identity() != region.identity() {
+        for (slice, (extent, footprint)) in new.slices.iter().enumerate() {
+            let (number, access) = (slice + 1, plan.slices[slice].access);
+            let conflicts = |earlier: &&SharedSlice| {
+                earlier.extent.overlaps(extent) && [access, earlier.shape.access] != [Some(Access::Read); 2]
+            };
+            for earlier in self.slices.iter().filter(conflicts) {
+                if !earlier.is_slice_of(new, slice) {
                     return Err(format!("its slice number {number} is another part of a buffer that they share"));
                 }
-                if !earlier.footprint.join(footprint).is_own(fit.range.global) {
+                if !earlier.footprint.join(*footprint).is_own(plan.range.global) {
                     return Err(format!("an item may touch another's elements of its slice number {number}"));
                 }
             }
@@ -116,61 +172,41 @@ impl Run {
         Ok(())
     }
 
-    fn push(&mut self, launch: Launch, footprints: &[Footprint]) {
-        let slices = launch.slices.iter().zip(footprints).map(|(slice, &footprint)| self.share(slice, footprint));
-        let slices = slices.collect();
-        self.stages.push(Stage { launch, slices });
+    pub(super) fn push(&mut self, member: Member) {
+        let numbers = (0..member.slices.len()).map(|slice| self.share(&member, slice)).collect();
+        self.members.push((member, numbers));
     }
 
-    /// Returns the slice's number.
-    fn share(&mut self, slice: &Bound<Region>, footprint: Footprint) -> usize {
-        let find = |(region, access): (_, Access)| {
-            let is_same =
-                |it: &Shared| it.buffer().is_some_and(|(other, _)| other.identity() == Region::identity(region));
-            Some((self.slices.iter().position(is_same)?, region, access))
-        };
-        let Some((number, region, access)) = slice.borrowed().buffer().and_then(find) else {
-            self.slices.push(Shared { slice: slice.map(Region::recorded), footprint });
+    /// Returns the number that a slice of the next member has in the group.
+    fn share(&mut self, member: &Member, slice: usize) -> usize {
+        let (shape, (extent, footprint)) = (member.plan.slices[slice], member.slices[slice].clone());
+        let Some(number) = self.slices.iter().position(|shared| shared.is_slice_of(member, slice)) else {
+            let (element, origin) = (member.plan.variants.elements[slice], (self.members.len(), slice));
+            self.slices.push(SharedSlice { shape, extent, element, footprint, origin });
             return self.slices.len() - 1;
         };
         let shared = &mut self.slices[number];
         shared.footprint = shared.footprint.join(footprint);
-        if matches!(shared.slice.memory, Backing::Read(_)) && access != Access::Read {
-            shared.slice.memory = Backing::Write(region.recorded());
+        if shared.shape.access == Some(Access::Read) && shape.access != Some(Access::Read) {
+            shared.shape.access = Some(Access::Write);
         }
         number
     }
 
-    fn finish(self, device: &Device) -> impl Iterator<Item = Step> + use<> {
-        let fused = (self.stages.len() > 1).then(|| self.fused(device)).and_then(|fused| {
-            let first = self.stages[0].launch.fit.name();
-            fused.inspect_err(|why| tracing::info!("`{first}` is not fused with the kernels after it: {why}")).ok()
-        });
-        let launches =
-            fused.map_or_else(|| self.stages.into_iter().map(|stage| stage.launch).collect(), |one| vec![one]);
-        launches.into_iter().map(Step::Launch)
+    /// For each buffer of the fused kernel, a member that has it and its number there.
+    pub(super) fn origins(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.slices.iter().map(|shared| shared.origin)
     }
 
-    /// Fails if the kernel is too much for the device.
-    fn fused(&self, device: &Device) -> Result<Launch> {
-        let (mut leaves, mut variables, mut parts) = (Vec::new(), Vec::new(), Vec::new());
-        for Stage { launch, slices } in &self.stages {
-            let first_leaf = leaves.len();
-            parts.push(Part { family: &launch.fit.family, slices, first_leaf });
-            leaves.extend(&launch.leaves);
-            let moved = |(place, variable): &(std::ops::Range<usize>, _)| {
-                (first_leaf + place.start..first_leaf + place.end, Clone::clone(variable))
-            };
-            variables.extend(launch.variables.iter().map(moved));
+    /// Lowers the fused kernel. It takes the leaves of all members, one after another.
+    pub(super) fn plan(&self) -> Result<LaunchPlan> {
+        let (first, mut parts, mut leaves) = (&self.members[0].0.plan, Vec::new(), 0);
+        for (Member { plan, .. }, slices) in &self.members {
+            parts.push(FusedPart { variants: &plan.variants, slices, first_leaf: leaves });
+            leaves += plan.leaves;
         }
-        let written = self.slices.iter().map(|shared| !matches!(shared.slice.memory, Backing::Read(_))).collect();
-        let Fit { range, geometry, .. } = self.stages[0].launch.fit;
-        let fit = Fit { range, geometry, family: Families::fused(device, &parts, range.indexing, written)? };
-        let slices = self.slices.iter().map(|shared| shared.slice.map(Region::recorded)).collect();
-        let stages = Some(self.stages.iter().flat_map(|stage| stage.launch.dataflow()).collect());
-        let launch = Launch { fit, slices, leaves, variables, stages };
-        launch.with_arguments(|arguments| launch.fit.program(device, arguments))?;
-        tracing::info!("`{}` is fused from {} kernels", launch.fit.name(), self.stages.len());
-        Ok(launch)
+        let written = Vec::from_iter(self.slices.iter().map(|shared| shared.shape.access != Some(Access::Read)));
+        let variants = KernelTable::of(&first.device).fused(&first.device, &parts, first.range.indexing, &written)?;
+        Ok(first.fused(variants, self.slices.iter().map(|shared| shared.shape).collect(), leaves))
     }
 }

@@ -7,22 +7,30 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Launch, Step, Variable};
-use crate::{Borrow, Error, Region, Result};
+use crate::base::{Error, Result};
+use crate::command::Command;
+use crate::launch::Launch;
+use crate::memory::{Borrow, Region, Variable};
 
 /// What one run of the code has submitted.
 #[derive(Default)]
-pub(super) struct Run {
+pub(super) struct Trace {
     /// The buffers and variables that it has made have serial numbers above this.
     pub start: u64,
-    pub steps: Vec<Step>,
+    pub commands: Vec<Command>,
 }
 
-impl Run {
+impl Trace {
+    pub(super) fn launches(&self) -> impl Iterator<Item = &Launch> {
+        self.commands
+            .iter()
+            .filter_map(|command| if let Command::Launch(launch) = command { Some(launch) } else { None })
+    }
+
     /// The buffers that it has made and used, by their serial numbers, with their uses.
     pub(super) fn own_buffers(&self) -> BTreeMap<u64, Vec<Borrow<'_>>> {
         let mut buffers = BTreeMap::<_, Vec<_>>::new();
-        let uses = self.steps.iter().flat_map(Step::borrows).filter(|(region, _)| region.serial() > self.start);
+        let uses = self.commands.iter().flat_map(Command::borrows).filter(|(region, _)| region.serial() > self.start);
         uses.for_each(|(region, access)| buffers.entry(region.serial()).or_default().push((region, access)));
         buffers
     }
@@ -33,15 +41,15 @@ fn is_dropped(uses: &[Borrow]) -> bool {
     uses[0].0.sharers() == uses.len()
 }
 
-pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
+pub(super) fn confirm(first: &Trace, second: &Trace) -> Result<()> {
     let refuse = |what: &str, remedy: &str| {
         let rule = "`record` calls its closure twice, since a replay has to do what another call would";
         Err(Error::recording(format!("{rule}, and the second call {what}; {remedy}")))
     };
     // Each run's own buffers stand for each other, in the order in which they were made.
-    let mut own = [first, second].map(Run::own_buffers);
+    let mut own = [first, second].map(Trace::own_buffers);
     // One that is made on first use stands for itself.
-    second.steps.iter().flat_map(Step::borrows).for_each(|(region, _)| _ = own[0].remove(&region.serial()));
+    second.commands.iter().flat_map(Command::borrows).for_each(|(region, _)| _ = own[0].remove(&region.serial()));
     let ranks = own.each_ref().map(|own| Vec::from_iter(own.keys().copied()));
     let name = |run: usize, (region, access): Borrow| {
         (ranks[run].binary_search(&region.serial()).map_err(|_| region.serial()), region.position(), access)
@@ -50,9 +58,9 @@ pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
         old.serial == new.serial || old.serial > first.start && new.serial > second.start
     };
 
-    for (index, (old, new)) in first.steps.iter().zip(&second.steps).enumerate() {
+    for (index, (old, new)) in first.commands.iter().zip(&second.commands).enumerate() {
         let command = || format!("command {}, `{}`,", index + 1, new.name());
-        if let (Step::Launch(old), Step::Launch(new)) = (old, new)
+        if let (Command::Launch(old), Command::Launch(new)) = (old, new)
             && (old.leaves != new.leaves || !old.variables.iter().zip(&new.variables).all(is_same_variable))
         {
             let remedy = "pass what changes as a `Variable`, and set that between replays";
@@ -62,7 +70,7 @@ pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
             let remedy = "a replay swaps no buffers, so record two steps: one from `a` to `b`, and one back";
             return refuse(&format!("gave {} other buffers", command()), remedy);
         }
-        if let (Step::After(old), Step::After(new)) = (old, new)
+        if let (Command::Barrier(old), Command::Barrier(new)) = (old, new)
             && !old.is_same(new)
         {
             return refuse(&format!("gave {} another event", command()), "depend on it before each replay instead");
@@ -71,8 +79,8 @@ pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
             return refuse(&format!("had {} with another kernel or range", command()), "record a graph for each");
         }
     }
-    if first.steps.len() != second.steps.len() {
-        let what = format!("submitted {} commands after {} in the first", second.steps.len(), first.steps.len());
+    if first.commands.len() != second.commands.len() {
+        let what = format!("submitted {} commands after {} in the first", second.commands.len(), first.commands.len());
         return refuse(&what, "do what is needed only once before recording");
     }
     for (old, new) in own[0].values().zip(own[1].values()) {
@@ -89,18 +97,18 @@ pub(super) fn confirm(first: &Run, second: &Run) -> Result<()> {
     Ok(())
 }
 
-fn is_same_work(old: &Step, new: &Step) -> bool {
+fn is_same_work(old: &Command, new: &Command) -> bool {
     // A device forgets the versions of a kernel that has many.
     let hash = |launch: &Launch| {
         let mut hasher = DefaultHasher::new();
-        launch.fit.family.prepared.kernel().hash(&mut hasher);
+        launch.plan.variants.prepared.kernel().hash(&mut hasher);
         hasher.finish()
     };
-    let lengths = |launch: &Launch| Vec::from_iter(launch.slices.iter().map(|slice| slice.len));
+    let lengths = |launch: &Launch| Vec::from_iter(launch.plan.slices.iter().map(|slice| slice.len));
     match (old, new) {
-        (Step::Launch(old), Step::Launch(new)) => {
-            (old.fit.range.global, lengths(old)) == (new.fit.range.global, lengths(new))
-                && (Arc::ptr_eq(&old.fit.family, &new.fit.family) || hash(old) == hash(new))
+        (Command::Launch(old), Command::Launch(new)) => {
+            (old.plan.range.global, lengths(old)) == (new.plan.range.global, lengths(new))
+                && (Arc::ptr_eq(&old.plan.variants, &new.plan.variants) || hash(old) == hash(new))
         }
         _ => std::mem::discriminant(old) == std::mem::discriminant(new),
     }

@@ -3,11 +3,10 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex};
 
-use super::ranges::{Bytes, covers, overlap};
-use super::{End, Place};
-use crate::Aspect;
-use crate::driver::{Kind, Memory};
-use crate::exit::Foreign;
+use super::{Endpoint, Place};
+use crate::base::exit::Foreign;
+use crate::base::{Aspect, Bytes, covers, overlap};
+use crate::driver::{Memory, MemoryKind};
 use crate::timeline::{Dependencies, Owner, Point, Timeline};
 
 /// It can be dropped at any time, and is freed when its uses have finished.
@@ -30,10 +29,10 @@ struct Use {
 impl Allocation {
     pub(super) fn new(memory: Memory, maker: Place) -> Self {
         let is_on_host = match (memory.whole.kind, maker) {
-            (Kind::Shared, Place::Device(device)) => {
+            (MemoryKind::Shared, Place::Device(device)) => {
                 device.description.aspects.contains(&Aspect::UsmAtomicSharedAllocations)
             }
-            (kind, _) => matches!(kind, Kind::Pageable | Kind::Pinned),
+            (kind, _) => matches!(kind, MemoryKind::Pageable | MemoryKind::Pinned),
         };
         Self { memory, maker, is_on_host, uses: Vec::new() }
     }
@@ -42,7 +41,7 @@ impl Allocation {
         self.memory.whole.size
     }
 
-    pub(super) fn kind(&self) -> Kind {
+    pub(super) fn kind(&self) -> MemoryKind {
         self.memory.whole.kind
     }
 
@@ -50,9 +49,9 @@ impl Allocation {
         if place == Place::Host { self.is_on_host } else { place == self.maker }
     }
 
-    pub(super) fn end(&self, bytes: &Bytes) -> End {
-        End {
-            stretch: self.memory.whole.part(bytes.start, bytes.len()),
+    pub(super) fn end(&self, bytes: &Bytes) -> Endpoint {
+        Endpoint {
+            range: self.memory.whole.part(bytes.start, bytes.len()),
             maker: self.maker,
             is_on_host: self.is_on_host,
         }

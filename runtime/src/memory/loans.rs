@@ -5,11 +5,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
 
-use super::Access;
-use super::ranges::{Bytes, Ranges};
-use crate::graph::is_recording;
-use crate::{Error, ErrorKind, Result, lock};
+use crate::base::{Bytes, Error, ErrorKind, Ranges, Result, lock};
+use crate::timeline::Access;
 
 /// Who is using which bytes of a buffer.
 #[derive(Default)]
@@ -28,7 +27,7 @@ pub(crate) enum Holder {
     /// Anything that has a borrow.
     Program,
     /// A graph's commands, from when they are recorded until the graph is complete.
-    Recording,
+    Recording(ThreadId),
     /// The same, while they are being submitted.
     Replay,
 }
@@ -83,10 +82,10 @@ fn clash(holder: Holder) -> Error {
             busy("a buffer of the graph is borrowed by a guard from `read` or `write`, or by another thread")
         }
         Holder::Replay => busy("a buffer is used while another thread is replaying a graph that has it"),
-        Holder::Recording if !is_recording() => {
+        Holder::Recording(thread) if thread != thread::current().id() => {
             busy("a buffer is used while another thread is recording a graph that has it")
         }
-        Holder::Recording => Error::recording(
+        Holder::Recording(_) => Error::recording(
             "a buffer is used outside a graph while that is being recorded; recorded commands run only when it is \
              replayed",
         ),

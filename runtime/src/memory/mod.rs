@@ -6,64 +6,50 @@
 //! whether a failure has spoiled its bytes. The buffers of graphs also have `loans`.
 
 mod allocation;
-mod block;
 mod loans;
 mod pool;
-mod range_map;
-mod ranges;
+pub(crate) mod premises;
 mod region;
 mod storage;
 mod transfer;
+mod variable;
 mod writers;
 
-use std::ops::Range;
 use std::ptr;
+use std::sync::Arc;
 
-pub(crate) use block::Block;
 pub(crate) use loans::Holder;
 pub use loans::Loans;
-pub(crate) use pool::Pool;
-pub(crate) use range_map::RangeMap;
-pub use region::Region;
-pub use region::next_serial;
-pub(crate) use transfer::{End, copy};
+pub use region::{Region, next_serial};
+use smallvec::SmallVec;
+pub(crate) use transfer::{Endpoint, copy};
+pub(crate) use variable::Snapshot;
+pub use variable::Variable;
 
-use crate::device::Physical;
-use crate::{Error, ErrorKind, Result};
+use crate::base::{Result, out_of_host_memory};
+use crate::device::PhysicalDevice;
+use crate::timeline::{Access, Dependencies, Event, Operation, Timeline};
 
-/// What an operation does with a region.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    /// It only reads.
-    Read,
-    /// It may read and write.
-    Write,
-    /// It may write, and reads none of what was there.
-    Store,
-    /// It writes every byte, and reads none of what was there.
-    Overwrite,
-    /// The same, unless it fails part of the way. The rest of the bytes must then be the buffer's own.
-    TryOverwrite,
-}
+/// A region, and what a command does with it.
+pub type Borrow<'a> = (&'a Region, Access);
 
-impl Access {
-    /// Whether the operation's results may depend on what was there.
-    pub(crate) fn reads(self) -> bool {
-        matches!(self, Self::Read | Self::Write)
+/// Brings each region to its place, and has `submit` put an operation on the timeline that uses the regions there.
+/// Every command goes through this function on its way to a timeline.
+pub(crate) fn with_regions<'a>(
+    timeline: &Arc<Timeline>,
+    uses: impl Iterator<Item = (Borrow<'a>, Place)> + Clone,
+    submit: impl FnOnce(&[Endpoint], Dependencies) -> Result<Arc<Operation>>,
+) -> Result<Event> {
+    timeline.apply_back_pressure()?;
+    let (mut ends, mut after) = (SmallVec::<[Endpoint; 8]>::new(), Dependencies::default());
+    let mut loans = Loans::new(Holder::Program);
+    for ((region, access), place) in uses.clone() {
+        region.borrow(&mut loans, access)?;
+        ends.push(region.prepare(timeline, place, access, &mut after)?);
     }
-
-    /// Whether nothing is left of what was there, if the operation succeeds.
-    fn replaces(self) -> bool {
-        matches!(self, Self::Overwrite | Self::TryOverwrite)
-    }
-}
-
-/// Some bytes of a buffer. Unlike a [`Region`], it does not keep the buffer alive.
-#[derive(Clone)]
-pub(crate) struct Extent {
-    /// The buffer's serial number.
-    pub buffer: u64,
-    pub bytes: Range<usize>,
+    let operation = submit(&ends, after)?;
+    uses.for_each(|((region, access), place)| region.note(place, access, &operation));
+    Ok(Event::of(operation))
 }
 
 /// Who is to reach some memory.
@@ -71,11 +57,11 @@ pub(crate) struct Extent {
 pub(crate) enum Place {
     /// The host, and the devices that run on it.
     Host,
-    Device(&'static Physical),
+    Device(&'static PhysicalDevice),
 }
 
 impl Place {
-    pub(crate) fn of(device: &'static Physical) -> Self {
+    pub(crate) fn of(device: &'static PhysicalDevice) -> Self {
         if device.is_on_host { Self::Host } else { Self::Device(device) }
     }
 }
@@ -87,10 +73,6 @@ impl PartialEq for Place {
             (one, other) => matches!((one, other), (Self::Host, Self::Host)),
         }
     }
-}
-
-fn out_of_host_memory(size: u128) -> Error {
-    Error::new(ErrorKind::OutOfMemory, format!("the host has no memory for {size} bytes"))
 }
 
 /// An empty vector with room for `len` elements, or an error where `Vec::with_capacity` would end the process.

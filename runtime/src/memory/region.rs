@@ -8,12 +8,11 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::allocation::Allocation;
 use super::loans::{Holder, Ledger, Loans};
-use super::ranges::{Bytes, overlap};
 use super::storage::Storage;
-use super::{Access, End, Extent, Place, host_vec, out_of_host_memory, pool, transfer};
-use crate::driver::{Kind, Memory};
-use crate::timeline::{Dependencies, Operation, Timeline};
-use crate::{Result, failure, graph, lock};
+use super::{Endpoint, Place, host_vec, pool, premises, transfer};
+use crate::base::{Bytes, Result, lock, out_of_host_memory, overlap};
+use crate::driver::{Memory, MemoryKind};
+use crate::timeline::{Access, Dependencies, Extent, Operation, Timeline, report_to_reader};
 
 /// Some elements of a buffer, or all.
 ///
@@ -69,16 +68,16 @@ impl Region {
     /// It has that many bytes, which are initialised and aligned for the elements. Any bytes are a value of `T`.
     pub unsafe fn adopt<T: Any + Send>(mut vec: Vec<T>, len: usize, stride: usize) -> Self {
         let (start, size) = (vec.as_mut_ptr().expose_provenance(), len * stride);
-        let allocation = Allocation::new(Memory::new(start, size, Kind::Pageable, vec), Place::Host);
+        let allocation = Allocation::new(Memory::new(start, size, MemoryKind::Pageable, vec), Place::Host);
         Self::all(Storage::holding(size, allocation), len)
     }
 
     /// Zeros in memory of a given kind, which is allocated at once and kept for good.
-    pub(crate) fn at_home(timeline: &Arc<Timeline>, kind: Kind, len: usize, stride: usize) -> Result<Self> {
+    pub(crate) fn at_home(timeline: &Arc<Timeline>, kind: MemoryKind, len: usize, stride: usize) -> Result<Self> {
         let (size, place) = (len.saturating_mul(stride), Place::of(timeline.device()));
         pool::confirm_fit(timeline.device(), size)?;
-        let kind = if place == Place::Host { Kind::Pageable } else { kind };
-        Ok(Self::all(pool::patiently(timeline.device(), || Storage::at_home(size, place, kind, timeline))?, len))
+        let kind = if place == Place::Host { MemoryKind::Pageable } else { kind };
+        Ok(Self::all(pool::retry_when_full(timeline.device(), || Storage::at_home(size, place, kind, timeline))?, len))
     }
 
     fn all(storage: Storage, len: usize) -> Self {
@@ -113,6 +112,11 @@ impl Region {
         Self { buffer: self.buffer.clone(), bytes, len: end - start, is_recorded: self.is_recorded }
     }
 
+    /// The same elements, for a command to keep while it is being submitted.
+    pub(crate) fn share(&self) -> Self {
+        Self { buffer: self.buffer.clone(), bytes: self.bytes.clone(), ..*self }
+    }
+
     /// Whether it starts at a multiple of 16 bytes into its buffer.
     pub(crate) fn is_aligned(&self) -> bool {
         self.bytes.start.is_multiple_of(16)
@@ -136,12 +140,12 @@ impl Region {
         place: Place,
         access: Access,
         after: &mut Dependencies,
-    ) -> Result<End> {
+    ) -> Result<Endpoint> {
         if place == Place::of(timeline.device()) {
             pool::confirm_fit(timeline.device(), self.buffer.size)?;
         }
         let is_scratch = self.buffer.is_scratch.load(Ordering::Relaxed);
-        pool::patiently(timeline.device(), || {
+        pool::retry_when_full(timeline.device(), || {
             let mut storage = self.storage();
             if is_scratch {
                 storage.waive_zeros(place, &self.bytes, timeline)?;
@@ -173,7 +177,7 @@ impl Region {
     fn confirm_sound(&self) -> Result<()> {
         let failures = self.clear_for(Access::Read, false)?.failures(&self.bytes);
         // Unlocked, since writing a panic's message runs the program's code.
-        failure::report_to_reader(failures)
+        report_to_reader(failures)
     }
 
     /// Claims the bytes for an access by the host.
@@ -181,7 +185,7 @@ impl Region {
         let mut loans = Loans::new(Holder::Program);
         self.borrow(&mut loans, access)?;
         if access == Access::Read {
-            graph::note_read(self);
+            premises::note_read(self);
         }
         if may_be_spoiled { Ok(loans) } else { self.confirm_sound().map(|()| loans) }
     }
@@ -199,9 +203,9 @@ impl Region {
         }
         let (into, (parts, zeros)) =
             (room.as_mut_ptr().cast::<u8>(), self.clear_for(Access::Read, false)?.locate(&self.bytes));
-        let target = |start: usize, size| End::on_host(into.wrapping_add(start - self.bytes.start), size);
+        let target = |start: usize, size| Endpoint::on_host(into.wrapping_add(start - self.bytes.start), size);
         zeros.iter().for_each(|part| transfer::zero_now(target(part.start, part.len())));
-        parts.into_iter().try_for_each(|(start, from)| transfer::copy_now(target(start, from.stretch.size), from))
+        parts.into_iter().try_for_each(|(start, from)| transfer::copy_now(target(start, from.range.size), from))
     }
 
     /// The same into a vector of its own.
@@ -226,7 +230,7 @@ impl Region {
         let start = self.clear_for(access, true)?.map(&self.bytes, access)?;
         // This comes after the write has been noted, which would otherwise count as a change.
         if access == Access::Write {
-            graph::note_read(self);
+            premises::note_read(self);
         }
         Ok((start, loan))
     }
@@ -248,7 +252,7 @@ impl Region {
     /// The same elements, for a graph to keep.
     pub(crate) fn recorded(&self) -> Self {
         self.buffer.ledger.get_or_init(Arc::default);
-        Self { buffer: self.buffer.clone(), bytes: self.bytes.clone(), len: self.len, is_recorded: true }
+        Self { is_recorded: true, ..self.share() }
     }
 
     /// That of its buffer.

@@ -4,13 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use super::allocation::Allocation;
-use super::ranges::{Bytes, Ranges, overlap};
 use super::writers::Writers;
-use super::{Access, End, Extent, Place, next_serial, pool, transfer};
-use crate::Result;
-use crate::driver::Kind;
-use crate::failure::Failure;
-use crate::timeline::{Dependencies, Operation, Timeline};
+use super::{Endpoint, Place, next_serial, pool, transfer};
+use crate::base::{Bytes, Ranges, Result, overlap};
+use crate::driver::MemoryKind;
+use crate::timeline::{Access, Dependencies, Extent, Failure, Operation, Timeline};
 
 /// Bytes that move to where they are used. Those that no replica has are zeros.
 pub(super) struct Storage {
@@ -57,7 +55,7 @@ impl Storage {
         storage
     }
 
-    pub(super) fn at_home(size: usize, place: Place, kind: Kind, by: &Arc<Timeline>) -> Result<Self> {
+    pub(super) fn at_home(size: usize, place: Place, kind: MemoryKind, by: &Arc<Timeline>) -> Result<Self> {
         let mut storage = Self::new(size);
         storage.add(place, kind, Some(by))?;
         storage.has_home = true;
@@ -78,7 +76,7 @@ impl Storage {
         self.find(place).is_some_and(|index| self.replicas[index].valid.contains(bytes))
     }
 
-    fn add(&mut self, place: Place, kind: Kind, by: By) -> Result<usize> {
+    fn add(&mut self, place: Place, kind: MemoryKind, by: By) -> Result<usize> {
         let (allocation, is_zeroed) = pool::take(place, kind, self.size, by.map(|timeline| &**timeline))?;
         let valid = if is_zeroed { self.sources(&(0..self.size), None).1 } else { Ranges::default() };
         self.replicas.push(Replica { allocation, valid, arrivals: Writers::default() });
@@ -98,7 +96,7 @@ impl Storage {
 
     /// Makes some bytes of the replica at a place fit for an access, and returns the replica's index.
     fn bring(&mut self, place: Place, bytes: &Bytes, access: Access, by: By) -> Result<usize> {
-        let kind = if place == Place::Host { Kind::Pageable } else { Kind::Buffer };
+        let kind = if place == Place::Host { MemoryKind::Pageable } else { MemoryKind::Buffer };
         let target = self.find(place).map_or_else(|| self.add(place, kind, by), Ok)?;
         if access != Access::Overwrite && !self.replicas[target].valid.contains(bytes) {
             self.update(target, bytes, by)?;
@@ -114,14 +112,14 @@ impl Storage {
         access: Access,
         by: &Arc<Timeline>,
         after: &mut Dependencies,
-    ) -> Result<End> {
+    ) -> Result<Endpoint> {
         let extent = self.extent(bytes);
         let index = self.bring(place, bytes, access, Some(by))?;
         let Replica { allocation, arrivals, .. } = &self.replicas[index];
         allocation.hazards(bytes, access != Access::Read, Some(by), after);
         if !access.replaces() {
-            self.writers.bequeath(&extent, access, by, after);
-            arrivals.bequeath(&extent, access, by, after);
+            self.writers.add_to_lineage(&extent, access, by, after);
+            arrivals.add_to_lineage(&extent, access, by, after);
         }
         Ok(allocation.end(bytes))
     }
@@ -138,7 +136,7 @@ impl Storage {
     /// Makes some bytes fit for an access by the host, which has waited for its [`obstacles`](Self::obstacles). Returns the bytes' address.
     pub(super) fn map(&mut self, bytes: &Bytes, access: Access) -> Result<*mut u8> {
         let index = self.bring(Place::Host, bytes, access, None)?;
-        let start = self.replicas[index].allocation.end(bytes).stretch.start();
+        let start = self.replicas[index].allocation.end(bytes).range.start();
         if access != Access::Read {
             self.note_write(Place::Host, bytes, None);
         }
@@ -170,7 +168,12 @@ impl Storage {
                     self.replicas[index].allocation.hazards(&part, index == target, Some(timeline), &mut after);
                 }
                 if let Some(source) = source {
-                    self.replicas[source].arrivals.bequeath(&self.extent(&part), Access::Read, timeline, &mut after);
+                    self.replicas[source].arrivals.add_to_lineage(
+                        &self.extent(&part),
+                        Access::Read,
+                        timeline,
+                        &mut after,
+                    );
                 }
                 let operation = match from {
                     Some(from) => transfer::copy(timeline, to, from, after)?,
@@ -259,7 +262,7 @@ impl Storage {
     }
 
     /// Where each part of some bytes can be read, by its offset among them. The rest are zeros.
-    pub(super) fn locate(&self, bytes: &Bytes) -> (Vec<(usize, End)>, Ranges) {
+    pub(super) fn locate(&self, bytes: &Bytes) -> (Vec<(usize, Endpoint)>, Ranges) {
         let (parts, zeros) = self.sources(bytes, None);
         let ends = parts.into_iter().map(|(index, part)| (part.start, self.replicas[index].allocation.end(&part)));
         (ends.collect(), zeros)

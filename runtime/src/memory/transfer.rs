@@ -5,37 +5,37 @@ use std::sync::Arc;
 use tracing::Span;
 
 use super::Place;
-use crate::Result;
-use crate::driver::{Kind, Stream, Stretch};
-use crate::timeline::{Dependencies, Manner, Operation, Subject, Timeline};
+use crate::base::Result;
+use crate::driver::{MemoryKind, MemoryRange, Stream};
+use crate::timeline::{Dependencies, IssueMode, Operation, Subject, Timeline};
 
 /// Drivers take this many pageable bytes into their own commands, and so return at once.
 const SMALL_UPLOAD: usize = 64 << 10;
 
 /// One end of a transfer.
 #[derive(Clone, Copy)]
-pub(crate) struct End {
-    pub stretch: Stretch,
+pub(crate) struct Endpoint {
+    pub range: MemoryRange,
     pub(super) maker: Place,
     pub(super) is_on_host: bool,
 }
 
-impl End {
+impl Endpoint {
     pub(super) fn on_host(start: *mut u8, size: usize) -> Self {
-        Self { stretch: Stretch::on_host(start, size), maker: Place::Host, is_on_host: true }
+        Self { range: MemoryRange::on_host(start, size), maker: Place::Host, is_on_host: true }
     }
 
     /// Whether it is memory of the device at a place, and not of the host.
     fn is_inside(self, place: Place) -> bool {
-        self.maker == place && !matches!(self.stretch.kind, Kind::Pageable | Kind::Pinned)
+        self.maker == place && !matches!(self.range.kind, MemoryKind::Pageable | MemoryKind::Pinned)
     }
 
     /// To a device, the host memory of another is like any.
-    fn seen_from(self, place: Place) -> Option<Stretch> {
+    fn seen_from(self, place: Place) -> Option<MemoryRange> {
         if self.maker == place {
-            return Some(self.stretch);
+            return Some(self.range);
         }
-        self.is_on_host.then_some(Stretch { kind: Kind::Pageable, ..self.stretch })
+        self.is_on_host.then_some(MemoryRange { kind: MemoryKind::Pageable, ..self.range })
     }
 
     fn name(self) -> &'static str {
@@ -46,12 +46,12 @@ impl End {
     }
 }
 
-fn span(to: End, from: End) -> Span {
-    tracing::debug_span!("copy", bytes = to.stretch.size, from = from.name(), to = to.name())
+fn span(to: Endpoint, from: Endpoint) -> Span {
+    tracing::debug_span!("copy", bytes = to.range.size, from = from.name(), to = to.name())
 }
 
 /// Copies on this thread. One end is on the host.
-pub(super) fn copy_now(to: End, from: End) -> Result<()> {
+pub(super) fn copy_now(to: Endpoint, from: Endpoint) -> Result<()> {
     let _span = span(to, from).entered();
     match [to, from].into_iter().find(|end| !end.is_on_host).map(|end| end.maker) {
         Some(place @ Place::Device(device)) => {
@@ -59,38 +59,44 @@ pub(super) fn copy_now(to: End, from: End) -> Result<()> {
             device.allocator()?.copy(to, from)
         }
         _ => {
-            // SAFETY: both ends are on the host, and are kept as a `Stretch` has to be.
-            unsafe { to.stretch.start().copy_from_nonoverlapping(from.stretch.start(), to.stretch.size) };
+            // SAFETY: both ends are on the host, and are kept as a `MemoryRange` has to be.
+            unsafe { to.range.start().copy_from_nonoverlapping(from.range.start(), to.range.size) };
             Ok(())
         }
     }
 }
 
 /// Zeroes memory of the host on this thread.
-pub(super) fn zero_now(end: End) {
+pub(super) fn zero_now(end: Endpoint) {
     assert!(end.is_on_host);
-    // SAFETY: it is on the host, and is kept as a `Stretch` has to be.
-    unsafe { end.stretch.start().write_bytes(0, end.stretch.size) };
+    // SAFETY: it is on the host, and is kept as a `MemoryRange` has to be.
+    unsafe { end.range.start().write_bytes(0, end.range.size) };
 }
 
-pub(crate) fn copy(timeline: &Arc<Timeline>, to: End, from: End, after: Dependencies) -> Result<Arc<Operation>> {
+pub(crate) fn copy(
+    timeline: &Arc<Timeline>,
+    to: Endpoint,
+    from: Endpoint,
+    after: Dependencies,
+) -> Result<Arc<Operation>> {
     let (place, subject) = (Place::of(timeline.device()), Subject::Other("copy"));
     match (to.seen_from(place), from.seen_from(place)) {
         (Some(target), Some(source)) if to.is_inside(place) || from.is_inside(place) => {
-            let is_slow = target.kind == Kind::Pageable || source.kind == Kind::Pageable && source.size > SMALL_UPLOAD;
+            let is_slow = target.kind == MemoryKind::Pageable
+                || source.kind == MemoryKind::Pageable && source.size > SMALL_UPLOAD;
             let work = move |stream: &dyn Stream, _| span(to, from).in_scope(|| stream.copy(target, source));
-            timeline.submit(subject, if is_slow { Manner::Slow } else { Manner::Quick }, after, work)
+            timeline.submit(subject, if is_slow { IssueMode::Slow } else { IssueMode::Quick }, after, work)
         }
-        _ => timeline.submit(subject, Manner::Host, after, move |_: &dyn Stream, _| copy_now(to, from)),
+        _ => timeline.submit(subject, IssueMode::Host, after, move |_: &dyn Stream, _| copy_now(to, from)),
     }
 }
 
-pub(super) fn zero(timeline: &Arc<Timeline>, end: End, after: Dependencies) -> Result<Arc<Operation>> {
+pub(super) fn zero(timeline: &Arc<Timeline>, end: Endpoint, after: Dependencies) -> Result<Arc<Operation>> {
     let subject = Subject::Other("zeroing");
     if end.is_inside(Place::of(timeline.device())) {
-        return timeline.submit(subject, Manner::Quick, after, move |stream: &dyn Stream, _| stream.zero(end.stretch));
+        return timeline.submit(subject, IssueMode::Quick, after, move |stream: &dyn Stream, _| stream.zero(end.range));
     }
-    timeline.submit(subject, Manner::Host, after, move |_: &dyn Stream, _| {
+    timeline.submit(subject, IssueMode::Host, after, move |_: &dyn Stream, _| {
         zero_now(end);
         Ok(())
     })

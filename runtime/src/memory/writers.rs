@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use super::ranges::Bytes;
-use super::{Access, Extent, RangeMap};
-use crate::failure::Failure;
-use crate::timeline::{Dependencies, Operation, Timeline};
+use crate::base::{Bytes, RangeMap};
+use crate::timeline::{Access, Dependencies, Extent, Failure, Operation, Timeline};
 
 /// The last writer of each byte. One that has finished and spoiled nothing is forgotten in time.
 #[derive(Default)]
@@ -27,7 +25,7 @@ impl Writers {
     }
 
     /// Makes the writers of an extent sources of the next operation of a timeline.
-    pub(super) fn bequeath(&self, extent: &Extent, access: Access, by: &Timeline, after: &mut Dependencies) {
+    pub(super) fn add_to_lineage(&self, extent: &Extent, access: Access, by: &Timeline, after: &mut Dependencies) {
         for (part, writer) in self.suspects(extent) {
             after.add(&writer.point, Some(by));
             after.lineage.add(writer, part, access);

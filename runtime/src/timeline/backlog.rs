@@ -11,10 +11,10 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::task::{self, Task, Waiting};
-use super::{Brackets, Dependencies, Locked, Manner, Operation, Point, Running, State, Subject, Timeline, Work};
+use super::{Dependencies, IssueMode, Locked, Operation, Point, Running, State, Subject, Timeline, Timestamps, Work};
+use crate::base::{Error, ErrorKind, Result, contain, exit, lock};
 use crate::driver::Stream;
-use crate::slots::RING;
-use crate::{Error, ErrorKind, Result, contain, exit, lock};
+use crate::driver::fault_slots::RING;
 
 /// While operations keep coming, the worker looks for them this often, which spares their submitters a system call.
 const NAP: Duration = Duration::from_micros(100);
@@ -39,7 +39,7 @@ pub(super) struct Backlog {
 
 pub(super) struct Pending {
     pub operation: Arc<Operation>,
-    pub manner: Manner,
+    pub mode: IssueMode,
     pub after: Dependencies,
     /// There is none if its submitter is waiting to do it.
     pub work: Option<Box<dyn Work + Send>>,
@@ -67,9 +67,9 @@ impl Backlog {
         !self.is_halted || exit::is_here()
     }
 
-    /// The manner of the next operation, if that can be taken.
-    fn offer(&self) -> Option<Manner> {
-        self.pending.front().filter(|next| self.busy.is_none() && next.work.is_some()).map(|next| next.manner)
+    /// The mode of the next operation, if that can be taken.
+    fn offer(&self) -> Option<IssueMode> {
+        self.pending.front().filter(|next| self.busy.is_none() && next.work.is_some()).map(|next| next.mode)
     }
 }
 
@@ -83,7 +83,7 @@ impl State {
 
 impl Timeline {
     /// Starts the worker, if there is none yet.
-    pub(super) fn hire(self: &Arc<Self>, state: &mut State) -> Result<()> {
+    pub(super) fn start_worker(self: &Arc<Self>, state: &mut State) -> Result<()> {
         if state.backlog.worker.is_none() {
             let (this, builder) = (self.clone(), thread::Builder::new().name("sycl-rs queue".into()));
             let worker = builder.stack_size(WORKER_STACK).spawn(move || this.work());
@@ -94,7 +94,7 @@ impl Timeline {
     }
 
     pub(super) fn defer(&self, state: &mut State, pending: Pending) {
-        if pending.manner == Manner::Task {
+        if pending.mode == IssueMode::Task {
             task::expect();
         }
         state.backlog.pending.push_back(pending);
@@ -119,13 +119,10 @@ impl Timeline {
                 break waiting;
             }
         };
-        self.hire(&mut state)?;
+        self.start_worker(&mut state)?;
         let operation = Operation::new(self, state.submitted, 1, subject);
         state.submitted = operation.point.count;
-        self.defer(
-            &mut state,
-            Pending { operation: operation.clone(), manner: self.least_manner(), after, work: None },
-        );
+        self.defer(&mut state, Pending { operation: operation.clone(), mode: self.least_mode(), after, work: None });
         while state.issued < operation.start {
             state = self.advance(state, operation.start);
         }
@@ -136,7 +133,7 @@ impl Timeline {
     /// Takes a step towards `count` issued steps, or sleeps until others have.
     pub(super) fn advance<'a>(&'a self, mut state: Locked<'a>, count: u64) -> Locked<'a> {
         let may_issue = !task::is_worker() && state.backlog.heeds_this_thread();
-        if may_issue && state.backlog.offer().is_some_and(|manner| manner < Manner::Task) {
+        if may_issue && state.backlog.offer().is_some_and(|mode| mode < IssueMode::Task) {
             return self.issue_next(state, None);
         }
         self.want(&mut state.backlog, count);
@@ -164,34 +161,34 @@ impl Timeline {
 
     /// Wakes the worker if it could take an operation, unless it will soon look by itself and there is no hurry.
     fn call_worker(&self, backlog: &mut Backlog, is_urgent: bool) {
-        let Some(manner) = backlog.offer() else { return };
-        if backlog.rest == Rest::Asleep || backlog.rest == Rest::Napping && (is_urgent || manner == Manner::Task) {
+        let Some(mode) = backlog.offer() else { return };
+        if backlog.rest == Rest::Asleep || backlog.rest == Rest::Napping && (is_urgent || mode == IssueMode::Task) {
             backlog.rest = Rest::Awake;
             self.bell.notify_one();
         }
     }
 
     fn issue_next<'a>(&'a self, mut state: Locked<'a>, own_work: Option<Box<dyn Work + '_>>) -> Locked<'a> {
-        let Pending { operation, manner, after, work } = state.backlog.pending.pop_front().expect("there is one");
+        let Pending { operation, mode, after, work } = state.backlog.pending.pop_front().expect("there is one");
         let work = own_work.or(work.map(|work| work as _)).expect("only its submitter takes one without work");
         let (count, has_slots) = (operation.point.count, state.has_slots_for(&operation));
-        self.leave_mark(&mut state);
+        self.leave_event(&mut state);
         state.backlog.busy = Some(after.points.clone());
         drop(state);
 
-        if manner == Manner::Task {
+        if mode == IssueMode::Task {
             // It may ask about an earlier command, and a driver's event can lag behind its stream.
             self.wait(operation.start);
         } else if !has_slots {
             self.wait(count - RING as u64);
         }
-        let issued = self.issue(&operation, manner, &after, work);
-        if manner == Manner::Task {
+        let issued = self.issue(&operation, mode, &after, work);
+        if mode == IssueMode::Task {
             task::conclude();
         }
 
         let mut state = lock(&self.state);
-        let is_done = manner >= Manner::Host && issued.is_ok() || self.device.is_on_host;
+        let is_done = mode >= IssueMode::Host && issued.is_ok() || self.device.is_on_host;
         state.add_running(Running { operation, issued, lineage: after.lineage });
         if is_done {
             state = self.retire(state, count, &Ok(()));
@@ -207,20 +204,20 @@ impl Timeline {
     fn issue(
         &self,
         operation: &Operation,
-        manner: Manner,
+        mode: IssueMode,
         after: &Dependencies,
         work: impl Work,
-    ) -> Result<Option<Brackets>> {
-        let marks = if manner < Manner::Host { after.marks(self) } else { None };
-        if !marks.is_some_and(|marks| marks.iter().all(|mark| self.stream.follow(mark).is_ok())) {
+    ) -> Result<Option<Timestamps>> {
+        let events = if mode < IssueMode::Host { after.events(self) } else { None };
+        if !events.is_some_and(|events| events.iter().all(|event| self.stream.wait_event(event).is_ok())) {
             after.points.iter().for_each(Point::block);
         }
-        if manner >= Manner::Host {
+        if mode >= IssueMode::Host {
             self.stream.finish()?;
         }
         self.perform(operation, |stream: &dyn Stream, slot| {
-            let work = || match manner {
-                Manner::Task => self.run_task(operation, &after.lineage, || work(stream, slot)),
+            let work = || match mode {
+                IssueMode::Task => self.run_task(operation, &after.lineage, || work(stream, slot)),
                 _ => work(stream, slot),
             };
             panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::Brackets;
-use crate::driver::{Mark, Stream};
-use crate::{Result, lock};
+use super::Timestamps;
+use crate::base::{Result, lock};
+use crate::driver::{DriverEvent, Stream};
 
 /// When a command ran, by its device's clock.
 /// That starts with the device's first profiling queue, and is the same for all.
@@ -29,26 +29,26 @@ impl Profile {
 
 /// A recent mark, and its time in seconds. Drivers are precise only about marks that are near each other.
 #[derive(Default)]
-pub(crate) struct Clock(Mutex<Option<(Arc<dyn Mark>, f64)>>);
+pub(crate) struct Clock(Mutex<Option<(Arc<dyn DriverEvent>, f64)>>);
 
 impl Clock {
     pub(super) fn start(&self, stream: &dyn Stream) -> Result<()> {
         let mut anchor = lock(&self.0);
         if anchor.is_none() {
-            let mark = stream.mark()?;
-            mark.wait()?;
-            *anchor = Some((mark, 0.0));
+            let event = stream.record_event()?;
+            event.wait()?;
+            *anchor = Some((event, 0.0));
         }
         Ok(())
     }
 
-    pub(super) fn read(&self, [first, last]: Brackets) -> Result<Profile> {
+    pub(super) fn read(&self, [first, last]: Timestamps) -> Result<Profile> {
         last.wait()?;
         let mut anchor = lock(&self.0);
-        let (mark, seconds) = anchor.as_mut().expect("a timed stream has started the clock");
-        let start = *seconds + first.since(&**mark)?;
+        let (event, seconds) = anchor.as_mut().expect("a timed stream has started the clock");
+        let start = *seconds + first.since(&**event)?;
         let end = start + last.since(&*first)?.max(0.0);
-        (*mark, *seconds) = (last, end);
+        (*event, *seconds) = (last, end);
         let [start, end] = [start, end].map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
         Ok(Profile { start, end })
     }

@@ -4,9 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::{Operation, Point, Profile};
-use crate::failure::ToldBy;
-use crate::{Error, ErrorKind, Result};
+use super::{Operation, Point, Profile, ToldBy};
+use crate::base::{Error, ErrorKind, Result};
 
 /// A command that has been submitted. The default is one that has finished.
 ///

@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 use std::thread;
 
 use super::{Event, Timeline, task};
-use crate::{Result, contain, lock};
+use crate::base::{Result, contain, lock};
 
 /// What awaiting an [`Event`] waits on.
 #[derive(Debug)]

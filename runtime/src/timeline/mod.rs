@@ -9,48 +9,60 @@
 //! An operation costs no driver event. The timeline learns of its end when someone waits for the stream, or from a mark
 //! that it has left where one is likely to be of use.
 
+mod access;
+mod back_pressure;
 mod backlog;
 mod clock;
 mod event;
+mod failure;
 mod future;
+mod lineage;
 mod operation;
 mod point;
-mod room;
+mod shutdown;
 mod task;
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
+pub use access::Access;
+pub(crate) use access::Extent;
+pub(crate) use back_pressure::Owner;
+use back_pressure::{BackPressure, MOST_UNFINISHED};
 use backlog::{Backlog, Pending};
-pub(crate) use clock::Clock;
+use clock::Clock;
 pub use clock::Profile;
 pub(crate) use event::Sequence;
 pub use event::{Event, joined};
+pub(crate) use failure::{Cause, Failure, UNNOTICED, report_to_reader};
+use failure::{Failures, ToldBy};
 pub use future::EventFuture;
 use future::Watchers;
+pub(crate) use lineage::Dataflow;
+use lineage::{Damage, Lineage};
 use operation::Faults;
-pub(crate) use operation::{Operation, Subject};
+pub(crate) use operation::{Kernels, Operation, Subject};
 pub(crate) use point::{Dependencies, Point};
-pub(crate) use room::Owner;
-use room::{MOST_UNFINISHED, Room};
+pub(crate) use shutdown::shut_down_at_exit;
 pub(crate) use task::is_inside as is_in_host_task;
 
-use crate::device::Physical;
-use crate::driver::{Mark, Stream};
-use crate::failure::{Failures, Lineage};
-use crate::fork::Process;
-use crate::slots::RING;
-use crate::{Result, exit, lock};
+use crate::base::{Process, Result, exit, lock};
+use crate::device::{PerDevice, PhysicalDevice};
+use crate::driver::fault_slots::RING;
+use crate::driver::{DriverEvent, Stream};
 
 /// So that fault slots can be used again without emptying the stream.
-const MOST_BETWEEN_MARKS: u64 = MOST_UNFINISHED / 4;
+const MOST_BETWEEN_EVENTS: u64 = MOST_UNFINISHED / 4;
 
 /// How many there are in the process.
 static TIMELINES: AtomicUsize = AtomicUsize::new(0);
+/// The timelines of each device.
+static ON_DEVICE: PerDevice<Mutex<Vec<Weak<Timeline>>>> = PerDevice::new();
+static CLOCKS: PerDevice<Clock> = PerDevice::new();
 
 pub(crate) struct Timeline {
-    device: &'static Physical,
+    device: &'static PhysicalDevice,
     stream: exit::Foreign<Box<dyn Stream>>,
     is_timed: bool,
     process: Process,
@@ -72,9 +84,9 @@ struct State {
     running: VecDeque<Running>,
     backlog: Backlog,
     /// Each with the number of steps before it.
-    marks: VecDeque<(u64, Arc<dyn Mark>)>,
+    events: VecDeque<(u64, Arc<dyn DriverEvent>)>,
     failed: Failures,
-    room: Room,
+    pressure: BackPressure,
     watchers: Watchers,
 }
 
@@ -82,16 +94,16 @@ type Locked<'a> = MutexGuard<'a, State>;
 
 struct Running {
     operation: Arc<Operation>,
-    issued: Result<Option<Brackets>>,
+    issued: Result<Option<Timestamps>>,
     lineage: Lineage,
 }
 
 /// The marks before and after an operation that is timed.
-type Brackets = [Arc<dyn Mark>; 2];
+type Timestamps = [Arc<dyn DriverEvent>; 2];
 
 /// What it takes to issue an operation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Manner {
+pub(crate) enum IssueMode {
     /// Its work adds to the stream, and returns.
     Quick,
     /// The same, but it may take long.
@@ -118,36 +130,41 @@ impl State {
     }
 
     /// The first mark that has at least `count` steps before it.
-    fn mark_after(&self, count: u64) -> Option<&(u64, Arc<dyn Mark>)> {
-        self.marks.get(self.marks.partition_point(|&(before, _)| before < count))
+    fn event_after(&self, count: u64) -> Option<&(u64, Arc<dyn DriverEvent>)> {
+        self.events.get(self.events.partition_point(|&(before, _)| before < count))
     }
 }
 
 impl Timeline {
-    pub(crate) fn new(device: &'static Physical, is_timed: bool) -> Result<Arc<Self>> {
+    pub(crate) fn new(device: &'static PhysicalDevice, is_timed: bool) -> Result<Arc<Self>> {
         device.confirm_usable()?;
         exit::postpone(|| Self::start(device, is_timed))
     }
 
-    fn start(device: &'static Physical, is_timed: bool) -> Result<Arc<Self>> {
+    fn start(device: &'static PhysicalDevice, is_timed: bool) -> Result<Arc<Self>> {
         let stream = exit::Foreign::new(device.driver.stream(is_timed)?);
         if is_timed {
-            device.clock.start(&**stream)?;
+            CLOCKS.of(device).start(&**stream)?;
         }
         let (process, (state, finished, is_crowded, progress, bell)) = (Process::current(), Default::default());
         let timeline =
             Arc::new(Self { device, stream, is_timed, process, state, finished, is_crowded, progress, bell });
         TIMELINES.fetch_add(1, Ordering::Relaxed);
-        let mut all = lock(&device.timelines);
+        let mut all = lock(ON_DEVICE.of(device));
         if all.is_empty() {
-            exit::watch(device);
+            shut_down_at_exit(device);
         }
         all.retain(|other| other.strong_count() > 0);
         all.push(Arc::downgrade(&timeline));
         Ok(timeline)
     }
 
-    pub(crate) fn device(&self) -> &'static Physical {
+    /// The timelines of a device that are still alive.
+    pub(crate) fn all_on(device: &'static PhysicalDevice) -> Vec<Arc<Self>> {
+        lock(ON_DEVICE.of(device)).iter().filter_map(Weak::upgrade).collect()
+    }
+
+    pub(crate) fn device(&self) -> &'static PhysicalDevice {
         self.device
     }
 
@@ -168,25 +185,25 @@ impl Timeline {
     pub(crate) fn submit(
         self: &Arc<Self>,
         subject: Subject,
-        manner: Manner,
+        mode: IssueMode,
         after: Dependencies,
         work: impl Work + Send + 'static,
     ) -> Result<Arc<Operation>> {
         after.points.iter().try_for_each(Point::confirm_reachable)?;
-        let manner = self.least_manner().max(manner);
-        let marks = if manner == Manner::Quick { after.marks(self) } else { None };
+        let mode = self.least_mode().max(mode);
+        let events = if mode == IssueMode::Quick { after.events(self) } else { None };
         let state = &mut *lock(&self.state);
         let operation = Operation::new(self, state.submitted, after.lineage.steps(), subject);
-        match marks.filter(|_| state.backlog.lets_pass() && state.has_slots_for(&operation)) {
-            Some(marks) => {
-                self.leave_mark(state);
-                marks.iter().try_for_each(|mark| self.stream.follow(mark))?;
+        match events.filter(|_| state.backlog.lets_pass() && state.has_slots_for(&operation)) {
+            Some(events) => {
+                self.leave_event(state);
+                events.iter().try_for_each(|event| self.stream.wait_event(event))?;
                 let issued = Ok(self.perform(&operation, work)?);
                 state.add_running(Running { operation: operation.clone(), issued, lineage: after.lineage });
             }
             None => {
-                self.hire(state)?;
-                self.defer(state, Pending { operation: operation.clone(), manner, after, work: Some(Box::new(work)) });
+                self.start_worker(state)?;
+                self.defer(state, Pending { operation: operation.clone(), mode, after, work: Some(Box::new(work)) });
             }
         }
         state.submitted = operation.point.count;
@@ -194,37 +211,37 @@ impl Timeline {
         Ok(operation)
     }
 
-    fn least_manner(&self) -> Manner {
-        if self.device.is_on_host { Manner::Host } else { Manner::Quick }
+    fn least_mode(&self) -> IssueMode {
+        if self.device.is_on_host { IssueMode::Host } else { IssueMode::Quick }
     }
 
     /// Sets what has been issued apart from what is about to be, if someone may wait for the one and not the other.
-    fn leave_mark(&self, state: &mut State) {
+    fn leave_event(&self, state: &mut State) {
         let (count, Some(last)) = (state.issued, state.running.back()) else { return };
         if last.operation.has_event()
             || TIMELINES.load(Ordering::Relaxed) > 1
-            || count / MOST_BETWEEN_MARKS > last.operation.start / MOST_BETWEEN_MARKS
+            || count / MOST_BETWEEN_EVENTS > last.operation.start / MOST_BETWEEN_EVENTS
         {
-            self.mark(state, count);
+            self.driver_event(state, count);
         }
     }
 
     /// A mark after the first `count` steps, which have been issued. Without one, the whole stream is waited for.
-    fn mark(&self, state: &mut State, count: u64) -> Option<Arc<dyn Mark>> {
-        if state.mark_after(count).is_none() {
-            state.marks.push_back((state.issued, self.stream.mark().ok()?));
+    fn driver_event(&self, state: &mut State, count: u64) -> Option<Arc<dyn DriverEvent>> {
+        if state.event_after(count).is_none() {
+            state.events.push_back((state.issued, self.stream.record_event().ok()?));
         }
-        state.mark_after(count).map(|(_, mark)| mark.clone())
+        state.event_after(count).map(|(_, event)| event.clone())
     }
 
-    fn perform(&self, operation: &Operation, work: impl Work) -> Result<Option<Brackets>> {
-        let mark = || self.is_timed.then(|| self.stream.mark()).transpose();
-        let start = mark()?;
-        let end = work(&**self.stream, operation.slots().start).and_then(|()| mark()).inspect_err(|_| {
+    fn perform(&self, operation: &Operation, work: impl Work) -> Result<Option<Timestamps>> {
+        let event = || self.is_timed.then(|| self.stream.record_event()).transpose();
+        let start = event()?;
+        let end = work(&**self.stream, operation.slots().start).and_then(|()| event()).inspect_err(|_| {
             // Some of the work may have got under way, and must not outlive its memory or soil the slots.
             let _ = self.stream.finish().and_then(|()| self.take_faults(operation));
         })?;
-        Ok(start.zip(end).map(Brackets::from))
+        Ok(start.zip(end).map(Timestamps::from))
     }
 
     /// The records that a finished operation has left, each with the number of its step.
@@ -244,10 +261,10 @@ impl Timeline {
                 state = self.advance(state, count);
                 continue;
             }
-            let (mark, issued) = (state.mark_after(count).cloned(), state.issued);
+            let (event, issued) = (state.event_after(count).cloned(), state.issued);
             drop(state);
-            let (reached, waited) = match mark {
-                Some((before, mark)) => (before, mark.wait()),
+            let (reached, waited) = match event {
+                Some((before, event)) => (before, event.wait()),
                 None => (issued, self.stream.finish()),
             };
             state = self.retire(lock(&self.state), reached, &waited);
@@ -259,9 +276,9 @@ impl Timeline {
         let mut state = lock(&self.state);
         let issued = state.issued;
         if (state.finished + 1..=issued).contains(&count) {
-            let _ = self.mark(&mut state, count);
-            state = match state.mark_after(count).cloned() {
-                Some((before, mark)) if mark.is_reached() => self.retire(state, before, &mark.wait()),
+            let _ = self.driver_event(&mut state, count);
+            state = match state.event_after(count).cloned() {
+                Some((before, event)) if event.is_reached() => self.retire(state, before, &event.wait()),
                 Some(_) => state,
                 // A stream that cannot be marked has failed, and says so at once.
                 None => self.retire(state, issued, &self.stream.finish()),
@@ -289,8 +306,8 @@ impl Timeline {
                 continue;
             }
             let Running { operation, issued, lineage } = state.running.pop_front().expect("it has been issued");
-            let ended = waited.clone().and(issued).and_then(|brackets| {
-                let profile = brackets.map(|brackets| self.device.clock.read(brackets)).transpose()?;
+            let ended = waited.clone().and(issued).and_then(|timestamps| {
+                let profile = timestamps.map(|timestamps| CLOCKS.of(self.device).read(timestamps)).transpose()?;
                 Ok((profile, self.take_faults(&operation)?))
             });
             operation.conclude(ended, &lineage);
@@ -298,8 +315,8 @@ impl Timeline {
             state.finished = operation.point.count;
         }
         let finished = state.finished;
-        while state.marks.pop_front_if(|(before, _)| *before <= finished).is_some() {}
-        state.room.shed(finished);
+        while state.events.pop_front_if(|(before, _)| *before <= finished).is_some() {}
+        state.pressure.free_finished(finished);
         self.finished.store(finished, Ordering::Release);
         self.note_crowding(&state);
         state

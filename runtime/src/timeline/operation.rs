@@ -5,15 +5,11 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use sycl_rs_codegen::fault::{Fault, Record};
+use sycl_rs_codegen::fault::Record;
 
-use super::{Point, Profile, Timeline};
-use crate::call::Call;
-use crate::failure::{Cause, Damage, Failure, Lineage};
-use crate::memory::Extent;
-use crate::program::Program;
-use crate::slots::RING;
-use crate::{Error, ErrorKind, Result};
+use super::{Cause, Damage, Extent, Failure, Lineage, Point, Profile, Timeline};
+use crate::base::{Error, ErrorKind, Result};
+use crate::driver::fault_slots::RING;
 
 /// The fault records of the steps that have panicked, in order.
 pub(super) type Faults = Vec<(usize, Record)>;
@@ -29,16 +25,17 @@ pub(crate) struct Operation {
     pub(super) events: AtomicUsize,
 }
 
+/// The kernels of an operation, as far as the timeline has to know them.
+pub(crate) trait Kernels: Any + Send + Sync {
+    fn name(&self) -> &str;
+
+    /// Decodes the fault record that the kernel with this number has left.
+    fn panic(&self, step: usize, record: &Record) -> Option<Cause>;
+}
+
+/// What an operation runs.
 pub(crate) enum Subject {
-    Launch {
-        program: Arc<Program>,
-        /// Those of its range.
-        dimensions: usize,
-        /// For a trial, the version that has run in place of `program`.
-        chosen: Option<Arc<OnceLock<Arc<Program>>>>,
-    },
-    /// See [`Batch`](crate::driver::Batch).
-    Batch(Arc<[Call]>),
+    Kernels(Arc<dyn Kernels>),
     /// The program's own code.
     Task,
     Other(&'static str),
@@ -63,8 +60,7 @@ impl Operation {
 
     pub(super) fn name(&self) -> &str {
         match &self.subject {
-            Subject::Launch { program, .. } => &program.kernel.name,
-            Subject::Batch(_) => "graph",
+            Subject::Kernels(kernels) => kernels.name(),
             Subject::Task => "host task",
             Subject::Other(name) => name,
         }
@@ -109,17 +105,7 @@ impl Operation {
     }
 
     fn read(&self, step: usize, record: &Record) -> Option<Cause> {
-        let (program, dimensions) = match &self.subject {
-            Subject::Launch { program, dimensions, chosen } => {
-                (chosen.as_ref().and_then(|it| it.get()).unwrap_or(program), dimensions)
-            }
-            Subject::Batch(calls) => {
-                let (Call { program, dimensions, .. }, _) = Call::rows(calls).find(|(_, row)| row.contains(&step))?;
-                (program, dimensions)
-            }
-            Subject::Task | Subject::Other(_) => return None,
-        };
-        Fault::read(&program.kernel, record).map(|fault| Cause::Panic(Box::new(fault), *dimensions))
+        if let Subject::Kernels(kernels) = &self.subject { kernels.panic(step, record) } else { None }
     }
 
     pub(crate) fn is_finished(&self) -> bool {

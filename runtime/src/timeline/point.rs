@@ -4,12 +4,11 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 use std::{ptr, slice};
 
-use super::Timeline;
-use super::room::Owner;
+use super::back_pressure::Owner;
 use super::task::Waiting;
-use crate::driver::Mark;
-use crate::failure::Lineage;
-use crate::{Result, lock};
+use super::{Lineage, Timeline};
+use crate::base::{Result, lock};
+use crate::driver::DriverEvent;
 
 /// The moment when so many steps of a timeline have finished.
 #[derive(Clone)]
@@ -97,15 +96,15 @@ impl Dependencies {
     }
 
     /// What the stream of `follower` can wait for in place of the host, if they have all been issued to its device.
-    pub(super) fn marks(&self, follower: &Timeline) -> Option<Vec<Arc<dyn Mark>>> {
-        let mut marks = Vec::new();
+    pub(super) fn events(&self, follower: &Timeline) -> Option<Vec<Arc<dyn DriverEvent>>> {
+        let mut events = Vec::new();
         for (point, timeline) in self.points.iter().filter_map(|point| Some((point, point.ahead()?))) {
             let state = &mut *lock(&timeline.state);
             if !ptr::eq(timeline.device, follower.device) || state.issued < point.count {
                 return None;
             }
-            marks.push(timeline.mark(state, point.count)?);
+            events.push(timeline.driver_event(state, point.count)?);
         }
-        Some(marks)
+        Some(events)
     }
 }

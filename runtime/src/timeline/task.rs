@@ -9,9 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::{Operation, Point, Timeline};
-use crate::failure::Lineage;
-use crate::{Error, ErrorKind, Result, lock};
+use super::{Lineage, Operation, Point, Timeline};
+use crate::base::{Error, ErrorKind, Result, lock};
 
 /// How often a thread that waits behind host tasks looks at what they are doing.
 pub(super) const PATIENCE: Duration = Duration::from_millis(100);

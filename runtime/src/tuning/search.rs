@@ -12,10 +12,10 @@ use sycl_rs_codegen::{Assumptions, Machine, Plan};
 use tracing::{Dispatch, dispatcher};
 
 use super::Choice;
-use crate::device::Physical;
-use crate::program::cache::Slot;
-use crate::program::{Family, Program};
-use crate::{Result, lock};
+use crate::base::{Result, contain, lock};
+use crate::compile::{CompiledKernel, KernelVariants};
+use crate::device::PhysicalDevice;
+use crate::driver::cache::CacheEntry;
 
 /// A kernel that takes less than this has nothing to gain.
 const SHORTEST: Duration = Duration::from_micros(8);
@@ -40,14 +40,14 @@ static COMPILERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
 });
 
 pub(crate) struct Search {
-    device: &'static Physical,
-    family: Weak<Family>,
+    device: &'static PhysicalDevice,
+    variants: Weak<KernelVariants>,
     assumptions: Assumptions,
     state: Mutex<State>,
     /// So many launches are to pass before the next is timed.
     untimed: AtomicU32,
     /// The winner, which is `None` for the first version.
-    result: OnceLock<Option<Arc<Program>>>,
+    result: OnceLock<Option<Arc<CompiledKernel>>>,
 }
 
 struct State {
@@ -61,15 +61,15 @@ struct State {
 
 struct Version {
     /// With the number of its plan. The first version has neither.
-    tuned: Option<(usize, Plan, Arc<Program>)>,
+    tuned: Option<(usize, Plan, Arc<CompiledKernel>)>,
     /// The shortest of its launches.
     time: Option<Duration>,
     samples: u32,
 }
 
 impl Version {
-    fn program(&self) -> Option<Arc<Program>> {
-        self.tuned.as_ref().map(|(.., program)| program.clone())
+    fn compiled(&self) -> Option<Arc<CompiledKernel>> {
+        self.tuned.as_ref().map(|(.., compiled)| compiled.clone())
     }
 
     fn score(&self) -> f64 {
@@ -108,11 +108,11 @@ impl State {
 }
 
 impl Search {
-    pub(super) fn new(device: &'static Physical, family: &Arc<Family>, assumptions: Assumptions) -> Arc<Self> {
+    pub(super) fn new(variants: &Arc<KernelVariants>, assumptions: Assumptions) -> Arc<Self> {
         let versions = vec![Version { tuned: None, time: None, samples: 0 }];
         let state = Mutex::new(State { versions, jobs: None, seen: HashSet::new() });
-        let (family, (untimed, result)) = (Arc::downgrade(family), Default::default());
-        Arc::new(Self { device, family, assumptions, state, untimed, result })
+        let (device, variants) = (variants.device, Arc::downgrade(variants));
+        Arc::new(Self { device, variants, assumptions, state, untimed: AtomicU32::new(0), result: OnceLock::new() })
     }
 
     pub(super) fn is_over(&self) -> bool {
@@ -122,31 +122,31 @@ impl Search {
     pub(super) fn choice(self: &Arc<Self>) -> Choice {
         let passes =
             || self.untimed.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok();
-        let program = match self.result.get() {
+        let compiled = match self.result.get() {
             Some(winner) => winner.clone(),
             None if passes() => {
                 let state = lock(&self.state);
-                state.versions[state.best()].program()
+                state.versions[state.best()].compiled()
             }
             None => return Choice::Trial(self.clone()),
         };
-        program.map_or(Choice::First, Choice::Tuned)
+        compiled.map_or(Choice::First, Choice::Tuned)
     }
 
     /// Has `launch` run a version, or with `None` the first. If it is told to, it waits and returns the time.
     pub(crate) fn try_one(
         self: &Arc<Self>,
-        launch: impl FnOnce(Option<Arc<Program>>, bool) -> Result<Option<Duration>>,
+        launch: impl FnOnce(Option<Arc<CompiledKernel>>, bool) -> Result<Option<Duration>>,
     ) -> Result<()> {
         if let Some(winner) = self.result.get() {
             return launch(winner.clone(), false).map(drop);
         }
         let state = lock(&self.state);
         let index = state.undecided().unwrap_or_else(|| state.best());
-        let program = state.versions[index].program();
+        let compiled = state.versions[index].compiled();
         drop(state);
         // A launch that has panicked may have been cut short, and has no time.
-        let Some(time) = launch(program, true)? else { return Ok(()) };
+        let Some(time) = launch(compiled, true)? else { return Ok(()) };
 
         let state = &mut *lock(&self.state);
         let version = &mut state.versions[index];
@@ -170,35 +170,35 @@ impl Search {
     }
 
     fn conclude(&self, winner: &Version) {
-        let _ = self.result.set(winner.program());
+        let _ = self.result.set(winner.compiled());
     }
 
     /// Tells `tracing` and the cache.
     fn announce(&self, winner: &Version, versions: &[Version]) {
-        let Some(family) = self.family.upgrade() else { return };
-        let kernel = family.prepared.kernel().title();
+        let Some(variants) = self.variants.upgrade() else { return };
+        let kernel = variants.prepared.kernel().title();
         versions.iter().for_each(|version| tracing::debug!("`{kernel}` has taken {version}"));
         tracing::info!("`{kernel}` takes {winner}, and took {}", versions[0]);
         let number = winner.tuned.as_ref().map_or(String::new(), |(number, ..)| number.to_string());
-        self.memory(&family).store("measurement", || Some(number));
+        self.memory(&variants).store("measurement", || Some(number));
     }
 
     /// Where the cache keeps the number of the winner's plan.
-    fn memory(&self, family: &Family) -> Slot {
+    fn memory(&self, variants: &KernelVariants) -> CacheEntry {
         let description = &self.device.description;
         let device = (&description.identity.name, description.identity.backend, description.limits.resident_items);
-        Slot::new("plan", (family.prepared.kernel(), &self.assumptions, device))
+        CacheEntry::new("plan", (variants.prepared.kernel(), &self.assumptions, device))
     }
 
-    fn spawn(self: &Arc<Self>, state: &mut State, job: impl FnOnce(&Arc<Self>, &Family) + Send + 'static) {
+    fn spawn(self: &Arc<Self>, state: &mut State, job: impl FnOnce(&Arc<Self>, &KernelVariants) + Send + 'static) {
         let Some(compilers) = &*COMPILERS else { return self.conclude(&state.versions[0]) };
         *state.jobs.get_or_insert(0) += 1;
         // A search that nothing refers to any more has been given up.
         let (this, subscriber) = (Arc::downgrade(self), dispatcher::get_default(Dispatch::clone));
         compilers.spawn_fifo(move || {
             let Some(this) = this.upgrade() else { return };
-            if let Some(family) = this.family.upgrade() {
-                crate::contain(|| dispatcher::with_default(&subscriber, || job(&this, &family)));
+            if let Some(variants) = this.variants.upgrade() {
+                contain(|| dispatcher::with_default(&subscriber, || job(&this, &variants)));
             }
             let state = &mut *lock(&this.state);
             state.jobs = state.jobs.map(|jobs| jobs - 1);
@@ -210,8 +210,8 @@ impl Search {
         });
     }
 
-    fn plans(&self, family: &Family, threads: usize) -> Result<Vec<Plan>> {
-        let machine = Machine { processor: self.device.processor(), threads: threads as u64 };
+    fn plans(&self, variants: &KernelVariants, threads: usize) -> Result<Vec<Plan>> {
+        let machine = Machine { processor: self.device.description.processor(), threads: threads as u64 };
         let most = self.device.description.limits.groups;
         let fits = |plan: &Plan| {
             plan.tiling.is_none_or(|tiling| {
@@ -220,28 +220,28 @@ impl Search {
                     && threads as usize <= self.device.description.limits.work_group_size
             })
         };
-        family.plans(&self.assumptions, machine).map(|plans| plans.into_iter().filter(fits).collect())
+        variants.plans(&self.assumptions, machine).map(|plans| plans.into_iter().filter(fits).collect())
     }
 
     /// Has each plan compiled, or only the one that has won in an earlier run.
-    fn plan(self: &Arc<Self>, family: &Family) {
-        let plans = self.plans(family, self.device.description.limits.resident_items).unwrap_or_default();
-        let remembered = self.memory(family).load(|number| match number {
+    fn plan(self: &Arc<Self>, variants: &KernelVariants) {
+        let plans = self.plans(variants, self.device.description.limits.resident_items).unwrap_or_default();
+        let remembered = self.memory(variants).load(|number| match number {
             [] => Some(None),
             _ => plans.get(str::from_utf8(number).ok()?.parse::<usize>().ok()?).map(Some),
         });
         if let Some(plan) = remembered {
-            let program = plan.and_then(|plan| self.compile(family, plan, |_| true).ok()?);
-            let _ = self.result.set(program);
+            let compiled = plan.and_then(|plan| self.compile(variants, plan, |_| true).ok()?);
+            let _ = self.result.set(compiled);
             return;
         }
         let state = &mut *lock(&self.state);
         for (number, plan) in plans.into_iter().enumerate() {
-            self.spawn(state, move |this, family| {
+            self.spawn(state, move |this, variants| {
                 let is_new = |code| lock(&this.state).seen.insert(code);
-                match this.compile(family, &plan, is_new) {
-                    Ok(program) => {
-                        let tuned = program.map(|program| (number, plan, program));
+                match this.compile(variants, &plan, is_new) {
+                    Ok(compiled) => {
+                        let tuned = compiled.map(|compiled| (number, plan, compiled));
                         let version = tuned.map(|tuned| Version { tuned: Some(tuned), time: None, samples: 0 });
                         lock(&this.state).versions.extend(version);
                     }
@@ -251,23 +251,23 @@ impl Search {
         }
     }
 
-    /// A plan's program, unless the hash of its code shows that it is not new.
+    /// A plan's version, unless the hash of its code shows that it is not new.
     fn compile(
         &self,
-        family: &Family,
+        variants: &KernelVariants,
         plan: &Plan,
         is_new: impl Fn(u64) -> bool + Sync,
-    ) -> Result<Option<Arc<Program>>> {
+    ) -> Result<Option<Arc<CompiledKernel>>> {
         static HASHER: LazyLock<std::hash::RandomState> = LazyLock::new(Default::default);
-        family.specialised(self.device, &self.assumptions, plan, |kernel| is_new(HASHER.hash_one(kernel)))
+        variants.specialised(&self.assumptions, plan, |kernel| is_new(HASHER.hash_one(kernel)))
     }
 
     /// Ends the search at once with the plan that has this number, modulo theirs, however few threads that leaves.
     pub(super) fn force(&self, number: usize) -> Result<()> {
-        let family = self.family.upgrade().expect("it is being launched");
-        let plans = self.plans(&family, 0)?;
-        let program = plans.get(number % plans.len().max(1)).map(|plan| self.compile(&family, plan, |_| true));
-        let _ = self.result.set(program.transpose()?.flatten());
+        let variants = self.variants.upgrade().expect("it is being launched");
+        let plans = self.plans(&variants, 0)?;
+        let compiled = plans.get(number % plans.len().max(1)).map(|plan| self.compile(&variants, plan, |_| true));
+        let _ = self.result.set(compiled.transpose()?.flatten());
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use sycl_rs_macros::library;
-use sycl_rs_runtime::Command;
+use sycl_rs_runtime::BoundKernel;
 
 use crate::intrinsics;
 
@@ -12,7 +12,7 @@ use crate::intrinsics;
 /// [`function!`](crate::function), and goes to an algorithm, or to a kernel as a [`Callable`].
 #[must_use = "a function does nothing until it is given to a kernel or an algorithm"]
 pub struct Function<'a, A, R> {
-    pub(crate) command: Command<'a>,
+    pub(crate) command: BoundKernel<'a>,
     /// It stays on its thread, as a kernel does.
     pub(crate) signature: PhantomData<*const fn(A) -> R>,
 }

@@ -49,11 +49,7 @@ impl Queue {
     /// command writes, and to change a buffer or a variable that one uses.
     #[doc(alias = "begin_recording", alias = "cudaStreamBeginCapture")]
     pub fn record<T>(&self, mut commands: impl FnMut(&Queue) -> Result<T>) -> Result<Graph> {
-        let recorder = Self(self.0.recorder()?);
-        commands(&recorder)?;
-        recorder.0.record_again()?;
-        commands(&recorder)?;
-        recorder.0.into_graph().map(Graph)
+        self.0.record(&mut |recorder| commands(&Self(recorder)).map(drop)).map(Graph)
     }
 
     /// Submits a graph's commands, as one. Their buffers order them as if they were borrowed for this call.

@@ -6,7 +6,7 @@ use std::{fmt, ptr};
 
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::Quoted;
-use sycl_rs_runtime::{Argument, Command, Options, Region, Slice};
+use sycl_rs_runtime::{Argument, BoundKernel, Options, Region, Slice};
 
 use crate::quotation::slot::Slot;
 use crate::{DeviceType, Function, Readable, ReducerMode, Reducers, Span, Variable, Writable};
@@ -17,7 +17,7 @@ use crate::{DeviceType, Function, Readable, ReducerMode, Reducers, Span, Variabl
 /// [`Item`](crate::Item), [`NdItem`](crate::NdItem), or `()` for a single task.
 #[must_use = "a kernel does nothing until it is given to a queue"]
 pub struct Kernel<'a, I> {
-    pub(crate) command: Command<'a>,
+    pub(crate) command: BoundKernel<'a>,
     /// It stays on its thread, since two kernels can hold one atomic view and must not be launched at once.
     item: PhantomData<*const I>,
 }
@@ -106,10 +106,10 @@ impl<'a> Binder<'a> {
         self.arguments.push(Argument::Slice(T::__describe, len, slice));
     }
 
-    fn command(self, function: Quoted, options: Options) -> Command<'a> {
+    fn command(self, function: Quoted, options: Options) -> BoundKernel<'a> {
         let Self { arguments, leaves, specialized, variables, math } = self;
         let options = Options { math: options.math.max(math), ..options };
-        Command { function, options, arguments, leaves, specialized, variables }
+        BoundKernel { function, options, arguments, leaves, specialized, variables }
     }
 
     pub fn finish<I>(self, function: Quoted, options: Options) -> Kernel<'a, I> {

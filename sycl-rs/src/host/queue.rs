@@ -12,13 +12,17 @@ use crate::{
 
 /// Runs commands on a device, in the order of their submission. Threads can share one, and separate queues overlap.
 ///
+/// A clone is another handle on the same queue, and is as cheap as that of an `Arc`.
+///
 /// Submitting does not wait, and returns only what is wrong with the launch. A panic in the kernel comes back from its
 /// [`Event`], once from [`wait`](Self::wait), and from every read of what the kernel could write or was computed from
 /// that. The queue goes on working.
 ///
 /// # Panics
-/// Dropping a queue waits for its commands, and panics if one has failed and no call has returned that error.
+/// Dropping the last clone of a queue waits for its commands, and panics if one has failed and no call has returned
+/// that error.
 #[doc(alias = "cudaStream_t")]
+#[derive(Clone)]
 pub struct Queue(pub(crate) sycl_rs_runtime::Queue);
 
 impl Queue {
@@ -66,7 +70,7 @@ impl Queue {
     /// If no device can run it. The error says why for each.
     #[doc(alias = "is_compatible")]
     pub fn for_kernel<I: WorkItem>(kernel: &Kernel<I>) -> Result<Self> {
-        sycl_rs_runtime::Queue::for_command(I::__INDEXING, &kernel.command).map(Self)
+        sycl_rs_runtime::Queue::for_kernel(I::__INDEXING, &kernel.command).map(Self)
     }
 
     /// As [`new`](Self::new), for one of several processes on a machine, such as those of MPI.
@@ -150,7 +154,7 @@ impl Queue {
     /// Nothing has run then, and the buffers are as they were.
     #[doc(alias = "cudaLaunchKernel")]
     pub fn parallel_for<I>(&self, range: impl ExecutionRange<I>, kernel: Kernel<I>) -> Result<Event> {
-        self.0.launch(&ExecutionRange::__range(range), &kernel.command)
+        self.0.launch(&ExecutionRange::__range(range), kernel.command)
     }
 
     /// Runs a kernel that takes no item, once.
@@ -158,7 +162,7 @@ impl Queue {
     /// # Errors
     /// As for [`parallel_for`](Self::parallel_for).
     pub fn single_task(&self, kernel: Kernel<()>) -> Result<Event> {
-        self.0.launch(&Range { indexing: Indexing::Single, global: [1; 3], local: [1; 3] }, &kernel.command)
+        self.0.launch(&Range { indexing: Indexing::Single, global: [1; 3], local: [1; 3] }, kernel.command)
     }
 
     /// Blocks until everything submitted so far has finished.

@@ -1,0 +1,50 @@
+//! Keeps atomics off the host's memory, on a GPU that has none there. One would end the process on a Data Center GPU
+//! Max. The kernel gets a copy in the device's memory, which goes back afterwards.
+
+use std::sync::{Arc, Mutex};
+
+use crate::base::{Result, lock};
+use crate::driver::{Dispatch, DriverEvent, Memory, MemoryKind, MemoryRange, Param, Stream};
+
+/// A launch's copies, and the mark after their last use.
+type Copies = (Arc<dyn DriverEvent>, Vec<Memory>);
+
+/// The copies that a stream may still use. It has to finish before they are dropped.
+#[derive(Default)]
+pub(crate) struct Staging(Mutex<Vec<Copies>>);
+
+impl Staging {
+    /// Gives a launch to `issue`, with a copy for each of the `staged` parameters that is in the host's memory.
+    pub(crate) fn launch(
+        &self,
+        stream: &dyn Stream,
+        launch: &Dispatch,
+        staged: &[usize],
+        allocate: impl Fn(usize) -> Result<Memory>,
+        issue: impl FnOnce(&Dispatch) -> Result<()>,
+    ) -> Result<()> {
+        lock(&self.0).retain(|(last_use, _)| !last_use.is_reached());
+        let on_host = Vec::from_iter(staged.iter().filter_map(|&index| match launch.params[index] {
+            Param::Write(home @ MemoryRange { kind: MemoryKind::Pinned, size: 1.., .. }) => Some((index, home)),
+            _ => None,
+        }));
+        if on_host.is_empty() {
+            return issue(launch);
+        }
+        let copies = on_host.iter().map(|(_, home)| allocate(home.size)).collect::<Result<Vec<_>>>()?;
+        let run = || {
+            let mut params = launch.params.to_vec();
+            for (&(index, home), copy) in on_host.iter().zip(&copies) {
+                stream.copy(copy.whole, home)?;
+                params[index] = Param::Write(copy.whole);
+            }
+            issue(&Dispatch { params: &params, ..*launch })?;
+            on_host.iter().zip(&copies).try_for_each(|(&(_, home), copy)| stream.copy(home, copy.whole))?;
+            stream.record_event()
+        };
+        // If the wait fails too, the device is lost, and so uses nothing.
+        let last_use = run().inspect_err(|_| _ = stream.finish())?;
+        lock(&self.0).push((last_use, copies));
+        Ok(())
+    }
+}

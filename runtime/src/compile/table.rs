@@ -1,0 +1,136 @@
+//! Finds the lowered kernel for a launch, or lowers it.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use sycl_rs_codegen::ir::Math;
+use sycl_rs_codegen::quote::{Entry, Indexing, Parameter, Quoted};
+use sycl_rs_codegen::{Prepared, Specialisation, Stage};
+use tracing::field;
+
+use super::cell::CompileCell;
+use super::{KernelVariants, run_compiler};
+use crate::base::{Lru, Result, compile_error, lock};
+use crate::device::{Device, PerDevice};
+
+/// A device keeps at least this many specialisations of each kernel, and as many fused kernels in all.
+const KEPT: usize = 64;
+
+type Cache<K> = Lru<K, Arc<CompileCell<KernelVariants>>, KEPT>;
+
+/// The kernels that have been lowered for a device.
+#[derive(Default)]
+pub(crate) struct KernelTable {
+    /// By the id of the kernel's function, and then by the ids of the functions among its arguments.
+    written: Mutex<BTreeMap<TypeId, Cache<(Vec<TypeId>, Specialisation)>>>,
+    fused: Mutex<Cache<Recipe>>,
+    ablation: Mutex<Option<Ablation>>,
+}
+
+/// What the benchmark leaves out of kernels, to find what it costs or gains.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ablation {
+    /// Everything that can panic.
+    Checks,
+    /// The option `contract`.
+    Contraction,
+}
+
+/// A kernel as a launch asks for it.
+pub(crate) struct Request<'a> {
+    pub function: Quoted,
+    /// The ids of the functions among its arguments.
+    pub given: Vec<TypeId>,
+    pub indexing: Indexing,
+    pub math: Math,
+    pub specialisation: Specialisation,
+    /// Describes the parameters. That takes time, and is needed only for lowering.
+    pub params: &'a dyn Fn() -> Vec<Parameter>,
+}
+
+/// One of the kernels that are to be fused. See [`Stage`].
+pub(crate) struct FusedPart<'a> {
+    pub variants: &'a KernelVariants,
+    pub slices: &'a [usize],
+    pub first_leaf: usize,
+}
+
+/// The serial number and the slices of each part of a fused kernel, and whether each slice is written.
+type Recipe = (Vec<(u64, Vec<usize>)>, Vec<bool>);
+
+impl KernelTable {
+    pub(crate) fn of(device: &Device) -> &'static Self {
+        static TABLES: PerDevice<KernelTable> = PerDevice::new();
+        TABLES.of(device.physical)
+    }
+
+    /// Forgets all kernels, and lowers later ones with this ablation.
+    pub(crate) fn start_afresh(&self, ablation: Option<Ablation>) {
+        *lock(&self.ablation) = ablation;
+        lock(&self.written).clear();
+    }
+
+    /// Fails if the device cannot run the kernel.
+    pub(crate) fn get(&self, device: &Device, request: &Request) -> Result<Arc<KernelVariants>> {
+        let key = (request.given.clone(), request.specialisation.clone());
+        let mut written = lock(&self.written);
+        let (cell, dropped) = written.entry(request.function.id).or_default().get_or_insert(key, Arc::default);
+        let cell = cell.clone();
+        drop(written);
+        let variants = cell.get_or_compile(|| self.lower(device, request).map(Arc::new))?;
+        if dropped.is_some() {
+            let kernel = &variants.prepared.kernel().name;
+            tracing::warn!("`{kernel}` has over {KEPT} versions, so the one unused for longest is dropped");
+        }
+        Ok(variants)
+    }
+
+    /// The kernel that does the work of several. `written` says of each of its slices whether any part may write it.
+    pub(crate) fn fused(
+        &self,
+        device: &Device,
+        parts: &[FusedPart],
+        indexing: Indexing,
+        written: &[bool],
+    ) -> Result<Arc<KernelVariants>> {
+        let recipe = (parts.iter().map(|part| (part.variants.serial, part.slices.to_vec())).collect(), written.into());
+        let mut fused = lock(&self.fused);
+        let (cell, _dropped) = fused.get_or_insert(recipe, Arc::default);
+        let cell = cell.clone();
+        drop(fused);
+        cell.get_or_compile(|| {
+            let (mut elements, mut stages) = (vec![(0, 1); written.len()], Vec::new());
+            for &FusedPart { variants, slices, first_leaf } in parts {
+                slices.iter().zip(&variants.elements).for_each(|(&slice, &element)| elements[slice] = element);
+                stages.push(Stage { kernel: &variants.prepared, slices, first_leaf });
+            }
+            run_compiler(&tracing::info_span!("fuse", device = device.name()), || {
+                let prepared = Prepared::fused(&stages, indexing, &|slice| written[slice]).map_err(compile_error)?;
+                Ok(Arc::new(KernelVariants::new(device.physical, prepared, elements)))
+            })
+        })
+    }
+
+    #[cold]
+    fn lower(&self, device: &Device, request: &Request) -> Result<KernelVariants> {
+        let &Request { function, indexing, ref specialisation, .. } = request;
+        let aspects = device.description().aspects.iter().fold(0, |bits, &aspect| bits | 1 << aspect as u32);
+        let ablation = *lock(&self.ablation);
+        let math = if ablation == Some(Ablation::Contraction) { Math::Exact } else { request.math };
+        let (backends, sanitize) = (1 << device.backend() as u32, device.physical.driver.sanitizes());
+        let entry = Entry { function, indexing, params: (request.params)(), math, backends, aspects, sanitize };
+        let span = tracing::info_span!("lower", device = device.name(), kernel = field::Empty);
+        run_compiler(&span, || {
+            let mut prepared = Prepared::new(&entry, specialisation).map_err(compile_error)?;
+            if ablation == Some(Ablation::Checks) {
+                prepared = prepared.without_checks().map_err(compile_error)?;
+            }
+            let name = &prepared.kernel().name;
+            span.record("kernel", name);
+            prepared.needs().iter().try_for_each(|&(need, at)| device.meet(name, need, at))?;
+            let elements = entry.params.iter().filter_map(Parameter::element).map(|ty| (ty.size, ty.slice_align()));
+            Ok(KernelVariants::new(device.physical, prepared, elements.collect()))
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! A lowered kernel, and the versions that have been compiled from it.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use sycl_rs_codegen::ir::{Kernel, Source};
+use sycl_rs_codegen::{Assumptions, Machine, Plan, Prepared, Settled, llvm_version};
+use tracing::Span;
+
+use super::cell::CompileCell;
+use super::{CompiledKernel, run_compiler};
+use crate::base::{Result, compile_error, lock};
+use crate::device::PhysicalDevice;
+
+/// Past this many versions, a launch that matches none of them keeps all its checks.
+const MAX_VERSIONS: usize = 4;
+
+/// A kernel that has been lowered for one device, one work-group shape and one set of specialised arguments.
+pub(crate) struct KernelVariants {
+    /// A number that no other has.
+    pub serial: u64,
+    pub device: &'static PhysicalDevice,
+    pub prepared: Prepared,
+    /// The size and alignment of the elements of each slice argument.
+    pub elements: Vec<(u64, u64)>,
+    /// See [`Prepared::exposed_slices`].
+    pub exposed: Vec<usize>,
+    /// The leaves that are integers or `bool`s, and that the kernel uses. Only they can affect the choice of a version.
+    pub integers: Vec<usize>,
+    pub is_tunable: bool,
+    pub has_loops: bool,
+    pub prints: bool,
+    /// How many searches the tuner has started for this kernel.
+    pub searches: AtomicU32,
+    versions: Mutex<Vec<(Settled, Arc<CompileCell<CompiledKernel>>)>>,
+}
+
+impl KernelVariants {
+    pub(super) fn new(device: &'static PhysicalDevice, prepared: Prepared, elements: Vec<(u64, u64)>) -> Self {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let leaf = |source| if let Source::Leaf(leaf) = source { Some(leaf) } else { None };
+        Self {
+            serial: SERIALS.fetch_add(1, Ordering::Relaxed),
+            device,
+            elements,
+            exposed: prepared.exposed_slices(),
+            integers: prepared.numbers().filter_map(leaf).collect(),
+            is_tunable: prepared.is_tunable(device.description.processor()),
+            has_loops: prepared.has_loops(),
+            prints: prepared.prints(),
+            searches: AtomicU32::new(0),
+            versions: Mutex::default(),
+            prepared,
+        }
+    }
+
+    /// The version that keeps all its checks, for launches in one part or, if `split`, in several.
+    pub(crate) fn checked(&self, split: bool) -> Result<Arc<CompiledKernel>> {
+        self.version(Settled::nothing(split))
+    }
+
+    /// A version for a launch that the driver could take in one part, without the checks that its numbers rule out.
+    pub(crate) fn for_launch(
+        &self,
+        groups: [u32; 3],
+        is_huge: bool,
+        number: impl Fn(Source) -> u64,
+    ) -> Result<Arc<CompiledKernel>> {
+        let settled = self.prepared.settle(groups, &number);
+        self.version(if is_huge { self.prepared.splittable(settled) } else { settled })
+    }
+
+    fn version(&self, settled: Settled) -> Result<Arc<CompiledKernel>> {
+        let is_general = settled == Settled::nothing(settled.split);
+        let mut versions = lock(&self.versions);
+        let cell = match versions.iter().find(|(other, _)| *other == settled) {
+            Some((_, cell)) => Some(cell.clone()),
+            None if versions.len() >= MAX_VERSIONS && !is_general => None,
+            None => Some(versions.push_mut((settled.clone(), Arc::default())).1.clone()),
+        };
+        drop(versions);
+        let Some(cell) = cell else { return self.checked(settled.split) };
+        cell.get_or_compile(|| {
+            let description = &self.device.description;
+            let (device, kernel) = (&description.identity.name, &self.prepared.kernel().name);
+            let finish = || self.prepared.finish(&settled, description.processor()).map_err(compile_error);
+            let load = || CompiledKernel::load(self.device, finish()?, None);
+            match run_compiler(&tracing::info_span!("compile", device, kernel), load) {
+                // A cache that was filled by launches of other sizes may still have the version that suits them all.
+                Err(_) if !is_general && llvm_version().is_err() => self.checked(settled.split),
+                loaded => loaded.map(Arc::new),
+            }
+        })
+    }
+
+    /// See [`Prepared::plans`].
+    pub(crate) fn plans(&self, assumptions: &Assumptions, machine: Machine) -> Result<Vec<Plan>> {
+        run_compiler(&Span::none(), || Ok(self.prepared.plans(assumptions, machine)))
+    }
+
+    /// The version for one of the tuner's plans, unless the plan does not suit the kernel or `is_wanted` refuses the IR.
+    pub(crate) fn specialised(
+        &self,
+        assumptions: &Assumptions,
+        plan: &Plan,
+        is_wanted: impl Fn(&Kernel) -> bool + Sync,
+    ) -> Result<Option<Arc<CompiledKernel>>> {
+        let description = &self.device.description;
+        let (device, kernel) = (&description.identity.name, &self.prepared.kernel().name);
+        run_compiler(&tracing::info_span!("tune", device, kernel, %plan), || {
+            let ir = self.prepared.specialised(assumptions, plan, description.processor()).map_err(compile_error)?;
+            let groups = plan.tiling.map(|tiling| tiling.groups(assumptions.range));
+            ir.filter(&is_wanted).map(|ir| CompiledKernel::load(self.device, ir, groups).map(Arc::new)).transpose()
+        })
+    }
+}

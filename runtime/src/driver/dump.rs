@@ -1,0 +1,51 @@
+//! `SYCL_RS_DUMP`: writes each kernel's code to a folder.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::PathBuf;
+
+use sycl_rs_codegen::ir::Kernel;
+use sycl_rs_codegen::ptx::Architecture;
+
+use crate::base::setting;
+
+/// Where one kernel's files go.
+pub(crate) struct Dump {
+    folder: PathBuf,
+    /// The kernel's name, and a hash that tells its versions apart.
+    stem: String,
+}
+
+impl Dump {
+    /// Writes the IR, if a dump is wanted.
+    pub(crate) fn start(kernel: &Kernel) -> Option<Self> {
+        let folder = setting::folder("SYCL_RS_DUMP", || Some("sycl-rs-dump".into()), false)?;
+        let ir = kernel.to_string();
+        let dump = Self { folder, stem: format!("{}-{:08x}", kernel.name, hash(ir.as_bytes())) };
+        dump.write("ir", &ir);
+        Some(dump)
+    }
+
+    pub(crate) fn write_ptx(&self, Architecture(sm): Architecture, ptx: &str) {
+        self.write(&format!("sm_{sm}.ptx"), ptx);
+    }
+
+    /// Devices differ in their SPIR-V for one kernel, so the name has a second hash.
+    pub(crate) fn write_spirv(&self, module: &[u8]) {
+        self.write(&format!("{:08x}.spv", hash(module)), module);
+    }
+
+    /// A dump is an aid, so its failure does not stop the program.
+    pub(crate) fn write(&self, extension: &str, contents: impl AsRef<[u8]>) {
+        let path = self.folder.join(format!("{}.{extension}", self.stem));
+        if let Err(why) = fs::create_dir_all(&self.folder).and_then(|()| fs::write(&path, contents)) {
+            eprintln!("sycl-rs: SYCL_RS_DUMP: cannot write {}: {why}", path.display());
+        }
+    }
+}
+
+fn hash(bytes: &[u8]) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    hasher.finish() as u32
+}

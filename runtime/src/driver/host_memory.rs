@@ -1,0 +1,53 @@
+//! The host's own memory.
+
+use std::alloc::{self, Layout};
+
+use sycl_rs_codegen::cpu::ALIGN;
+
+use crate::base::{Result, out_of_host_memory};
+
+pub(crate) struct HostMemory {
+    allocated: *mut u8,
+    layout: Layout,
+}
+
+// SAFETY: the bytes belong to no thread.
+unsafe impl Send for HostMemory {}
+
+impl HostMemory {
+    pub(crate) fn zeroed(size: usize) -> Result<Self> {
+        let layout = Layout::array::<u8>(size.saturating_add(ALIGN)).map_err(|_| out_of_host_memory(size as u128))?;
+        // SAFETY: the layout is not empty.
+        let allocated = unsafe { alloc::alloc_zeroed(layout) };
+        if allocated.is_null() {
+            return Err(out_of_host_memory(size as u128));
+        }
+        let block = Self { allocated, layout };
+        prefer_huge_pages(block.start(), size);
+        Ok(block)
+    }
+
+    /// It is aligned to [`ALIGN`]. The allocator is not asked for that, or it would write the zeros itself,
+    /// page by page.
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.allocated.map_addr(|address| address.next_multiple_of(ALIGN))
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        // SAFETY: that is how it was allocated.
+        unsafe { alloc::dealloc(self.allocated, self.layout) };
+    }
+}
+
+/// Most systems give them only when asked. They spare a large buffer most of its page faults and address translations.
+fn prefer_huge_pages(start: *mut u8, size: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let first = start.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+    let whole_pages = (start.addr() + size).saturating_sub(first.addr()) / HUGE_PAGE;
+    if whole_pages > 0 {
+        // SAFETY: the pages are ours, and the advice changes no contents. It does not matter if it is refused.
+        unsafe { libc::madvise(first.cast(), whole_pages * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+    }
+}

@@ -1,0 +1,177 @@
+//! The interface that a back end implements, and the services that back ends share.
+//!
+//! A back end reports each of its devices as a [`Candidate`]: a [`Description`] and a [`Driver`]. The driver loads
+//! kernels, allocates memory and makes in-order [`Stream`]s. A back end knows nothing of queues, buffers or graphs.
+
+pub(crate) mod cache;
+mod description;
+mod dump;
+pub(crate) mod fault_slots;
+mod host_memory;
+pub(crate) mod library;
+mod memory;
+
+use std::any::Any;
+use std::ffi::c_void;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use sycl_rs_codegen::fault::Record;
+use sycl_rs_codegen::ir::Kernel;
+
+pub use description::Backend;
+pub(crate) use description::{Candidate, Candidates, Description, Identity, Limits, Obstacle};
+pub(crate) use dump::Dump;
+pub(crate) use host_memory::HostMemory;
+pub(crate) use memory::{Allocator, Memory, MemoryKind, MemoryRange};
+
+use crate::base::{Result, lock};
+
+/// One device.
+pub(crate) trait Driver: Send + Sync {
+    /// Compiles a kernel to what [`Stream::launch`] takes. That may add to its local memory.
+    fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>>;
+
+    /// A device that runs on the host has none. It works in the host's memory, and its streams are
+    /// immediate: their work has finished when a call returns.
+    fn allocator(&self) -> Option<&dyn Allocator> {
+        None
+    }
+
+    /// Only the marks of a stream that `is_timed` know their [times](DriverEvent::since).
+    fn stream(&self, is_timed: bool) -> Result<Box<dyn Stream>>;
+
+    /// An empty one, if the driver has them.
+    fn native_graph(&self) -> Result<Option<Box<dyn NativeGraph>>> {
+        Ok(None)
+    }
+
+    /// Whether a buffer takes two parameters, for its allocation and its offset there.
+    fn takes_offsets(&self) -> bool {
+        false
+    }
+
+    /// Whether memory of [that kind](MemoryKind::Buffer) has an address.
+    fn buffers_have_addresses(&self) -> bool {
+        true
+    }
+
+    /// Whether it may run kernels on threads of the process, and crash if its destructors run meanwhile.
+    fn must_finish_before_exit(&self) -> bool {
+        false
+    }
+
+    /// Whether it looks for hazards. Its kernels are then compiled for that.
+    fn sanitizes(&self) -> bool {
+        false
+    }
+}
+
+/// A driver's own form of a kernel.
+pub(crate) type Executable = dyn Any + Send + Sync;
+
+/// A sequence of work that runs in order. A copy has two ends of one size, and neither it nor a zeroing is empty.
+pub(crate) trait Stream: Any + Send + Sync {
+    fn launch(&self, launch: &Dispatch) -> Result<()>;
+
+    /// Launches once all earlier work has finished, waits, and returns how long the launch has taken.
+    fn time(&self, launch: &Dispatch) -> Result<Duration> {
+        self.finish()?;
+        let start = Instant::now();
+        self.launch(launch).and_then(|()| self.finish()).map(|()| start.elapsed())
+    }
+
+    /// It may block if one end is pageable.
+    fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()>;
+
+    fn zero(&self, range: MemoryRange) -> Result<()>;
+
+    /// Lets the program add work of its own, from this thread.
+    fn lend(&self, work: &mut dyn FnMut(Native)) -> Result<()>;
+
+    /// A point after all work so far.
+    fn record_event(&self) -> Result<Arc<dyn DriverEvent>>;
+
+    /// Makes later work wait for a mark of another stream of the same device.
+    fn wait_event(&self, event: &Arc<dyn DriverEvent>) -> Result<()>;
+
+    /// Blocks until all work so far has finished.
+    fn finish(&self) -> Result<()>;
+
+    /// Whether a slot's launch, which may still be running, has panicked. It sees all up to the last mark waited for.
+    fn has_fault(&self, slot: usize) -> bool;
+
+    /// The fault record of a slot whose launch has finished, if it panicked. The slot is then as new.
+    fn take_fault(&self, slot: usize) -> Result<Option<Record>>;
+}
+
+/// Launches that run in order, and that the driver takes in one call, time and again.
+///
+/// Their parameters stay the same between issues, so they cannot have an issue's fault slots. The batch has a row of
+/// its own in device memory.
+pub(crate) trait NativeGraph: Send {
+    /// Says what later issues are to run. The launches are as many each time, and their slots count from 0.
+    /// `reports` has the records of those slots and then their flags. It is zeros at first, and no two issues use it at
+    /// once.
+    fn set(&mut self, launches: &[Dispatch], reports: MemoryRange) -> Result<()>;
+
+    /// The stream's slots from `slot` on get what the launches leave in theirs.
+    fn issue(&self, stream: &dyn Stream, slot: usize) -> Result<()>;
+}
+
+pub(crate) trait DriverEvent: Any + Send + Sync {
+    /// Blocks until the stream has got here.
+    fn wait(&self) -> Result<()>;
+
+    /// Whether `wait` would return at once.
+    fn is_reached(&self) -> bool;
+
+    /// The seconds from another mark on the same device, which are negative if that came later. Both have been reached.
+    fn since(&self, other: &dyn DriverEvent) -> Result<f64>;
+}
+
+/// The driver's own handles for a queue. On `cpu` and `check` both are null.
+#[doc(alias = "interop_handle", alias = "get_native")]
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Native {
+    /// A `CUstream`, a `ze_command_list_handle_t` of an immediate list, or a `cl_command_queue`.
+    pub stream: *mut c_void,
+    /// A `CUcontext`, a `ze_context_handle_t`, or a `cl_context`.
+    /// CUDA's is the device's primary context, and is current.
+    pub context: *mut c_void,
+}
+
+pub(crate) struct Dispatch<'a> {
+    pub executable: &'a Executable,
+    pub groups: [u32; 3],
+    /// In bytes, for each work-group.
+    pub local_memory: usize,
+    /// One for each of the kernel's parameters.
+    pub params: &'a [Param],
+    /// The first of the fault slots that the kernel uses, and their number.
+    pub slot: usize,
+    pub slots: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Param {
+    Bits(u64),
+    Read(MemoryRange),
+    Write(MemoryRange),
+    FaultFlag,
+    FaultRecord,
+}
+
+/// A driver's own type, from what the runtime has kept for it.
+pub(crate) fn own<T: Any>(object: &dyn Any) -> &T {
+    object.downcast_ref().expect("the runtime gives a driver only what that driver made")
+}
+
+/// For a device's context. It takes time and memory, so a device that is only listed gets none.
+pub(crate) fn get_or_try_init<T: Clone>(cell: &Mutex<Option<T>>, make: impl FnOnce() -> Result<T>) -> Result<T> {
+    match &mut *lock(cell) {
+        Some(made) => Ok(made.clone()),
+        empty => Ok(empty.insert(make()?).clone()),
+    }
+}

@@ -1,0 +1,121 @@
+//! A kernel with its arguments, before it is launched.
+
+use std::any::TypeId;
+use std::ops::Range;
+
+use sycl_rs_codegen::ir::Math;
+use sycl_rs_codegen::quote::{Parameter, Quoted, Reduction};
+use sycl_rs_codegen::types::Ty;
+
+use crate::memory::{Borrow, Region, Variable};
+use crate::timeline::Access;
+
+/// A kernel with its arguments.
+#[derive(Clone)]
+pub struct BoundKernel<'a> {
+    /// The kernel's body.
+    pub function: Quoted,
+    /// Its options.
+    pub options: Options,
+    /// Its arguments, after the item.
+    pub arguments: Vec<Argument<'a>>,
+    /// The leaves of those that are values.
+    pub leaves: Vec<u64>,
+    /// The numbers of the leaves that the kernel is compiled for, in ascending order.
+    pub specialized: Vec<usize>,
+    /// The leaves that a graph takes from a variable at each replay.
+    pub variables: Vec<(Range<usize>, &'a Variable)>,
+}
+
+/// What `#[kernel(..)]` can say.
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// The width that the kernel needs.
+    pub sub_group_size: Option<usize>,
+    /// What it needs of a work-group: nothing, a number of items, or a number along each axis.
+    pub work_group_size: &'static [usize],
+    /// What may be done to its arithmetic.
+    pub math: Math,
+}
+
+/// An argument. Types are described only when a kernel is compiled, so that a launch does not pay for it.
+#[derive(Clone, Copy)]
+pub enum Argument<'a> {
+    /// A value of this type.
+    Value(fn() -> Ty),
+    /// A slice of this element type and length.
+    Slice(fn() -> Ty, usize, Slice<'a>),
+    /// A function, which has captured so many of the arguments that follow.
+    Function(Quoted, usize),
+}
+
+/// The memory behind a slice argument.
+#[derive(Clone, Copy)]
+pub enum Slice<'a> {
+    /// A buffer that the kernel reads.
+    Read(&'a Region),
+    /// A buffer that the kernel may write.
+    Write(&'a Region),
+    /// A buffer of which the kernel writes every element, and reads none.
+    Overwrite(&'a Region),
+    /// A buffer that the kernel combines values into.
+    Reduce(&'a Region, fn() -> Reduction),
+    /// Work-group memory, with a serial number.
+    Local(u64),
+}
+
+impl<'a> BoundKernel<'a> {
+    /// The element type, the length and the memory of each slice argument.
+    pub(super) fn slices(&self) -> impl Iterator<Item = (fn() -> Ty, usize, Slice<'a>)> {
+        self.arguments.iter().filter_map(|argument| match *argument {
+            Argument::Slice(element, len, memory) => Some((element, len, memory)),
+            Argument::Value(_) | Argument::Function(..) => None,
+        })
+    }
+
+    /// The ids of the functions among the arguments.
+    pub(super) fn functions(&self) -> impl Iterator<Item = TypeId> {
+        self.arguments.iter().filter_map(|argument| match argument {
+            Argument::Function(function, _) => Some(function.id),
+            Argument::Value(_) | Argument::Slice(..) => None,
+        })
+    }
+
+    /// A slice that the kernel may write, and that shares memory with another of its slices. Borrows rule that out,
+    /// except for a closure that captures one atomic view or one `Local` under two names.
+    pub(super) fn aliased_slice(&self) -> Option<Slice<'a>> {
+        let slices = || self.slices().map(|(.., memory)| memory);
+        slices().find(|slice| !matches!(slice, Slice::Read(_)) && slices().filter(|it| it.overlaps(slice)).count() > 1)
+    }
+}
+
+impl Argument<'_> {
+    pub(super) fn describe(&self) -> Parameter {
+        match self {
+            Self::Value(ty) => Parameter::Value(ty()),
+            Self::Slice(ty, _, Slice::Read(_)) => Parameter::Read(ty()),
+            Self::Slice(ty, _, Slice::Write(_) | Slice::Overwrite(_) | Slice::Local(_)) => Parameter::Write(ty()),
+            Self::Slice(ty, _, Slice::Reduce(_, reduction)) => Parameter::Reduce(ty(), reduction()),
+            &Self::Function(function, count) => Parameter::Function(function, count),
+        }
+    }
+}
+
+impl<'a> Slice<'a> {
+    /// The buffer and what the kernel declares to do with it, unless this is local memory.
+    pub(super) fn buffer(self) -> Option<Borrow<'a>> {
+        match self {
+            Self::Read(region) => Some((region, Access::Read)),
+            Self::Write(region) | Self::Reduce(region, _) => Some((region, Access::Write)),
+            Self::Overwrite(region) => Some((region, Access::Overwrite)),
+            Self::Local(_) => None,
+        }
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Local(serial), Self::Local(other)) => serial == other,
+            _ => self.buffer().zip(other.buffer()).is_some_and(|((region, _), (other, _))| region.overlaps(other)),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! A launch whose version, leaves and memory are all known, and how it goes to a driver.
+
+use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
+use sycl_rs_codegen::Cancellation;
+use sycl_rs_codegen::fault::{Fault, Record};
+use sycl_rs_codegen::ir::Source;
+
+use super::LaunchPlan;
+use crate::base::Result;
+use crate::compile::CompiledKernel;
+use crate::driver::{Dispatch, MemoryRange, Param, Stream};
+use crate::timeline::{Cause, Kernels};
+use crate::tuning::Search;
+
+/// The values of a kernel's parameters, in their order.
+pub(crate) type Params = SmallVec<[Param; 12]>;
+
+/// A launch that is ready for its stream.
+pub(crate) struct Call {
+    pub plan: Arc<LaunchPlan>,
+    pub compiled: Arc<CompiledKernel>,
+    pub leaves: SmallVec<[u64; 4]>,
+    /// The buffers, then the partial totals of the reproducible reducers, and last the log if there is one.
+    pub memory: SmallVec<[MemoryRange; 4]>,
+    /// The kernel that has run in place of `compiled`, if any. The fault record refers to its sites.
+    pub substitute: OnceLock<Arc<CompiledKernel>>,
+}
+
+impl Call {
+    pub(crate) fn new(
+        plan: &Arc<LaunchPlan>,
+        compiled: Arc<CompiledKernel>,
+        leaves: &[u64],
+        memory: impl Iterator<Item = MemoryRange>,
+    ) -> Self {
+        let (leaves, memory) = (SmallVec::from_slice(leaves), memory.collect());
+        Self { plan: plan.clone(), compiled, leaves, memory, substitute: OnceLock::new() }
+    }
+
+    /// Appends the parameters that a version of the kernel takes.
+    pub(crate) fn params(&self, version: &CompiledKernel, params: &mut Params) {
+        let slices = &self.plan.slices;
+        let buffers_before = |slice: usize| slices[..slice].iter().filter(|it| it.access.is_some()).count();
+        params.extend(version.ir.params.iter().map(|param| match param.source {
+            Source::ReadBuffer(slice) => Param::Read(self.memory[buffers_before(slice)]),
+            Source::WriteBuffer(slice) => Param::Write(self.memory[buffers_before(slice)]),
+            Source::Local(slice) => {
+                let local = self.plan.locals(version.local_memory).find(|&(other, _)| other == slice);
+                Param::Bits(local.expect("the slice is local memory").1.start as u64)
+            }
+            Source::Partials(slice) => {
+                let earlier = slices[..slice].iter().filter_map(|it| it.gather()).count();
+                Param::Write(self.memory[buffers_before(slices.len()) + earlier])
+            }
+            Source::FaultFlag => Param::FaultFlag,
+            Source::FaultRecord => Param::FaultRecord,
+            Source::Log => Param::Write(self.memory[self.memory.len() - 1]),
+            source => Param::Bits(self.plan.number(&self.leaves, source)),
+        }));
+    }
+
+    /// The dispatch that runs a version over the whole range, with the fault slots from `slot` on.
+    pub(crate) fn dispatch<'a>(
+        &self,
+        version: &'a CompiledKernel,
+        params: &'a [Param],
+        slot: usize,
+    ) -> Result<Dispatch<'a>> {
+        Ok(Dispatch {
+            executable: &**version.executable,
+            groups: self.plan.geometry.of(version).launched.map(|count| count as u32),
+            local_memory: self.plan.local_memory(version.local_memory)?,
+            params,
+            slot,
+            slots: version.ir.fault_slots(),
+        })
+    }
+
+    /// Adds the launch to a stream.
+    pub(crate) fn issue(&self, stream: &dyn Stream, slot: usize) -> Result<()> {
+        let mut params = Params::new();
+        self.params(&self.compiled, &mut params);
+        if self.compiled.ir.split {
+            return self.issue_in_parts(stream, &mut params, slot);
+        }
+        stream.launch(&self.dispatch(&self.compiled, &params, slot)?)
+    }
+
+    /// Issues a launch that has too many groups for one dispatch, or that is long enough to be given up after a panic.
+    /// To give up, the host stays only one dispatch ahead of the device, so this may take long.
+    fn issue_in_parts(&self, stream: &dyn Stream, params: &mut [Param], slot: usize) -> Result<()> {
+        let (LaunchPlan { device, geometry, .. }, ir) = (&*self.plan, &self.compiled.ir);
+        let (can_give_up, mut previous) = (Cancellation::of(ir).is_some(), None);
+        for (first_group, groups) in geometry.parts(geometry.slice(device)) {
+            if can_give_up && first_group != [0; 3] {
+                previous.replace(stream.record_event()?).map(|event| event.wait()).transpose()?;
+                if stream.has_fault(slot) {
+                    break;
+                }
+            }
+            for (param, declared) in params.iter_mut().zip(&ir.params) {
+                if let Source::FirstGroup(axis) = declared.source {
+                    *param = Param::Bits(first_group[axis] as u64);
+                }
+            }
+            stream.launch(&Dispatch { groups, ..self.dispatch(&self.compiled, params, slot)? })?;
+        }
+        Ok(())
+    }
+
+    /// Issues the version that a search picks now, and times it if the search asks for that.
+    pub(crate) fn issue_trial(&self, search: &Arc<Search>, stream: &dyn Stream, slot: usize) -> Result<()> {
+        search.try_one(|tuned, is_timed| {
+            let tuned = tuned.filter(|tuned| self.plan.local_memory(tuned.local_memory).is_ok());
+            let version = tuned.map_or(&self.compiled, |tuned| self.substitute.get_or_init(|| tuned));
+            let mut params = Params::new();
+            self.params(version, &mut params);
+            let dispatch = self.dispatch(version, &params, slot)?;
+            if !is_timed {
+                return stream.launch(&dispatch).map(|()| None);
+            }
+            stream.time(&dispatch).map(|time| (!stream.has_fault(slot)).then_some(time))
+        })
+    }
+}
+
+impl Kernels for Call {
+    fn name(&self) -> &str {
+        &self.compiled.ir.name
+    }
+
+    fn panic(&self, _step: usize, record: &Record) -> Option<Cause> {
+        let fault = Fault::read(&self.substitute.get().unwrap_or(&self.compiled).ir, record)?;
+        Some(Cause::Panic(Box::new(fault), self.plan.range.dimensions()))
+    }
+}

@@ -1,0 +1,158 @@
+//! Takes a kernel with its arguments to a timeline.
+//!
+//! A launch has three forms, each more concrete than the last:
+//!
+//! | form | has |
+//! |---|---|
+//! | [`BoundKernel`] | the kernel and its arguments, as the program has given them |
+//! | [`Launch`] | its own handles on the buffers, and a [`LaunchPlan`]: the work-groups and the lowered kernel |
+//! | [`Call`] | the compiled version, and the buffers' memory on the device |
+
+mod arguments;
+mod call;
+mod geometry;
+mod log;
+mod plan;
+mod plan_cache;
+mod reduction;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+pub use arguments::{Argument, BoundKernel, Options, Slice};
+pub(crate) use call::{Call, Params};
+pub use geometry::Range;
+pub(crate) use plan::{LaunchPlan, SliceShape};
+pub use plan_cache::ablate;
+pub use reduction::streaming_range;
+use sycl_rs_codegen::ir::Math;
+use sycl_rs_codegen::quote::{Indexing, Quoted};
+use sycl_rs_codegen::types::Ty;
+
+use crate::base::{Error, Result};
+use crate::device::Device;
+use crate::driver::Stream;
+use crate::memory::{Borrow, Place, Region, Snapshot, Variable, with_regions};
+use crate::timeline::{Access, Dataflow, Event, Extent, IssueMode, Subject, Timeline, joined};
+
+/// A launch that owns its arguments, and so can be submitted at once or kept in a graph.
+pub(crate) struct Launch {
+    pub plan: Arc<LaunchPlan>,
+    /// One for each slice argument that is not local memory.
+    pub buffers: Vec<Region>,
+    pub leaves: Vec<u64>,
+    /// Each variable takes the place of some of the leaves.
+    pub variables: Vec<(std::ops::Range<usize>, Variable)>,
+    /// For a fused kernel, what each of its stages uses.
+    pub dataflow: Option<Dataflow>,
+}
+
+/// The totals that the groups of a reproducible reducer leave, for a second launch to gather.
+struct Partials<'a> {
+    element: fn() -> Ty,
+    gather: Quoted,
+    totals: Region,
+    target: &'a Region,
+}
+
+impl Launch {
+    /// Fails if the range or the arguments do not suit the kernel or the device.
+    pub(crate) fn new(device: &Device, range: &Range, kernel: BoundKernel) -> Result<Self> {
+        let plan = LaunchPlan::get(device, range, &kernel)?;
+        if let Some(slice) = kernel.aliased_slice() {
+            let what = if slice.buffer().is_some() { "buffer" } else { "`Local`" };
+            return Err(Error::launch(format!("`{}` is given the same {what} twice, and may write it", plan.name())));
+        }
+        let buffers = kernel.slices().filter_map(|(.., slice)| Some(slice.buffer()?.0.share())).collect();
+        let variables = kernel.variables.into_iter().map(|(leaves, variable)| (leaves, variable.clone())).collect();
+        Ok(Self { plan, buffers, leaves: kernel.leaves, variables, dataflow: None })
+    }
+
+    /// A copy for a graph to keep. Its leaves have the values that the variables have now.
+    pub(crate) fn recorded(&self) -> Self {
+        Self {
+            plan: self.plan.clone(),
+            buffers: self.buffers.iter().map(Region::recorded).collect(),
+            leaves: self.leaves_at(&mut Snapshot::default()).into(),
+            variables: self.variables.clone(),
+            dataflow: self.dataflow.clone(),
+        }
+    }
+
+    /// What each stage of the kernel uses, whether it has one stage or several.
+    pub(crate) fn stage_uses(&self) -> Vec<Vec<(Extent, Access)>> {
+        let own = || vec![self.buffers.iter().map(Region::extent).zip(self.plan.accesses(true)).collect()];
+        self.dataflow.as_deref().map_or_else(own, <[_]>::to_vec)
+    }
+
+    /// The buffers, each with what the kernel declares to do with it.
+    pub(crate) fn borrows(&self) -> impl Iterator<Item = Borrow<'_>> {
+        self.buffers.iter().zip(self.plan.slices.iter().filter_map(|slice| slice.access))
+    }
+
+    /// The leaves, with the values that the variables have in a snapshot.
+    pub(crate) fn leaves_at(&self, values: &mut Snapshot) -> Cow<'_, [u64]> {
+        let mut leaves = Cow::from(&self.leaves);
+        for (place, variable) in &self.variables {
+            leaves.to_mut()[place.clone()].copy_from_slice(values.value(variable));
+        }
+        leaves
+    }
+
+    /// Compiles the kernel if that has not been done, brings its buffers to the device, and puts it on a timeline.
+    pub(crate) fn enqueue(&self, timeline: &Arc<Timeline>, values: &mut Snapshot) -> Result<Event> {
+        let (plan, leaves) = (&self.plan, self.leaves_at(values));
+        let (compiled, search) = plan.choose(&leaves)?;
+        let _span = tracing::debug_span!("launch", kernel = compiled.ir.name, device = plan.device.name()).entered();
+        let (partials, log) = (self.partials(), plan.variants.prints.then(|| log::new(&compiled.ir)).flatten());
+
+        let own = partials.iter().map(|partials| &partials.totals).chain(&log).map(|region| (region, Access::Write));
+        let borrows = self.buffers.iter().zip(plan.accesses(compiled.can_fail)).chain(own);
+        if compiled.can_fail {
+            borrows.clone().for_each(|(region, _)| region.require_zeros());
+        }
+        let place = Place::of(timeline.device());
+        let event = with_regions(timeline, borrows.map(|borrow| (borrow, place)), |ends, mut after| {
+            after.lineage.dataflow.clone_from(&self.dataflow);
+            let call = Arc::new(Call::new(plan, compiled.clone(), &leaves, ends.iter().map(|end| end.range)));
+            let mode = if compiled.ir.split || search.is_some() { IssueMode::Slow } else { IssueMode::Quick };
+            timeline.submit(Subject::Kernels(call.clone()), mode, after, move |stream: &dyn Stream, slot| {
+                search.map_or_else(|| call.issue(stream, slot), |search| call.issue_trial(&search, stream, slot))
+            })
+        })?;
+        if let Some(log) = log {
+            // Waiting keeps the kernel's lines in order with the host's, and on the thread that asked for them.
+            log::print(&compiled.ir, &log)?;
+        }
+        partials.into_iter().try_fold(event, |event, partials| {
+            Ok(joined(event, partials.gathering(&plan.device)?.enqueue(timeline, values)?))
+        })
+    }
+
+    fn partials(&self) -> Vec<Partials<'_>> {
+        let buffers = self.plan.slices.iter().filter(|slice| slice.access.is_some()).zip(&self.buffers);
+        let reproducible = |(slice, target): (&SliceShape, _)| {
+            let ((element, gather), groups) = (slice.gather()?, self.plan.geometry.launched.iter().product());
+            Some(Partials { element, gather, totals: Region::scratch(groups, element().size as usize), target })
+        };
+        buffers.filter_map(reproducible).collect()
+    }
+}
+
+impl Partials<'_> {
+    /// The launch that combines the totals into the reducer's buffer.
+    fn gathering(&self, device: &Device) -> Result<Launch> {
+        let kernel = BoundKernel {
+            function: self.gather,
+            options: Options { sub_group_size: None, work_group_size: &[], math: Math::Exact },
+            arguments: vec![
+                Argument::Slice(self.element, self.totals.len(), Slice::Write(&self.totals)),
+                Argument::Slice(self.element, 1, Slice::Write(self.target)),
+            ],
+            leaves: Vec::new(),
+            specialized: Vec::new(),
+            variables: Vec::new(),
+        };
+        Launch::new(device, &Range::one_group(Indexing::NdRange(1), [1, 1, streaming_range(device).1]), kernel)
+    }
+}

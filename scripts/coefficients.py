@@ -16,6 +16,7 @@ from mpmath import mp, mpf
 
 mp.prec = 400
 NODES = 200
+STIRLING_FROM = 8
 
 Function = Callable[[mpf], mpf]
 
@@ -79,6 +80,9 @@ class Polynomial:
 def constants(form: Format) -> Iterator[tuple[str, str, str]]:
     """The documentation, declaration and value of each."""
     yield "ln 2", "LN_2: Wide<Self>", form.wide(mp.ln2)
+    yield "ln 10", "LN_10: Wide<Self>", form.wide(mp.ln10)
+    yield "π", "PI: Wide<Self>", form.wide(mp.pi)
+    yield "ln π", "LN_PI: Wide<Self>", form.wide(mp.log(mp.pi))
     yield "1 / ln 2", "LOG2_E: Wide<Self>", form.wide(1 / mp.ln2)
     yield "1 / ln 10", "LOG10_E: Wide<Self>", form.wide(1 / mp.ln10)
     yield "ln 2 / ln 10", "LOG10_2: Wide<Self>", form.wide(mp.ln2 / mp.ln10)
@@ -89,6 +93,8 @@ def constants(form: Format) -> Iterator[tuple[str, str, str]]:
     yield "Below this angle, `QUARTER_TURN` is precise enough.", "HUGE_ANGLE: Self", form.literal(form.exact_angles())
     yield "From here on, erf rounds to one.", "ERF_IS_ONE: Self", form.literal(form.erf_is_one())
     yield "From here on, erfc rounds to zero.", "ERFC_IS_ZERO: Self", form.literal(form.erfc_is_zero())
+    yield "From here on, ln Γ follows Stirling's series.", "STIRLING_FROM: Self", form.literal(mpf(STIRLING_FROM))
+    yield "(ln 2π - 1) / 2", "STIRLING_OFFSET: Wide<Self>", form.wide(stirling_offset())
 
 
 def polynomials(form: Format) -> Iterator[Polynomial]:
@@ -221,6 +227,31 @@ def polynomials(form: Format) -> Iterator[Polynomial]:
         (mpf(-1), (form.erfc_is_zero() - 3) / (form.erfc_is_zero() + 3)),
         2 * close,
     )
+
+    def gamma_ratio(x: mpf) -> mpf:
+        return mp.loggamma(x + 1.5) / (x**2 - 0.25)
+
+    yield Polynomial(
+        "ln_gamma_tail",
+        "ln Γ(x + 3/2) / (x² - ¼) - ½, for |x| ≤ ½.",
+        lambda x: gamma_ratio(x) - 0.5,
+        lambda x: 1 / gamma_ratio(x),
+        (mpf(-0.5), mpf(0.5)),
+        close,
+    )
+    yield Polynomial(
+        "stirling_tail",
+        "x (ln Γ(x) - (x - ½)(ln x - 1) - `STIRLING_OFFSET`) from 1 / x², for x ≥ `STIRLING_FROM`.",
+        of_root(lambda r: (mp.loggamma(1 / r) - (1 / r - 0.5) * (-mp.log(r) - 1) - stirling_offset()) / r),
+        # An absolute error in the logarithm is a relative one in the gamma function.
+        of_root(lambda r: r),
+        (mpf(0), mpf(STIRLING_FROM) ** -2),
+        close / 2,
+    )
+
+
+def stirling_offset() -> mpf:
+    return (mp.log(2 * mp.pi) - 1) / 2
 
 
 def of_root(function: Function) -> Function:

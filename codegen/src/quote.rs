@@ -62,6 +62,9 @@ pub enum Parameter {
     Reduce(Ty, Reduction),
     /// A function, whose arguments after the first are bound to so many of the parameters that follow.
     Function(Quoted, usize),
+    /// A struct, an `Option`, an array or a slice of this type, whose parts are made of so many of the parameters that
+    /// follow.
+    Bundle(Ty, usize),
 }
 
 impl Parameter {

@@ -150,7 +150,8 @@ impl Type {
         Arc::new(Self { kind: Kind::Record(Record { shape, tag, variants, code }), size, align, leaves, plain })
     }
 
-    pub(crate) fn slice(element: Ty) -> Ty {
+    /// `[element]`
+    pub fn slice(element: Ty) -> Ty {
         Arc::new(Self { align: element.align, kind: Kind::Slice(element), size: 0, leaves: 0, plain: false })
     }
 

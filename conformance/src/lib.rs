@@ -25,6 +25,7 @@ pub use status::status_bytes;
 #[doc = include_str!("../../docs/queues.md")]
 #[doc = include_str!("../../docs/graphs.md")]
 #[doc = include_str!("../../docs/memory.md")]
+#[doc = include_str!("../../docs/language.md")]
 #[doc = include_str!("../../docs/groups.md")]
 #[doc = include_str!("../../docs/reductions.md")]
 #[doc = include_str!("../../docs/checking.md")]

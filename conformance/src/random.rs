@@ -1,15 +1,17 @@
 //! Seeded inputs.
 
-/// SplitMix64: an endless stream of words.
+use fastrand::Rng;
+
+/// An endless stream of random words, from a seed.
 pub struct Random(pub u64);
 
 impl Iterator for Random {
     type Item = u64;
 
     fn next(&mut self) -> Option<u64> {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        Some(z ^ z >> 31)
+        let mut generator = Rng::with_seed(self.0);
+        let word = generator.u64(..);
+        self.0 = generator.get_seed();
+        Some(word)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use sycl_rs::math::{erf, erfc, rsqrt};
+use sycl_rs::math::*;
 use sycl_rs::prelude::*;
 use sycl_rs_conformance::{child_says, each_device, scratch};
 
@@ -10,7 +10,8 @@ macro_rules! every_method {
     ($($unary:ident)*; $($binary:ident)*) => {
         #[kernel(fast_math)]
         fn every_method<T: Real>(x: T, y: T, n: i32, out: &mut [T]) {
-            let results = [$(x.$unary(),)* $(x.$binary(y),)* x.powi(n), erf(x), erfc(x), rsqrt(x)];
+            let results = [$(x.$unary(),)* $(x.$binary(y),)* x.powi(n), erf(x), erfc(x), rsqrt(x),
+                exp10(x), tgamma(x), lgamma(x), tanpi(x), ldexp(x, n), remainder(x, y), smoothstep(x, y, x)];
             for (place, &result) in out.iter_mut().zip(results.iter()) {
                 *place = result;
             }

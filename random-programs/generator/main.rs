@@ -47,7 +47,7 @@ type Rule<T> = (u64, fn(&mut Generator, &T) -> Option<String>);
 
 impl Generator {
     fn new(seed: u64) -> Self {
-        let mut random = Random(seed);
+        let mut random = Random::new(seed);
         let (risk, effects) = (random.pick(&[0, 5, 15, 40]), random.pick(&[0, 0, 5, 40]));
         Self {
             random,

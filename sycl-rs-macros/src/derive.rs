@@ -3,14 +3,22 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
-use syn::{DeriveInput, Path, Result, Token, parse_quote};
+use syn::{Attribute, DeriveInput, Path, Result, Token, parse_quote};
 
 use crate::body::last_name;
 use crate::bounds::listed;
 use crate::data::{Case, bounded};
 use crate::{Author, hiding, implementation, quiet};
 
-const WITH_TWINS: &str = "Clone Copy Default PartialEq PartialOrd Ord";
+/// The paths in a `#[derive(..)]`.
+pub(crate) fn paths(attr: &Attribute) -> Result<impl Iterator<Item = Path> + use<>> {
+    Ok(attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)?.into_iter())
+}
+
+/// Whether `#[device]` has to see a derive in order to write its device code.
+pub(crate) fn has_twin(path: &Path) -> bool {
+    is_standard(path, "Clone Copy Default PartialEq PartialOrd Ord")
+}
 
 /// Whether a derive has one of these names, and no path that shows it to be another crate's.
 pub(crate) fn is_standard(path: &Path, names: &str) -> bool {
@@ -20,10 +28,9 @@ pub(crate) fn is_standard(path: &Path, names: &str) -> bool {
 pub(crate) fn twins(item: &DeriveInput, cases: &[Case], author: Author) -> Result<TokenStream> {
     let mut derived = Vec::new();
     for attr in item.attrs.iter().filter(|attr| attr.path().is_ident("derive")) {
-        let paths = attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)?;
-        derived.extend(paths.into_iter().filter(|path| is_standard(path, WITH_TWINS)));
+        derived.extend(paths(attr)?.filter(has_twin));
     }
-    let checks = derived.iter().filter(|_| author == Author::User).filter_map(hiding::is_standard_macro);
+    let checks = derived.iter().filter(|_| author == Author::User).filter_map(hiding::macros::is_standard);
     let (checks, quiet) = (Vec::from_iter(checks), quiet());
     let derived = Vec::from_iter(derived.iter().map(|path| last_name(path).to_string()));
     // rustc's own `Clone` copies the bits in just this case.

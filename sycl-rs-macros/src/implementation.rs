@@ -11,7 +11,7 @@ use syn::{Type, TypePath, Visibility, parse_quote};
 
 use crate::body::last_name;
 use crate::bounds::{Mirror, listed, mirror, standard_trait, twin_trait};
-use crate::hiding::{inherent, overloads};
+use crate::hiding::{inherent, lints, overloads};
 use crate::twin::{self, Original, Owner};
 use crate::{Author, Sycl, bare, quiet, standard};
 
@@ -61,12 +61,16 @@ pub(crate) fn definition(item: &mut ItemTrait, author: Author, of: Implementors)
     Mirror.visit_generics_mut(&mut item.generics);
     let (name, (_, args, _)) = (&item.ident, item.generics.split_for_impl());
     let (owner, mut twins) = (
-        Owner { this: quote!(Self), kind: quote!(<Self as #name #args>::this_impl_needs_device_attribute) },
+        Owner { this: quote!(Self), origin: quote!(<Self as #name #args>::this_impl_needs_device_attribute) },
         TokenStream::new(),
     );
     for member in &mut item.items {
         match member {
-            TraitItem::Fn(method) => twins.extend(declared_twin(method, author, of, &owner)),
+            TraitItem::Fn(method) => {
+                let mark = if author == Author::User { lints::mark(method, &item.attrs) } else { None };
+                let twin = declared_twin(method, author, of, &owner);
+                twins.extend(quote!(#mark #twin));
+            }
             TraitItem::Type(ty) if ty.generics.params.is_empty() => {
                 let name = &ty.ident;
                 mirror(&mut ty.bounds, Some(quote!(Self::#name)));
@@ -81,7 +85,7 @@ pub(crate) fn definition(item: &mut ItemTrait, author: Author, of: Implementors)
         ));
     }
     // Without this, an unmarked impl could override a default method and leave the default's twin in place. The
-    // type says whether the impl is a blanket one.
+    // type is the twins' origin.
     let (quiet, sized) = (quiet(), (of == Implementors::Sized).then(|| quote!(where Self: Sized)));
     item.items.push(TraitItem::Verbatim(quote! {
         #twins
@@ -90,7 +94,7 @@ pub(crate) fn definition(item: &mut ItemTrait, author: Author, of: Implementors)
     }));
     // Only the trait knows whether an impl has to repeat the bound. The `for` lets that be false.
     let sized = sized.map(|_| quote!(where for<'__any> Self: ::core::marker::Sized));
-    let rule = quote!((type $kind:ty) => { type this_impl_needs_device_attribute = $kind #sized; };);
+    let rule = quote!((type $origin:ty) => { type this_impl_needs_device_attribute = $origin #sized; };);
     if author == Author::User { inherent::trait_macro(item, rule) } else { TokenStream::new() }
 }
 
@@ -100,7 +104,7 @@ pub(crate) fn only_twins(option: TokenStream, mut item: ItemTrait) -> TokenStrea
     let list = if option.is_empty() { inherent::trait_macro(&item, quote!()) } else { standard::twin_markers(&item) };
     for member in &mut item.items {
         if let TraitItem::Fn(method) = member {
-            let twin = declared_twin(method, Author::Library, Implementors::All, &Owner::inherent(&quote!(Self)));
+            let twin = declared_twin(method, Author::Library, Implementors::All, &Owner::standard(&quote!(Self)));
             *member = TraitItem::Verbatim(twin);
         }
     }
@@ -122,7 +126,7 @@ pub(crate) fn detached(item: &ItemImpl, author: Author) -> Result<TokenStream> {
             if method.sig.ident == "size_hint" {
                 method.sig.ident = Ident::new("written_size_hint", method.sig.ident.span());
             }
-            implemented_twin(&method, author, Implementors::All, &Owner::inherent(&quote!(Self)))
+            implemented_twin(&method, author, Implementors::All, &Owner::standard(&quote!(Self)))
         }
         ImplItem::Type(_) => TokenStream::new(),
         other => other.to_token_stream(),
@@ -134,7 +138,7 @@ pub(crate) fn detached(item: &ItemImpl, author: Author) -> Result<TokenStream> {
 pub(crate) fn implementation(item: &mut ItemImpl, author: Author) -> Result<TokenStream> {
     let Some((path, _)) = &item.trait_ else {
         let twins = methods(item).map(|method| {
-            let (head, sig) = twin::signature(&method.attrs, &method.vis, &method.sig, &Owner::inherent(&quote!(Self)));
+            let (head, sig) = twin::signature(&method.attrs, &method.vis, &method.sig, &Owner::marked(quote!(Other)));
             let body = original(method, author).twin_body(&parse_quote!(Self));
             quote!(#head #sig #body)
         });
@@ -168,12 +172,13 @@ pub(crate) fn implementation(item: &mut ItemImpl, author: Author) -> Result<Toke
         }
         _ => (Implementors::Sized, TokenStream::new()),
     };
-    let kind = if inherent::is_blanket(item) { quote!(#Sycl::__private::Blanket) } else { quote!(()) };
-    let marker = match inherent::macro_of_trait(item).filter(|_| author == Author::User) {
-        Some(path) => quote!(#path! { type #kind }),
-        None => quote!(type this_impl_needs_device_attribute = #kind;),
+    let trait_macro = inherent::macro_of_trait(item).filter(|_| author == Author::User);
+    let owner = Owner::marked(if trait_macro.is_some() { quote!(UserTrait) } else { quote!(Other) });
+    let origin = &owner.origin;
+    let marker = match trait_macro {
+        Some(path) => quote!(#path! { type #origin }),
+        None => quote!(type this_impl_needs_device_attribute = #origin;),
     };
-    let owner = Owner { this: quote!(Self), kind };
     let twin = |method| implemented_twin(&with_self_named(method, &item.self_ty), author, of, &owner);
     let twins: TokenStream = methods(item).map(twin).collect();
     item.items.push(ImplItem::Verbatim(quote!(#twins #for_slices #marker)));

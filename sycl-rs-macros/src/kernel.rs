@@ -9,10 +9,11 @@ use syn::{
     Attribute, Error, FnArg, GenericArgument, ItemFn, Pat, PatType, PathArguments, PathSegment, Result, ReturnType,
     Safety,
 };
-use syn::{Signature, Type, parse_quote};
+use syn::{Signature, Token, Type, parse_quote};
 
 use crate::body::{self, Function, Param};
 use crate::bounds::Mirror;
+use crate::bundle::borrowing;
 use crate::options::Options;
 use crate::twin::mentions;
 use crate::{Sycl, bare, prepare, quiet};
@@ -40,6 +41,22 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
             let binder = binder(param.ty.span());
             inputs.push(quote!(#name: &#Sycl::Function<'__launch, #argument, #result>));
             bindings.push(quote!(#binder.function(#name);));
+            continue;
+        }
+        if let Some((host, bundle)) = bundle(&param.ty) {
+            let binder = binder(param.ty.span());
+            for param in sig.generics.type_params().map(|it| &it.ident).filter(|it| mentions(&bundle, &it.to_string()))
+            {
+                generics.make_where_clause().predicates.push(parse_quote!(#param: 'static));
+                if !mentions(&host, "impl") {
+                    generics
+                        .make_where_clause()
+                        .predicates
+                        .push(parse_quote!(#host: #Sycl::IntoBundle<'__launch, #bundle>));
+                }
+            }
+            inputs.push(quote!(#name: #host));
+            bindings.push(quote_spanned!(param.ty.span()=> #binder.bundle::<#bundle>(#name);));
             continue;
         }
         let Argument { host, sent, method, reducer } = argument(&param.ty, marks[index].as_ref())?;
@@ -113,7 +130,7 @@ fn take_mark(input: &mut FnArg) -> Result<Option<Ident>> {
     let FnArg::Typed(PatType { attrs, ty, .. }) = input else { return Ok(None) };
     let is_mark = |attr: &mut Attribute| ["specialize", "variable"].iter().any(|name| attr.path().is_ident(name));
     let marks = Vec::from_iter(attrs.extract_if(.., is_mark));
-    let is_value = !matches!(bare(ty), Type::Reference(_)) && !is_item(ty) && arguments_of(ty, "Callable").is_none();
+    let is_value = borrowing(ty).is_none() && !is_item(ty) && arguments_of(ty, "Callable").is_none();
     match &marks[..] {
         [] => Ok(None),
         [mark] if is_value => Ok(mark.meta.require_path_only()?.get_ident().cloned()),
@@ -158,6 +175,30 @@ fn arguments_of<'a>(ty: &'a Type, name: &str) -> Option<Vec<&'a Type>> {
     list.args.iter().map(|argument| if let GenericArgument::Type(ty) = argument { Some(ty) } else { None }).collect()
 }
 
+/// The element type of a reference to a slice, and the reference's `mut`.
+fn as_slice(ty: &Type) -> Option<(&Type, Option<Token![mut]>)> {
+    let Type::Reference(reference) = bare(ty) else { return None };
+    if let Type::Slice(slice) = bare(&reference.elem) { Some((&slice.elem, reference.mutability)) } else { None }
+}
+
+/// For a parameter that holds slices and is more than one slice, the host's type and the name of the `Bundle`.
+fn bundle(ty: &Type) -> Option<(TokenStream, Type)> {
+    if matches!(bare(ty), Type::Reference(_)) {
+        as_slice(ty).and_then(|(element, _)| borrowing(element))?;
+    }
+    let bundle = borrowing(ty)?;
+    // A bare `None` has no type of its own, so an optional slice takes a concrete one.
+    let host = match arguments_of(ty, "Option").and_then(|arguments| as_slice(arguments.first()?)) {
+        Some((element, mutability)) if borrowing(element).is_none() => {
+            let shared = ["Atomic", "Reducer"].iter().find_map(|name| arguments_of(element, name)?.first().copied());
+            let (sent, mutability) = shared.map_or((element, mutability), |sent| (sent, Some(Default::default())));
+            quote!(::core::option::Option<&'__launch #mutability #Sycl::Span<#sent>>)
+        }
+        _ => quote!(impl #Sycl::IntoBundle<'__launch, #bundle>),
+    };
+    Some((host, bundle))
+}
+
 /// How a kernel's parameter looks from the host.
 struct Argument<'a> {
     host: TokenStream,
@@ -181,7 +222,10 @@ fn argument<'a>(ty: &'a Type, mark: Option<&Ident>) -> Result<Argument<'a>> {
         }
     };
     let Type::Slice(slice) = bare(&reference.elem) else {
-        return Err(Error::new_spanned(ty, "a kernel takes a value, a `&[T]` or a `&mut [T]`"));
+        return Err(Error::new_spanned(
+            ty,
+            "a kernel takes a value, a `&[T]` or a `&mut [T]`; pass a struct without `&`",
+        ));
     };
     if let Some(&[sent, op, ref mode @ ..]) = arguments_of(&slice.elem, "Reducer").as_deref() {
         let mode = mode.first().map_or(quote!(#Sycl::Unordered), |mode| quote!(#mode));

@@ -7,6 +7,7 @@
 
 mod body;
 mod bounds;
+mod bundle;
 mod capture;
 mod data;
 mod derive;
@@ -22,6 +23,8 @@ mod root;
 mod standard;
 mod twin;
 mod unroll;
+
+use std::sync::LazyLock;
 
 use proc_macro::TokenStream as Input;
 use proc_macro2::TokenStream;
@@ -77,6 +80,16 @@ fn closure(input: Input, expand: fn(lambda::Lambda) -> Result<TokenStream>) -> I
 #[expect(missing_docs, reason = "documented where it is re-exported")]
 #[proc_macro_attribute]
 pub fn device(options: Input, item: Input) -> Input {
+    match hiding::macros::let_others_go_first(&options.clone().into(), item.clone().into()) {
+        Some(reordered) => reordered.into(),
+        None => device_after_others(options, item),
+    }
+}
+
+/// `#[device]` on an item whose attribute macros have been expanded.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn device_after_others(options: Input, item: Input) -> Input {
     with_deep_stack(|| {
         let item = prepare::tokens(item);
         mark(options.into(), parse_macro_input!(item), Author::User).into()
@@ -138,21 +151,32 @@ fn mark(options: TokenStream, mut item: Item, author: Author) -> TokenStream {
 
 /// Returns what goes beside the item. Traits and their impls also gain members.
 fn expand(options: TokenStream, item: &mut Item, author: Author) -> Result<TokenStream> {
+    let mut bundle = TokenStream::new();
     let implementors = match &*options.to_string() {
         "" => Implementors::Sized,
+        text if text.split([' ', '=']).next() == Some("from")
+            && let Item::Struct(item) = item =>
+        {
+            bundle = bundle::implement(item, &syn::parse2(options)?)?;
+            Implementors::Sized
+        }
         "unsized" if matches!(item, Item::Trait(_)) => Implementors::All,
         "bounds" => return bounds::of_host_item(item).map(|()| TokenStream::new()),
         _ => {
-            let why = "#[device] takes only `bounds`, or `unsized` on a trait; a kernel's options reach all it calls";
+            let why = "#[device] takes only `bounds`, `unsized` on a trait, or `from = &Host` on a struct; \
+                       a kernel's options reach all it calls";
             return Err(Error::new_spanned(options, why));
         }
     };
+    if author == Author::User {
+        hiding::macros::check_members(item)?;
+    }
     prepare::item(item);
     match item {
         Item::Fn(function) => Ok(twin::companion(function, author)),
         Item::Impl(item) => implementation::implementation(item, author),
         Item::Trait(item) => Ok(implementation::definition(item, author, implementors)),
-        Item::Struct(data) => mark_data(data.clone().into(), item, author),
+        Item::Struct(data) => mark_data(data.clone().into(), item, author).map(|output| quote::quote!(#output #bundle)),
         Item::Enum(data) => mark_data(data.clone().into(), item, author),
         Item::Const(_) | Item::Static(_) => {
             Err(Error::new_spanned(item, "device code can use a constant or a static without #[device]"))
@@ -179,10 +203,20 @@ fn bare(ty: &Type) -> &Type {
     }
 }
 
+/// Whether the expansion is only shown to a reader. It then goes without what the checks add to the user's items.
+fn is_rustdoc_or_editor() -> bool {
+    static ANSWER: LazyLock<bool> = LazyLock::new(|| {
+        let program = std::env::current_exe().unwrap_or_default();
+        let name = program.file_stem().unwrap_or_default().to_string_lossy();
+        name == "rustdoc" || name.starts_with("rust-analyzer")
+    });
+    *ANSWER
+}
+
 /// Silences lints on generated code. The user's own copy of it is still linted.
 fn quiet() -> TokenStream {
     quote::quote! {
         #[allow(warnings, unused, unreachable_pub, overflowing_literals, unconditional_panic, arithmetic_overflow)]
-        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        #[allow(deprecated_in_future, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     }
 }

@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 use syn::{
-    Error, ExprMethodCall, FnArg, ImplItem, ItemImpl, ItemTrait, Path, Result, Token, TraitItem, Visibility,
+    Error, ExprMethodCall, FnArg, ImplItem, ItemImpl, ItemTrait, Path, Result, Signature, Token, TraitItem, Visibility,
     parse_quote,
 };
 
@@ -58,6 +58,8 @@ const SLICE_METHODS: &str = "len is_empty get get_mut get_unchecked get_unchecke
 const MUTATING_SLICE_METHODS: &str = "swap swap_with_slice fill fill_with copy_from_slice copy_within \
     reverse sort sort_by sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key";
 const MUTATING_OPTION_METHODS: &str = "take take_if replace insert get_or_insert get_or_insert_with";
+/// The library's own, which have ordinary twins.
+const MUTATING_VIEW_METHODS: &str = "part_mut row_mut plane_mut";
 const OTHER_METHODS: &str = "is_some is_some_and is_none is_none_or is_ok is_ok_and is_err is_err_and ok err ok_or \
     ok_or_else unwrap unwrap_err unwrap_or unwrap_or_else unwrap_or_default unwrap_unchecked value_or_reason \
     as_ref as_mut copied cloned map map_err map_or map_or_else inspect inspect_err and and_then or or_else xor \
@@ -74,6 +76,16 @@ pub(crate) fn is_method(name: &Ident) -> bool {
     NAMES.contains(&*name.to_string())
 }
 
+/// Whether only `desugar` calls a method of this name, so that the host has none.
+pub(crate) fn is_synthetic(name: &Ident) -> bool {
+    name == "value_or_reason"
+}
+
+/// The expression on which to call the twin of a method of `this`.
+pub(crate) fn twins_receiver(name: &Ident, this: TokenStream) -> TokenStream {
+    if is_method(name) { quote_spanned!(name.span()=> __sycl::receiver(&#this)) } else { this }
+}
+
 pub(crate) fn is_number_method(name: &Ident) -> bool {
     listed(FLOAT_METHODS, name) || listed(INTEGER_METHODS, name)
 }
@@ -87,6 +99,15 @@ pub(crate) fn twin_marker(name: &Ident) -> Ident {
 fn declare_twin_marker(name: &Ident) -> TokenStream {
     let name = twin_marker(name);
     quote!(fn #name<'__any, __T>(self, _: __T) -> &'__any mut #Sycl::__private::hiding::Absent { loop {} })
+}
+
+/// A method of `Receiver` that the [check of a call](crate::hiding::lints) takes for the host's.
+///
+/// The copy may reach a call before it has inferred which integer or float the receiver is. A twin can be called on
+/// such a number, and the host's own method cannot.
+fn stand_in_for_host(original: &Signature, twin: &Signature) -> TokenStream {
+    let sig = Signature { ident: original.ident.clone(), output: original.output.clone(), ..twin.clone() };
+    quote!(#sig { loop {} })
 }
 
 /// The markers for a trait `Name` that has the twins of a type's inherent methods. They go into a trait `NameList`.
@@ -109,7 +130,9 @@ pub(crate) fn mutates(call: &ExprMethodCall) -> bool {
     // With an argument, these two are an iterator's and a sub-group's.
     let is_another = listed("take reverse", name) && !call.args.is_empty();
     let is_listed = listed(MUTATING_SLICE_METHODS, name) || listed(MUTATING_OPTION_METHODS, name);
-    is_listed && !is_another || is_method(name) && name.to_string().contains("_mut")
+    is_listed && !is_another
+        || listed(MUTATING_VIEW_METHODS, name)
+        || is_method(name) && name.to_string().contains("_mut")
 }
 
 /// Where the twin is for a free function of the standard library that this path may name.
@@ -149,9 +172,10 @@ pub(crate) fn methods(family: TokenStream, mut item: ItemImpl) -> Result<TokenSt
         if !is_method(&method.sig.ident) {
             return Err(Error::new_spanned(&method.sig.ident, "add this name to a list of methods in sycl-rs-macros"));
         }
-        let (head, mut sig) = twin::signature(&[], &Visibility::Inherited, &method.sig, &Owner::inherent(target));
+        let (head, mut sig) = twin::signature(&[], &Visibility::Inherited, &method.sig, &Owner::standard(target));
         if let Some(receiver @ FnArg::Receiver(_)) = sig.inputs.first_mut() {
             *receiver = parse_quote!(self);
+            twins.extend(is_number_method(&method.sig.ident).then(|| stand_in_for_host(&method.sig, &sig)));
         }
         let original =
             Original { attrs: &method.attrs, sig: &method.sig, block: &method.block, author: Author::Library };

@@ -46,13 +46,19 @@ fn return_type(sig: &Signature) -> Type {
 pub(crate) struct Owner {
     /// The type that `Self` stands for.
     pub this: TokenStream,
-    /// The type that says whether it is in a blanket impl.
-    pub kind: TokenStream,
+    /// One of the types in the library's module `origin`.
+    pub origin: TokenStream,
 }
 
 impl Owner {
-    pub(crate) fn inherent(this: &impl ToTokens) -> Self {
-        Self { this: this.to_token_stream(), kind: quote!(()) }
+    /// The owner of a standard function, or of a free one.
+    pub(crate) fn standard(this: &impl ToTokens) -> Self {
+        Self { this: this.to_token_stream(), origin: quote!(#Sycl::__private::origin::Standard) }
+    }
+
+    /// An impl, with the name of its origin.
+    pub(crate) fn marked(origin: TokenStream) -> Self {
+        Self { this: quote!(Self), origin: quote!(#Sycl::__private::origin::#origin) }
     }
 
     /// The type that says how a function takes `self`.
@@ -143,10 +149,10 @@ pub(crate) fn signature(
 ) -> (TokenStream, Signature) {
     let (returns, ident) = (return_type(original), name_for(&original.ident));
     let mut sig = Signature { ident, constness: None, asyncness: None, safety: Safety::Default, ..original.clone() };
-    let (receiver, kind) = (owner.receiver(original), &owner.kind);
+    let (receiver, origin) = (owner.receiver(original), &owner.origin);
     let written = if mentions(&returns, "impl") { quote!(Opaque) } else { quote!(Named) };
     sig.output = parse_quote! {
-        -> #Sycl::__private::Twin<impl #Sycl::__private::Quote, #returns, #receiver, #Sycl::__private::#written, #kind>
+        -> #Sycl::__private::Twin<impl #Sycl::__private::Quote, #returns, #receiver, #Sycl::__private::#written, #origin>
     };
     for (index, input) in sig.inputs.iter_mut().enumerate() {
         if let FnArg::Typed(param) = input {
@@ -180,7 +186,7 @@ fn companion_type(function: &ItemFn, body: &TokenStream) -> TokenStream {
     let (vis, quiet) = (&function.vis, quiet());
     let mut name = function.sig.ident.clone();
     name.set_span(name.span().located_at(Span::call_site()));
-    let (head, mut sig) = signature(&[], vis, &function.sig, &Owner::inherent(&name));
+    let (head, mut sig) = signature(&[], vis, &function.sig, &Owner::standard(&name));
     sig.ident = format_ident!("twin");
     quote! {
         #[doc(hidden)] #quiet #vis enum #name {}

@@ -46,13 +46,16 @@ pub use device::parts::{Chunk, Fragment};
 pub use device::reducer::{Reducer, ReducerMode, Reproducible, Unordered};
 pub use device::sub_group::SubGroup;
 pub use device::this_device;
+pub use device::view::{View, ViewMut};
 pub use device::work_group::WorkGroup;
-pub use host::argument::{Atomics, Local, Readable, Reducers, Writable};
+pub use host::argument::{Atomics, Local, Readable, Reducers, SpanMut, Writable};
 pub use host::borrows::Borrows;
 pub use host::buffer::Buffer;
+pub use host::bundle::{Bundle, IntoBundle};
 pub use host::data::DeviceType;
 pub use host::function::{Callable, Function};
 pub use host::graph::{Graph, Variable};
+pub use host::grid::Grid;
 pub use host::guard::{ReadGuard, WriteGuard};
 pub use host::kernel::Kernel;
 pub use host::queue::{Handler, Queue};
@@ -69,6 +72,7 @@ pub mod prelude {
     pub use crate::{And, Max, Min, Operator, Or, Plus, Times, Xor};
     pub use crate::{Aspect, Backend, Buffer, Device, DeviceType, Event, Graph, Local, NdRange, Queue, Variable};
     pub use crate::{Atomic, Integer, Item, Mask, NdItem, Number, Real, SubGroup, WorkGroup};
+    pub use crate::{Grid, View, ViewMut};
     pub use crate::{MemoryOrder, MemoryScope, Reducer, Reproducible, atomic_fence};
 }
 
@@ -81,7 +85,7 @@ pub mod __private {
     pub use sycl_rs_codegen::ir::Math;
     pub use sycl_rs_codegen::quote::{Callee, Fact, Intrinsic, Quotation, Shape, Variant, Witness};
     pub use sycl_rs_codegen::types::Ty;
-    pub use sycl_rs_macros::{inherent_methods_are_marked, intrinsic, without_switch};
+    pub use sycl_rs_macros::{device_after_others, inherent_methods_are_marked, intrinsic, without_switch};
     pub use sycl_rs_runtime::Options;
 
     pub use crate::host::capture;
@@ -112,7 +116,7 @@ pub mod __private {
     /// The traits whose methods a quotation calls.
     pub mod methods {
         pub use crate::quotation::facts::Shown as _;
-        pub use crate::quotation::hiding::{Conversion as _, FromBlanket as _, NotContested as _, Unsized as _};
+        pub use crate::quotation::hiding::{NeedsDeprecation as _, NeedsImport as _, Unsized as _};
         pub use crate::quotation::twin::{NoTwin as _, TupleConstructor as _, UnitConstructor as _};
         pub use crate::quotation::variants::OtherVariant as _;
         pub use crate::standard::methods::*;

@@ -34,6 +34,9 @@ use crate::DeviceType;
 /// of a `#[device]` trait has to be marked too. A trait that slices implement needs `#[device(unsized)]`, and can then
 /// not be used as `dyn` on the host.
 ///
+/// On a struct that holds slices, `#[device(from = &Host)]` or `#[device(from = &mut Host)]` makes it a
+/// [`Bundle`](crate::Bundle): one parameter of a kernel, filled from the fields of a struct of buffers.
+///
 /// # Generic host code
 /// `#[device(bounds)]` leaves a function or an impl on the host, and lets the kernels that it launches use the standard
 /// traits among the bounds of its named parameters. [`Real`](crate::Real), [`Integer`](crate::Integer),
@@ -69,6 +72,8 @@ pub use sycl_rs_macros::device;
 /// | `&[Reducer<T, Op>]` | `&mut Buffer<T>` | values are combined into it |
 /// | [`Callable<A, R>`](crate::Callable) | `&function!(..)` | a closure |
 /// | `&mut [T]`, `&[Atomic<T>]` | `&mut Local::new(len)` | work-group memory |
+/// | [`View<'_, T, D>`](crate::View), [`ViewMut<'_, T, D>`](crate::ViewMut) | `&Grid`, `&mut Grid` | a buffer in `D` dimensions |
+/// | `Option<&[T]>`, `[&[T]; N]`, `Fields<'_>` | `Some(&buffer)`, `&buffers`, `&mut host` | a [`Bundle`](crate::Bundle) of slices |
 ///
 /// | option | effect |
 /// |---|---|
@@ -110,7 +115,8 @@ pub use sycl_rs_macros::kernel;
 /// In the closure a captured [`Buffer`](crate::Buffer) is a slice, which is mutable if the closure assigns to it,
 /// borrows it with `&mut`, or calls a `&mut self` method on an element. A [`Local`](crate::Local) is a mutable slice,
 /// and [`Atomics`](crate::Atomics) are a slice of [`Atomic`](crate::Atomic). A [`Variable`](crate::Variable) is its
-/// value, and other captures are copied. A path such as `self.dt` captures only that field.
+/// value, and a [`Grid`](crate::Grid) is a view. An array, a `Vec` or an `Option` of buffers holds slices in their place.
+/// Other captures are copied. A path such as `self.dt` captures only that field.
 ///
 /// ```
 /// use sycl_rs::prelude::*;

@@ -10,14 +10,4 @@ trait Digit: Copy {
 #[device]
 impl Digit for u8 {}
 
-#[device]
-trait Letter {
-    fn is_ascii_alphabetic(&self) -> bool {
-        true
-    }
-}
-
-#[device]
-impl<T: Integer> Letter for T {}
-
 fn main() {}

@@ -21,8 +21,12 @@ impl Lowerer<'_> {
         let items = self.values(items)?;
         // Deeper references coerce to the shallowest.
         let least = items.iter().min_by_key(|item| item.ty.peel().0).ok_or_else(|| self.bug("an empty array"))?;
-        self.build(&Type::array(least.ty.clone(), items.len() as u64), |this, array| {
-            (0_u64..).zip(&items).try_for_each(|(index, item)| {
+        self.array_of(&least.ty, &items)
+    }
+
+    pub(super) fn array_of(&mut self, element: &Ty, items: &[Rvalue]) -> Flow<Rvalue> {
+        self.build(&Type::array(element.clone(), items.len() as u64), |this, array| {
+            (0_u64..).zip(items).try_for_each(|(index, item)| {
                 let element = this.element(array, index.into());
                 this.store(&element, item)
             })

@@ -2,7 +2,7 @@
 
 use std::ops::RangeFrom;
 
-use super::memory::Rvalue;
+use super::memory::{Place, Rvalue};
 use super::reducer::Reducers;
 use super::{Flow, Lowerer};
 use crate::ir::{Exit, Note, Scalar, Source, Value};
@@ -73,6 +73,10 @@ impl Lowerer<'_> {
                     let bound = self.arguments(params.split_off(..count).expect("they follow it"), supply)?;
                     self.callable(Code::Bound(function), &bound)?
                 }
+                Parameter::Bundle(ty, count) => {
+                    let parts = self.arguments(params.split_off(..*count).expect("they follow it"), supply)?;
+                    self.bundle(ty, &parts)?
+                }
                 Parameter::Read(ty) | Parameter::Write(ty) | Parameter::Reduce(ty, _) => {
                     let slice = supply.slices.next().expect("the range is endless");
                     match (param, supply.specialisation.placement(slice)) {
@@ -85,6 +89,19 @@ impl Lowerer<'_> {
             });
         }
         Ok(args)
+    }
+
+    fn bundle(&mut self, ty: &Ty, parts: &[Rvalue]) -> Flow<Rvalue> {
+        self.field_types.learn_all(ty)?;
+        if let Some(record) = ty.as_record() {
+            // The only enum is `Option`, whose variants differ in their number of fields.
+            let variant = record.variants.iter().position(|fields| fields.len() == parts.len());
+            return self.record(ty.clone(), variant.ok_or_else(|| self.bug("a bundle lacks a field"))?, parts);
+        }
+        let (depth, sequence) = ty.peel();
+        let element = sequence.element().ok_or_else(|| self.bug("a bundle is a number"))?;
+        let array = self.array_of(element, parts)?;
+        Ok(if depth == 0 { array } else { Place { ty: Type::slice(element.clone()), ..self.spill(array) }.borrow() })
     }
 
     /// A reference to the n-th slice argument.

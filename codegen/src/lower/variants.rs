@@ -45,7 +45,11 @@ impl FieldTypes {
 
     /// Learns from a type that the host has described in full.
     pub(super) fn learn_all(&mut self, ty: &Ty) -> Result<(), Abandon> {
-        let Kind::Record(record) = &ty.kind else { return ty.element().map_or(Ok(()), |ty| self.learn_all(ty)) };
+        let record = match &ty.kind {
+            Kind::Record(record) => record,
+            Kind::Array(inner, _) | Kind::Slice(inner) | Kind::Ref(inner) => return self.learn_all(inner),
+            Kind::Scalar(_) | Kind::Unknown(_) => return Ok(()),
+        };
         let fields = record.variants.iter().flatten();
         let declared = record.shape.iter().flat_map(|shape| &shape.variants).flat_map(|variant| &variant.fields);
         declared.zip(fields.clone()).try_for_each(|(&(_, witness), field)| self.learn(witness, &field.ty))?;

@@ -5,10 +5,10 @@
 mod functions;
 mod precise;
 
-use sycl_rs::math::__library as library;
+use sycl_rs::math::{self, __library as library};
 use sycl_rs_conformance::floats::Format;
 
-use functions::{FUNCTIONS, Function};
+use functions::{FUNCTIONS, Function, system};
 use precise::Precise;
 
 /// The reference for `f32` is about this much quicker than that for `f64`.
@@ -69,6 +69,48 @@ fn every_function_is_within_its_bound() {
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
+#[test]
+fn lgamma_of_a_negative_number_is_within_its_bound() {
+    let single = |x: f64| f64::from(math::lgamma(x as f32));
+    for (format, lgamma) in [(Format::SINGLE, single as fn(f64) -> f64), (Format::DOUBLE, math::lgamma)] {
+        for x in format.edges().into_iter().chain(format.numbers(3).take(500)).map(|x| -x.abs()) {
+            let (found, host) = (lgamma(x), system::lgamma(x));
+            if !host.is_finite() {
+                assert_eq!(error_from_host(format, found, host), 0.0, "for {x:e}");
+                continue;
+            }
+            let exact = Precise::ln_gamma(x);
+            let last_place = format.last_place(exact.exponent().max(1));
+            let error = (Precise::from(found) - exact).scaled(-last_place).magnitude();
+            assert!(error <= 4.0, "lgamma of {x:e} is off by {error:.2} ULP");
+        }
+    }
+}
+
+/// Compares with C's functions on `f64`, whose results round rightly to an `f32`. Text tells zeros apart, and no NaNs.
+macro_rules! same_as_c {
+    ($($name:ident: $ty:ident, $format:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            let edges = $format.edges();
+            let pairs = edges.iter().flat_map(|&x| edges.iter().map(move |&y| (x, y)));
+            for (x, y) in pairs.chain($format.pairs(4).take(20_000)) {
+                let (a, b, n, mut exponent, mut whole) = (x as $ty, y as $ty, y as i32, 0, 0.0);
+                let ours = [math::frexp(a).0, math::modf(a).0, math::modf(a).1, math::ldexp(a, n), math::remainder(a, b), math::fdim(a, b)];
+                let (significand, fraction) = (system::frexp(x, &mut exponent), system::modf(x, &mut whole));
+                let theirs = [significand, fraction, whole, system::ldexp(x, n), system::remainder(x, y), system::fdim(x, y)];
+                let theirs = theirs.map(|result| result as $ty);
+                assert_eq!(format!("{ours:?} {}", math::frexp(a).1), format!("{theirs:?} {exponent}"), "for {x:e}, {y:e}");
+            }
+        }
+    )*};
+}
+
+same_as_c! {
+    exact_functions_of_an_f32_agree_with_c: f32, Format::SINGLE;
+    exact_functions_of_an_f64_agree_with_c: f64, Format::DOUBLE;
+}
+
 macro_rules! exact_results {
     ($($name:ident: $ty:ident, $tens:literal;)*) => {$(
         #[test]
@@ -81,6 +123,8 @@ macro_rules! exact_results {
             for n in 0..=$tens {
                 let power = 10_u128.pow(n) as $ty;
                 assert_eq!([library::powf(10.0, n as $ty), library::powi(10.0, n as i32)], [power; 2]);
+                assert_eq!(math::exp10(n as $ty), power);
+                assert_eq!(math::tgamma(n as $ty + 1.0), (1..=n.into()).product::<u128>() as $ty);
                 assert_eq!([library::log10(power), library::log(power, 10.0)], [n as $ty; 2]);
             }
             for x in (1..=255_u8).map($ty::from) {
@@ -88,7 +132,11 @@ macro_rules! exact_results {
                 assert_eq!([library::powf(-x, 2.0), library::powf(-x, 3.0)], [x * x, -x * x * x]);
                 assert_eq!(library::hypot(3.0 * x, 4.0 * x), 5.0 * x);
             }
-            let zero: $ty = 0.0;
+            let (zero, one): ($ty, $ty) = (0.0, 1.0);
+            let angles = [math::asinpi(one), math::acospi(-one), math::atan2pi(-one, zero)];
+            assert_eq!(angles, [0.5, 1.0, -0.5]);
+            assert_eq!([math::mix(one, 5.0, 0.25), math::mix(one, 5.0, 1.0)], [2.0, 5.0]);
+            assert_eq!([zero, 2.0, 3.0, 9.0].map(|x| math::smoothstep(one, 5.0, x)), [0.0, 0.15625, 0.5, 1.0]);
             assert_eq!([library::exp(zero), library::cos(zero), library::cosh(zero), library::erfc(zero)], [1.0; 4]);
         }
     )*};

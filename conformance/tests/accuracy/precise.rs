@@ -93,6 +93,33 @@ impl Precise {
         Self::gaussian(x) / (1..50).rev().fold(Self::from(x), |rest, n| Self::from(f64::from(n) / 2.0) / rest + x)
     }
 
+    pub(crate) fn sinpi(x: f64) -> Self {
+        (Self::pi() * (x % 2.0)).sin()
+    }
+
+    /// ln |Γ(x)|, by Stirling's series from far enough on that its first terms give 115 bits.
+    pub(crate) fn ln_gamma(x: f64) -> Self {
+        /// B₂ₙ / (2n (2n - 1)), as fractions.
+        const SERIES: [(f64, f64); 7] = [
+            (1.0, 12.0),
+            (-1.0, 360.0),
+            (1.0, 1260.0),
+            (-1.0, 1680.0),
+            (1.0, 1188.0),
+            (-691.0, 360_360.0),
+            (1.0, 156.0),
+        ];
+        const SHIFT: u8 = 200;
+        if x < 0.0 {
+            return Self((Self::pi() / (Self::sinpi(x) * x)).0.abs()).ln() - Self::ln_gamma(-x);
+        }
+        let factors = (0..SHIFT).fold(Self::from(1.0), |product, n| product * (Self::from(x) + f64::from(n)));
+        let z = Self::from(x) + f64::from(SHIFT);
+        let square = z.clone() * z.clone();
+        let series = SERIES.iter().rfold(Self::from(0.0), |sum, &(a, b)| sum / square.clone() + Self::from(a) / b);
+        (z.clone() - 0.5) * z.clone().ln() - z.clone() + (Self::pi() * 2.0).ln() / 2.0 + series / z - factors.ln()
+    }
+
     /// exp(-x²) / √π
     fn gaussian(x: f64) -> Self {
         (Self::from(x) * -x).exp() / Self::pi().sqrt()

@@ -107,7 +107,7 @@ fn marked_inherent_methods_come_first_on_both_sides() {
 }
 
 #[test]
-fn a_blanket_impl_is_called_by_its_trait_or_on_what_has_no_methods_of_the_users() {
+fn a_blanket_impl_serves_every_type_that_has_no_such_method_of_its_own() {
     #[device]
     trait Twice {
         fn twice(&self) -> [Self; 2]
@@ -127,10 +127,75 @@ fn a_blanket_impl_is_called_by_its_trait_or_on_what_has_no_methods_of_the_users(
     }
 
     #[device]
-    fn all(n: u32) -> [u32; 4] {
-        [n.twice()[0], Twice::twice(&Square(n))[0].0, Square::twice(&Square(n))[1].0, generic(Square(n)).0]
+    trait Paired<U> {
+        fn paired(self, other: U) -> (Self, U)
+        where
+            Self: Sized,
+        {
+            (self, other)
+        }
+
+        #[deprecated]
+        fn size<V>(&self, _: U) -> usize {
+            size_of::<V>()
+        }
+    }
+
+    #[device]
+    impl<T, U> Paired<U> for T {}
+
+    #[device]
+    #[derive(Clone, Copy)]
+    struct Own(u32);
+
+    #[device]
+    impl Own {
+        fn twice(&self) -> u32 {
+            2 * self.0
+        }
+    }
+
+    #[device]
+    #[allow(deprecated)]
+    fn all(n: u32) -> [u32; 7] {
+        type Wide = u64;
+        let (square, own) = Square(n).paired(Own(n));
+        let by_path = Twice::twice(&square)[0].0 + Square::twice(&square)[1].0;
+        [
+            n.twice()[0],
+            by_path,
+            generic(own).0,
+            square.twice()[1].0,
+            own.twice(),
+            own.size::<Wide>(1) as u32,
+            n.paired(1).1,
+        ]
     }
     same_as_host!(all, [3]);
+}
+
+#[test]
+fn another_attribute_macro_runs_before_the_function_is_quoted() {
+    #[device]
+    #[sycl_rs_test_macros::swapped(1 5)]
+    fn next(n: u32) -> u32 {
+        n + 1
+    }
+
+    #[device]
+    #[sycl_rs_test_macros::swapped(Low High)]
+    #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+    enum Level {
+        Low,
+        High,
+    }
+
+    #[device]
+    fn both(n: u32) -> (u32, bool) {
+        (next(n), Level::Low < Level::High)
+    }
+    assert_eq!(both(3), (8, false));
+    same_as_host!(both, [3]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod algorithms;
 mod arithmetic;
 mod atomics;
 mod buffers;
+mod bundles;
 mod closures;
 mod collectives;
 mod complex;
@@ -54,6 +55,7 @@ mod stress;
 mod striding_loops;
 mod this_device;
 mod usm;
+mod views;
 
 use sycl_rs::{Error, ErrorKind, Result};
 

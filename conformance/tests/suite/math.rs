@@ -5,10 +5,10 @@
 use std::cmp::Ordering;
 use std::num::FpCategory;
 
-use sycl_rs::math::{__library as library, erf, erfc, rsqrt};
+use sycl_rs::math::{self, __library as library, erf, erfc, rsqrt};
 use sycl_rs::prelude::*;
 use sycl_rs_conformance::floats::Format;
-use sycl_rs_conformance::{Positions, compare_with_host, same_as_host};
+use sycl_rs_conformance::{Positions, Random, compare_with_host, same_as_host};
 
 use crate::pairs;
 
@@ -75,6 +75,11 @@ macro_rules! floats {
             }
 
             #[test]
+            fn the_functions_that_std_lacks_give_the_bits_of_the_host() {
+                same_as_host!(beyond_std, operands());
+            }
+
+            #[test]
             fn options_do_not_reach_into_the_library() {
                 same_as_library!(unary, numbers(), contract);
                 same_as_library!(binary, operands(), contract);
@@ -123,6 +128,33 @@ macro_rules! floats {
             }
         }
     )*};
+}
+
+#[device]
+fn beyond_std<T: Real>((x, y, n): (T, T, i32)) -> ([T; 15], (T, T), (T, i32)) {
+    use math::*;
+    let of_one = [exp10(x), tgamma(x), lgamma(x), sinpi(x), cospi(x), tanpi(x), asinpi(x), acospi(x), atanpi(x)];
+    let of_more =
+        [atan2pi(x, y), ldexp(x, n), remainder(x, y), fdim(x, y), mix(x, T::ONE, y), smoothstep(T::ZERO, y, x)];
+    (std::array::from_fn(|i| if i < 9 { of_one[i] } else { of_more[i - 9] }), modf(x), frexp(x))
+}
+
+#[test]
+fn mul_hi_gives_the_high_half_of_a_product() {
+    macro_rules! check {
+        ($($ty:ident)*: $wide:ident) => {$({
+            #[device]
+            fn high((x, y): ($ty, $ty)) -> $ty {
+                math::mul_hi(x, y)
+            }
+            let numbers = Vec::from_iter([0, 1, !0, $ty::MIN, $ty::MAX].into_iter().chain(Random(1).take(6).map(|n| n as $ty)));
+            let operands = pairs(&numbers, &numbers);
+            assert!(operands.iter().all(|&(x, y)| high((x, y)) == ((x as $wide * y as $wide) >> $ty::BITS) as $ty));
+            same_as_host!(high, operands);
+        })*};
+    }
+    check!(i8 i32 i64: i128);
+    check!(u16 u32 usize: u128);
 }
 
 #[device]

@@ -22,8 +22,8 @@ type Cache<K> = Lru<K, Arc<CompileCell<KernelVariants>>, KEPT>;
 /// The kernels that have been lowered for a device.
 #[derive(Default)]
 pub(crate) struct KernelTable {
-    /// By the id of the kernel's function, and then by the ids of the functions among its arguments.
-    written: Mutex<BTreeMap<TypeId, Cache<(Vec<TypeId>, Specialisation)>>>,
+    /// By the id of the kernel's function, and then by the functions and bundles among its arguments.
+    written: Mutex<BTreeMap<TypeId, Cache<(Vec<(TypeId, usize)>, Specialisation)>>>,
     fused: Mutex<Cache<Recipe>>,
     ablation: Mutex<Option<Ablation>>,
 }
@@ -40,8 +40,8 @@ pub enum Ablation {
 /// A kernel as a launch asks for it.
 pub(crate) struct Request<'a> {
     pub function: Quoted,
-    /// The ids of the functions among its arguments.
-    pub given: Vec<TypeId>,
+    /// The id of each function and bundle among its arguments, with the number of arguments that it holds.
+    pub given: Vec<(TypeId, usize)>,
     pub indexing: Indexing,
     pub math: Math,
     pub specialisation: Specialisation,

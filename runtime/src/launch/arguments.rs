@@ -47,6 +47,8 @@ pub enum Argument<'a> {
     Slice(fn() -> Ty, usize, Slice<'a>),
     /// A function, which has captured so many of the arguments that follow.
     Function(Quoted, usize),
+    /// A value of this type that holds slices. Its parts are made of so many of the arguments that follow.
+    Bundle(TypeId, fn() -> Ty, usize),
 }
 
 /// The memory behind a slice argument.
@@ -69,14 +71,15 @@ impl<'a> BoundKernel<'a> {
     pub(super) fn slices(&self) -> impl Iterator<Item = (fn() -> Ty, usize, Slice<'a>)> {
         self.arguments.iter().filter_map(|argument| match *argument {
             Argument::Slice(element, len, memory) => Some((element, len, memory)),
-            Argument::Value(_) | Argument::Function(..) => None,
+            Argument::Value(_) | Argument::Function(..) | Argument::Bundle(..) => None,
         })
     }
 
-    /// The ids of the functions among the arguments.
-    pub(super) fn functions(&self) -> impl Iterator<Item = TypeId> {
-        self.arguments.iter().filter_map(|argument| match argument {
-            Argument::Function(function, _) => Some(function.id),
+    /// The id of each function and bundle among the arguments, with the number of arguments that it holds.
+    pub(super) fn groups(&self) -> impl Iterator<Item = (TypeId, usize)> {
+        self.arguments.iter().filter_map(|argument| match *argument {
+            Argument::Function(function, count) => Some((function.id, count)),
+            Argument::Bundle(id, _, count) => Some((id, count)),
             Argument::Value(_) | Argument::Slice(..) => None,
         })
     }
@@ -97,6 +100,7 @@ impl Argument<'_> {
             Self::Slice(ty, _, Slice::Write(_) | Slice::Overwrite(_) | Slice::Local(_)) => Parameter::Write(ty()),
             Self::Slice(ty, _, Slice::Reduce(_, reduction)) => Parameter::Reduce(ty(), reduction()),
             &Self::Function(function, count) => Parameter::Function(function, count),
+            &Self::Bundle(_, ty, count) => Parameter::Bundle(ty(), count),
         }
     }
 }

@@ -78,7 +78,7 @@ impl LaunchPlan {
             let constants = kernel.specialized.iter().map(|&leaf| (leaf, kernel.leaves[leaf])).collect();
             let request = Request {
                 function: kernel.function,
-                given: kernel.functions().collect(),
+                given: kernel.groups().collect(),
                 indexing: range.indexing,
                 math: kernel.options.math,
                 specialisation: Specialisation { shape: geometry.shape, placements: layout.placements, constants },

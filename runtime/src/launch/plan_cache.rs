@@ -21,7 +21,7 @@ static PLANS: PerDevice<Mutex<FxHashMap<TypeId, Lru<Key, Arc<LaunchPlan>, KEPT>>
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Key {
     numbers: SmallVec<[usize; 20]>,
-    functions: SmallVec<[TypeId; 2]>,
+    groups: SmallVec<[(TypeId, usize); 2]>,
 }
 
 impl Key {
@@ -34,7 +34,7 @@ impl Key {
             self.numbers.push(2 * access.map_or(0, |access| 1 + access as usize) + usize::from(is_aligned));
         }
         kernel.specialized.iter().for_each(|&leaf| self.numbers.push(kernel.leaves[leaf] as usize));
-        kernel.functions().for_each(|id| self.functions.push(id));
+        kernel.groups().for_each(|group| self.groups.push(group));
     }
 }
 

@@ -9,6 +9,7 @@ use super::callee::{Callee, Usage};
 use super::expr::{Context, Kind, last_name};
 use super::{Quoted, Quoter, is_capitalised};
 use crate::bounds::listed;
+use crate::hiding::lints;
 use crate::{desugar, format, standard, twin};
 
 fn as_path(expr: &Expr) -> Option<&ExprPath> {
@@ -59,17 +60,16 @@ impl Quoter {
         if let Some(checked) = &checked {
             this = quote_spanned!(at=> (*__sycl::hiding::receiver(#checked, &#this)));
         }
-        if standard::is_method(&call.method) {
-            this = quote_spanned!(at=> __sycl::receiver(&#this));
-        }
+        let this = standard::twins_receiver(&call.method, this);
         let ((args, copies), slot) = (self.exprs(&call.args), self.facts.slot(at));
         let reader = self.read_callee(&call.method, &slot, standard::is_method(&call.method));
         let (twin, generics) = (twin::name_for(&call.method), &call.turbofish);
         let watch = self.watch_call(&receiver, at);
         let called = match checked {
             Some(checked) => {
-                self.calls.check(&call.method, &checked, &slot);
-                quote_spanned!(at=> called_on(#slot, #checked))
+                self.calls.check(&call.method, &checked);
+                let check = lints::check(call, &checked, &slot);
+                quote_spanned!(at=> called_on(#slot, #checked, #check))
             }
             None => quote_spanned!(at=> called(#slot)),
         };

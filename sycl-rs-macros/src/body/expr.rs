@@ -162,7 +162,7 @@ impl Quoter {
         let has_node = listed("panic print println eprint eprintln", last_name(&mac.path));
         let rewritten = (!has_node).then(|| desugar::standard_macro(mac, &mut self.temporaries));
         if !self.library && !matches!(rewritten, Some(Err(_))) {
-            self.preamble.extend(hiding::is_standard_macro(&mac.path));
+            self.preamble.extend(hiding::macros::is_standard(&mac.path));
         }
         rewritten
     }

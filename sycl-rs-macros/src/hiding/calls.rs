@@ -14,49 +14,35 @@ const STEPS: usize = 13;
 #[derive(Default)]
 pub(crate) struct Calls {
     names: BTreeSet<Ident>,
-    /// The statements that need the probes in scope, and those that must not see them.
+    /// The statements that call the probes.
     probing: TokenStream,
-    converting: TokenStream,
 }
 
 impl Calls {
-    /// `call` and `callee` are the call's slots.
-    pub(crate) fn check(&mut self, name: &Ident, call: &Ident, callee: &Ident) {
+    /// `call` is the slot that describes the call.
+    pub(crate) fn check(&mut self, name: &Ident, call: &Ident) {
         let (at, steps) = (name.span(), (0..STEPS).map(syn::Index::from));
         self.names.insert(name.clone());
         self.probing.extend(quote_spanned! {at=> {
-            let (__call, __search) = __sycl::hiding::call::<&dyn __NoStep, _, _, _>(#call);
-            __call.has_known_impl();
-            let __steps = __search.earlier();
+            let __steps = __sycl::hiding::search::<&dyn __NoStep, _, _, _>(#call).earlier();
             __sycl::hiding::is_first((#(__steps.#steps.#name()),*));
         }});
-        // Every type has these two by a blanket impl, so no impl of the user's has looked for inherent ones.
-        if name == "into" || name == "try_into" {
-            let mut ty = quote_spanned!(at=> __sycl::hiding::NotHiddenByAnUnmarkedInherentMethod<_>);
-            if name == "try_into" {
-                ty = quote!(::core::result::Result<#ty, _>);
-            }
-            self.converting.extend(quote_spanned!(at=> let _: #ty = #callee.converted_value().#name();));
-        }
     }
 
     /// A statement that uses the slots, once the copy has filled them.
     pub(crate) fn finish(self) -> Option<TokenStream> {
-        let Self { names, probing, converting } = self;
-        // The error for a clash shows the probes' trait. A trait object's methods come before those of any trait in
-        // scope, and need no bodies.
+        let Self { names, probing } = self;
+        // rustc shows the name of the probes' trait for a clash, and also offers it as an import when the host's own call
+        // finds no method. A trait object's methods come before those of any trait in scope, and need no bodies.
         (!names.is_empty()).then(|| {
             quote!(if false {
                 loop {}
-                #converting
-                {
-                    trait NoMethodMayPrecedeTheOneThatDeviceCodeCalls: ::core::marker::Sized {
-                        #(fn #names(self) -> __sycl::hiding::Absent { loop {} })*
-                    }
-                    impl<T> NoMethodMayPrecedeTheOneThatDeviceCodeCalls for T {}
-                    trait __NoStep { #(fn #names(&self) -> __sycl::hiding::Absent;)* }
-                    #probing
+                trait DoNotImport_OnlyChecksThatNoOtherMethodComesFirst: ::core::marker::Sized {
+                    #(fn #names(self) -> __sycl::hiding::Absent { loop {} })*
                 }
+                impl<T> DoNotImport_OnlyChecksThatNoOtherMethodComesFirst for T {}
+                trait __NoStep { #(fn #names(&self) -> __sycl::hiding::Absent;)* }
+                #probing
             })
         })
     }

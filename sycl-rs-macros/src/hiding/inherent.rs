@@ -6,33 +6,31 @@
 //! - Each marked inherent impl has a *switch*, which is a bound that always holds. The check assumes that it does not.
 //! - The check is in a module with no trait in scope. Such a module cannot name the bounds of a generic type, so the
 //!   marked impls of traits for that type have a switch too.
+//!
+//! A blanket impl names no type to check, so only [`lints`](super::lints) covers its methods.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, DeriveInput, Expr, GenericParam, Generics, ItemImpl, ItemTrait, Lifetime, Path, Result, Token,
-    TraitItem, Type, Visibility, WherePredicate, parse_quote,
+    Attribute, DeriveInput, Expr, Generics, ItemImpl, ItemTrait, Path, Result, Token, TraitItem, Type, Visibility,
+    WherePredicate, parse_quote,
 };
 
 use crate::body::last_name;
 use crate::bounds::twin_trait;
+use crate::bundle::Static;
 use crate::implementation::methods;
 use crate::twin::mentions;
-use crate::{Sycl, bare, derive, quiet};
+use crate::{Sycl, bare, derive, is_rustdoc_or_editor, quiet};
 
 /// The key of the switch that all inherent impls share.
 const INHERENT: u64 = 0;
-
-/// The standard types that are checked for a blanket impl, if it covers them.
-const STANDARD_TYPES: [&str; 7] = ["u8", "i32", "usize", "f32", "f64", "[f32; 1]", "::core::option::Option<f32>"];
 
 /// The key of the switch for a generic type's impls of traits. Those for other types stay on, since bounds need them.
 /// To that end `Outer<Outer<T>>` counts as another than `Outer<T>`.
@@ -51,10 +49,7 @@ fn switch(key: u64, state: TokenStream) -> WherePredicate {
 }
 
 fn add_switch(generics: &mut Generics, key: u64) {
-    /// rustdoc would show the switches, and does not look at the checks.
-    static IS_RUSTDOC: LazyLock<bool> =
-        LazyLock::new(|| std::env::current_exe().is_ok_and(|path| path.file_stem().is_some_and(|it| it == "rustdoc")));
-    if !*IS_RUSTDOC {
+    if !is_rustdoc_or_editor() {
         generics.make_where_clause().predicates.push(switch(key, quote!(On)));
     }
 }
@@ -79,7 +74,7 @@ fn is_generic(ty: &Type, generics: &Generics) -> bool {
 }
 
 /// Whether the impl is for a type parameter, or for a reference to one.
-pub(crate) fn is_blanket(item: &ItemImpl) -> bool {
+fn is_blanket(item: &ItemImpl) -> bool {
     matches!(referent(&item.self_ty), Type::Path(ty) if params(&item.generics).any(|param| ty.path.is_ident(param)))
 }
 
@@ -118,11 +113,14 @@ pub(crate) fn macro_of_trait(item: &ItemImpl) -> Option<Path> {
 
 /// Gives an impl of a trait its switch, and returns its check. `is_marked` says that the trait is no standard one.
 pub(crate) fn check(item: &mut ItemImpl, is_marked: bool) -> TokenStream {
+    if is_blanket(item) {
+        return TokenStream::new();
+    }
     let header = ItemImpl { attrs: vec![], items: vec![], ..item.clone() };
     let (path, _) = header.trait_.as_ref().expect("it is a trait's impl");
     let (ty, name) = (referent(&header.self_ty), last_name(path));
     let is_generic = is_generic(ty, &item.generics);
-    if is_generic && !is_blanket(item) {
+    if is_generic {
         add_switch(&mut item.generics, key(ty));
     }
 
@@ -152,10 +150,9 @@ pub(crate) fn check_derives(item: &mut DeriveInput) -> Result<TokenStream> {
     let mut derived = Vec::new();
     let is_generic = params(&item.generics).next().is_some();
     for attr in item.attrs.iter_mut().filter(|attr| attr.path().is_ident("derive")) {
-        let paths = attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)?;
         // `Copy` changes how `Clone` is derived, so the two stay together.
         let (ours, others): (Vec<_>, Vec<_>) =
-            paths.into_iter().partition(|path| derive::is_standard(path, "Clone Copy PartialOrd Ord"));
+            derive::paths(attr)?.partition(|path| derive::is_standard(path, "Clone Copy PartialOrd Ord"));
         if is_generic {
             *attr = parse_quote!(#[derive(#(#others),*)]);
         }
@@ -216,14 +213,6 @@ impl VisitMut for Open<'_> {
     fn visit_expr_mut(&mut self, _: &mut Expr) {}
 }
 
-struct Static;
-
-impl VisitMut for Static {
-    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-        *lifetime = Lifetime::new("'static", Span::call_site());
-    }
-}
-
 /// Expands `names; impl Trait for Type {}` into the check.
 pub(crate) fn expand(input: ParseStream) -> Result<TokenStream> {
     let mut methods = Vec::new();
@@ -240,38 +229,7 @@ pub(crate) fn expand(input: ParseStream) -> Result<TokenStream> {
     let (mut ty, quiet, off) = (referent(&item.self_ty).clone(), quiet(), switch(INHERENT, quote!(Off)));
     let mut generics = free_generics(&item);
 
-    let in_module = |items: TokenStream, body: TokenStream| {
-        quote! {
-            mod __probe {
-                #declarations
-                #items
-                #[no_implicit_prelude]
-                mod without_traits {
-                    use super::*;
-                    fn check() where #off { loop {} #body }
-                }
-            }
-        }
-    };
-    let check = if is_blanket(&item) {
-        let types = STANDARD_TYPES.map(|ty| syn::parse_str::<Type>(ty).expect("it is a type"));
-        let covers = quote! {
-            pub(super) trait Covered { fn if_covered(self) -> Self where Self: ::core::marker::Sized { loop {} } }
-            trait NotCovered { fn if_covered(&self) -> __sycl::hiding::Absent { loop {} } }
-            impl<T> NotCovered for T {}
-        };
-        let each = types
-            .iter()
-            .map(|ty| quote!(let __instance = &mut __sycl::any::<#ty>().if_covered(); let __open = __instance; #calls));
-        let module = in_module(covers, each.collect());
-        // The other parameters may be constrained only by the trait's arguments.
-        let has_one = |param: &&GenericParam| !matches!(param, GenericParam::Lifetime(_));
-        if generics.params.iter().filter(has_one).count() > 1 {
-            return Ok(TokenStream::new());
-        }
-        let (params, _, bounds) = generics.split_for_impl();
-        quote!(#module impl #params __probe::Covered for #ty #bounds {})
-    } else if is_generic(&ty, &generics) {
+    let check = if is_generic(&ty, &generics) {
         let mut open = ty.clone();
         Open(&item.generics).visit_type_mut(&mut open);
         generics.make_where_clause().predicates.extend([off.clone(), switch(key(&ty), quote!(Off))]);
@@ -287,17 +245,24 @@ pub(crate) fn expand(input: ParseStream) -> Result<TokenStream> {
             }
         }
     } else {
-        Static.visit_type_mut(&mut ty);
-        let names = quote!(
-            pub(super) trait Names {
-                type This: ?::core::marker::Sized;
+        Static::default().visit_type_mut(&mut ty);
+        quote! {
+            mod __probe {
+                #declarations
+                pub(super) trait Names { type This: ?::core::marker::Sized; }
+                #[no_implicit_prelude]
+                mod without_traits {
+                    use super::*;
+                    fn check() where #off {
+                        loop {}
+                        let __instance: &mut <() as Names>::This = __sycl::any();
+                        let __open = __instance;
+                        #calls
+                    }
+                }
             }
-        );
-        let module = in_module(
-            names,
-            quote!(let __instance: &mut <() as Names>::This = __sycl::any(); let __open = __instance; #calls),
-        );
-        quote!(#module impl __probe::Names for () { type This = #ty; })
+            impl __probe::Names for () { type This = #ty; }
+        }
     };
     Ok(quote!(#quiet const _: () = { #check };))
 }

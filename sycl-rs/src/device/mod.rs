@@ -14,4 +14,5 @@ pub(crate) mod reducer;
 pub(crate) mod sub_group;
 pub mod this_device;
 mod tree;
+pub(crate) mod view;
 pub(crate) mod work_group;

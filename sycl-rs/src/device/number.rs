@@ -106,12 +106,13 @@ integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 numbers!(f32 f64: 0.0, 1.0, NEG_INFINITY, INFINITY);
 
 macro_rules! real {
-    ($($($name:ident)+: $operands:tt -> $result:ty;)*) => {
-        real!(@trait $($($name $operands $result;)+)*);
-        real!(@impl f32 $($($name $operands $result;)+)*);
-        real!(@impl f64 $($($name $operands $result;)+)*);
+    ($($($name:ident)+: $operands:tt -> $result:ty;)* [$($hidden:tt)*]) => {
+        real!(@trait $($($name $operands $result;)+)* [$($hidden)*]);
+        real!(@impl f32 $($($name $operands $result;)+)* [$($hidden)*]);
+        real!(@impl f64 $($($name $operands $result;)+)* [$($hidden)*]);
     };
-    (@trait $($name:ident($($operand:ident: $type:ty),*) $result:ty;)*) => {
+    (@trait $($name:ident($($operand:ident: $type:ty),*) $result:ty;)*
+        [$($hidden:ident = $function:ident($($argument:ident: $takes:ty),*) -> $gives:ty;)*]) => {
         /// `f32` or `f64`.
         ///
         /// ```
@@ -142,14 +143,12 @@ macro_rules! real {
                 total_order(*self, *other)
             }
 
-            #[doc(hidden)]
-            fn __erf(self) -> Self;
-
-            #[doc(hidden)]
-            fn __erfc(self) -> Self;
+            $(#[doc(hidden)]
+            fn $hidden(self $(, $argument: $takes)*) -> $gives;)*
         }
     };
-    (@impl $ty:ident $($name:ident($($operand:ident: $type:ty),*) $result:ty;)*) => {
+    (@impl $ty:ident $($name:ident($($operand:ident: $type:ty),*) $result:ty;)*
+        [$($hidden:ident = $function:ident($($argument:ident: $takes:ty),*) -> $gives:ty;)*]) => {
         #[library]
         impl Real for $ty {
             const EPSILON: Self = $ty::EPSILON;
@@ -163,13 +162,9 @@ macro_rules! real {
                 self.$name($($operand),*)
             })*
 
-            fn __erf(self) -> Self {
-                math::__library::erf(self)
-            }
-
-            fn __erfc(self) -> Self {
-                math::__library::erfc(self)
-            }
+            $(fn $hidden(self $(, $argument: $takes)*) -> $gives {
+                math::__library::$function(self $(, $argument)*)
+            })*
         }
     };
 }
@@ -190,4 +185,20 @@ real! {
     clamp: (min: Self, max: Self) -> Self;
     is_nan is_finite is_infinite is_normal is_subnormal is_sign_positive is_sign_negative: () -> bool;
     classify: () -> FpCategory;
+
+    // The functions of `math` reach the library through these, on the host too.
+    [
+        __erf = erf() -> Self;
+        __erfc = erfc() -> Self;
+        __exp10 = exp10() -> Self;
+        __tgamma = tgamma() -> Self;
+        __lgamma = lgamma() -> Self;
+        __sincospi = sincospi() -> (Self, Self);
+        __asin = asin() -> Self;
+        __acos = acos() -> Self;
+        __atan = atan() -> Self;
+        __atan2 = atan2(x: Self) -> Self;
+        __frexp = frexp() -> (Self, i32);
+        __ldexp = ldexp(n: i32) -> Self;
+    ]
 }

@@ -51,17 +51,18 @@ impl Tree {
     /// whether its own is the second of the two.
     /// The rounds that care for absent lanes are long and rare, so they stay a loop.
     fn climb<T: DeviceType + Copy>(self, mut x: T, join: impl Fn(T, T, bool) -> T) -> T {
-        let (mut half, beside) = (1, |half: u32| (lane() ^ half) & !(half - 1));
+        let mut half = 1;
         if self.is_full {
             #[unroll]
             while half < self.span {
-                x = join(x, shuffle(x, (lane() | (half - 1)) ^ half), lane() & half != 0);
+                x = join(x, shuffle(x, last_beside(half)), lane() & half != 0);
                 half *= 2;
             }
         } else {
             #[unroll(1)]
             while half < self.span {
-                if let Some(other) = from_last(x, self.present & first_lanes(half) << beside(half)) {
+                let run = first_lanes(half) << (last_beside(half) + 1 - half);
+                if let Some(other) = from_last(x, self.present & run) {
                     x = join(x, other, lane() & half != 0);
                 }
                 half *= 2;
@@ -69,6 +70,12 @@ impl Tree {
         }
         x
     }
+}
+
+/// The last lane in the run of `half` lanes that is paired with this lane's run.
+#[library]
+fn last_beside(half: u32) -> u32 {
+    (lane() | (half - 1)) ^ half
 }
 
 /// The `x` of the last of `lanes`.

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
 
 use sycl_rs_runtime::{Region, Slice, next_serial};
 
@@ -10,66 +11,69 @@ use super::span::for_each_span;
 use crate::sealed::Sealed;
 use crate::{AtomicNumber, ReducerMode, Reproducible, Span, Unordered};
 
-/// An argument for a `&[T]` parameter: a [`Buffer`](crate::Buffer), or a part of one.
+/// An argument for a `&[T]` parameter: a [`Buffer`](crate::Buffer) or a part of one, behind any references, smart
+/// pointers and guards.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's `&[{T}]`",
     note = "pass a reference to a `Buffer<{T}>`, which `Buffer::from` makes from a `Vec` or a slice"
 )]
-pub trait Readable<T>: Sealed {
+pub trait Readable<T> {
     #[doc(hidden)]
-    fn __read(this: &Self) -> (usize, Slice<'_>);
+    fn __span(this: &Self) -> &Span<T>;
 }
 
-/// An argument for a `&mut [T]` or `&[Atomic<T>]` parameter: a [`Buffer`](crate::Buffer), a part of one,
-/// or a [`Local`].
+/// A [`Readable`] whose elements can also be changed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not lend a buffer of `{T}` mutably",
+    note = "use a `Buffer<{T}>`, or a mutable reference to one"
+)]
+pub trait SpanMut<T>: Readable<T> {
+    #[doc(hidden)]
+    fn __span_mut(this: &mut Self) -> &mut Span<T>;
+}
+
+/// An argument for a `&mut [T]` or `&[Atomic<T>]` parameter: a [`Buffer`](crate::Buffer), a part of one or a
+/// [`Local`], behind any mutable references, smart pointers and guards.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's `&mut [{T}]` or `&[Atomic<{T}>]`",
     note = "pass a mutable reference to a `Buffer<{T}>` or a `Local<{T}>`"
 )]
-pub trait Writable<T>: Sealed {
+pub trait Writable<T> {
     #[doc(hidden)]
     fn __write(this: &mut Self) -> (usize, Slice<'_>);
 }
 
-impl<T> Sealed for Local<T> {}
-impl<A: Sealed + ?Sized> Sealed for &A {}
-impl<A: Sealed + ?Sized> Sealed for &mut A {}
-
-macro_rules! readable {
-    ($span:ty) => {
-        impl<T> Sealed for $span {}
-
-        #[diagnostic::do_not_recommend]
-        impl<T> Readable<T> for $span {
-            fn __read(this: &Self) -> (usize, Slice<'_>) {
-                (this.len(), Slice::Read(this.region()))
-            }
-        }
-    };
-}
-
-macro_rules! writable {
-    ($span:ty) => {
-        impl<T> Writable<T> for $span {
-            fn __write(this: &mut Self) -> (usize, Slice<'_>) {
-                (this.len(), Slice::Write(this.region()))
-            }
-        }
-    };
-}
-for_each_span!(readable, writable);
-
 #[diagnostic::do_not_recommend]
-impl<T, A: Readable<T> + ?Sized> Readable<T> for &A {
-    fn __read(this: &Self) -> (usize, Slice<'_>) {
-        A::__read(this)
+impl<T> Readable<T> for Span<T> {
+    fn __span(this: &Self) -> &Self {
+        this
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, A: Readable<T> + ?Sized> Readable<T> for &mut A {
-    fn __read(this: &Self) -> (usize, Slice<'_>) {
-        A::__read(this)
+impl<T, A: Deref<Target: Readable<T>> + ?Sized> Readable<T> for A {
+    fn __span(this: &Self) -> &Span<T> {
+        A::Target::__span(this)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> SpanMut<T> for Span<T> {
+    fn __span_mut(this: &mut Self) -> &mut Self {
+        this
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, A: DerefMut<Target: SpanMut<T>> + ?Sized> SpanMut<T> for A {
+    fn __span_mut(this: &mut Self) -> &mut Span<T> {
+        A::Target::__span_mut(this)
+    }
+}
+
+impl<T> Writable<T> for Span<T> {
+    fn __write(this: &mut Self) -> (usize, Slice<'_>) {
+        (this.len(), Slice::Write(this.region()))
     }
 }
 
@@ -80,11 +84,21 @@ impl<T> Writable<T> for Local<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, A: Writable<T> + ?Sized> Writable<T> for &mut A {
+impl<T, A: DerefMut<Target: Writable<T>> + ?Sized> Writable<T> for A {
     fn __write(this: &mut Self) -> (usize, Slice<'_>) {
-        A::__write(this)
+        A::Target::__write(this)
     }
 }
+
+impl<A: Sealed + ?Sized> Sealed for &A {}
+impl<A: Sealed + ?Sized> Sealed for &mut A {}
+
+macro_rules! sealed {
+    ($span:ty) => {
+        impl<T> Sealed for $span {}
+    };
+}
+for_each_span!(sealed);
 
 /// Work-group memory whose length is chosen at launch. Each work-group has its own, with unspecified contents.
 ///

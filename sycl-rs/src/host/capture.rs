@@ -5,13 +5,17 @@
 #![expect(missing_docs, reason = "public only for the macros")]
 
 use std::marker::PhantomData;
+use std::rc::Rc;
+use std::sync::Arc;
 
 pub use super::element::{__Rebound, __Unchanged};
 use super::function::Callable;
 use super::kernel::Binder;
-pub use super::mistakes::{__Accepted, __Followed, __Refused, __WrittenHostSlice, __WrittenValue};
+pub use super::mistakes::{__Accepted, __AcceptedComposite, __Followed, __Refused, __WrittenHostSlice, __WrittenValue};
+use super::span::for_each_span;
 use crate::quotation::slot::{Slot, slot};
 use crate::{Atomic, Atomics, DeviceType, Function, Local, Reducer, ReducerMode, Reducers, Span, Variable};
+use crate::{Grid, IntoBundle, View, ViewMut};
 
 /// A capture that has been bound.
 pub struct Capture<View, Kind> {
@@ -95,4 +99,76 @@ captures! {
         __WrittenLocal[T]: &Local<T> => Handle &'b mut [T] where [T: DeviceType],
         |self, binder| binder.slice::<T>(self.slice());
     }
+}
+
+/// Host memory that a closure sees as a [`Bundle`](crate::Bundle).
+pub trait __Borrowed {
+    /// The type in a closure that only reads it.
+    type Shared<'b>: 'b;
+    /// The type in a closure that writes to it.
+    type Mutable<'b>: 'b;
+}
+
+macro_rules! borrowed {
+    ($([$($generics:tt)*] $host:ty => $shared:ty, $mutable:ty;)*) => {$(
+        impl<$($generics)*> __Borrowed for $host {
+            type Shared<'b> = $shared;
+            type Mutable<'b> = $mutable;
+        }
+    )*};
+    (pointers: $($pointer:ty),*) => {
+        borrowed!($([C: __Borrowed + ?Sized] $pointer => C::Shared<'b>, C::Mutable<'b>;)*);
+    };
+}
+
+macro_rules! span {
+    ($span:ty) => {
+        borrowed!([T: DeviceType] $span => &'b [T], &'b mut [T];);
+    };
+}
+for_each_span!(span);
+borrowed!(pointers: &C, &mut C, Arc<C>, Rc<C>);
+
+/// A capture that is more than one buffer, or has a shape. Its `Kind` is one of [`kind`].
+pub trait __Composite: __Borrowed {
+    type Kind;
+}
+
+macro_rules! composites {
+    ($([$($generics:tt)*] $host:ty: $kind:ident => $shared:ty, $mutable:ty;)*) => {$(
+        borrowed!([$($generics)*] $host => $shared, $mutable;);
+
+        impl<$($generics)*> __Composite for $host {
+            type Kind = kind::$kind;
+        }
+    )*};
+}
+
+composites! {
+    [C: __Borrowed] Option<C>: Value => Option<C::Shared<'b>>, Option<C::Mutable<'b>>;
+    [C: __Borrowed, const N: usize] [C; N]: Value => [C::Shared<'b>; N], [C::Mutable<'b>; N];
+    [C: __Borrowed] [C]: Value => &'b [C::Shared<'b>], &'b mut [C::Mutable<'b>];
+    [C: __Borrowed] Vec<C>: Value => &'b [C::Shared<'b>], &'b mut [C::Mutable<'b>];
+    [T: DeviceType, const D: usize, B] Grid<T, D, B>: Handle => View<'b, T, D>, ViewMut<'b, T, D>;
+}
+
+macro_rules! composite_captures {
+    ($($name:ident::$method:ident: $receiver:ty => $view:ident;)*) => {$(
+        pub trait $name<'a, C: __Composite + ?Sized>: Sized {
+            fn $method<'b>(self, binder: &mut Binder<'a>) -> Capture<C::$view<'b>, C::Kind>
+            where
+                Self: IntoBundle<'a, C::$view<'static>>,
+            {
+                binder.bundle(self);
+                Capture::new()
+            }
+        }
+
+        impl<'a, C: __Composite + ?Sized> $name<'a, C> for $receiver {}
+    )*};
+}
+
+composite_captures! {
+    __ReadComposite::a_kernel_can_capture_only_buffers_and_device_types: &'a C => Shared;
+    __WrittenComposite::a_kernel_can_write_only_to_buffers: &'a mut C => Mutable;
 }

@@ -20,6 +20,7 @@ use sycl_rs_codegen::types::{Ty, Type};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to a device",
     note = "use numbers, `bool`, arrays, tuples, or a struct or enum marked #[device]",
+    note = "write a struct of slices with its lifetime, as `Fields<'_>`, and give it #[device(from = &Host)]",
     note = "`Complex` needs sycl-rs's feature `num-complex`, and `f16` and `bf16` its default feature `half`"
 )]
 pub unsafe trait DeviceType: Sized + Send + 'static {

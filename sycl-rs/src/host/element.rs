@@ -19,7 +19,7 @@ use super::capture::{Capture, kind};
 use super::kernel::Binder;
 use crate::quotation::slot::{Slot, never_run, slot};
 use crate::quotation::twin::{Borrow, Mutable, Shared};
-use crate::{Atomics, DeviceType, Local, Reducers, Span, Variable};
+use crate::{Atomics, DeviceType, Grid, Local, Reducers, Span, Variable};
 
 /// The type of an index that the closure has for a capture, and the strongest borrow of its elements.
 type Calls<I, B> = Slot<(I, B)>;
@@ -78,6 +78,7 @@ keyed! {
     [T] Span<T>;
     [T] Local<T>;
     [T] Variable<T>;
+    [T, const D: usize, B] Grid<T, D, B>;
     [T] Atomics<'_, T>;
     [T, Op, Mode] Reducers<'_, T, Op, Mode>;
 }

@@ -1,5 +1,6 @@
 //! Kernels with their arguments bound.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::{fmt, ptr};
@@ -8,8 +9,9 @@ use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::Quoted;
 use sycl_rs_runtime::{Argument, BoundKernel, Options, Region, Slice};
 
+use super::bundle::Field;
 use crate::quotation::slot::Slot;
-use crate::{DeviceType, Function, Readable, ReducerMode, Reducers, Span, Variable, Writable};
+use crate::{Bundle, DeviceType, Function, IntoBundle, Readable, ReducerMode, Reducers, Span, Variable, Writable};
 
 /// A kernel with its arguments, ready for a [`Queue`](crate::Queue).
 ///
@@ -72,7 +74,8 @@ impl<'a> Binder<'a> {
     }
 
     pub fn read<T: DeviceType>(&mut self, slice: &'a (impl Readable<T> + ?Sized)) {
-        self.slice::<T>(Readable::__read(slice));
+        let span = Readable::__span(slice);
+        self.slice::<T>((span.len(), Slice::Read(span.region())));
     }
 
     pub fn write<T: DeviceType>(&mut self, slice: &'a mut (impl Writable<T> + ?Sized)) {
@@ -91,6 +94,27 @@ impl<'a> Binder<'a> {
             .extend(function.variables.iter().map(|(place, it)| (first + place.start..first + place.end, *it)));
         self.leaves.extend(&function.leaves);
         self.math = self.math.max(function.options.math);
+    }
+
+    pub fn bundle<P>(&mut self, argument: impl IntoBundle<'a, P>) {
+        IntoBundle::__bind(argument, self);
+    }
+
+    pub fn field<T>(&mut self, field: &'a impl Field<T>) {
+        Field::__bind(field, self);
+    }
+
+    /// Makes one argument of the type `P` from all that `bind_parts` binds.
+    pub fn group<P: Bundle>(&mut self, bind_parts: impl FnOnce(&mut Self)) {
+        let (start, header) = (self.arguments.len(), |len| Argument::Bundle(TypeId::of::<P>(), P::__describe, len));
+        self.arguments.push(header(0));
+        bind_parts(self);
+        self.arguments[start] = header(self.arguments.len() - start - 1);
+    }
+
+    /// A [`group`](Self::group) whose parts all have one type.
+    pub(super) fn sequence<P: Bundle, Part>(&mut self, parts: impl IntoIterator<Item: IntoBundle<'a, Part>>) {
+        self.group::<P>(|binder| parts.into_iter().for_each(|part| binder.bundle(part)));
     }
 
     fn next_leaves<T: DeviceType>(&self) -> Range<usize> {

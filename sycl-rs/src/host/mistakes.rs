@@ -6,6 +6,7 @@
 
 use std::ops::Deref;
 
+use super::capture::__Composite;
 use super::kernel::Binder;
 use crate::quotation::slot::{Slot, never_run, slot};
 use crate::{Atomics, DeviceType, Function, Local, Reducers, Span, Variable};
@@ -24,6 +25,15 @@ impl<T> __Accepted for Slot<Variable<T>> {}
 impl<T> __Accepted for Slot<Atomics<'_, T>> {}
 impl<T, Op, Mode> __Accepted for Slot<Reducers<'_, T, Op, Mode>> {}
 impl<A, R> __Accepted for Slot<Function<'_, A, R>> {}
+
+/// The same for a collection of buffers. It is a trait of its own, since its impl could overlap with that for values.
+pub trait __AcceptedComposite: Sized {
+    fn __screened(self) -> Self {
+        self
+    }
+}
+
+impl<C: __Composite + ?Sized> __AcceptedComposite for Slot<C> {}
 
 /// Failing that, it follows a pointer,
 pub trait __Followed<T: Deref + ?Sized> {
@@ -70,7 +80,7 @@ pub trait __WrittenHostSlice {
     }
 }
 
-impl<T> __WrittenHostSlice for [T] {}
+impl<T: DeviceType> __WrittenHostSlice for [T] {}
 
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot write to a vector or a slice, which is in the host's memory",

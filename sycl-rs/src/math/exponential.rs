@@ -53,7 +53,7 @@ fn stays_normal<T: Float>(octaves: Whole<T>) -> bool {
 
 /// Raises a number between ½ and 2 by any number of octaves. It is not looked at if those are infinite or NaN.
 #[library]
-pub(super) fn raise<T: Float>(significand: T, octaves: Whole<T>) -> T {
+fn raise<T: Float>(significand: T, octaves: Whole<T>) -> T {
     let raised = significand.add_to_exponent(octaves.int);
     if stays_normal(octaves) {
         raised
@@ -80,6 +80,17 @@ pub fn exp2<T: Float>(x: T) -> T {
     let octaves = Whole::nearest(x, T::ONE);
     let r = x - octaves.float;
     raise(T::exp2_tail(r).mul_add(r, T::ONE), octaves)
+}
+
+#[library]
+pub(super) fn wide_exp<T: Float>(x: Wide<T>) -> T {
+    let reduced = Reduced::wide(x);
+    raise(reduced.significand(), reduced.octaves)
+}
+
+#[library]
+pub fn exp10<T: Float>(x: T) -> T {
+    wide_exp(T::LN_10.times(x))
 }
 
 #[library]

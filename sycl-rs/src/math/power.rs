@@ -2,16 +2,10 @@
 
 use sycl_rs_macros::library;
 
-use super::exponential::{Reduced, raise};
+use super::exponential::wide_exp;
 use super::format::{Float, is_positive_finite, negate_if, scale};
 use super::logarithm::{near_one, wide_ln};
 use super::wide::Wide;
-
-#[library]
-fn wide_exp<T: Float>(x: Wide<T>) -> T {
-    let reduced = Reduced::wide(x);
-    raise(reduced.significand(), reduced.octaves)
-}
 
 #[library]
 pub fn powf<T: Float>(x: T, y: T) -> T {

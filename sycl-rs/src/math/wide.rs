@@ -1,6 +1,6 @@
 //! Numbers of twice the precision, for the few steps where one rounding would be too much.
 
-use std::ops::{Div, Mul};
+use std::ops::{Add, Div, Mul, Neg};
 
 use sycl_rs_macros::library;
 
@@ -54,6 +54,26 @@ impl<T: Float> Wide<T> {
 
     pub(super) fn rounded(self) -> T {
         self.high + self.low
+    }
+}
+
+/// Where the sum cancels, `low` stays as small as a few roundings of the operands, and may outgrow `high`.
+#[library]
+impl<T: Float> Add for Wide<T> {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let Self { high, low } = Self::sum(self.high, other.high);
+        Self { high, low: low + (self.low + other.low) }
+    }
+}
+
+#[library]
+impl<T: Float> Neg for Wide<T> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self { high: -self.high, low: -self.low }
     }
 }
 

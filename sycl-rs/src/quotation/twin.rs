@@ -10,12 +10,12 @@ use super::slot::{Slot, never_run, slot};
 use crate::host::data::for_each_tuple;
 
 /// What a twin returns. `Q` names the callee, and `R` is the original's return type, which is [`Named`] or [`Opaque`].
-/// `This` says how it [takes](Takes) `self`. `Impl` is [`Blanket`] if it is a method of such an impl.
-pub struct Twin<Q, R, This = ByValue<()>, Returns = Named, Impl = ()>(
-    pub(crate) PhantomData<(Q, R, This, Returns, Impl)>,
+/// `This` says how it [takes](Takes) `self`. `Origin` is its [`origin`].
+pub struct Twin<Q, R, This = ByValue<()>, Returns = Named, Origin = origin::Standard>(
+    pub(crate) PhantomData<(Q, R, This, Returns, Origin)>,
 );
 
-impl<Q, R, This, Returns, Impl> Twin<Q, R, This, Returns, Impl> {
+impl<Q, R, This, Returns, Origin> Twin<Q, R, This, Returns, Origin> {
     /// Notes the borrow.
     pub fn borrows<'a>(self, _: Slot<This::Borrow>) -> Self
     where
@@ -30,14 +30,26 @@ impl<Q, R, This, Returns, Impl> Twin<Q, R, This, Returns, Impl> {
         never_run()
     }
 
-    /// The same for a method call that is to be checked.
-    pub fn called_on<Receiver: ?Sized>(self, _: Slot<Q>, _: Slot<Call<Receiver, This, Impl>>) -> R {
+    /// Gives a second call of the twin the generic arguments of the first.
+    pub fn names(self, _: Slot<Q>) -> Self {
+        self
+    }
+
+    /// As [`called`](Self::called), for a method call that carries a check.
+    pub fn called_on<Receiver: ?Sized>(self, _: Slot<Q>, _: Slot<Call<Receiver, This, Origin>>, _check: ()) -> R {
         never_run()
     }
 }
 
-/// An impl for a type parameter, or for a reference to one.
-pub enum Blanket {}
+/// Where the original of a twin is defined. That decides how a call of it is [checked](super::hiding).
+pub mod origin {
+    /// The standard library, or a free function.
+    pub enum Standard {}
+    /// An impl of a user's trait.
+    pub enum UserTrait {}
+    /// An inherent impl, or an impl of one of sycl-rs's traits.
+    pub enum Other {}
+}
 
 /// A kind of `self`.
 pub trait Takes<'a> {
@@ -142,11 +154,11 @@ impl<F: Fn() -> Intrinsic + Copy> Quote for Primitive<F> {
 
 /// # Safety
 /// The closure captures nothing but slots.
-pub unsafe fn twin<F: Fn() -> Quotation + Copy, R, This, Returns, Impl>(
+pub unsafe fn twin<F: Fn() -> Quotation + Copy, R, This, Returns, Origin>(
     _: Slot<R>,
     _: F,
-) -> Twin<impl Quote + use<F, R, This, Returns, Impl>, R, This, Returns, Impl> {
-    Twin(PhantomData::<(Body<F>, R, This, Returns, Impl)>)
+) -> Twin<impl Quote + use<F, R, This, Returns, Origin>, R, This, Returns, Origin> {
+    Twin(PhantomData::<(Body<F>, R, This, Returns, Origin)>)
 }
 
 /// # Safety
@@ -179,9 +191,9 @@ macro_rules! signature {
 for_each_tuple!(signature);
 
 /// Notes the callee of a function that is used as a value, beside its twin.
-pub fn function<A, F: Signature<A>, Q, This, Returns, Impl>(
+pub fn function<A, F: Signature<A>, Q, This, Returns, Origin>(
     _: Slot<Q>,
-    (function, _): (F, impl Signature<A, Output = Twin<Q, F::Output, This, Returns, Impl>>),
+    (function, _): (F, impl Signature<A, Output = Twin<Q, F::Output, This, Returns, Origin>>),
 ) -> F {
     function
 }
@@ -213,7 +225,10 @@ pub trait UnitConstructor<Built> {
 impl<T> UnitConstructor<T> for Slot<T> {}
 
 /// Takes what a twin and its function return, which serves to infer the function's generic arguments.
-pub fn agree<Original, Q, R, This, Returns: Agree<Original, R>, Impl>(_: Twin<Q, R, This, Returns, Impl>, _: Original) {
+pub fn agree<Original, Q, R, This, Returns: Agree<Original, R>, Origin>(
+    _: Twin<Q, R, This, Returns, Origin>,
+    _: Original,
+) {
 }
 
 /// How the return types of a function and its twin are related.

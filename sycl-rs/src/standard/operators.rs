@@ -6,7 +6,7 @@ use super::compare::compare_scalars;
 use super::forward::Via;
 use super::receiver::In;
 use super::slice::Slices;
-use crate::math::remainder::remainder;
+use crate::math::fmod::fmod;
 use crate::quotation::facts::{Deferred, Late, deferred};
 use crate::quotation::slot::{Slot, slot};
 use crate::quotation::twin::{Quote, Twin};
@@ -97,13 +97,13 @@ fn emulated<T, Q: Quote, R>(_twin: impl FnOnce(T, T) -> Twin<Q, R>) -> Callee {
 
 impl Primitive for f32 {
     fn remainder() -> Callee {
-        emulated(remainder::twin::<f32>)
+        emulated(fmod::twin::<f32>)
     }
 }
 
 impl Primitive for f64 {
     fn remainder() -> Callee {
-        emulated(remainder::twin::<f64>)
+        emulated(fmod::twin::<f64>)
     }
 }
 

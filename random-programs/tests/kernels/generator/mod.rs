@@ -63,7 +63,7 @@ struct Generator {
 }
 
 pub(crate) fn generate(seed: u64) -> Kernel {
-    let mut random = Random(seed);
+    let mut random = Random::new(seed);
     let (shape, groups) = (random.pick(&SHAPES), random.pick(&[1, 1, 2, 3]));
     let items = shape[0] * shape[1];
     let trace = Object { number: 0, ty: Type::U32, len: 1, memory: Memory::Variable };

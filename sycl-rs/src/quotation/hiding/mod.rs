@@ -1,15 +1,15 @@
 //! The library's half of the checks that a name means the same to the host and to device code. The macros' module of
 //! the same name says what each is for.
 
-mod blanket;
+mod lints;
 mod names;
 mod overloads;
 mod steps;
 
-pub use blanket::{Conversion, FromBlanket, NotContested, NotHiddenByAnUnmarkedInherentMethod, Own};
+pub use lints::{NeedsDeprecation, NeedsImport, Own, again, standard_traits};
 pub use names::twin_of;
 pub use overloads::{Defaulted, NoOverload, Overload};
-pub use steps::{Call, Unsized, call, is_first, receiver};
+pub use steps::{Call, Unsized, is_first, receiver, search};
 
 /// What a probe returns. Any other type shows that rustc has found another method of its name.
 pub struct Absent;

@@ -10,11 +10,11 @@ use super::Absent;
 use crate::quotation::slot::{Slot, never_run};
 use crate::quotation::twin::Takes;
 
-/// A call with the receiver `R`, of a twin that has `This` and `Impl` in its type.
-pub struct Call<R: ?Sized, This, Impl>(PhantomData<(This, Impl, R)>);
+/// A call with the receiver `R`, of a twin that has `This` and `Origin` in its type.
+pub struct Call<R: ?Sized, This, Origin>(PhantomData<(This, Origin, R)>);
 
 /// Notes the type of a call's receiver, and stands in for it.
-pub fn receiver<'a, R: ?Sized, This, Impl>(_: Slot<Call<R, This, Impl>>, _: &R) -> &'a mut R {
+pub fn receiver<'a, R: ?Sized, This, Origin>(_: Slot<Call<R, This, Origin>>, _: &R) -> &'a mut R {
     never_run()
 }
 
@@ -22,12 +22,10 @@ pub fn receiver<'a, R: ?Sized, This, Impl>(_: Slot<Call<R, This, Impl>>, _: &R) 
 /// the last. `X` fills the places of steps that are not taken, and passes every probe.
 pub struct Search<'a, X, R: ?Sized, S, Passed>(PhantomData<(&'a (), X, S, Passed, R)>);
 
-/// Gives the slot again, and the start of the search. If there is no twin, their types stay unknown, and rustc reports
-/// nothing more.
-#[expect(clippy::type_complexity, reason = "only the macros name it")]
-pub fn call<'a, X, R: ?Sized, This: Takes<'a>, Impl>(
-    _: Slot<Call<R, This, Impl>>,
-) -> This::OnceKnown<(Slot<Call<R, This, Impl>>, Search<'a, X, R, This::Type, ()>)> {
+/// Gives the start of a call's search. If there is no twin, its type stays unknown, and rustc reports nothing more.
+pub fn search<'a, X, R: ?Sized, This: Takes<'a>, Origin>(
+    _: Slot<Call<R, This, Origin>>,
+) -> This::OnceKnown<Search<'a, X, R, This::Type, ()>> {
     never_run()
 }
 

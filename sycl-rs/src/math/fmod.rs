@@ -7,7 +7,7 @@ use crate::intrinsics::{bitcast, convert, rem};
 
 #[library]
 #[allow(dead_code, reason = "only its twin is used")]
-pub(crate) fn remainder<T: Float>(x: T, y: T) -> T {
+pub(crate) fn fmod<T: Float>(x: T, y: T) -> T {
     let (dividend, divisor) = (x.abs(), y.abs());
     if !(dividend < T::GREATEST && divisor > T::ZERO) {
         return T::UNDEFINED;

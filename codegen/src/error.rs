@@ -10,13 +10,13 @@ pub enum Error {
     Unsupported {
         /// The construct.
         what: String,
-        /// Where it is.
+        /// Where the construct is.
         at: Location,
     },
     /// The kernel would take too long to compile.
     #[error("`{kernel}` is too large: {why}")]
     TooLarge {
-        /// Its name.
+        /// The kernel's name.
         kernel: String,
         /// The numbers, and the place.
         why: String,
@@ -32,6 +32,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn unsupported(what: impl Into<String>, at: Location) -> Self {
         Self::Unsupported { what: what.into(), at }
+    }
+
+    /// Makes a verifier's complaint into an error that names the step before it.
+    pub(crate) fn after(step: &str) -> impl Fn(String) -> Self {
+        move |why| Self::Bug(format!("after {step}, {why}"))
     }
 
     pub(crate) fn too_large(kernel: &Kernel, why: String) -> Self {

@@ -11,7 +11,9 @@
 //!
 //! A fused kernel has a flag and a record for each of its stages, one after another.
 
+pub(crate) use crate::ir::Site;
 use crate::ir::{Kernel, Location};
+pub use crate::ir::{Message, Outlet};
 
 /// The size of a fault record, in 64-bit words.
 pub const RECORD_WORDS: usize = 32;
@@ -24,38 +26,12 @@ pub const MAX_STAGES: usize = 16;
 /// A fault record.
 pub type Record = [u64; RECORD_WORDS];
 
-/// Writes a message from the leaves of the values in it.
-pub type Message = fn(&[u64]) -> String;
-
-/// Where a message goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outlet {
-    /// Into the error of a panic.
-    Panic,
-    /// To standard output.
-    Stdout,
-    /// To standard error.
-    Stderr,
-}
-
-/// A place that can panic or print.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Site {
-    pub(crate) message: Message,
-    /// The number of leaves in it.
-    pub(crate) operands: usize,
-    pub(crate) outlet: Outlet,
-    pub(crate) at: Location,
-    /// Which of the kernels that have been fused it is in.
-    pub(crate) stage: usize,
-}
-
 /// A panic that has happened. Its message is written on demand, because that can run the user's `Display` code.
 #[derive(Clone, Debug)]
 pub struct Fault {
     site: Site,
     operands: Vec<u64>,
-    /// The name of the kernel in whose source it happened.
+    /// The name of the kernel in whose source the panic is.
     pub kernel: String,
     /// The global id of the item that panicked.
     pub item: [u64; 3],
@@ -78,7 +54,7 @@ impl Fault {
         (self.site.message)(&self.operands)
     }
 
-    /// Where it happened.
+    /// Where the panic is in the source.
     pub fn location(&self) -> Location {
         self.site.at
     }

@@ -178,7 +178,7 @@ device_only! {
     work_group_barrier() = Inst(Op::Barrier(Scope::WorkGroup));
     sub_group_barrier() = Inst(Op::Barrier(Scope::SubGroup));
     /// A work-group barrier that fills a scratch slice with whether each sub-group has an item here.
-    muster(&mut [bool]) = Inst(Op::Muster);
+    presence_barrier(&mut [bool]) = Inst(Op::PresenceBarrier);
     work_group_any(bool) -> bool = Inst(Op::Any(Scope::WorkGroup));
     sub_group_any(bool) -> bool = Inst(Op::Any(Scope::SubGroup));
     ballot(bool) -> u64 = Inst(Op::Ballot);

@@ -9,9 +9,15 @@ use proc_macro2::{TokenStream, TokenTree};
 use crate::{Result, root};
 
 /// The folder of each layered crate, with the modules of its `lib.rs`, the lowest first. A module may use itself and
-/// those before it. What `lib.rs` defines is above them all, and what it re-exports counts as the module it comes from.
-const CRATES: &[(&str, &str)] =
-    &[("runtime", "base driver backends device timeline memory compile tuning launch command graph queue")];
+/// those before it. Two that are joined by `+` are one layer. What `lib.rs` defines is above them all, and what it re-exports counts as the module it comes from.
+const CRATES: &[(&str, &str)] = &[
+    ("runtime", "base driver backends device timeline memory compile tuning launch command graph queue"),
+    (
+        "codegen",
+        "ir error fault log cancellation target specialisation types+quote analysis plan lower passes fusion candidates \
+         prepared llvm ptx spirv cpu interpreter tests",
+    ),
+];
 
 pub(crate) fn check() -> Result {
     let mut faults = Vec::new();
@@ -39,7 +45,7 @@ fn read_sources(folder: &Path, prefix: &str, files: &mut Vec<(String, String)>) 
 
 fn violations(layers: &str, files: &[(String, String)]) -> Result<Vec<String>> {
     let tokens = |text: &str| text.parse().map(trees).map_err(|why| format!("{why}"));
-    let rank = |name: &str| layers.split_whitespace().position(|layer| layer == name);
+    let rank = |name: &str| layers.split_whitespace().position(|layer| layer.split('+').any(|it| it == name));
     let (_, lib) = files.iter().find(|(path, _)| path == "lib.rs").ok_or("the crate has no lib.rs")?;
     let (reexports, mut faults) = (reexports(&tokens(lib)?), Vec::new());
     for (path, text) in files.iter().filter(|(path, _)| path != "lib.rs") {

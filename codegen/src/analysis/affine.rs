@@ -13,7 +13,7 @@ const MAX_FACTOR: i128 = 1 << 56;
 /// which is negative only if its type is signed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Affine {
-    /// In the order of the atoms' ids. No factor is zero.
+    /// Each atom with its factor, in the order of the atoms' ids. No factor is zero.
     pub terms: SmallVec<[(Var, i64); 3]>,
     pub constant: i128,
 }
@@ -53,7 +53,7 @@ impl Affine {
     }
 
     pub(crate) fn times(&self, factor: i128) -> Option<Self> {
-        Self::default().plus(factor, self)
+        if factor == 1 { Some(self.clone()) } else { Self::default().plus(factor, self) }
     }
 
     pub(crate) fn offset(&self, constant: i128) -> Self {
@@ -89,16 +89,28 @@ impl Affine {
         self.terms.iter().fold(multiple, |common, &(_, factor)| gcd(common, factor.into()))
     }
 
-    /// Emits the sum in an integer type, wrapping. The terms are added in the order of their `rank`.
-    pub(crate) fn emit<R: Ord>(&self, ir: &mut Builder, ty: Scalar, rank: impl Fn(Var) -> R) -> Value {
-        let mut terms = self.terms.clone();
-        terms.sort_by_key(|&(atom, _)| rank(atom));
-        let sum = terms.into_iter().fold(Value::zero(ty), |sum, (atom, factor)| {
-            let atom = ir.convert(atom.into(), ty);
+    /// Emits the sum in an integer type, wrapping. `place` gives each atom's rank among the terms, and the value for it.
+    pub(crate) fn emit(&self, ir: &mut Builder, ty: Scalar, place: impl Fn(Var) -> (u32, Value)) -> Value {
+        let mut terms = Vec::from_iter(self.terms.iter().map(|&(atom, factor)| (place(atom), factor)));
+        terms.sort_by_key(|&((rank, _), _)| rank);
+        let sum = terms.into_iter().fold(Value::zero(ty), |sum, ((_, atom), factor)| {
+            let atom = ir.convert(atom, ty);
             let term = ir.binary(BinaryOp::Mul, atom, Value::constant(ty, factor as u64));
             ir.binary(BinaryOp::Add, sum, term)
         });
         ir.binary(BinaryOp::Add, sum, Value::constant(ty, self.constant as u64))
+    }
+}
+
+/// The factors with which an integer operation sums its operands, if it is linear. It is told those that are constants.
+pub(crate) fn linear_factors(op: BinaryOp, ty: Scalar, constants: [Option<i128>; 2]) -> Option<[i128; 2]> {
+    match (op, constants) {
+        (BinaryOp::Add, _) => Some([1, 1]),
+        (BinaryOp::Sub, _) => Some([1, -1]),
+        (BinaryOp::Mul, [_, Some(factor)]) => Some([factor, 0]),
+        (BinaryOp::Mul, [Some(factor), _]) => Some([0, factor]),
+        (BinaryOp::Shl, [_, Some(bits)]) => Some([1 << bits.rem_euclid(ty.bits().into()), 0]),
+        _ => None,
     }
 }
 

@@ -52,6 +52,8 @@ impl Walk {
         if let Exit::Loop(node, _) = &region.exit {
             self.region(&node.body);
         }
-        own.iter().for_each(|store| _ = self.stored.remove(store));
+        for store in &own {
+            self.stored.remove(store);
+        }
     }
 }

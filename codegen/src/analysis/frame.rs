@@ -45,7 +45,7 @@ impl Kernel {
         Frame::private(self).size
     }
 
-    /// Whether it declares local memory, even of no size.
+    /// Whether the kernel declares local memory, even of no size.
     pub(crate) fn uses_local(&self) -> bool {
         !Frame::local(self).offsets.is_empty()
     }

@@ -35,12 +35,12 @@ impl Interval {
         Self { low: 0, high: i128::from(count) - 1 }
     }
 
-    /// Its number, if it has just one.
+    /// The interval's number, if it has just one.
     pub(crate) fn only(self) -> Option<i128> {
         (self.low == self.high).then_some(self.low)
     }
 
-    /// The same with what else is known of its value. The two can be apart only on a path that no item takes.
+    /// This interval, narrowed by another that holds the same value. The two can be apart only on a path that no item takes.
     pub(crate) fn refined(self, other: Self) -> Self {
         Some(self.meet(other)).filter(|both| !both.is_empty()).unwrap_or(self)
     }
@@ -77,12 +77,12 @@ impl Interval {
         }
     }
 
-    /// Contains every result of an arithmetic operation on operands of type `from`.
+    /// An interval that contains every result of an arithmetic operation on operands of type `from`.
     pub(crate) fn apply(op: Op, from: Scalar, operands: &[Self], to: Scalar) -> Self {
         Self::unwrapped(op, from, operands, to).unwrap_or(Self::of_type(to))
     }
 
-    /// The same, if it is known and no result wraps.
+    /// As [`apply`](Self::apply), if anything is known and no result wraps.
     pub(crate) fn unwrapped(op: Op, from: Scalar, operands: &[Self], to: Scalar) -> Option<Self> {
         let unwrapped = || match (op, operands) {
             _ if !is_tracked(from) || !is_tracked(to) => None,
@@ -140,25 +140,24 @@ fn binary(op: BinaryOp, ty: Scalar, x: Interval, y: Interval) -> Option<Interval
 mod tests {
     use super::*;
     use crate::ir::evaluate;
-    use crate::random::Random;
 
     /// Checks are removed on the word of these intervals, so each is held against the interpreter's arithmetic.
     #[test]
     fn intervals_contain_every_result() {
         use {BinaryOp::*, Scalar::*};
-        let (mut random, types) = (Random(1), [I8, U8, I32, U32, I64, U64]);
+        let (mut random, types) = (fastrand::Rng::with_seed(1), [I8, U8, I32, U32, I64, U64]);
         let mut ops = [Add, Sub, Mul, Div, Rem, Min, Max, And, Or, Xor, Shl, Shr].map(Op::Binary).to_vec();
         ops.extend([Add, Sub, Mul].map(Op::Overflows).into_iter().chain(types.map(Op::Convert)));
         ops.extend([CompareOp::Eq, CompareOp::Ne, CompareOp::Lt, CompareOp::Le].map(Op::Compare));
         for _ in 0..200_000 {
-            let (op, ty) = (random.pick(&ops), random.pick(&types));
+            let (op, ty) = (*random.choice(&ops).unwrap(), random.choice(types).unwrap());
             // An interval, and the bits of a member.
             let [(x, a), (y, b)] = [(); 2].map(|()| {
-                let scale = random.pick(&[2, 4, 8, 31, 32, 64]);
+                let scale = random.choice([2, 4, 8, 31, 32, 64]).unwrap();
                 let mut points =
-                    [(); 3].map(|()| (random.next() >> (64 - scale)).wrapping_sub(random.below(3)) & ty.mask());
+                    [(); 3].map(|()| (random.u64(..) >> (64 - scale)).wrapping_sub(random.u64(..3)) & ty.mask());
                 points.sort_by_key(|&bits| number(ty, bits));
-                (Interval::of_bits(ty, points[0]).join(Interval::of_bits(ty, points[2])), random.pick(&points))
+                (Interval::of_bits(ty, points[0]).join(Interval::of_bits(ty, points[2])), points[random.usize(..3)])
             });
             let Some(bits) = evaluate(op, ty, [a, b, 0]) else { continue };
             let (operands, to) = match op {

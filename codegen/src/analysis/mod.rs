@@ -1,32 +1,34 @@
 //! Questions about a kernel that passes and back ends share.
 
+mod addresses;
 mod affine;
 mod alignment;
-mod bounds;
 mod element;
-mod exhaustion;
 mod exposure;
-mod footprint;
 mod frame;
 mod interval;
-mod known;
+mod item_checks;
+mod launch_facts;
 mod needs;
+mod partial_eval;
 mod presence;
 mod ranges;
 mod size;
 mod spaces;
+#[cfg(test)]
+mod tests;
 mod uniformity;
 
-pub(crate) use affine::Affine;
+pub(crate) use addresses::{Addresses, Path, Step};
+pub(crate) use affine::{Affine, linear_factors};
 pub(crate) use alignment::Alignments;
-pub(crate) use bounds::{deciding_params, settle};
-pub(crate) use element::{Element, Elements};
-pub(crate) use exhaustion::Exhaustion;
+pub(crate) use element::Element;
 pub(crate) use exposure::exposed_slices;
-pub(crate) use footprint::footprints;
-pub use footprint::{Circumstances, Footprint};
 pub(crate) use frame::Frame;
 pub(crate) use interval::Interval;
+pub(crate) use item_checks::ItemChecks;
+pub use launch_facts::LaunchFacts;
+pub(crate) use launch_facts::deciding_params;
 pub use needs::Need;
 pub(crate) use needs::needs;
 pub(crate) use presence::{Items, Presence};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::known::{Values, computed};
+use super::partial_eval::{Values, computed};
 use crate::ir::{BinaryOp, Inst, Kernel, Op, Scalar, Value};
 
 /// The shortest run of linear local ids that holds some set of items.
@@ -66,7 +66,7 @@ impl Presence {
         }
     }
 
-    /// Those of `items` for which a condition may be as given.
+    /// The items among `items` for which a condition may have the given value.
     pub(crate) fn among(&self, items: &Items, condition: Value, holds: bool) -> Items {
         let may_be = |&item: &u32| self.value(condition, item) != Some((!holds).into());
         let (first, last) = (items.0.clone().find(may_be), items.0.clone().rfind(may_be));

@@ -5,18 +5,17 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::known::{Values, agreed, computed};
-use crate::Error;
-use crate::ir::{Exit, Inst, Kernel, Label, Labelled, Location, Region, Stmt, Unroll, Value, Var};
+use super::partial_eval::{PartialEvaluator, State, Values};
+use crate::error::Error;
+use crate::ir::{Exit, Inst, Kernel, Label, Labelled, Location, Region, Unroll};
 
 pub(crate) const MAX_INSTRUCTIONS: u64 = 100_000;
 /// A loop that could have ended in some round, and goes on for this many, is taken to have no fixed number of them.
 const PATIENCE: u64 = 1024;
 
-/// Fails if the kernel is too large. Gives those of the loops that are to be unrolled fully whose number of rounds is
-/// known here.
+/// Fails if the kernel is too large. Returns the loops that are to be unrolled fully and have a known number of rounds.
 pub(crate) fn measure(kernel: &Kernel) -> Result<FxHashSet<Label>, Error> {
-    let mut count = Count::new(&kernel.unroll, MAX_INSTRUCTIONS);
+    let mut count = Count::new(kernel, &kernel.unroll, MAX_INSTRUCTIONS);
     let Err(overflow) = count.region(&kernel.body) else {
         let fully = kernel.unroll.iter().filter_map(|(&label, &hint)| (hint == Unroll::Fully).then_some(label));
         return Ok(&FxHashSet::from_iter(fully) - &count.open_ended);
@@ -46,17 +45,20 @@ pub(crate) fn small_nests(kernel: &Kernel, limit: u64) -> Vec<Label> {
                 loops.insert(inner.label, *kernel.unroll.get(&inner.label).unwrap_or(&Unroll::Fully));
             }
         });
-        let mut count = Count::new(&loops, limit);
-        if loops.len() > 1
-            && !kernel.unroll.contains_key(&node.label)
-            && count.looped(node, count.values(first)).is_ok()
-            && count.open_ended.is_empty()
-        {
+        let fits = || {
+            let mut count = Count::new(kernel, &loops, limit);
+            count.looped(node, count.state.values(first)).is_ok() && count.open_ended.is_empty()
+        };
+        if loops.len() > 1 && !kernel.unroll.contains_key(&node.label) && fits() {
             nests.push(node.label);
             hints.extend(loops);
         }
     });
-    if nests.is_empty() || Count::new(&hints, 4 * limit).region(&kernel.body).is_ok() { nests } else { Vec::new() }
+    if nests.is_empty() || Count::new(kernel, &hints, 4 * limit).region(&kernel.body).is_ok() {
+        nests
+    } else {
+        Vec::new()
+    }
 }
 
 /// The position that has the most instructions of some kind, and their number.
@@ -84,71 +86,25 @@ struct Count<'k> {
     hints: &'k FxHashMap<Label, Unroll>,
     limit: u64,
     total: u64,
-    known: FxHashMap<Var, Option<u64>>,
-    /// Those that may be taken, and whose label has not been reached yet. A return has none.
-    jumps: Vec<(Option<Label>, Values)>,
+    state: State,
+    /// The loops that are to be unrolled fully, but have turned out to have no fixed number of rounds.
     open_ended: FxHashSet<Label>,
 }
 
-impl<'k> Count<'k> {
-    fn new(hints: &'k FxHashMap<Label, Unroll>, limit: u64) -> Self {
-        let (known, jumps, open_ended) = Default::default();
-        Self { hints, limit, total: 0, known, jumps, open_ended }
+impl PartialEvaluator for Count<'_> {
+    type Stop = Overflow;
+
+    fn state(&mut self) -> &mut State {
+        &mut self.state
     }
 
-    fn value(&self, value: Value) -> Option<u64> {
-        if let Value::Var(var) = value { *self.known.get(&var)? } else { value.bits() }
+    fn spend(&mut self) -> Result<(), Overflow> {
+        self.add(1)
     }
 
-    fn values(&self, values: &[Value]) -> Values {
-        values.iter().map(|&value| self.value(value)).collect()
-    }
-
-    fn add(&mut self, instructions: u64) -> Result<(), Overflow> {
-        self.total = self.total.saturating_add(instructions);
-        if self.total > self.limit { Err(Overflow::Inline) } else { Ok(()) }
-    }
-
-    fn region(&mut self, region: &Region) -> Result<(), Overflow> {
-        for stmt in &region.stmts {
-            match stmt {
-                Stmt::Inst(inst) => {
-                    self.known.extend(inst.result.map(|result| (result, computed(inst, |arg| self.value(arg)))));
-                    self.add(1)?;
-                }
-                Stmt::If(condition, body) => match self.value(*condition) {
-                    Some(0) => {}
-                    Some(_) => return self.region(body),
-                    // That a loop may panic says nothing of its rounds.
-                    None if stmt.check_site().is_some() => self.add(written(body))?,
-                    None => self.region(body)?,
-                },
-                Stmt::Block(block) => match self.labelled(block)? {
-                    Some(results) => self.known.extend(block.params.iter().copied().zip(results)),
-                    None => return Ok(()),
-                },
-            }
-        }
-        match &region.exit {
-            Exit::Jump(label, args) => self.jumps.push((Some(*label), self.values(args))),
-            Exit::Loop(node, first) => self.looped(node, self.values(first))?,
-            Exit::Return => self.jumps.push((None, Vec::new())),
-            Exit::Abort => {}
-        }
-        Ok(())
-    }
-
-    /// Counts a body. Gives what the jumps to its label agree on, if there are any.
-    fn labelled(&mut self, node: &Labelled) -> Result<Option<Values>, Overflow> {
-        let start = self.jumps.len();
-        self.region(&node.body)?;
-        let arrivals = self.jumps.extract_if(start.., |(label, _)| *label == Some(node.label)).map(|(_, args)| args);
-        Ok(arrivals.reduce(agreed))
-    }
-
-    fn round(&mut self, node: &Labelled, args: Values) -> Result<Option<Values>, Overflow> {
-        self.known.extend(node.params.iter().copied().zip(args));
-        self.labelled(node)
+    /// That a loop may panic says nothing of its rounds, so a check's exit is not followed.
+    fn check(&mut self, _: u32, body: &Region) -> Result<(), Overflow> {
+        self.add(written(body))
     }
 
     fn looped(&mut self, node: &Labelled, first: Values) -> Result<(), Overflow> {
@@ -161,30 +117,41 @@ impl<'k> Count<'k> {
         self.round(node, vec![None; first.len()])?;
         self.add((self.total - before) * (rounds - 1)).map_err(|_| Overflow::Unrolling(position(node), rounds))
     }
+}
+
+impl<'k> Count<'k> {
+    fn new(kernel: &Kernel, hints: &'k FxHashMap<Label, Unroll>, limit: u64) -> Self {
+        Self { hints, limit, total: 0, state: State::new(kernel, None), open_ended: FxHashSet::default() }
+    }
+
+    fn add(&mut self, instructions: u64) -> Result<(), Overflow> {
+        self.total = self.total.saturating_add(instructions);
+        if self.total > self.limit { Err(Overflow::Inline) } else { Ok(()) }
+    }
 
     fn unrolled(&mut self, node: &Labelled, first: Values) -> Result<(), Overflow> {
-        let (total, jumps) = (self.total, self.jumps.len());
+        let (total, jumps, returns) = (self.total, self.state.jumps.len(), self.state.returns);
         let (mut args, mut may_have_ended) = (first.clone(), false);
         for rounds in 1.. {
-            // Its jump back counts, so that even an empty loop comes to an end.
+            // The jump back counts, so that even an empty loop comes to an end.
             match self.add(1).and_then(|()| self.round(node, args)) {
                 Ok(None) => return Ok(()),
                 Err(_) if !may_have_ended => return Err(Overflow::Unrolling(position(node), rounds)),
                 Ok(Some(next)) if !may_have_ended || rounds < PATIENCE => args = next,
                 _ => break,
             }
-            may_have_ended = self.jumps.len() > jumps;
+            may_have_ended = self.state.jumps.len() > jumps || self.state.returns > returns;
         }
         self.total = total;
-        self.jumps.truncate(jumps);
+        self.state.jumps.truncate(jumps);
         self.open_ended.insert(node.label);
         self.looped(node, first)
     }
 }
 
-/// That of its first instruction, which is as a rule the test at its top.
+/// The position of a loop's first instruction, which is as a rule the test at its top.
 fn position(node: &Labelled) -> Location {
     let mut first = None;
-    node.body.for_each_inst(|inst| _ = first.get_or_insert(inst.at));
+    node.body.for_each_inst(|inst| first = first.or(Some(inst.at)));
     first.unwrap_or_default()
 }

@@ -51,7 +51,7 @@ impl<'k> Spaces<'k> {
         spaces
     }
 
-    /// Returns whether that was news.
+    /// Adds the spaces of `from` to those of `to`, and returns whether any of them is new.
     fn include(&mut self, to: Var, from: Value) -> bool {
         let from = self.set(from);
         let to = self.vars.entry(to).or_default();

@@ -10,10 +10,10 @@ use crate::ir::{Exit, Id, Inst, Kernel, Label, Labelled, Location, Op, Region, S
 /// How widely a value can differ.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Spread {
-    /// It is the same in a whole work-group.
+    /// The value is the same in a whole work-group.
     #[default]
     Uniform,
-    /// It is the same in each sub-group.
+    /// The value is the same in each sub-group.
     BySubGroup,
     ByItem,
 }
@@ -68,7 +68,7 @@ impl Rules for Spaces<'_> {
 }
 
 pub(crate) struct Uniformity {
-    /// By the id of a variable or a label.
+    /// The spread of each variable and label, by its id.
     spreads: Vec<Spread>,
     divergent_collective: Option<(Op, Location)>,
 }

@@ -12,11 +12,11 @@ use inkwell::memory_buffer::MemoryBuffer;
 use crate::ir::Kernel;
 use crate::{Error, llvm};
 
-/// The arguments are those of [`Program::run`].
+/// The arguments are those of [`LinkedKernel::run`].
 type Entry = unsafe extern "C" fn(*const u64, *mut u8, u32, u32, u32, u32);
 
 /// A kernel in machine code.
-pub struct Program {
+pub struct LinkedKernel {
     entry: Entry,
     /// The bytes of scratch memory that come before the local memory that is sized at launch.
     frame: usize,
@@ -24,7 +24,7 @@ pub struct Program {
     _linker: Linker,
 }
 
-impl Program {
+impl LinkedKernel {
     /// An image is the size of the frame, in eight bytes, and then an object file.
     ///
     /// # Safety

@@ -20,18 +20,18 @@ use inkwell::context::Context;
 use inkwell::targets::FileType;
 
 pub use host::Host;
-pub use jit::Program;
+pub use jit::LinkedKernel;
 
 use crate::ir::Kernel;
 use crate::{Error, llvm};
 
-/// What the scratch memory of a [`Program`], and each allocation in it, is aligned to.
+/// What the scratch memory of a [`LinkedKernel`], and each allocation in it, is aligned to.
 pub const ALIGN: usize = 64;
 
 /// Takes a file's extension and its contents.
 pub type Listing<'a> = &'a dyn Fn(&str, &[u8]);
 
-/// Compiles a kernel to an image for [`Program::link`]. `listing` is given its optimised LLVM IR and its assembly code,
+/// Compiles a kernel to an image for [`LinkedKernel::link`]. `listing` is given its optimised LLVM IR and its assembly code,
 /// which takes as long again.
 pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result<Vec<u8>, Error> {
     let bug = |why: String| llvm::refusal(kernel, why);

@@ -5,16 +5,16 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Rules, Spread, Uniformity};
+use crate::analysis::{Rules, Spread, Uniformity, linear_factors};
 use crate::ir::{BinaryOp, CompareOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Shuffle, Stmt};
-use crate::ir::{Value, Var};
+use crate::ir::{Value, Var, number};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Shape {
-    /// In the lanes that are running, it is lane 0's value plus the lane times `stride`, wrapping. Lane 0's value ends
+    /// In the lanes that are running, the value is lane 0's plus the lane times `stride`, wrapping. Lane 0's value ends
     /// in at least so many zero bits.
     Linear { stride: i64, zeros: u32 },
-    /// Anything. But it may be likely to have some stride, and an access can test for that.
+    /// The lanes may hold anything. If the value is likely to have some stride, an access can test for that.
     Varying { guess: Option<i64> },
 }
 
@@ -37,12 +37,12 @@ impl Shape {
         }
     }
 
-    /// The shape of what is usually like this.
+    /// The shape of a value that usually has this shape, but not always.
     fn doubted(self) -> Self {
         Self::Varying { guess: self.likely_stride().filter(|&stride| stride != 0) }
     }
 
-    /// The shape of what is like one of the two, and the same one in all lanes.
+    /// The shape of a value that has one of two shapes, and the same one in all lanes.
     fn or(self, other: Self) -> Self {
         match (self, other) {
             (Self::Linear { stride, zeros }, Self::Linear { stride: same, zeros: others }) if stride == same => {
@@ -76,7 +76,7 @@ impl Shape {
 
 pub(super) struct Shapes {
     lanes: u32,
-    /// By a variable's id. Kernel parameters have none.
+    /// The shape of each variable, by its id. Kernel parameters have none.
     vars: Vec<Option<Shape>>,
     control: Uniformity,
 }
@@ -156,15 +156,14 @@ impl Shapes {
 
     fn binary(&self, op: BinaryOp, x: Value, y: Value) -> Shape {
         use BinaryOp::*;
-        let (x, y) = if matches!(op, Mul | And) && x.bits().is_some() { (y, x) } else { (x, y) };
+        let (x, y) = if op == And && x.bits().is_some() { (y, x) } else { (x, y) };
         let (ty, a, b) = (x.ty(), self.value(x), self.value(y));
+        if let Some([f, g]) = linear_factors(op, ty, [x, y].map(|it| it.bits().map(|bits| number(ty, bits)))) {
+            return a.times(f as i64).plus(b.times(g as i64));
+        }
         let shift = |bits: u64| (bits % u64::from(ty.bits())) as u32;
         let divides = |by: u64| !ty.is_signed() && self.differs_below(x, by.trailing_zeros());
         match (op, y.bits()) {
-            (Add, _) => a.plus(b),
-            (Sub, _) => a.plus(b.times(-1)),
-            (Mul, Some(factor)) => a.times(crate::ir::number(ty, factor) as i64),
-            (Shl, Some(bits)) => a.times(1 << shift(bits)),
             (Div, Some(divisor)) if divides(divisor) => UNIFORM,
             (Shr, Some(bits)) if self.differs_below(x, shift(bits)) => UNIFORM,
             (And, Some(mask)) if self.differs_below(x, mask.trailing_zeros()) => UNIFORM,

@@ -1,36 +1,37 @@
 //! Only lane 0 of a linear value is ever computed, so each shape is held against the interpreter's arithmetic.
 
+use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use super::arrange::arrange;
 use super::shapes::{Shape, Shapes};
 use crate::analysis::written;
 use crate::ir::*;
-use crate::random::Random;
 
 const LANES: u64 = 8;
 const SUB_GROUPS: u64 = 40;
 
 /// Straight-line integer arithmetic on ids, a parameter, and constants of the kinds that indices have.
-fn generate(random: &mut Random) -> Kernel {
+fn generate(random: &mut Rng) -> Kernel {
     use {BinaryOp::*, Scalar::*};
     let shape = GroupShape { local: [1, 1, (LANES * SUB_GROUPS) as u32], width: LANES as u32 };
     let mut kernel = Kernel::new("shapes".into(), shape);
     kernel.body = Builder::new(&mut kernel).region(|ir| {
         let mut values = vec![ir.id(Id::Local), ir.id(Id::Lane), ir.kernel.param(Source::Leaf(0), U32)];
         for _ in 0..12 {
-            let (x, other) = (random.pick(&values), random.pick(&values));
-            let power = 1_u64 << random.below(9);
-            let constant = random.pick(&[power, power - 1, 3 * power, power.wrapping_neg(), power.ilog2().into()]);
-            let y = if random.below(4) == 0 { ir.convert(other, x.ty()) } else { Value::constant(x.ty(), constant) };
-            let [x, y] = if random.below(4) == 0 { [y, x] } else { [x, y] };
-            values.push(match random.below(8) {
-                0 | 1 => ir.convert(x, random.pick(&[I8, U8, U16, I32, U32, I64, U64])),
+            let (x, other) = (values[random.usize(..values.len())], values[random.usize(..values.len())]);
+            let power = 1_u64 << random.u64(..9);
+            let constant =
+                random.choice([power, power - 1, 3 * power, power.wrapping_neg(), power.ilog2().into()]).unwrap();
+            let y = if random.u64(..4) == 0 { ir.convert(other, x.ty()) } else { Value::constant(x.ty(), constant) };
+            let [x, y] = if random.u64(..4) == 0 { [y, x] } else { [x, y] };
+            values.push(match random.u64(..8) {
+                0 | 1 => ir.convert(x, random.choice([I8, U8, U16, I32, U32, I64, U64]).unwrap()),
                 2 => {
-                    let holds = ir.compare(random.pick(&[CompareOp::Lt, CompareOp::Le, CompareOp::Eq]), x, y);
+                    let holds = ir.compare(random.choice([CompareOp::Lt, CompareOp::Le, CompareOp::Eq]).unwrap(), x, y);
                     ir.value(Op::Select, &[holds, x, y])
                 }
-                _ => ir.binary(random.pick(&[Add, Sub, Mul, Div, Rem, And, Or, Shl, Shr, Min]), x, y),
+                _ => ir.binary(random.choice([Add, Sub, Mul, Div, Rem, And, Or, Shl, Shr, Min]).unwrap(), x, y),
             });
         }
         Exit::Return
@@ -54,11 +55,11 @@ fn evaluate_all(kernel: &Kernel, item: u64, argument: u64) -> FxHashMap<Value, u
 
 #[test]
 fn a_linear_value_steps_evenly_through_the_lanes() {
-    let (mut random, mut strided) = (Random(1), 0);
+    let (mut random, mut strided) = (Rng::with_seed(1), 0);
     for _ in 0..5000 {
         let kernel = generate(&mut random);
-        let (shapes, first) = (Shapes::of(&kernel), random.below(SUB_GROUPS) * LANES);
-        let argument = random.pick(&[3, 64, 250, i32::MAX as u64 - 2, u32::MAX as u64 - 2]);
+        let (shapes, first) = (Shapes::of(&kernel), random.u64(..SUB_GROUPS) * LANES);
+        let argument = random.choice([3, 64, 250, i32::MAX as u64 - 2, u32::MAX as u64 - 2]).unwrap();
         let lanes = Vec::from_iter((0..LANES).map(|lane| evaluate_all(&kernel, first + lane, argument)));
         for (&value, &start) in &lanes[0] {
             let Shape::Linear { stride, zeros } = shapes.value(value) else { continue };

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::bytecode::{Bytecode, Step};
 use super::deadlock::History;
 use super::memory::{Buffer, Memory, PRIVATE, segment};
-use super::program::{Program, Step};
 use super::sanitizer::{Hazard, Watch};
 use crate::ir::{AtomicOp, Id, Op, Scalar, Scope, Shuffle, evaluate};
 
@@ -57,7 +57,7 @@ struct Own {
 }
 
 pub(super) struct Group<'p> {
-    program: &'p Program,
+    bytecode: &'p Bytecode,
     id: [u32; 3],
     own: Own,
     /// What that was at earlier pauses.
@@ -68,12 +68,12 @@ pub(super) struct Group<'p> {
 }
 
 impl<'p> Group<'p> {
-    pub(super) fn new(program: &'p Program, registers: &[u64], local_memory: usize) -> Self {
-        let private = vec![GARBAGE; program.private_size];
+    pub(super) fn new(bytecode: &'p Bytecode, registers: &[u64], local_memory: usize) -> Self {
+        let private = vec![GARBAGE; bytecode.private_size];
         let item = Item { state: State::Finished, step: 0, registers: registers.to_vec(), private };
-        let items = vec![item; program.shape.items() as usize];
+        let items = vec![item; bytecode.shape.items() as usize];
         let own = Own { items, local: vec![GARBAGE; local_memory] };
-        Self { program, id: [0; 3], own, history: History::new(), moving: Vec::new(), watch: None }
+        Self { bytecode, id: [0; 3], own, history: History::new(), moving: Vec::new(), watch: None }
     }
 
     /// Registers need no resetting: each is written before it is read.
@@ -96,7 +96,7 @@ impl<'p> Group<'p> {
     }
 
     fn take_turns(&mut self, buffers: &mut [Buffer]) -> Result<Progress, Stop> {
-        let (count, width) = (self.own.items.len(), self.program.shape.width as usize);
+        let (count, width) = (self.own.items.len(), self.bytecode.shape.width as usize);
         let mut patience = PATIENCE * count as u32;
         loop {
             // A sub-group runs as far ahead as it can, which shows up a missing work-group barrier.
@@ -126,10 +126,10 @@ impl<'p> Group<'p> {
     /// Runs an item until it finishes, reaches a collective or loses patience. Returns how much it has lost.
     fn run(&mut self, index: usize, buffers: &mut [Buffer]) -> Result<u32, Stop> {
         let Item { state, step, registers, private } = &mut self.own.items[index];
-        let mut memory = Memory { private, local: &mut self.own.local, constant: &self.program.constants, buffers };
+        let mut memory = Memory { private, local: &mut self.own.local, constant: &self.bytecode.constants, buffers };
         let mut reads = 0;
         while *state == State::Running && reads < PATIENCE {
-            match &self.program.steps[*step] {
+            match &self.bytecode.steps[*step] {
                 &Step::Inst { op, ty, result, args, ref at } => {
                     if let Some(scope) = op.scope() {
                         *state = State::Waiting(scope);
@@ -138,7 +138,7 @@ impl<'p> Group<'p> {
                     let args = args.map(|arg| registers[arg as usize]);
                     let bits = match op {
                         Op::Id(Id::Group(axis)) => Some(self.id[axis].into()),
-                        Op::Id(id) => self.program.shape.id(id, index as u32).map(u64::from),
+                        Op::Id(id) => self.bytecode.shape.id(id, index as u32).map(u64::from),
                         _ => execute(op, ty, args, &mut memory),
                     }
                     .ok_or_else(|| Stop::Bug(format!("the `{op}` at {at} is undefined for the operands {args:x?}")))?;
@@ -168,12 +168,12 @@ impl<'p> Group<'p> {
 
     /// Carries out the collective at which all of `members` wait, and returns whether there was one.
     fn meet(&mut self, range: Range<usize>, scope: Scope) -> Result<bool, Stop> {
-        let (members, width) = (&mut self.own.items[range.clone()], self.program.shape.width as usize);
+        let (members, width) = (&mut self.own.items[range.clone()], self.bytecode.shape.width as usize);
         if members.iter().any(|item| item.state != State::Waiting(scope)) {
             return Ok(false);
         }
         let step = members[0].step;
-        let Step::Inst { op, result, args, at, .. } = self.program.steps[step] else { unreachable!("it waits") };
+        let Step::Inst { op, result, args, at, .. } = self.bytecode.steps[step] else { unreachable!("it waits") };
         if members.iter().any(|item| item.step != step) {
             return Err(Stop::Bug(format!("some items wait at the `{op}` at {at}, and others elsewhere")));
         }

@@ -4,17 +4,17 @@
 //! allocation, or a collective that an item of the group misses, is reported as a compiler bug. The kernel's own
 //! mistakes are for the `sanitizer` to find.
 
+mod bytecode;
 mod deadlock;
 mod group;
 mod memory;
-mod program;
 mod sanitizer;
 
 use std::collections::VecDeque;
 
+pub use bytecode::Bytecode;
 use group::{Group, Progress, Stop};
 pub use memory::Buffer;
-pub use program::Program;
 use sanitizer::Sanitizer;
 pub use sanitizer::{Action, Array, Element, Hazard, Occurrence};
 
@@ -33,7 +33,7 @@ pub enum Argument {
 }
 
 /// One launch.
-pub struct Launch<'a, 'b> {
+pub struct Invocation<'a, 'b> {
     /// The number of work-groups along each axis.
     pub groups: [u32; 3],
     /// The bytes of local memory for each group, those that the kernel declares included.
@@ -44,7 +44,7 @@ pub struct Launch<'a, 'b> {
     pub buffers: &'a mut [Buffer<'b>],
 }
 
-impl Program {
+impl Bytecode {
     /// The name of the kernel.
     pub fn name(&self) -> &str {
         &self.name
@@ -52,9 +52,9 @@ impl Program {
 
     /// Runs all work-groups to their end or, if the kernel is to be sanitized, to the first hazard. After a panic it
     /// may [give up](crate::Cancellation).
-    pub fn run(&self, launch: Launch) -> Result<Option<Hazard>, Error> {
+    pub fn run(&self, launch: Invocation) -> Result<Option<Hazard>, Error> {
         let registers = self.registers(launch.arguments);
-        let sanitizer = self.legend.as_ref().map(|legend| Sanitizer::new(self, legend, launch.groups, &registers));
+        let sanitizer = self.sanitizer_info.as_ref().map(|info| Sanitizer::new(self, info, launch.groups, &registers));
         let [a, b, c] = launch.groups;
         let mut ids = (0..a).flat_map(|x| (0..b).flat_map(move |y| (0..c).map(move |z| [x, y, z]))).zip(0..=u32::MAX);
 

@@ -2,7 +2,7 @@
 
 use super::{
     BinaryOp, CompareOp, Exit, Inst, Kernel, Label, Labelled, Location, Math, Op, Operands, Region, Scalar, Stmt,
-    UnaryOp, Value, Var, fold,
+    UnaryOp, Value, Var, fold, values,
 };
 
 pub(crate) struct Builder<'k> {
@@ -37,17 +37,23 @@ pub(crate) trait Emit<'k>: Sized {
         self.ir().push(Stmt::Block(Labelled { label, params, body }));
     }
 
+    /// Emits the exit that enters a loop. `round` is given the loop's label and its parameters.
+    fn looped(&mut self, first: Vec<Value>, round: impl FnOnce(&mut Self, Label, &[Value]) -> Exit) -> Exit {
+        let kernel = &mut *self.ir().kernel;
+        let (label, params) = (kernel.label(), Vec::from_iter(first.iter().map(|arg| kernel.var(arg.ty()))));
+        let body = self.region(|this| round(this, label, &values(&params)));
+        Exit::Loop(Box::new(Labelled { label, params, body }), first)
+    }
+
     /// Emits `for index in 0..count { body }`.
     fn count_to(&mut self, count: u64, body: impl FnOnce(&mut Self, Value)) {
         self.block(vec![], |this, end| {
-            let (label, index) = (this.ir().kernel.label(), this.ir().kernel.var(Scalar::U64));
-            let body = this.region(|this| {
-                let done = this.ir().compare(CompareOp::Le, count, index);
+            this.looped(vec![0_u64.into()], |this, again, params| {
+                let done = this.ir().compare(CompareOp::Le, count, params[0]);
                 this.ir().exit_if(done, Exit::jump(end));
-                body(this, index.into());
-                Exit::Jump(label, vec![this.ir().binary(BinaryOp::Add, index.into(), 1_u64)])
-            });
-            Exit::Loop(Box::new(Labelled { label, params: vec![index], body }), vec![0_u64.into()])
+                body(this, params[0]);
+                Exit::Jump(again, vec![this.ir().binary(BinaryOp::Add, params[0], 1_u64)])
+            })
         });
     }
 
@@ -78,6 +84,12 @@ impl<'k> Builder<'k> {
 
     pub(crate) fn extend(&mut self, stmts: Vec<Stmt>) {
         self.stmts.extend(stmts);
+    }
+
+    /// Emits a region's statements, and returns its exit.
+    pub(crate) fn inline(&mut self, region: Region) -> Exit {
+        self.extend(region.stmts);
+        region.exit
     }
 
     /// Emits an instruction that has a result.
@@ -147,27 +159,27 @@ impl<'k> Builder<'k> {
         self.effect(Op::Store, &[address, value.into()]);
     }
 
-    /// A float atomic as a loop, which gives the old bits. It compares bits, so that it ends on a NaN too, and does not
+    /// Emits a float atomic as a loop, and returns the old bits. The loop compares bits, so that it ends on a NaN too, and does not
     /// contend for memory that it would leave as it is.
     pub(crate) fn update_by_exchange(&mut self, op: BinaryOp, address: Value, x: Value) -> Value {
         let bits = x.ty().unsigned();
-        let (replaced, expected) = (self.kernel.var(bits), self.kernel.var(bits));
+        let replaced = self.kernel.var(bits);
         self.block(vec![replaced], |ir, done| {
-            let (label, first) = (ir.kernel.label(), ir.value(Op::AtomicLoad(bits), &[address]));
-            let end_if_expected = |ir: &mut Self, bits: Value| {
-                let is_expected = ir.compare(CompareOp::Eq, bits, expected);
-                ir.exit_if(is_expected, Exit::Jump(done, vec![bits]));
-            };
-            let body = ir.region(|ir| {
-                let old = ir.value(Op::Bitcast(x.ty()), &[expected.into()]);
+            let first = ir.value(Op::AtomicLoad(bits), &[address]);
+            ir.looped(vec![first], |ir, again, params| {
+                let expected = params[0];
+                let end_if_expected = |ir: &mut Self, bits: Value| {
+                    let is_expected = ir.compare(CompareOp::Eq, bits, expected);
+                    ir.exit_if(is_expected, Exit::Jump(done, vec![bits]));
+                };
+                let old = ir.value(Op::Bitcast(x.ty()), &[expected]);
                 let new = ir.binary(op, old, x);
                 let new = ir.value(Op::Bitcast(bits), &[new]);
                 end_if_expected(ir, new);
-                let found = ir.value(Op::CompareExchange, &[address, expected.into(), new]);
+                let found = ir.value(Op::CompareExchange, &[address, expected, new]);
                 end_if_expected(ir, found);
-                Exit::Jump(label, vec![found])
-            });
-            Exit::Loop(Box::new(Labelled { label, params: vec![expected], body }), vec![first])
+                Exit::Jump(again, vec![found])
+            })
         });
         replaced.into()
     }

@@ -1,6 +1,8 @@
 //! The meaning of arithmetic instructions, for constant folding and for the interpreter alike.
 
-use super::{Approximation, BinaryOp, CompareOp, Op, Scalar, UnaryOp, half};
+use half::f16;
+
+use super::{Approximation, BinaryOp, CompareOp, Op, Scalar, UnaryOp};
 
 /// Applies an arithmetic operation to operands of type `ty`. Unused operands are ignored.
 /// There is no result where the operation is undefined.
@@ -9,8 +11,8 @@ pub fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
     match (op, ty) {
         (Op::Select, _) => Some(if x != 0 { y } else { z }),
         (Op::Bitcast(_), _) => Some(x),
-        (Op::FromHalf, _) => Some(half::widen(x as u16).to_bits().into()),
-        (Op::ToHalf, _) => Some(half::narrow(f32::from_bits(x as u32)).into()),
+        (Op::FromHalf, _) => Some(f16::from_bits(x as u16).to_f32().to_bits().into()),
+        (Op::ToHalf, _) => Some(f16::from_f32(f32::from_bits(x as u32)).to_bits().into()),
         (Op::Approximate(function), _) => Some(approximate(function, f32::from_bits(x as u32)).to_bits().into()),
         (_, Scalar::F32) => single(op, [x, y, z].map(|bits| f32::from_bits(bits as u32))),
         (_, Scalar::F64) => double(op, [x, y, z].map(f64::from_bits)),

@@ -1,4 +1,4 @@
-//! Hashes all of a kernel that its code depends on. The printed form would not do: it rounds off NaNs and alignments.
+//! Hashes all of a kernel that its code depends on. Hashing the printed form would be much slower.
 //!
 //! Source positions are left out, since most targets emit none and any edit above a kernel changes them. Each pattern
 //! names every field, so that a new one cannot be forgotten.
@@ -10,7 +10,7 @@ use super::{Inst, Kernel};
 
 impl Hash for Kernel {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        // The code has only the numbers of the sites. Their messages stay on the host, as the legend does.
+        // The code has only the numbers of the sites. Their messages stay on the host, as the sanitizer's information does.
         let Self {
             name,
             at: _,
@@ -22,7 +22,7 @@ impl Hash for Kernel {
             allocations,
             sites: _,
             stages: _,
-            legend: _,
+            sanitizer_info: _,
             has_coroutines: _,
             assembly,
             unroll,

@@ -11,11 +11,13 @@ mod builder;
 mod copy;
 mod eval;
 mod fold;
-mod half;
 mod hash;
 mod op;
+#[cfg(test)]
+mod parse;
 mod position;
 mod print;
+mod site;
 #[cfg(test)]
 mod tests;
 mod value;
@@ -28,9 +30,11 @@ pub use eval::evaluate;
 pub(crate) use eval::number;
 pub(crate) use fold::fold;
 pub use op::{Approximation, AtomicOp, BinaryOp, CompareOp, Fence, Id, Note, Op, Scope, Shuffle, UnaryOp};
+pub(crate) use site::Site;
+pub use site::{Message, Outlet};
 pub(crate) use value::values;
 pub use value::{AllocationId, Constant, Scalar, Value, Var};
-pub(crate) use verify::{verify, verify_converged};
+pub(crate) use verify::verify;
 
 use std::fmt;
 use std::ops::Range;
@@ -39,22 +43,20 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::fault::Site;
-
 /// One kernel, compiled for one work-group shape.
 #[derive(Clone, Debug)]
 pub struct Kernel {
     /// The name of the function in Rust.
     pub name: String,
-    /// Where its body starts.
+    /// Where the kernel's body starts in the source.
     pub(crate) at: Location,
-    /// The only work-group shape that it can be launched with.
+    /// The only work-group shape that the kernel can be launched with.
     pub shape: GroupShape,
-    /// Whether its range is a plain one, whose items cannot tell that they are in groups.
+    /// Whether the range is a plain one, whose items cannot tell that they are in groups.
     pub(crate) is_plain: bool,
     /// Whether each thread does the work of a tile of items. A fault then has the id of its item in place of a group's.
     pub(crate) has_tiles: bool,
-    /// How many items a CPU is to run side by side, unless that is left to it.
+    /// The number of items in a CPU's vector. Without one, the target picks it.
     pub(crate) lanes: Option<u32>,
     /// What a launch must supply, in order.
     pub params: Vec<Param>,
@@ -71,17 +73,17 @@ pub struct Kernel {
     pub split: bool,
     /// Whether an item may leave a block and enter it again, and then read what it had left in private memory.
     pub(crate) has_coroutines: bool,
-    /// Only a kernel that is to be sanitized has one.
-    pub(crate) legend: Option<Legend>,
+    /// This is `Some` for a kernel that the sanitizer is to watch.
+    pub(crate) sanitizer_info: Option<SanitizerInfo>,
     pub(crate) body: Region,
     /// The number of variables and labels handed out.
     pub(crate) names: u32,
 }
 
 /// What the sanitizer needs to report in the terms of the source.
-#[derive(Clone, Debug)]
-pub(crate) struct Legend {
-    /// Those of the range.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SanitizerInfo {
+    /// The number of the range's axes.
     pub dimensions: usize,
     /// By the address of a slice argument or a local array: the size of an element, and where it is declared.
     pub arrays: FxHashMap<Value, (u64, Location)>,
@@ -106,7 +108,7 @@ impl GroupShape {
         self.items().div_ceil(self.width)
     }
 
-    /// An id of the item with this linear local id, unless it is one of the work-group.
+    /// An id of the item with this linear local id. The work-group's position does not follow from that.
     pub(crate) fn id(self, id: Id, item: u32) -> Option<u32> {
         match id {
             Id::Group(_) => None,
@@ -120,13 +122,13 @@ impl GroupShape {
 /// A value that is the same for a whole launch.
 #[derive(Clone, Copy, Debug, Hash)]
 pub struct Param {
-    /// The variable that holds it.
+    /// The variable that holds the value.
     pub var: Var,
-    /// Where the launch gets it.
+    /// Where the launch gets the value.
     pub source: Source,
-    /// What the address of a slice is a multiple of. It is 1 for the others.
+    /// What the address of a slice is a multiple of. It is 1 for any other parameter.
     pub(crate) align: u64,
-    /// The size of a slice's elements. It is 0 for the others.
+    /// The size of a slice's elements. It is 0 for any other parameter.
     pub(crate) stride: u64,
 }
 
@@ -145,15 +147,15 @@ pub enum Source {
     Partials(usize),
     /// The length of the n-th slice argument.
     Length(usize),
-    /// The same again, which no optimiser can tell.
-    LengthAgain(usize),
+    /// A second copy of [`Length`](Self::Length). A target cannot tell that the two are equal, and so keeps a test of it.
+    OpaqueLength(usize),
     /// The global range along an axis.
     Range(usize),
     /// The range's work-groups along an axis, where a launched group stands in for many.
     Groups(usize),
-    /// For how many it does.
+    /// The number of the range's work-groups that a launched group stands in for, along an axis.
     GroupsEach(usize),
-    /// The number of launched groups.
+    /// The number of launched groups along an axis.
     Launched(usize),
     /// What to add to [`Id::Group`] along an axis. It lets a driver split a range that one launch cannot hold.
     FirstGroup(usize),
@@ -166,7 +168,7 @@ pub enum Source {
 }
 
 impl Source {
-    /// Whether it is the address of memory that the launch is given, and that may be a part of a larger allocation.
+    /// Whether the parameter is the address of memory that the launch is given, and that may be a part of a larger allocation.
     pub fn is_buffer(self) -> bool {
         matches!(self, Self::ReadBuffer(_) | Self::WriteBuffer(_) | Self::Partials(_) | Self::Log)
     }
@@ -175,7 +177,7 @@ impl Source {
 /// A piece of the user's PTX.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Assembly {
-    /// As a template for LLVM.
+    /// The text, as a template for LLVM's inline assembly.
     pub code: String,
     /// The offset at which each output is stored, and its type.
     pub outputs: Vec<(u64, Scalar)>,
@@ -242,7 +244,7 @@ pub(crate) struct Labelled {
 /// How many rounds of a loop a target is asked to put in a row. It changes no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unroll {
-    /// All, if their number is known.
+    /// All rounds, if their number is known.
     Fully,
     By(u32),
 }
@@ -256,13 +258,14 @@ pub(crate) struct Inst {
     pub at: Location,
 }
 
-/// Few instructions have more than two.
+/// Few instructions have more than two operands.
 pub(crate) type Operands = SmallVec<[Value; 2]>;
 
 /// How far a target may stray from IEEE 754 in an operation on floats.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Math {
-    /// Not at all.
+    /// The result is the one that IEEE 754 prescribes.
     #[default]
     Exact,
     /// A multiplication and an addition may be fused.
@@ -318,19 +321,19 @@ impl Kernel {
             unroll: FxHashMap::default(),
             split: true,
             has_coroutines: false,
-            legend: None,
+            sanitizer_info: None,
             body: Region::default(),
             names: 0,
         }
     }
 
-    /// Its name, or for a closure, which has none, its file and line.
+    /// The kernel's name for users. A closure has none, and goes by its file and line.
     pub fn title(&self) -> String {
         let file = Path::new(self.at.file).file_stem().unwrap_or_default().display();
         if self.name == "lambda" { format!("lambda_{file}_{}", self.at.line) } else { self.name.clone() }
     }
 
-    /// Its name in generated code, where only ASCII is allowed and some words are reserved.
+    /// The kernel's name in generated code, where only ASCII is allowed and some words are reserved.
     pub fn symbol(&self) -> String {
         let name: String = self.name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         format!("{name}_kernel")
@@ -346,7 +349,7 @@ impl Kernel {
         self.body.any_inst(|inst| matches!(inst.op, Op::Ballot | Op::Shuffle(_)))
     }
 
-    /// The number of its fault flags and records: one for each of the kernels that it was fused from.
+    /// The number of fault flags and records. A fused kernel has one of each for every stage.
     pub fn fault_slots(&self) -> usize {
         self.stages.len().max(1)
     }
@@ -354,6 +357,11 @@ impl Kernel {
     /// Whether any item may panic. It is known once the passes have run.
     pub fn can_panic(&self) -> bool {
         self.params.iter().any(|param| param.source == Source::FaultRecord)
+    }
+
+    /// Whether any item may print. It is known once the passes have run.
+    pub(crate) fn has_log(&self) -> bool {
+        self.params.iter().any(|param| param.source == Source::Log)
     }
 
     pub(crate) fn fault_flag(&self) -> Option<Value> {
@@ -384,25 +392,6 @@ impl Kernel {
         Value::Address(AllocationId(self.allocations.len() as u32 - 1), 0)
     }
 
-    pub(crate) fn allocate_like(&mut self, other: AllocationId) -> AllocationId {
-        self.add(self.allocation(other).clone());
-        AllocationId(self.allocations.len() as u32 - 1)
-    }
-
-    /// A new label with the unroll hint of another.
-    pub(crate) fn label_like(&mut self, other: Label) -> Label {
-        let label = self.label();
-        self.unroll.extend(self.unroll.get(&other).map(|&hint| (label, hint)));
-        label
-    }
-
-    /// An operation for a copy of an instruction. A check's site names it, so the copy of a fault gets a new one.
-    pub(crate) fn with_own_site(&mut self, op: Op) -> Op {
-        let Op::Fault(site) = op else { return op };
-        self.sites.push(self.sites[site as usize]);
-        Op::Fault(self.sites.len() as u32 - 1)
-    }
-
     pub(crate) fn allocation(&self, id: AllocationId) -> &Allocation {
         &self.allocations[id.0 as usize]
     }
@@ -412,7 +401,7 @@ impl Kernel {
         self.slice_param(source, ty, 1, 0)
     }
 
-    /// The same, where it may be the address of a slice.
+    /// As [`param`](Self::param), for the address of a slice with this alignment and element size.
     pub(crate) fn slice_param(&mut self, source: Source, ty: Scalar, align: u64, stride: u64) -> Value {
         if let Some(param) = self.params.iter().find(|param| param.source == source) {
             return param.var.into();

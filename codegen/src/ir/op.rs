@@ -60,29 +60,30 @@ pub enum Op {
     /// its own. If it is absent, or missing from a short one, the result is unspecified.
     Shuffle(Shuffle),
 
-    /// `(address)`: a work-group barrier that also tells which sub-groups are there, in one `bool` each at a fixed
+    /// `(address)`: a work-group barrier that also tells which sub-groups have a live item, in one `bool` each at a fixed
     /// local address. Back ends never see it.
-    Muster,
+    PresenceBarrier,
     /// `(group, values…)`: reports a panic at this site. The work-group's position is three `u64`s.
     /// Back ends never see it.
     Fault(u32),
     /// `(values…)`: prints the text of this site. Back ends never see it.
     Print(u32),
-    /// `()`: tells the sanitizer what the item does in the source. Only a kernel with a legend has any, and only the
-    /// interpreter runs those.
+    /// `()`: tells the sanitizer what the item does in the source. Only a sanitized kernel has notes, and only
+    /// the interpreter runs it.
     Note(Note),
 }
 
 /// What the passes would otherwise hide from the sanitizer. Like any effect, it is left out by an absent item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Note {
     /// The item takes part in the barrier that follows.
     Arrive,
-    /// All live items of the work-group are to take part in it.
-    RollCall,
+    /// All live items of the work-group must take part in the barrier that follows.
+    ExpectAll,
     /// The item returns from the kernel.
     Return,
-    /// If it has not returned, it has now gone past any barrier that it has missed.
+    /// Unless the item has returned, it has now gone past any barrier that it has missed.
     Live,
     /// From here on the items stand in for another of the range's work-groups. The operand is its position when those
     /// are counted through.
@@ -92,6 +93,7 @@ pub enum Note {
 /// An operation on one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is Rust's operator or method of that name")]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum UnaryOp {
     Not,
     CountOnes,
@@ -109,6 +111,7 @@ pub enum UnaryOp {
 /// A function that GPUs have a rough instruction for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is Rust's method of that name, or for `Rsqrt` the reciprocal of the root")]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Approximation {
     Recip,
     Sqrt,
@@ -122,6 +125,7 @@ pub enum Approximation {
 /// An operation on two numbers. Integers wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is Rust's operator or method of that name")]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -144,6 +148,7 @@ pub enum BinaryOp {
 /// A comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "each is Rust's operator of that name")]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum CompareOp {
     Eq,
     Ne,
@@ -177,7 +182,7 @@ pub enum AtomicOp {
 pub struct Fence {
     /// Whether all such fences also have one order.
     pub is_sequential: bool,
-    /// Whether it holds for the whole device, and not only for the work-group.
+    /// Whether the fence holds for the whole device, and not only for the work-group.
     pub is_device_wide: bool,
 }
 
@@ -197,6 +202,7 @@ pub enum Id {
 /// A set of items that work together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[expect(missing_docs, reason = "the terms are SYCL's")]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Scope {
     SubGroup,
     WorkGroup,
@@ -204,6 +210,7 @@ pub enum Scope {
 
 /// How a shuffle finds its source lane from its operand `n`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Shuffle {
     /// `n`
     Index,
@@ -229,10 +236,24 @@ impl Op {
             Self::Id(_) => Scalar::U32,
             Self::Ballot => Scalar::U64,
             Self::Fence(_) | Self::Ptx(_) | Self::Note(_) => return None,
-            Self::Store | Self::AtomicStore | Self::Barrier(_) | Self::Muster | Self::Fault(_) | Self::Print(_) => {
+            Self::Store
+            | Self::AtomicStore
+            | Self::Barrier(_)
+            | Self::PresenceBarrier
+            | Self::Fault(_)
+            | Self::Print(_) => {
                 return None;
             }
         })
+    }
+
+    /// The type that a number needs no suffix for in the IR's text, given the operands that are variables.
+    pub(super) fn implied_type(self, variables: &[Value]) -> Option<Scalar> {
+        match self {
+            Self::Offset(_) => Some(Scalar::U64),
+            Self::Binary(_) | Self::Overflows(_) | Self::Compare(_) | Self::MulAdd => Some(variables.first()?.ty()),
+            _ => None,
+        }
     }
 
     /// The items that take part, if this is a collective.
@@ -240,9 +261,14 @@ impl Op {
         match self {
             Self::Barrier(scope) | Self::Any(scope) => Some(scope),
             Self::Ballot | Self::Shuffle(_) => Some(Scope::SubGroup),
-            Self::Muster => Some(Scope::WorkGroup),
+            Self::PresenceBarrier => Some(Scope::WorkGroup),
             _ => None,
         }
+    }
+
+    /// Whether the instruction reads or writes the memory at its first operand.
+    pub(crate) fn is_access(self) -> bool {
+        matches!(self, Self::Load(_) | Self::Store) || self.is_atomic()
     }
 
     pub(crate) fn is_atomic(self) -> bool {

@@ -1,7 +1,8 @@
 //! Emits the code that finds where an item is in its range.
 
+use std::ops::Range;
+
 use super::{BinaryOp, Builder, CompareOp, Exit, Id, Op, Scalar, Source, Value};
-use crate::quote::Indexing;
 
 impl Builder<'_> {
     pub(crate) fn id(&mut self, id: Id) -> Value {
@@ -39,10 +40,12 @@ impl Builder<'_> {
         self.binary(BinaryOp::Add, first, local)
     }
 
-    /// Sends away the items that are there only because a plain range has been rounded up to whole groups.
-    pub(crate) fn exit_if_surplus(&mut self, indexing: Indexing, group: [Value; 3], exit: Exit) {
-        let Indexing::Range(_) = indexing else { return };
-        for axis in indexing.axes() {
+    /// Sends away the items that exist only because a plain range has been rounded up to whole groups.
+    pub(crate) fn exit_if_surplus(&mut self, axes: Range<usize>, group: [Value; 3], exit: Exit) {
+        if !self.kernel.is_plain {
+            return;
+        }
+        for axis in axes {
             let (id, range) = (self.global_id(group, axis), self.global_range(axis));
             let is_surplus = self.compare(CompareOp::Le, range, id);
             self.exit_if(is_surplus, exit.clone());

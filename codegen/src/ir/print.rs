@@ -1,4 +1,4 @@
-//! The IR as text. Names are numbered in order of appearance, so equal kernels print alike.
+//! The IR as text, which `parse` reads back. Names are numbered in order of appearance, so equal kernels print alike.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -6,30 +6,44 @@ use rustc_hash::FxHashMap;
 
 use super::eval::number;
 use super::{AllocationId, AtomicOp, Constant, Exit, Inst, Kernel, Label, Math, Op, Region, Scalar, Stmt, Storage};
-use super::{Unroll, Value, Var};
+use super::{Fence, Unroll, Value, Var};
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let mut printer = Printer { unroll: self.unroll.clone(), ..Printer::default() };
-        let coroutines = if self.has_coroutines { " with coroutines" } else { "" };
-        writeln!(f, "kernel {} {:?} width {}{coroutines}", self.name, self.shape.local, self.shape.width)?;
+        write!(f, "kernel {} {:?} width {}", self.name, self.shape.local, self.shape.width)?;
+        self.lanes.iter().try_for_each(|lanes| write!(f, " lanes {lanes}"))?;
+        let flags = [
+            ("plain", self.is_plain),
+            ("tiled", self.has_tiles),
+            ("split", self.split),
+            ("sanitized", self.sanitizer_info.is_some()),
+            ("coroutines", self.has_coroutines),
+        ];
+        flags.iter().filter(|(_, holds)| *holds).try_for_each(|(name, _)| write!(f, " {name}"))?;
         for param in &self.params {
-            writeln!(f, "  {} = {}", printer.define(&[param.var]), snake_case(&param.source))?;
+            write!(f, "\n  {} = {}", printer.define(&[param.var]), snake_case(&param.source))?;
+            if (param.align, param.stride) != (1, 0) {
+                write!(f, " align {} stride {}", param.align, param.stride)?;
+            }
         }
         printer.region(&self.body, 1);
         for (index, &id) in printer.allocations.iter().enumerate() {
             let allocation = self.allocation(id);
-            write!(f, "  @{index} = ")?;
+            write!(f, "\n  @{index} = ")?;
             match &allocation.storage {
                 Storage::Constant(bytes) => write!(f, "constant {bytes:02x?}")?,
                 storage => write!(f, "{} {} bytes", snake_case(storage), allocation.size)?,
             }
-            writeln!(f, " align {}", allocation.align)?;
+            write!(f, " align {}", allocation.align)?;
+            allocation.arrays.iter().try_for_each(|bytes| write!(f, " array {} to {}", bytes.start, bytes.end))?;
         }
         for (index, assembly) in self.assembly.iter().enumerate() {
-            writeln!(f, "  ptx({index}) = {:?}", assembly.code)?;
+            write!(f, "\n  ptx({index})")?;
+            assembly.outputs.iter().try_for_each(|(offset, ty)| write!(f, " {offset}: {ty}"))?;
+            write!(f, " = {:?}", assembly.code)?;
         }
-        write!(f, "{{\n{}}}\n", printer.text)
+        write!(f, "\n{{\n{}}}\n", printer.text)
     }
 }
 
@@ -44,6 +58,8 @@ impl Display for Constant {
         match self.ty {
             Scalar::Bool => write!(f, "{}", self.bits != 0),
             Scalar::Ptr => write!(f, "null"),
+            Scalar::F32 if f32::from_bits(self.bits as u32).is_nan() => write!(f, "{:#x}", self.bits),
+            Scalar::F64 if f64::from_bits(self.bits).is_nan() => write!(f, "{:#x}", self.bits),
             Scalar::F32 => write!(f, "{:?}", f32::from_bits(self.bits as u32)),
             Scalar::F64 => write!(f, "{:?}", f64::from_bits(self.bits)),
             ty => write!(f, "{}", number(ty, self.bits)),
@@ -58,6 +74,10 @@ impl Display for Op {
             Self::Binary(op) => snake_case(op),
             Self::Compare(op) => snake_case(op),
             Self::Atomic(AtomicOp::Fetch(op)) => format!("atomic({})", snake_case(op)),
+            Self::Fence(Fence { is_sequential, is_device_wide }) => {
+                let order = if *is_sequential { "seq_cst" } else { "acq_rel" };
+                format!("fence({order})({})", if *is_device_wide { "device" } else { "work_group" })
+            }
             // The result's type is printed already.
             Self::Convert(_) | Self::Bitcast(_) | Self::Load(_) | Self::AtomicLoad(_) => {
                 snake_case(self).chars().take_while(|&c| c != '(').collect()
@@ -68,7 +88,7 @@ impl Display for Op {
 }
 
 /// Turns `Barrier(WorkGroup)` into `barrier(work_group)`.
-fn snake_case(item: &impl fmt::Debug) -> String {
+pub(super) fn snake_case(item: &impl fmt::Debug) -> String {
     let mut text = String::new();
     for c in format!("{item:?}").chars() {
         if c.is_uppercase() && text.ends_with(char::is_alphanumeric) {
@@ -98,13 +118,17 @@ impl Printer {
         format!("'{}", self.labels.entry(label).or_insert(next))
     }
 
-    fn value(&mut self, value: Value) -> String {
+    /// A number has its type as a suffix, unless that is the `implied` one.
+    fn value(&mut self, value: Value, implied: Option<Scalar>) -> String {
         match value {
             Value::Var(var) => {
                 let next = self.vars.len();
                 format!("%{}", self.vars.entry(var).or_insert(next))
             }
-            Value::Constant(constant) => constant.to_string(),
+            Value::Constant(constant @ Constant { ty, .. }) => {
+                let is_bare = matches!(ty, Scalar::Bool | Scalar::Ptr) || implied == Some(ty);
+                if is_bare { constant.to_string() } else { format!("{constant}_{ty}") }
+            }
             Value::Address(id, offset) => {
                 let index = self.allocations.iter().position(|&seen| seen == id).unwrap_or_else(|| {
                     self.allocations.push(id);
@@ -115,12 +139,12 @@ impl Printer {
         }
     }
 
-    fn values(&mut self, values: &[Value]) -> String {
-        values.iter().map(|&value| self.value(value)).collect::<Vec<_>>().join(", ")
+    fn values(&mut self, values: &[Value], implied: Option<Scalar>) -> String {
+        values.iter().map(|&value| self.value(value, implied)).collect::<Vec<_>>().join(", ")
     }
 
     fn define(&mut self, vars: &[Var]) -> String {
-        vars.iter().map(|&var| format!("{}: {}", self.value(var.into()), var.ty)).collect::<Vec<_>>().join(", ")
+        vars.iter().map(|&var| format!("{}: {}", self.value(var.into(), None), var.ty)).collect::<Vec<_>>().join(", ")
     }
 
     fn assign(&mut self, vars: &[Var]) -> String {
@@ -129,7 +153,9 @@ impl Printer {
 
     fn inst(&mut self, inst: &Inst, depth: usize) {
         let math = if inst.math == Math::Exact { String::new() } else { format!(".{}", snake_case(&inst.math)) };
-        let code = format!("{}{}{math} {}", self.assign(inst.result.as_slice()), inst.op, self.values(&inst.args));
+        let variables = Vec::from_iter(inst.args.iter().copied().filter(|arg| arg.bits().is_none()));
+        let result = self.assign(inst.result.as_slice());
+        let code = format!("{result}{}{math} {}", inst.op, self.values(&inst.args, inst.op.implied_type(&variables)));
         let position = if inst.at.line == 0 { String::new() } else { format!("; {}", inst.at) };
         self.line(depth, &format!("{code:<width$} {position}", width = 56_usize.saturating_sub(2 * depth)));
     }
@@ -147,7 +173,7 @@ impl Printer {
                     self.inst(inst, depth);
                     continue;
                 }
-                Stmt::If(condition, body) => (format!("if {}", self.value(*condition)), body),
+                Stmt::If(condition, body) => (format!("if {}", self.value(*condition, None)), body),
                 Stmt::Block(block) => {
                     (format!("{}block {}", self.assign(&block.params), self.label(block.label)), &block.body)
                 }
@@ -156,12 +182,16 @@ impl Printer {
         }
         match &region.exit {
             Exit::Jump(label, args) => {
-                let jump = format!("jump {} {}", self.label(*label), self.values(args));
+                let jump = format!("jump {} {}", self.label(*label), self.values(args, None));
                 self.line(depth, &jump);
             }
             Exit::Loop(node, first) => {
-                let head =
-                    format!("loop {} {}{}", self.label(node.label), self.assign(&node.params), self.values(first));
+                let head = format!(
+                    "loop {} {}{}",
+                    self.label(node.label),
+                    self.assign(&node.params),
+                    self.values(first, None)
+                );
                 let hint = self
                     .unroll
                     .get(&node.label)

@@ -1,129 +1,81 @@
-//! The printer, the verifier and uniformity, on small kernels built by hand.
+//! The text form and the verifier.
 
 use super::*;
-use crate::analysis::{Spread, Uniformity};
 
-const SHAPE: GroupShape = GroupShape { local: [1, 1, 11], width: 4 };
-
-fn kernel(build: impl FnOnce(&mut Builder)) -> Kernel {
-    let mut kernel = Kernel::new("test".into(), SHAPE);
-    kernel.body = Builder::new(&mut kernel).region(|ir| {
-        build(ir);
-        Exit::Return
-    });
-    kernel
-}
-
-fn is_first(ir: &mut Builder, id: Id) -> Value {
-    let id = ir.id(id);
-    ir.compare(CompareOp::Eq, id, 0_u32)
+/// The verifier's complaint about a body.
+fn complaint(body: &str) -> String {
+    verify(&format!("kernel test [1, 1, 11] width 4\n{{\n{body}\n}}").parse().unwrap()).unwrap_err()
 }
 
 #[test]
 fn the_verifier_enforces_each_rule() {
-    let complaint = |build: fn(&mut Builder)| verify_converged(&kernel(build)).unwrap_err();
-    let out_of_scope = complaint(|ir| {
-        let mut inner = false.into();
-        ir.when(true.into(), |ir| inner = is_first(ir, Id::Lane));
-        ir.not(inner);
-    });
-    assert!(out_of_scope.contains("out of its scope"));
-    let twice = complaint(|ir| {
-        let var = ir.kernel.var(Scalar::U32);
-        (0..2).for_each(|_| ir.inst(Some(var), Op::Id(Id::Lane), &[]));
-    });
-    assert!(twice.contains("defined twice"));
-    assert!(complaint(|ir| ir.exit_if(true.into(), Exit::jump(Label(9)))).contains("not around it"));
-    assert!(
-        complaint(|ir| ir.block(vec![], |_, end| Exit::Jump(end, vec![true.into()]))).contains("do not fit its label")
-    );
-    assert!(complaint(|ir| ir.exit_if(1_u32.into(), Exit::Abort)).contains("not a bool"));
-    assert!(complaint(|ir| ir.store(1_u64.into(), 1_u32)).contains("[U64, U32] do not fit"));
-    assert!(complaint(|ir| ir.store(Value::Address(AllocationId(0), 0), true)).contains("no allocation"));
-    assert!(complaint(|ir| ir.effect(Op::Muster, &[Value::zero(Scalar::Ptr)])).contains("not expanded"));
-}
-
-#[test]
-fn a_barrier_needs_a_condition_that_its_group_agrees_on() {
-    for (id, widest) in
-        [(Id::Group(2), Some(Scope::WorkGroup)), (Id::SubGroup, Some(Scope::SubGroup)), (Id::Lane, None)]
-    {
-        for scope in [Scope::SubGroup, Scope::WorkGroup] {
-            let guarded = kernel(|ir| {
-                let condition = is_first(ir, id);
-                ir.when(condition, |ir| ir.effect(Op::Barrier(scope), &[]));
-            });
-            let after_a_panic = kernel(|ir| {
-                let condition = is_first(ir, id);
-                ir.exit_if(condition, Exit::Abort);
-                ir.effect(Op::Barrier(scope), &[]);
-            });
-            assert_eq!(
-                [guarded, after_a_panic].map(|kernel| verify_converged(&kernel).is_ok()),
-                [Some(scope) <= widest; 2]
-            );
-        }
+    let cases = [
+        ("if true {\n %a: u32 = id(lane)\n return\n }\n %b: u32 = not %a\n return", "out of its scope"),
+        ("block 'a {\n jump 'a\n }\n block 'a {\n jump 'a\n }\n return", "label is defined twice"),
+        ("jump 'nowhere", "not around it"),
+        ("block 'a {\n jump 'a true\n }\n return", "do not fit its label"),
+        ("if 1_u32 {\n abort\n }\n return", "not a bool"),
+        ("store 1_u64, 1_u32\n return", "[U64, U32] do not fit"),
+        ("%a: u64 = id(lane)\n return", "wrong type"),
+    ];
+    for (body, expected) in cases {
+        assert!(complaint(body).contains(expected), "{body}: {}", complaint(body));
     }
 }
 
 #[test]
-fn a_counter_is_uniform_in_a_loop_that_items_leave_at_different_times_but_not_after_it() {
-    let mut counters = Vec::new();
-    let kernel = kernel(|ir| {
-        let (label, [round, last]) = (ir.kernel.label(), [(); 2].map(|()| ir.kernel.var(Scalar::U32)));
-        ir.block(vec![last], |ir, end| {
-            let body = ir.region(|ir| {
-                let lane = ir.id(Id::Lane);
-                let done = ir.compare(CompareOp::Eq, lane, round);
-                ir.exit_if(done, Exit::Jump(end, vec![round.into()]));
-                Exit::Jump(label, vec![ir.binary(BinaryOp::Add, round.into(), 1_u32)])
-            });
-            Exit::Loop(Box::new(Labelled { label, params: vec![round], body }), vec![0_u32.into()])
-        });
-        counters.extend([round, last]);
-    });
-    let uniformity = Uniformity::of(&kernel);
-    assert_eq!([0, 1].map(|index| uniformity.value(counters[index].into())), [Spread::Uniform, Spread::ByItem]);
+fn the_verifier_finds_what_the_text_cannot_express() {
+    let mut kernel: Kernel =
+        "kernel test [1, 1, 1] width 1\n@a = local 4\n{\n%a: u32 = load @a\nreturn\n}".parse().unwrap();
+    let unallocated = Kernel { allocations: Vec::new(), ..kernel.clone() };
+    assert!(verify(&unallocated).unwrap_err().contains("no allocation"));
+    kernel.body.stmts.extend_from_within(..);
+    assert!(verify(&kernel).unwrap_err().contains("variable is defined twice"));
 }
 
 #[test]
-fn the_printer_shows_a_whole_kernel() {
-    let mut kernel = Kernel::new("count".into(), SHAPE);
-    let (out, cell) = (kernel.param(Source::WriteBuffer(0), Scalar::Ptr), kernel.allocate(8, 4, Storage::Local));
-    let (round, label) = (kernel.var(Scalar::I32), kernel.label());
-    kernel.body = Builder::new(&mut kernel).region(|ir| {
-        ir.block(vec![], |ir, end| {
-            let body = ir.region(|ir| {
-                let done = ir.compare(CompareOp::Lt, round, Value::constant(Scalar::I32, -2_i64 as u64));
-                ir.exit_if(done, Exit::jump(end));
-                let second = ir.advance(cell, 4);
-                let old = ir.value(Op::Atomic(AtomicOp::Fetch(BinaryOp::Add)), &[second, round.into()]);
-                ir.at = Location { file: "count.rs", line: 3, column: 5 };
-                ir.store(out, old);
-                Exit::Jump(label, vec![old])
-            });
-            Exit::Loop(Box::new(Labelled { label, params: vec![round], body }), vec![Value::zero(Scalar::I32)])
-        });
-        Exit::Return
-    });
-    let expected = "\
-kernel count [1, 1, 11] width 4
-  %0: ptr = write_buffer(0)
+fn every_kind_of_line_parses_back() {
+    let text = r#"kernel count [1, 1, 11] width 4 lanes 8 plain tiled split sanitized coroutines
+  %0: ptr = write_buffer(0) align 4 stride 12
+  %1: u64 = opaque_length(0)
   @0 = local 8 bytes align 4
+  @1 = constant [01, ff] align 2
+  @2 = private 16 bytes align 4 array 0 to 8 array 8 to 16
+  ptx(0) 0: u32 4: f32 = "mov.b32 $0, 1;\n\"b\""
 {
-  block '0 {
-    loop '1 %1: i32 = 0 {
-      %2: bool = lt %1, -2
-      if %2 {
-        jump '0
+  %2: f32, %3: bool = block '0 {
+    loop '1 %4: i32 = 0_i32 unroll by(2) {
+      %5: bool = lt %4, -2
+      if %5 {
+        jump '0 0x7fc00001_f32, true
       }
-      %3: i32 = atomic(add) @0+4, %1
-      store %0, %3                                       ; count.rs:3:5
-      jump '1 %3
+      %6: i32 = atomic(add) @0+4, %4
+      store %0, %6
+      jump '1 %6
     }
+  }
+  %7: f32 = mul_add.contract -0.0, %2, inf
+  %8: u16 = load @1
+  %9: u32 = id(group(2))
+  %10: f64 = shuffle(xor) 1e-310_f64, %9
+  %11: ptr = offset(12) null, 3
+  fence(seq_cst)(device)
+  ptx(0) @2, %7
+  if %3 {
+    fault(0) %1, %1, %1
+    abort
   }
   return
 }
-";
-    assert_eq!(kernel.to_string(), expected);
+"#;
+    let kernel: Kernel = text.parse().unwrap();
+    assert_eq!((kernel.to_string(), verify(&kernel)), (text.into(), Ok(())));
+}
+
+#[test]
+fn a_mistake_in_the_text_has_its_line() {
+    let error =
+        |line| format!("kernel test [1, 1, 1] width 1\n{{\n\n{line}\nreturn\n}}").parse::<Kernel>().unwrap_err();
+    assert_eq!(error("%a: u32 = frobnicate"), "line 4: `frobnicate` is unknown");
+    assert_eq!(error("store %p, 1_u8"), "line 4: `%p` is no value");
 }

@@ -5,8 +5,9 @@ use super::CompareOp;
 /// The type of an IR value. `usize` and `isize` are 64 bits wide on every device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[expect(missing_docs, reason = "these are Rust's own types")]
+#[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Scalar {
-    /// In memory it is a byte, and every byte but zero is true.
+    /// In memory a `bool` is a byte, and every byte but zero is true.
     Bool,
     I8,
     I16,
@@ -54,7 +55,7 @@ impl Scalar {
         matches!(self, Self::F32 | Self::F64)
     }
 
-    /// For an integer.
+    /// The bits of an integer type's greatest value.
     pub(crate) fn greatest(self) -> u64 {
         self.mask() >> u32::from(self.is_signed())
     }
@@ -68,7 +69,7 @@ impl Scalar {
         }
     }
 
-    /// The type that it has in memory.
+    /// The type that a value of this type has in memory.
     pub(crate) fn stored(self) -> Self {
         if self == Self::Bool { Self::U8 } else { self }
     }
@@ -117,7 +118,7 @@ impl Scalar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Var {
     pub(crate) id: u32,
-    /// Its type.
+    /// The variable's type.
     pub ty: Scalar,
 }
 

@@ -1,22 +1,18 @@
 //! Checks that a kernel is well formed. A failure is a bug in this compiler.
 //!
-//! Always:
 //! 1. A variable is defined once, and used only where it is visible.
 //! 2. A label is defined once. A jump goes to a label around it, with one argument of the right type for each
 //!    parameter.
 //! 3. A condition is a `bool`, and an instruction's operands and result have the types that its operation takes.
 //! 4. An address names an allocation, and a fault or a print names a site.
 //!
-//! For a back end, also:
-//! 5. No `Muster`, `Fault` or `Print` is left.
-//! 6. Every collective is reached by all items of its group or by none.
+//! The pipeline checks two more rules before it hands a kernel to a target.
 
 use rustc_hash::FxHashSet;
 
 use super::{
     AtomicOp, BinaryOp, Exit, Id, Inst, Kernel, Label, Labelled, Note, Op, Region, Scalar, Stmt, UnaryOp, Value, Var,
 };
-use crate::analysis::Uniformity;
 
 type Verdict = Result<(), String>;
 
@@ -24,23 +20,11 @@ fn require(holds: bool, complaint: impl FnOnce() -> String) -> Verdict {
     if holds { Ok(()) } else { Err(complaint()) }
 }
 
-/// Rules 1 to 4.
 pub(crate) fn verify(kernel: &Kernel) -> Verdict {
     let mut verifier =
         Verifier { kernel, defined: FxHashSet::default(), visible: FxHashSet::default(), labels: Vec::new() };
     kernel.params.iter().try_for_each(|param| verifier.define(&[param.var]))?;
     verifier.region(&kernel.body)
-}
-
-/// All rules.
-pub(crate) fn verify_converged(kernel: &Kernel) -> Verdict {
-    verify(kernel)?;
-    let leftover = kernel.body.any_inst(|inst| matches!(inst.op, Op::Muster | Op::Fault(_) | Op::Print(_)));
-    require(!leftover, || "a `muster`, `fault` or `print` was not expanded".into())?;
-    match Uniformity::of(kernel).divergent_collective() {
-        Some((op, at)) => Err(format!("not all items may reach the `{op}` at {at}")),
-        None => Ok(()),
-    }
 }
 
 struct Verifier<'k> {
@@ -139,7 +123,7 @@ impl<'k> Verifier<'k> {
             (Op::Convert(to), &[x]) => (number(x) || x == Bool) && number(to),
             (Op::Bitcast(to), &[x]) => number(x) && number(to) && x.size() == to.size(),
             (Op::FromHalf, [Scalar::U16]) | (Op::ToHalf | Op::Approximate(_), [Scalar::F32]) => true,
-            (Op::Offset(_), [Ptr, U64]) | (Op::Load(_) | Op::Muster, [Ptr]) | (Op::Store, [Ptr, _]) => true,
+            (Op::Offset(_), [Ptr, U64]) | (Op::Load(_) | Op::PresenceBarrier, [Ptr]) | (Op::Store, [Ptr, _]) => true,
             (Op::AtomicLoad(x), &[Ptr]) | (Op::AtomicStore | Op::Atomic(AtomicOp::Swap), &[Ptr, x]) => atomic(x),
             (Op::Atomic(AtomicOp::Fetch(op)), &[Ptr, x]) => {
                 use BinaryOp::*;

@@ -50,7 +50,7 @@ impl Stmt {
         }
     }
 
-    /// The site at which an `If` ends by panicking. No two have the same.
+    /// The site at which an `If` ends by panicking. No two checks have the same site.
     pub(crate) fn check_site(&self) -> Option<u32> {
         let Self::If(_, body) = self else { return None };
         if let Some(Self::Inst(Inst { op: Op::Fault(site), .. })) = body.stmts.last() { Some(*site) } else { None }
@@ -67,12 +67,12 @@ impl Stmt {
 }
 
 impl Region {
-    /// The loop that it ends in.
+    /// The loop that the region ends in.
     pub(crate) fn looped(&self) -> Option<&Labelled> {
         if let Exit::Loop(node, _) = &self.exit { Some(node) } else { None }
     }
 
-    /// Its own instructions, without those of the regions inside it.
+    /// The region's own instructions, without those of the regions inside it.
     pub(crate) fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.stmts.iter().filter_map(|stmt| if let Stmt::Inst(inst) = stmt { Some(inst) } else { None })
     }
@@ -139,6 +139,11 @@ impl Region {
         });
     }
 
+    /// Whether the region has a loop.
+    pub(crate) fn has_loop(&self) -> bool {
+        self.any_exit(|exit| matches!(exit, Exit::Loop(..)))
+    }
+
     /// Replaces every use of the given variables.
     pub(crate) fn substitute(&mut self, values: &FxHashMap<Var, Value>) {
         self.replace_operands(|value| if let Value::Var(var) = value { values.get(&var).copied() } else { None });
@@ -199,7 +204,7 @@ impl Region {
             // A label inside has been seen before any jump to it.
             match &region.exit {
                 Exit::Jump(label, _) if seen.insert(*label) => targets.push(*label),
-                Exit::Loop(node, _) => _ = seen.insert(node.label),
+                Exit::Loop(node, _) => seen.extend([node.label]),
                 _ => {}
             }
         });

@@ -5,6 +5,7 @@ mod backend;
 mod code;
 mod diagnostics;
 mod library;
+mod simt;
 mod stubs;
 mod toolchain;
 mod unroll;
@@ -15,4 +16,5 @@ pub(crate) use code::{
 };
 pub(crate) use diagnostics::watched;
 pub(crate) use library::{Llvm, load};
+pub(crate) use simt::Translator;
 pub(crate) use unroll::Hints;

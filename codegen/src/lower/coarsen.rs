@@ -52,7 +52,7 @@ impl<'k> Lowerer<'k> {
     /// Emits one of the range's groups, and keeps the next from local memory until all items have finished with it.
     /// The sanitizer follows one group at a time, and so always needs that barrier.
     pub(super) fn round(&mut self, body: Body<'_, 'k>) -> Flow<()> {
-        let (earlier, sanitizes) = (self.ir.kernel.allocations.len(), self.ir.kernel.legend.is_some());
+        let (earlier, sanitizes) = (self.ir.kernel.allocations.len(), self.ir.kernel.sanitizer_info.is_some());
         if sanitizes {
             let position = self.linear_id(Source::Groups);
             self.ir.effect(Op::Note(Note::NextGroup), &[position]);

@@ -41,7 +41,7 @@ impl Lowerer<'_> {
         let mut args = Vec::from_iter((entry.indexing != Indexing::Single).then(Rvalue::unit));
         args.extend(self.arguments(&entry.params, supply)?);
         self.skippable(|this, end| {
-            this.ir.exit_if_surplus(entry.indexing, this.group, Exit::jump(end));
+            this.ir.exit_if_surplus(entry.indexing.axes(), this.group, Exit::jump(end));
             // A lane that stands in for many items goes on to the next, and then does its share of the joining.
             if supply.specialisation.is_coarse() {
                 this.after_panic = Exit::jump(end);

@@ -50,7 +50,7 @@ pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Ke
         let mut kernel = Kernel::new(root.tree.name.clone(), specialisation.shape);
         kernel.is_plain = matches!(entry.indexing, Indexing::Range(_));
         kernel.at = root.locate(root.tree.body.at);
-        kernel.legend = notes::legend(entry);
+        kernel.sanitizer_info = notes::sanitizer_info(entry);
         let mut lowerer = Lowerer {
             ir: Builder::new(&mut kernel),
             entry,

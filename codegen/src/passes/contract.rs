@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::prune::prune;
+use super::dce::eliminate_dead_code;
 use crate::ir::{BinaryOp, Builder, Inst, Kernel, Math, Op, Stmt, UnaryOp, Value};
 
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub(super) fn contract(kernel: &mut Kernel) {
         ir.inst(inst.result, Op::MulAdd, &[a, b, addend]);
         true
     });
-    prune(kernel);
+    eliminate_dead_code(kernel);
     make_exact(kernel);
 }
 

@@ -12,11 +12,11 @@
 //! - What the group's decisions depend on is computed outside guards, by everyone.
 //!
 //! The pass handles one scope at a time, work-groups first, and keeps its state in private memory for
-//! [`promote`](super::promote) to turn into SSA.
+//! [`mem2reg`](super::mem2reg) to turn into SSA.
 
 use rustc_hash::FxHashSet;
 
-use super::watch::Timer;
+use super::poll_faults::Timer;
 use crate::analysis::{Rules, Spread, Uniformity};
 use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar};
 use crate::ir::{Scope, Stmt, Storage, Value, Var};
@@ -218,8 +218,7 @@ impl Converge<'_> {
                     region.exit = skip.clone();
                 }
             });
-            this.ir.extend(body.stmts);
-            body.exit
+            this.ir.inline(body)
         });
     }
 
@@ -265,7 +264,7 @@ impl Converge<'_> {
         let active = self.is_active();
         match inst.op {
             Op::Any(_) | Op::Ballot => inst.args[0] = self.ir.binary(BinaryOp::And, inst.args[0], active),
-            Op::Muster => {
+            Op::PresenceBarrier => {
                 let is_alone = self.ir.kernel.shape.width == 1;
                 let present = if is_alone { active } else { self.ir.value(Op::Any(Scope::SubGroup), &[active]) };
                 let lane = self.ir.id(Id::Lane);

@@ -1,9 +1,9 @@
-//! Turns short branches into selects. Where items run side by side, asking whether any takes one costs more than
+//! If-conversion: turns short branches into selects. Where items run side by side, asking whether any takes one costs more than
 //! taking it.
 
 use crate::ir::{BinaryOp, Builder, Exit, Inst, Kernel, Label, Op, Region, Scalar, Stmt, UnaryOp, Value};
 
-/// For all sides together.
+/// The most instructions of all sides together.
 const MAX_INSTRUCTIONS: usize = 8;
 
 /// Converts the blocks whose labels it `is_meant` for.

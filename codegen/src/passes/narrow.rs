@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{BinaryOp, Builder, Emit, Exit, Kernel, Op, Scalar, Value, Var};
 
-/// Those with a result among `vars` give it from the low halves of their operands.
+/// Computes the results among `vars` from the low halves of their operands.
 pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
     let vars = FxHashSet::<&Var>::from_iter(vars);
     kernel.replace_insts(|ir, inst| {
@@ -23,7 +23,7 @@ pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
     });
 }
 
-/// Those among `vars` fit a `u32`.
+/// Shows the target that the parameters among `vars` fit a `u32`.
 pub(super) fn narrow_params(kernel: &mut Kernel, vars: &[Var]) {
     let params = Vec::from_iter(kernel.params.iter().map(|param| param.var).filter(|param| vars.contains(param)));
     let halves = |ir: &mut Builder| params.into_iter().map(|param| (param, low_half(ir, param.into()))).collect();
@@ -32,7 +32,7 @@ pub(super) fn narrow_params(kernel: &mut Kernel, vars: &[Var]) {
     kernel.body.stmts.splice(..0, start);
 }
 
-/// Makes the parameters of loops among `vars` into `u32`s. A CPU is better off without, since it would not see that its
+/// Makes the parameters of loops among `vars` into `u32`s. A CPU is better off without this, since it would not see that its
 /// lanes are neighbours.
 pub(super) fn narrow_counters(kernel: &mut Kernel, vars: &[Var]) {
     let (mut body, mut narrowed) = (std::mem::take(&mut kernel.body), FxHashMap::default());
@@ -62,7 +62,7 @@ pub(super) fn narrow_counters(kernel: &mut Kernel, vars: &[Var]) {
     kernel.body = body;
 }
 
-/// The same number, of which a target can see that its upper half is zero.
+/// Emits a number that fits a `u32` in a way that shows a target that its upper half is zero.
 fn low_half(ir: &mut Builder, wide: Value) -> Value {
     let half = ir.convert(wide, Scalar::U32);
     ir.convert(half, wide.ty())

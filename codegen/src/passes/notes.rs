@@ -1,12 +1,15 @@
 //! Puts the sanitizer's [notes](Note) in their final places, while the kernel still has the shape of its source.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
 
+use super::tidy;
 use crate::ir::{Builder, Emit, Exit, Inst, Kernel, Label, Note, Op, Region, Stmt, Storage, Value};
 
 pub(super) fn place_notes(kernel: &mut Kernel) {
-    let calls_roll = |region: &Region| region.any_inst(|inst| inst.op == Op::Note(Note::RollCall));
-    if !calls_roll(&kernel.body) {
+    let expects_all = |region: &Region| region.any_inst(|inst| inst.op == Op::Note(Note::ExpectAll));
+    if !expects_all(&kernel.body) {
         return remove(kernel, |note| !matches!(note, Note::Arrive | Note::NextGroup));
     }
     let mut body = std::mem::take(&mut kernel.body);
@@ -14,7 +17,7 @@ pub(super) fn place_notes(kernel: &mut Kernel) {
     // An item that starts another round is live, even if the only way out of the loop is a `return`.
     let mut ir = Builder::new(kernel);
     body.visit_mut(&mut |region| match &mut region.exit {
-        Exit::Loop(node, _) if calls_roll(&node.body) => {
+        Exit::Loop(node, _) if expects_all(&node.body) => {
             node.body.stmts.splice(..0, ir.capture(|ir| ir.effect(Op::Note(Note::Live), &[])).0);
         }
         _ => {}
@@ -22,7 +25,20 @@ pub(super) fn place_notes(kernel: &mut Kernel) {
     kernel.body = body;
 }
 
-pub(super) fn remove(kernel: &mut Kernel, unwanted: impl Fn(Note) -> bool) {
+impl Kernel {
+    /// The kernel without its notes, and without the loads that only the sanitizer needs.
+    pub fn unsanitized(&self) -> Cow<'_, Self> {
+        if self.sanitizer_info.is_none() {
+            return Cow::Borrowed(self);
+        }
+        let mut kernel = Self { sanitizer_info: None, ..self.clone() };
+        remove(&mut kernel, |_| true);
+        tidy(&mut kernel);
+        Cow::Owned(kernel)
+    }
+}
+
+fn remove(kernel: &mut Kernel, unwanted: impl Fn(Note) -> bool) {
     kernel.replace_insts(|_, inst| matches!(inst.op, Op::Note(note) if unwanted(note)));
 }
 

@@ -9,7 +9,9 @@ use crate::ir::{Exit, Kernel, Region, Scalar, Stmt, Value, Var};
 pub(super) fn propagate_ranges(kernel: &mut Kernel, given: Given) {
     let ranges = Ranges::of(kernel, given);
     let mut pass = Propagate { ranges, numbered: FxHashMap::default(), replaced: FxHashMap::default() };
-    kernel.params.iter().for_each(|param| _ = pass.define(param.var));
+    for param in &kernel.params {
+        pass.define(param.var);
+    }
     pass.region(&mut kernel.body);
     kernel.body.substitute(&pass.replaced);
 }
@@ -56,6 +58,8 @@ impl Propagate {
             numbers.extend(node.params.iter().filter_map(|&param| self.define(param)));
             self.region(&mut node.body);
         }
-        numbers.iter().for_each(|number| _ = self.numbered.remove(number));
+        for number in &numbers {
+            self.numbered.remove(number);
+        }
     }
 }

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Converged;
-use super::thread::thread;
+use super::jump_threading::thread_jumps;
 use crate::ir::{BinaryOp, CompareOp, Exit, Inst, Kernel, Labelled, Location, Math, Op, Region, Scalar, Stmt, UnaryOp};
 use crate::ir::{Label, Operands, Value, Var, fold};
 
@@ -42,7 +42,7 @@ struct Simplify<'k> {
     negations: FxHashMap<Var, (Op, Operands)>,
     /// When each variable was defined, counting from 1. Kernel parameters are left out.
     order: FxHashMap<Var, usize>,
-    /// Those around the current region.
+    /// The loops around the current region.
     loops: Vec<Label>,
 }
 
@@ -61,7 +61,9 @@ impl Simplify<'_> {
     }
 
     fn define(&mut self, vars: &[Var]) {
-        vars.iter().for_each(|&var| _ = self.order.insert(var, self.order.len() + 1));
+        for &var in vars {
+            self.order.insert(var, self.order.len() + 1);
+        }
     }
 
     fn learn(&mut self, question: Question, answer: Value) {
@@ -73,7 +75,9 @@ impl Simplify<'_> {
     fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.learnt.len();
         let result = work(self);
-        self.learnt.drain(mark..).for_each(|question| _ = self.known.remove(&question));
+        for question in self.learnt.drain(mark..) {
+            self.known.remove(&question);
+        }
         result
     }
 
@@ -184,7 +188,7 @@ impl Simplify<'_> {
             this.region(body)
         });
         self.learn(question, false.into());
-        if !thread(self.kernel, out, condition, &body) {
+        if !thread_jumps(self.kernel, out, condition, &body) {
             out.push(Stmt::If(condition, body));
         }
         None
@@ -209,11 +213,21 @@ impl Simplify<'_> {
             (1, Some(branch)) => self.invert(block.body, branch, out),
             _ if is_logic(&block) => self.flatten_logic(block.body, out),
             _ => {
-                let outside = |arg: &Value| !matches!(arg, Value::Var(var) if self.order.get(var) > Some(&start));
-                let common =
-                    |i: usize| Some(jumps[0][i]).filter(|arg| outside(arg) && jumps.iter().all(|j| j[i] == *arg));
+                // The instructions at the block's start always run, and so may as well come before it.
+                let leading = block.body.stmts.iter().take_while(|stmt| matches!(stmt, Stmt::Inst(_))).count();
+                let is_inside = |var: Var| {
+                    self.order.get(&var) > Some(&start)
+                        && !block.body.stmts[..leading].iter().any(|stmt| stmt.results().contains(&var))
+                };
+                let common = |i: usize| {
+                    let arg = Some(jumps[0][i]).filter(|&arg| jumps.iter().all(|args| args[i] == arg));
+                    arg.filter(|&arg| !matches!(arg, Value::Var(var) if is_inside(var)))
+                };
                 let common: Vec<_> = (0..block.params.len()).map(common).collect();
                 let keep = self.replace(&block.params, &common);
+                if keep.contains(&false) {
+                    out.extend(block.body.stmts.drain(..leading));
+                }
                 block.retain_params(&keep);
                 self.define(&block.params);
                 out.push(Stmt::Block(block));

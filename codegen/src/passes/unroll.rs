@@ -2,8 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::versioning::version_loop;
 use crate::analysis::{Counted, Given, Ranges, written};
-use crate::ir::{Builder, CompareOp, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt};
+use crate::ir::{Builder, CompareOp, Copier, Exit, Inst, Kernel, Labelled, Op, Scalar, Stmt};
 use crate::ir::{Storage, Unroll, Value, values};
 
 /// A loop of more rounds is never unrolled wholly.
@@ -30,12 +31,13 @@ pub(super) fn unroll_fully(kernel: &mut Kernel, given: Given, budget: u64) -> bo
             None if indexes_array(kernel, node) && is_exact => FOR_ARRAYS.max(budget),
             // Each round keeps its test, and branches cost a target far more time than other instructions.
             None if indexes_array(kernel, node) => (FOR_ARRAYS / 16).max(budget / 4),
-            None if has_loop(&node.body, |_| true) || !is_exact => budget / 4,
+            None if node.body.has_loop() || !is_exact => budget / 4,
             None => budget,
         };
         let (trips, growth) = (*counted.trips.end(), counted.trips.end().saturating_mul(written(&node.body)));
         let fits = trips <= MAX_TRIPS && growth <= limit && size + growth <= MAX_KERNEL;
-        if fits && !has_loop(&node.body, |inner| chosen.contains_key(&inner)) {
+        if fits && !node.body.any_exit(|exit| matches!(exit, Exit::Loop(inner, _) if chosen.contains_key(&inner.label)))
+        {
             size += growth;
             chosen.insert(node.label, counted);
         }
@@ -45,11 +47,11 @@ pub(super) fn unroll_fully(kernel: &mut Kernel, given: Given, budget: u64) -> bo
         let args = (0..*counted.trips.end()).fold(first.to_vec(), |args, _| round(ir, node, args, None));
         // This round gets no further than the test.
         let Stmt::If(_, way_out) = &node.body.stmts[counted.test] else { unreachable!("a test is an `If`") };
-        let mut copier = Copier::new(ir.kernel, node.params.iter().copied().zip(args));
-        let head = Vec::from_iter(node.body.stmts[..counted.test].iter().map(|stmt| copier.stmt(stmt)));
-        let Region { stmts, exit } = copier.region(way_out);
-        ir.extend([head, stmts].concat());
-        Some(exit)
+        let mut copier = Copier::for_round(node, &args);
+        let head = node.body.stmts[..counted.test].iter().map(|stmt| copier.stmt(ir.kernel, stmt)).collect();
+        let way_out = copier.region(ir.kernel, way_out);
+        ir.extend(head);
+        Some(ir.inline(way_out))
     });
     !chosen.is_empty()
 }
@@ -63,62 +65,36 @@ pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, most: u64) {
         let rounds = 1 << most.min(MAX_AT_A_TIME / (written(&node.body) + 1)).min(*trips.end()).max(1).ilog2();
         let is_simple = !node.body.any_inst(|inst| matches!(inst.op, Op::Fault(_)) || inst.op.scope().is_some());
         let fits = i128::from(*trips.end()).checked_mul(*step).is_some_and(|span| span < 1 << 62) && *step < 1 << 32;
-        if rounds == 1
-            || !is_simple
-            || !fits
-            || has_loop(&node.body, |_| true)
-            || ir.kernel.unroll.contains_key(&node.label)
-        {
+        if rounds == 1 || !is_simple || !fits || node.body.has_loop() || ir.kernel.unroll.contains_key(&node.label) {
             return None;
         }
         let has_rest = trips.start() != trips.end() || trips.end() % rounds != 0;
-        let unrolled = |ir: &mut Builder, rest: Option<Label>| {
-            let (label, params) = (ir.kernel.label(), ir.kernel.vars_like(&node.params));
-            ir.kernel.unroll.insert(label, Unroll::By(1));
-            let body = ir.region(|ir| {
-                let mut args = values(&params);
-                if let Some(rest) = rest {
-                    let (stmts, last) = ir.capture(|ir| {
-                        let last = distance.offset(i128::from(rounds - 1) * step);
-                        let last = last.emit(ir, Scalar::I64, |atom| ranges.rank(atom));
-                        ir.compare(CompareOp::Le, Value::zero(Scalar::I64), last)
-                    });
-                    let mut head = Region { stmts, exit: Exit::Return };
-                    head.stmts.push(Stmt::If(last, Exit::Jump(rest, args.clone()).into()));
-                    head.substitute(&node.params.iter().copied().zip(args.iter().copied()).collect());
-                    ir.extend(head.stmts);
-                }
-                for number in 0..rounds {
-                    // The first test is what bounds the counter for the analyses.
-                    args = round(ir, node, args, (number > 0).then_some(*test));
-                }
-                Exit::Jump(label, args)
-            });
-            Exit::Loop(Box::new(Labelled { label, params, body }), first.to_vec())
-        };
-        if !has_rest {
-            return Some(unrolled(ir, None));
-        }
-        let left = ir.kernel.vars_like(&node.params);
-        ir.block(left.clone(), |ir, rest| unrolled(ir, Some(rest)));
-        ir.kernel.unroll.insert(node.label, Unroll::By(1));
-        Some(Exit::Loop(Box::new(node.clone()), values(&left)))
+        version_loop(ir, node, first, true.into(), |ir, fast| {
+            if has_rest {
+                let last = distance.offset(i128::from(rounds - 1) * step);
+                let copier = Copier::for_round(node, fast.args);
+                let last = last.emit(ir, Scalar::I64, |atom| (ranges.rank(atom), copier.value(atom.into())));
+                let is_past = ir.compare(CompareOp::Le, Value::zero(Scalar::I64), last);
+                ir.exit_if(is_past, fast.fall_back);
+            }
+            ir.kernel.unroll.extend([fast.label, node.label].map(|label| (label, Unroll::By(1))));
+            // The first round keeps its test, which is what bounds the counter for the analyses.
+            let rounds = (0..rounds).map(|number| (number > 0).then_some(*test));
+            Some(rounds.fold(fast.args.to_vec(), |args, without| round(ir, node, args, without)))
+        })
     });
 }
 
 /// Emits one round, less the statement at `without`, and returns the arguments of the next.
 fn round(ir: &mut Builder, node: &Labelled, args: Vec<Value>, without: Option<usize>) -> Vec<Value> {
     let (label, params) = (ir.kernel.label(), ir.kernel.vars_like(&node.params));
-    let mut body =
-        Copier::new(ir.kernel, node.params.iter().copied().zip(args)).redirect(node.label, label).region(&node.body);
-    without.map(|position| body.stmts.remove(position));
+    let mut body = Copier::for_round(node, &args).redirect(node.label, label).region(ir.kernel, &node.body);
+    if let Some(position) = without {
+        body.stmts.remove(position);
+    }
     let next = values(&params);
     ir.push(Stmt::Block(Labelled { label, params, body }));
     next
-}
-
-fn has_loop(region: &Region, is_meant: impl Fn(Label) -> bool) -> bool {
-    region.any_exit(|exit| matches!(exit, Exit::Loop(inner, _) if is_meant(inner.label)))
 }
 
 /// Whether a loop picks an element of an item's own array, or of a table, by what follows from its counters alone.

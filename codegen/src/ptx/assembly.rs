@@ -6,9 +6,8 @@ use inkwell::types::{BasicMetadataTypeEnum, BasicType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode};
 
 use super::entry::GLOBAL;
-use super::translate::Translator;
 use crate::ir::{Approximation, Assembly, Fence, Inst, Scalar};
-use crate::llvm::{Code, attribute, built};
+use crate::llvm::{Code, Translator, attribute, built};
 
 type Operand<'c> = (Scalar, BasicValueEnum<'c>);
 

@@ -7,9 +7,10 @@ use inkwell::module::Module;
 use inkwell::types::BasicMetadataTypeEnum;
 use inkwell::values::FunctionValue;
 
-use super::translate::Translator;
+use super::lines::Lines;
+use super::native::Native;
 use crate::ir::{Kernel, Param, Scalar, Source};
-use crate::llvm::{Code, Llvm, attribute, scalar_type};
+use crate::llvm::{Code, Llvm, Translator, attribute, scalar_type};
 
 pub(super) const GLOBAL: u16 = 1;
 const SHARED: u16 = 3;
@@ -22,7 +23,10 @@ pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, 
     declare_block_size(llvm, context, module, function, kernel);
     describe_buffers(context, function, kernel);
 
-    let mut translator = Translator::new(llvm, Code::new(context, module, function), kernel);
+    let code = Code::new(context, module, function).with_atomic_scope(llvm, "device");
+    let lines = Lines::new(&code, kernel);
+    lines.enter(&code, kernel.at);
+    let mut translator = Translator::new(code, kernel);
     let local = module.add_global(context.i8_type().array_type(0), Some(SHARED.into()), "local_memory");
     local.set_alignment(16);
     let local = translator.generic(local.as_pointer_value());
@@ -37,7 +41,11 @@ pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, 
         };
         translator.define(param.var, value);
     }
-    translator.region(&kernel.body);
+    let is_divisible = super::is_divisible(kernel);
+    translator.region(&kernel.body, &|translator, inst| {
+        lines.enter(translator, inst.at);
+        Native { translator, llvm, is_divisible }.inst(inst)
+    });
 }
 
 fn param_type<'c>(context: &'c Context, param: &Param) -> BasicMetadataTypeEnum<'c> {

@@ -7,10 +7,9 @@
 mod assembly;
 mod entry;
 mod errata;
-mod group;
 mod lines;
+mod native;
 mod subnormals;
-mod translate;
 
 use std::hash::Hash;
 

@@ -201,7 +201,6 @@ operators! {
 mod tests {
     use super::*;
     use crate::ir::evaluate;
-    use crate::random::Random;
 
     /// Evaluates the instructions as a device does whose division and root are off by so many ulps.
     fn confirm(operands: &[f32], error: i64, expected: f32) {
@@ -223,8 +222,8 @@ mod tests {
         let edges = [0, 1, 2, 24, 126, 127, 128, 151, 253, 254, 255, 256, 383, 511].into_iter();
         let edges = Vec::from_iter(edges.flat_map(|top| fractions.map(|low| f32::from_bits(top << 23 | low))));
         let pairs = Vec::from_iter(edges.iter().flat_map(|&x| edges.iter().map(move |&y| (x, y))));
-        let mut random = Random(17);
-        let mut float = || f32::from_bits(random.next() as u32);
+        let mut random = fastrand::Rng::with_seed(17);
+        let mut float = || f32::from_bits(random.u32(..));
         let randoms = Vec::from_iter((0..50_000).map(|_| (float(), float())));
         for ((x, y), error) in pairs.into_iter().chain(randoms).zip((-8..=8).cycle()) {
             confirm(&[x, y], error, x / y);

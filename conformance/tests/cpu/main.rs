@@ -124,17 +124,11 @@ fn only_scattered_addresses_are_gathered() {
 }
 
 #[test]
-fn a_group_strides_abreast_unless_its_items_wait_for_each_other() {
-    // The rounds that are done abreast are a copy of the loop.
-    assert_eq!(["sweep", "relay"].map(|kernel| read(&DUMP, kernel, ".ir").matches(", 1.0").count()), [2, 1]);
-}
-
-#[test]
 fn items_take_turns_only_where_one_may_hold_up_another() {
     let files = fs::read_dir(&*DUMP).unwrap().map(|entry| entry.unwrap().path());
     let kernels = files.filter(|path| path.extension().is_some_and(|it| it == "ir")).flat_map(fs::read_to_string);
     let heads = Vec::from_iter(kernels.filter_map(|ir| Some(ir.lines().next()?.to_owned())));
-    let with_coroutines = Vec::from_iter(heads.iter().filter(|head| head.ends_with("with coroutines")));
+    let with_coroutines = Vec::from_iter(heads.iter().filter(|head| head.ends_with("coroutines")));
     assert!(matches!(with_coroutines[..], [only] if only.starts_with("kernel relay")), "{heads:?}");
 }
 

@@ -13,6 +13,7 @@ use super::cell::CompileCell;
 use super::{KernelVariants, run_compiler};
 use crate::base::{Lru, Result, compile_error, lock};
 use crate::device::{Device, PerDevice};
+use crate::driver::pass_observer;
 
 /// A device keeps at least this many specialisations of each kernel, and as many fused kernels in all.
 const KEPT: usize = 64;
@@ -103,10 +104,11 @@ impl KernelTable {
             let (mut elements, mut stages) = (vec![(0, 1); written.len()], Vec::new());
             for &FusedPart { variants, slices, first_leaf } in parts {
                 slices.iter().zip(&variants.elements).for_each(|(&slice, &element)| elements[slice] = element);
-                stages.push(Stage { kernel: &variants.prepared, slices, first_leaf });
+                stages.push(Stage { kernel: variants.prepared.kernel(), slices, first_leaf });
             }
             run_compiler(&tracing::info_span!("fuse", device = device.name()), || {
-                let prepared = Prepared::fused(&stages, indexing, &|slice| written[slice]).map_err(compile_error)?;
+                let prepared = Prepared::fused(&stages, indexing, &|slice| written[slice], pass_observer())
+                    .map_err(compile_error)?;
                 Ok(Arc::new(KernelVariants::new(device.physical, prepared, elements)))
             })
         })
@@ -122,7 +124,7 @@ impl KernelTable {
         let entry = Entry { function, indexing, params: (request.params)(), math, backends, aspects, sanitize };
         let span = tracing::info_span!("lower", device = device.name(), kernel = field::Empty);
         run_compiler(&span, || {
-            let mut prepared = Prepared::new(&entry, specialisation).map_err(compile_error)?;
+            let mut prepared = Prepared::new(&entry, specialisation, pass_observer()).map_err(compile_error)?;
             if ablation == Some(Ablation::Checks) {
                 prepared = prepared.without_checks().map_err(compile_error)?;
             }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use sycl_rs_codegen::ir::{Kernel, Source};
-use sycl_rs_codegen::{Assumptions, Machine, Plan, Prepared, Settled, llvm_version};
+use sycl_rs_codegen::{Assumptions, LaunchFacts, Machine, Plan, Prepared, llvm_version};
 use tracing::Span;
 
 use super::cell::CompileCell;
@@ -32,7 +32,7 @@ pub(crate) struct KernelVariants {
     pub prints: bool,
     /// How many searches the tuner has started for this kernel.
     pub searches: AtomicU32,
-    versions: Mutex<Vec<(Settled, Arc<CompileCell<CompiledKernel>>)>>,
+    versions: Mutex<Vec<(LaunchFacts, Arc<CompileCell<CompiledKernel>>)>>,
 }
 
 impl KernelVariants {
@@ -45,7 +45,7 @@ impl KernelVariants {
             elements,
             exposed: prepared.exposed_slices(),
             integers: prepared.numbers().filter_map(leaf).collect(),
-            is_tunable: prepared.is_tunable(device.description.processor()),
+            is_tunable: prepared.is_tunable(device.description.target),
             has_loops: prepared.has_loops(),
             prints: prepared.prints(),
             searches: AtomicU32::new(0),
@@ -56,7 +56,7 @@ impl KernelVariants {
 
     /// The version that keeps all its checks, for launches in one part or, if `split`, in several.
     pub(crate) fn checked(&self, split: bool) -> Result<Arc<CompiledKernel>> {
-        self.version(Settled::nothing(split))
+        self.version(LaunchFacts::nothing(split))
     }
 
     /// A version for a launch that the driver could take in one part, without the checks that its numbers rule out.
@@ -66,28 +66,28 @@ impl KernelVariants {
         is_huge: bool,
         number: impl Fn(Source) -> u64,
     ) -> Result<Arc<CompiledKernel>> {
-        let settled = self.prepared.settle(groups, &number);
-        self.version(if is_huge { self.prepared.splittable(settled) } else { settled })
+        let facts = self.prepared.facts(groups, &number);
+        self.version(if is_huge { self.prepared.splittable(facts) } else { facts })
     }
 
-    fn version(&self, settled: Settled) -> Result<Arc<CompiledKernel>> {
-        let is_general = settled == Settled::nothing(settled.split);
+    fn version(&self, facts: LaunchFacts) -> Result<Arc<CompiledKernel>> {
+        let is_general = facts == LaunchFacts::nothing(facts.split);
         let mut versions = lock(&self.versions);
-        let cell = match versions.iter().find(|(other, _)| *other == settled) {
+        let cell = match versions.iter().find(|(other, _)| *other == facts) {
             Some((_, cell)) => Some(cell.clone()),
             None if versions.len() >= MAX_VERSIONS && !is_general => None,
-            None => Some(versions.push_mut((settled.clone(), Arc::default())).1.clone()),
+            None => Some(versions.push_mut((facts.clone(), Arc::default())).1.clone()),
         };
         drop(versions);
-        let Some(cell) = cell else { return self.checked(settled.split) };
+        let Some(cell) = cell else { return self.checked(facts.split) };
         cell.get_or_compile(|| {
             let description = &self.device.description;
             let (device, kernel) = (&description.identity.name, &self.prepared.kernel().name);
-            let finish = || self.prepared.finish(&settled, description.processor()).map_err(compile_error);
+            let finish = || self.prepared.finish(&facts, description.target).map_err(compile_error);
             let load = || CompiledKernel::load(self.device, finish()?, None);
             match run_compiler(&tracing::info_span!("compile", device, kernel), load) {
                 // A cache that was filled by launches of other sizes may still have the version that suits them all.
-                Err(_) if !is_general && llvm_version().is_err() => self.checked(settled.split),
+                Err(_) if !is_general && llvm_version().is_err() => self.checked(facts.split),
                 loaded => loaded.map(Arc::new),
             }
         })
@@ -98,7 +98,7 @@ impl KernelVariants {
         run_compiler(&Span::none(), || Ok(self.prepared.plans(assumptions, machine)))
     }
 
-    /// The version for one of the tuner's plans, unless the plan does not suit the kernel or `is_wanted` refuses the IR.
+    /// The version for one of the tuner's plans, unless `is_wanted` refuses the IR.
     pub(crate) fn specialised(
         &self,
         assumptions: &Assumptions,
@@ -108,9 +108,9 @@ impl KernelVariants {
         let description = &self.device.description;
         let (device, kernel) = (&description.identity.name, &self.prepared.kernel().name);
         run_compiler(&tracing::info_span!("tune", device, kernel, %plan), || {
-            let ir = self.prepared.specialised(assumptions, plan, description.processor()).map_err(compile_error)?;
+            let ir = self.prepared.specialised(assumptions, plan, description.target).map_err(compile_error)?;
             let groups = plan.tiling.map(|tiling| tiling.groups(assumptions.range));
-            ir.filter(&is_wanted).map(|ir| CompiledKernel::load(self.device, ir, groups).map(Arc::new)).transpose()
+            is_wanted(&ir).then(|| CompiledKernel::load(self.device, ir, groups).map(Arc::new)).transpose()
         })
     }
 }

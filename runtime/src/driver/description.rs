@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use sycl_rs_codegen::{Need, Processor};
+use sycl_rs_codegen::{Need, TargetInfo};
 
 use super::Driver;
 use crate::base::{Aspect, Error, Result};
@@ -43,16 +43,18 @@ impl fmt::Display for Backend {
 /// What a driver says of a device.
 pub(crate) struct Description {
     pub identity: Identity,
+    /// What the compiler is to assume of the device.
+    pub target: &'static TargetInfo,
     pub aspects: Vec<Aspect>,
     /// Why some aspects are missing, or how to get them.
     pub advice: Vec<(Aspect, String)>,
-    /// What it cannot do, of the needs that have no aspect.
+    /// The needs without an aspect that the device cannot meet.
     pub unmet: Vec<Need>,
     /// In ascending order. A device without sub-groups has only 1.
     pub sub_group_sizes: Vec<u32>,
     pub limits: Limits,
-    /// From how many items on it pays to find the checks that a launch cannot fail.
-    pub settle_from: usize,
+    /// The number of items from which it pays to find the checks that a launch cannot fail.
+    pub analysed_from: usize,
 }
 
 pub(crate) struct Identity {
@@ -65,7 +67,7 @@ pub(crate) struct Identity {
 /// The most that a device has or takes. Memory is in bytes.
 pub(crate) struct Limits {
     pub compute_units: usize,
-    /// About how many items keep it busy.
+    /// About how many items keep the device busy.
     pub resident_items: usize,
     pub work_group_size: usize,
     pub local_memory: usize,
@@ -77,17 +79,6 @@ pub(crate) struct Limits {
     pub groups: [u32; 3],
     /// The items in a range.
     pub items: usize,
-}
-
-impl Description {
-    pub(crate) fn processor(&self) -> Processor {
-        match self.identity.backend {
-            Backend::Cpu => Processor::Host,
-            _ if self.aspects.contains(&Aspect::Cpu) => Processor::Cpu,
-            Backend::Cuda | Backend::Check => Processor::Gpu,
-            _ => Processor::LockstepGpu,
-        }
-    }
 }
 
 /// Why something is left out, as its back end says it.

@@ -1,9 +1,11 @@
-//! `SYCL_RS_DUMP`: writes each kernel's code to a folder.
+//! Writes each kernel's code to the folder in `SYCL_RS_DUMP`, and its IR after each pass to that in `SYCL_RS_DUMP_PASSES`.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
 
+use sycl_rs_codegen::PassObserver;
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::ptx::Architecture;
 
@@ -39,9 +41,23 @@ impl Dump {
     pub(crate) fn write(&self, extension: &str, contents: impl AsRef<[u8]>) {
         let path = self.folder.join(format!("{}.{extension}", self.stem));
         if let Err(why) = fs::create_dir_all(&self.folder).and_then(|()| fs::write(&path, contents)) {
-            eprintln!("sycl-rs: SYCL_RS_DUMP: cannot write {}: {why}", path.display());
+            eprintln!("sycl-rs: for a dump, cannot write {}: {why}", path.display());
         }
     }
+}
+
+/// Writes the IR after each pass that changes it, if that is wanted. The files are numbered in the order of the passes.
+pub(crate) fn pass_observer() -> Option<PassObserver> {
+    static FILES: AtomicU32 = AtomicU32::new(0);
+    fn folder() -> Option<PathBuf> {
+        setting::folder("SYCL_RS_DUMP_PASSES", || Some("sycl-rs-passes".into()), false)
+    }
+    folder().and(Some(|pass, kernel| {
+        let stem = format!("{:04}-{}", FILES.fetch_add(1, Ordering::Relaxed), kernel.name);
+        if let Some(folder) = folder() {
+            Dump { folder, stem }.write(&format!("{pass}.ir"), kernel.to_string());
+        }
+    }))
 }
 
 fn hash(bytes: &[u8]) -> u32 {

@@ -21,7 +21,7 @@ use sycl_rs_codegen::ir::Kernel;
 
 pub use description::Backend;
 pub(crate) use description::{Candidate, Candidates, Description, Identity, Limits, Obstacle};
-pub(crate) use dump::Dump;
+pub(crate) use dump::{Dump, pass_observer};
 pub(crate) use host_memory::HostMemory;
 pub(crate) use memory::{Allocator, Memory, MemoryKind, MemoryRange};
 

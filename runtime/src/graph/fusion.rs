@@ -7,7 +7,7 @@ use std::sync::Arc;
 use sycl_rs_codegen::fault::MAX_STAGES;
 use sycl_rs_codegen::ir::Source;
 use sycl_rs_codegen::quote::Indexing;
-use sycl_rs_codegen::{Circumstances, Footprint};
+use sycl_rs_codegen::{Footprint, LaunchInfo};
 
 use crate::base::Result;
 use crate::command::Command;
@@ -90,7 +90,7 @@ impl Member {
                 Source::Leaf(leaf) if varies(leaf) => None,
                 _ => Some(plan.number(leaves, source)),
             };
-            let launch = Circumstances { range: plan.range.global, elements: &elements, number: &number };
+            let launch = LaunchInfo { range: plan.range.global, elements: &elements, number: &number };
             slices.extend(extents.zip(plan.variants.prepared.footprints(&launch)));
         }
         Self { plan: plan.clone(), slices, obstacle }

@@ -132,7 +132,11 @@ impl Range {
 
 /// The sub-group size for a plain range, whose items cannot see it. More than 16 lanes overflow a CPU's registers.
 pub(crate) fn plain_width(device: &Device) -> u32 {
-    if device.has(Aspect::Cpu) && device.sub_group_sizes().contains(&16) { device.width.min(16) } else { device.width }
+    if device.description().target.has_thread_per_group && device.sub_group_sizes().contains(&16) {
+        device.width.min(16)
+    } else {
+        device.width
+    }
 }
 
 /// The work-group size for a plain range of so many items. A CPU pays for each group that it starts, but each of its
@@ -140,7 +144,7 @@ pub(crate) fn plain_width(device: &Device) -> u32 {
 pub(crate) fn plain_group(device: &Device, items: usize) -> usize {
     const LARGE: usize = 1024;
     const FOR_EACH_CORE: usize = 4;
-    match device.has(Aspect::Cpu) {
+    match device.description().target.has_thread_per_group {
         true if items >= LARGE * FOR_EACH_CORE * device.max_compute_units() => LARGE,
         true => plain_width(device) as usize,
         false => DEFAULT_GROUP,
@@ -218,7 +222,7 @@ impl Geometry {
             return limits.groups;
         }
         let by_items = self.launched.iter().product::<usize>() / (self.items() / slice_items(device) + 1);
-        let resident = match device.has(Aspect::Cpu) {
+        let resident = match device.description().target.has_thread_per_group {
             true => limits.compute_units,
             false => limits.resident_items.div_ceil(self.shape.items() as usize),
         };

@@ -176,7 +176,7 @@ impl LaunchPlan {
         let Geometry { groups, launched, .. } = &self.geometry;
         (match source {
             Source::Leaf(leaf) => return leaves[leaf],
-            Source::Length(slice) | Source::LengthAgain(slice) => self.slices[slice].len,
+            Source::Length(slice) | Source::OpaqueLength(slice) => self.slices[slice].len,
             Source::Range(axis) => self.range.global[axis],
             // A launch that goes to the driver in several parts changes this for the later ones.
             Source::FirstGroup(_) => 0,
@@ -189,9 +189,9 @@ impl LaunchPlan {
 
     /// The version of the kernel that a launch with these leaves runs until the tuner has found a better one.
     pub(crate) fn first_version(&self, leaves: &[u64]) -> Result<Arc<CompiledKernel>> {
-        let Description { limits, settle_from, .. } = self.device.description();
+        let Description { limits, analysed_from, .. } = self.device.description();
         let whole = self.geometry.whole(limits.groups);
-        let analysed = whole.filter(|_| self.range.global.iter().product::<usize>() >= *settle_from);
+        let analysed = whole.filter(|_| self.range.global.iter().product::<usize>() >= *analysed_from);
         let mut key = SmallVec::new();
         if analysed.is_some() {
             key.extend(self.variants.integers.iter().map(|&leaf| leaves[leaf]));

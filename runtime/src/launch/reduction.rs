@@ -77,7 +77,7 @@ impl SliceLayout {
         match self.is_coarse() {
             true if self.is_reproducible => DEFAULT_GROUP,
             // The fewer copies there are, the less there is to join.
-            true if self.has_copies() && !device.has(Aspect::Cpu) => 1024,
+            true if self.has_copies() && !device.description().target.has_thread_per_group => 1024,
             true => streaming_group(device, plain_width(device)),
             false => plain_group(device, items),
         }
@@ -98,7 +98,11 @@ impl SliceLayout {
 /// The size for groups whose items step through memory together. A CPU runs each vector of lanes to its end before the
 /// next, and so reads in order only if that is the whole group.
 fn streaming_group(device: &Device, width: u32) -> usize {
-    if device.has(Aspect::Cpu) { width as usize } else { DEFAULT_GROUP.min(1 << device.max_work_group_size().ilog2()) }
+    if device.description().target.has_thread_per_group {
+        width as usize
+    } else {
+        DEFAULT_GROUP.min(1 << device.max_work_group_size().ilog2())
+    }
 }
 
 fn resident_groups(device: &Device, group_size: usize) -> usize {

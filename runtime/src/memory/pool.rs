@@ -101,7 +101,7 @@ pub(super) fn retry_when_full<T>(device: &'static PhysicalDevice, mut attempt: i
 pub(super) fn give_back(allocation: Allocation) {
     let most = match allocation.maker {
         Place::Device(device)
-            if allocation.kind() != MemoryKind::Pinned && !device.description.aspects.contains(&Aspect::Cpu) =>
+            if allocation.kind() != MemoryKind::Pinned && !device.description.target.has_thread_per_group =>
         {
             device.description.limits.global_memory / 4
         }

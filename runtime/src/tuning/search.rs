@@ -211,7 +211,7 @@ impl Search {
     }
 
     fn plans(&self, variants: &KernelVariants, threads: usize) -> Result<Vec<Plan>> {
-        let machine = Machine { processor: self.device.description.processor(), threads: threads as u64 };
+        let machine = Machine { target: self.device.description.target, threads: threads as u64 };
         let most = self.device.description.limits.groups;
         let fits = |plan: &Plan| {
             plan.tiling.is_none_or(|tiling| {

@@ -7,7 +7,7 @@ use sycl_rs_macros::library;
 use super::collectives::derived_collectives;
 use super::sub_group::sub_group;
 use crate::intrinsics::{
-    self, ballot, lane, local_linear_id, local_range, muster, same, scratch, sub_group_id, sub_slice,
+    self, ballot, lane, local_linear_id, local_range, presence_barrier, same, scratch, sub_group_id, sub_slice,
 };
 use crate::{Backend, DeviceType, Integer, Operator, this_device};
 
@@ -83,7 +83,7 @@ impl WorkGroup {
         if is_alone() || ballot(true) >> lane() == 1 {
             *entry(parts, sub_group_id()) = part;
         }
-        muster(present);
+        presence_barrier(present);
         let total = if this_device::is(Backend::Cpu) {
             self.shared_total(parts, present, count, op)
         } else {

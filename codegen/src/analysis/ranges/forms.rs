@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::Form;
 use super::walk::Walk;
-use crate::analysis::affine::{Affine, wrap};
+use crate::analysis::affine::{Affine, linear_factors, wrap};
 use crate::analysis::interval::Interval;
 use crate::ir::{BinaryOp, Inst, Op, Scalar, Value, Var};
 
 /// The quotients and remainders by constants that dominate the current statement.
 #[derive(Default)]
 pub(super) struct Divisions {
-    /// Each is a result, less a constant.
+    /// The form of each division's result.
     results: FxHashMap<Division, Affine>,
     /// The keys, oldest first.
     order: Vec<Division>,
@@ -26,7 +26,9 @@ impl Divisions {
     }
 
     pub(super) fn forget(&mut self, mark: usize) {
-        self.order.drain(mark..).for_each(|division| _ = self.results.remove(&division));
+        for division in self.order.drain(mark..) {
+            self.results.remove(&division);
+        }
     }
 }
 
@@ -147,15 +149,8 @@ fn as_division(op: BinaryOp, operands: &[Interval], bits: u32) -> Option<(Binary
 
 /// The form of a sum, a difference or a multiple. It is exact if it is the result before any wrapping.
 fn combine(op: BinaryOp, x: Form, y: Form, ty: Scalar) -> Option<Form> {
-    let is_exact = x.is_exact && y.is_exact;
-    let (scaled, factor) = match (op, x.affine.as_constant(), y.affine.as_constant()) {
-        (BinaryOp::Add, ..) => return Some(Form { affine: x.affine.plus(1, &y.affine)?, is_exact }),
-        (BinaryOp::Sub, ..) => return Some(Form { affine: x.affine.plus(-1, &y.affine)?, is_exact }),
-        (BinaryOp::Mul, _, Some(factor)) => (x.affine, factor),
-        (BinaryOp::Mul, Some(factor), _) => (y.affine, factor),
-        (BinaryOp::Shl, _, Some(bits)) => (x.affine, 1 << bits.rem_euclid(ty.bits().into())),
-        _ => return None,
-    };
-    let wrapping = || Some(Form { affine: scaled.times(wrap(factor, ty))?, is_exact: false });
-    scaled.times(factor).map(|affine| Form { affine, is_exact }).or_else(wrapping)
+    let factors = linear_factors(op, ty, [x.affine.as_constant(), y.affine.as_constant()])?;
+    let sum = |[a, b]: [i128; 2]| x.affine.times(a)?.plus(b, &y.affine);
+    let wrapping = || Some(Form { affine: sum(factors.map(|factor| wrap(factor, ty)))?, is_exact: false });
+    sum(factors).map(|affine| Form { affine, is_exact: x.is_exact && y.is_exact }).or_else(wrapping)
 }

@@ -1,16 +1,35 @@
-//! Induction variables and trip counts.
+//! Loop analysis: induction variables, their steps, and trip counts.
 
 use std::ops::RangeInclusive;
 
 use super::Form;
 use super::walk::Walk;
 use crate::analysis::affine::Affine;
-use crate::ir::{CompareOp, Inst, Labelled, Op, Stmt, Value};
+use crate::ir::{CompareOp, Inst, Labelled, Op, Stmt, Value, Var};
 
-/// A loop with a test that every round makes, on numbers that step evenly.
+/// What is known of a loop.
+#[derive(Clone, Debug)]
+pub(crate) struct Loop {
+    pub inductions: Vec<Induction>,
+    pub counted: Option<Counted>,
+}
+
+/// An induction variable: a parameter of a loop to which every round adds the same.
+#[derive(Clone, Debug)]
+pub(crate) struct Induction {
+    pub param: Var,
+    /// The argument of the first round.
+    pub first: Value,
+    /// What each round adds. Its atoms are defined before the loop.
+    pub step: Affine,
+    /// Whether the addition is known not to wrap.
+    pub is_exact: bool,
+}
+
+/// A test that every round makes, on induction variables with constant steps, and that ends the loop.
 #[derive(Clone, Debug)]
 pub(crate) struct Counted {
-    /// The position of that `If` among the statements of the body. It leaves the loop.
+    /// The position of that `If` among the statements of the body.
     pub test: usize,
     /// The test holds once this is no longer negative. Its atoms are the loop's parameters, and values from outside.
     pub distance: Affine,
@@ -21,40 +40,58 @@ pub(crate) struct Counted {
 }
 
 impl Walk<'_, '_> {
-    /// After a walk through the loop. `outside` is the rank of the last definition before it.
-    pub(super) fn count(&self, node: &Labelled, first: &[Value], outside: u32) -> Option<Counted> {
+    /// Sums up a loop that has been walked through. `outside` is the rank of the last definition before it.
+    pub(super) fn describe(&self, node: &Labelled, first: &[Value], outside: u32) -> Loop {
         let jumps = node.body.jumps_to(node.label);
-        let exact = |value: Value| match (self.found.form(value), value) {
-            (Form { is_exact: false, .. }, Value::Var(atom)) => atom.into(),
-            (Form { affine, .. }, _) => affine,
-        };
-        let step = |index: usize| {
-            let steps = jumps.iter().map(|args| exact(args[index]).plus(-1, &node.params[index].into())?.as_constant());
-            steps.reduce(|one, other| one.filter(|_| one == other))?
-        };
-        let count = |(test, stmt): (usize, &Stmt)| {
-            let Stmt::If(condition, _) = stmt else { return None };
-            let Inst { op: Op::Compare(op @ (CompareOp::Lt | CompareOp::Le)), args, .. } =
-                self.definition(*condition)?
-            else {
-                return None;
-            };
-            let distance = args[0].ty().is_integer().then(|| exact(args[1]).plus(-1, &exact(args[0])))??;
-            let distance = distance.offset(-i128::from(*op == CompareOp::Lt));
-
-            let (mut start, mut total) = (distance.clone(), 0_i128);
-            for &(atom, factor) in distance.terms.iter().filter(|&&(atom, _)| self.found.rank(atom) > outside) {
-                let (index, factor) = (node.params.iter().position(|&param| param == atom)?, i128::from(factor));
-                start = start.plus(-factor, &atom.into())?.plus(factor, &exact(first[index]))?;
-                total = total.checked_add(factor.checked_mul(step(index)?)?)?;
+        let induction = |(index, &param): (usize, &Var)| {
+            let mut forms = jumps.iter().map(|args| self.found.form(args[index]));
+            let mut next = forms.next().filter(|_| param.ty.is_integer())?;
+            for other in forms {
+                next.is_exact &= (other.affine == next.affine).then_some(other.is_exact)?;
             }
-            let span = self.span(&start);
-            let trips = |start: i128| u64::try_from((-start).max(0).cast_unsigned().div_ceil(total.cast_unsigned()));
-            let trips = || trips(span.high).unwrap_or(u64::MAX)..=trips(span.low).unwrap_or(u64::MAX);
-            (total > 0).then(|| Counted { test, distance, step: total, trips: trips() })
+            let step = next.affine.plus(-1, &param.into())?;
+            let is_invariant = step.terms.iter().all(|&(atom, _)| self.found.rank(atom) <= outside);
+            is_invariant.then_some(Induction { param, first: first[index], step, is_exact: next.is_exact })
         };
+        let inductions = Vec::from_iter(node.params.iter().enumerate().filter_map(induction));
+
         let stays = |stmt: &Stmt| stmt.inner().is_none_or(|inner| inner.jumps_to(node.label).is_empty());
         let tests = node.body.stmts.iter().take_while(|stmt| stays(stmt)).enumerate();
-        tests.filter(|(_, stmt)| stmt.check_site().is_none()).filter_map(count).min_by_key(|it| *it.trips.end())
+        let counts = tests.filter_map(|(position, stmt)| match stmt {
+            Stmt::If(condition, _) if stmt.check_site().is_none() => {
+                self.count(position, self.definition(*condition)?, &inductions, outside)
+            }
+            _ => None,
+        });
+        Loop { counted: counts.min_by_key(|counted| *counted.trips.end()), inductions }
+    }
+
+    /// A form that has a value's number, and not only its bits.
+    fn exact(&self, value: Value) -> Affine {
+        match (self.found.form(value), value) {
+            (Form { is_exact: false, .. }, Value::Var(atom)) => atom.into(),
+            (Form { affine, .. }, _) => affine,
+        }
+    }
+
+    /// Counts the rounds until the condition of the `If` at `test` holds.
+    fn count(&self, test: usize, condition: &Inst, inductions: &[Induction], outside: u32) -> Option<Counted> {
+        let (Op::Compare(op @ (CompareOp::Lt | CompareOp::Le)), &[x, y]) = (condition.op, &condition.args[..]) else {
+            return None;
+        };
+        let distance = x.ty().is_integer().then(|| self.exact(y).plus(-1, &self.exact(x)))??;
+        let distance = distance.offset(-i128::from(op == CompareOp::Lt));
+
+        let (mut start, mut step) = (distance.clone(), 0_i128);
+        for &(atom, factor) in distance.terms.iter().filter(|&&(atom, _)| self.found.rank(atom) > outside) {
+            let (induction, factor) =
+                (inductions.iter().find(|it| it.param == atom && it.is_exact)?, i128::from(factor));
+            start = start.plus(-factor, &atom.into())?.plus(factor, &self.exact(induction.first))?;
+            step = step.checked_add(induction.step.as_constant()?.checked_mul(factor)?)?;
+        }
+        let span = self.span(&start);
+        let trips = |start: i128| u64::try_from((-start).max(0).cast_unsigned().div_ceil(step.cast_unsigned()));
+        let trips = || trips(span.high).unwrap_or(u64::MAX)..=trips(span.low).unwrap_or(u64::MAX);
+        (step > 0).then(|| Counted { test, distance, step, trips: trips() })
     }
 }

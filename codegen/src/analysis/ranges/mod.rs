@@ -1,5 +1,5 @@
 //! Value range analysis: the interval and the affine form of every integer, the branches that those decide, and the
-//! trip count of every loop.
+//! induction variables and trip count of every loop.
 //!
 //! A walk carries intervals through the kernel, from what is [given](Given) of the ids and the parameters. A branch
 //! narrows what its condition compares, and a value is worked out again under that knowledge, even if it was computed
@@ -13,6 +13,7 @@ mod walk;
 use std::ptr;
 
 pub(crate) use loops::Counted;
+use loops::Loop;
 use rustc_hash::FxHashMap;
 
 use super::affine::Affine;
@@ -45,20 +46,22 @@ struct Form {
 #[derive(Clone)]
 struct Fact {
     interval: Interval,
-    /// An atom has none.
+    /// The variable's affine form, unless the variable is an atom.
     form: Option<Form>,
-    /// For arithmetic on two integers, their intervals there.
+    /// For an instruction with two operands, their intervals there.
     operands: Option<[Interval; 2]>,
-    /// The number of definitions before it.
+    /// A number of low bits that are zero, where the form does not show that.
+    zeros: u32,
+    /// The number of definitions before the variable's.
     rank: u32,
 }
 
 pub(crate) struct Ranges {
-    /// By variable. The kernel's numbers and `bool`s have one.
+    /// The fact of each integer, `bool` and offset address, by the variable's id.
     facts: Vec<Option<Fact>>,
     /// Whether an `If` is always or never taken, by the address of its body.
     decided: FxHashMap<*const Region, bool>,
-    counted: FxHashMap<Label, Counted>,
+    loops: FxHashMap<Label, Loop>,
 }
 
 impl Ranges {
@@ -82,6 +85,26 @@ impl Ranges {
         self.fact(result)?.operands
     }
 
+    /// The interval of the index at the `Offset` that gives an address.
+    pub(crate) fn offset_index(&self, address: Var) -> Interval {
+        self.operands(address).map_or(Interval::of_type(Scalar::U64), |[_, index]| index)
+    }
+
+    /// A number of low bits that are zero in a sum, modulo 2⁶⁴.
+    pub(crate) fn trailing_zeros(&self, sum: &Affine) -> u32 {
+        self.zeros_within(sum, 3)
+    }
+
+    /// The extension of a sum that may have wrapped has that sum as an atom. This looks into `depth` levels of those.
+    fn zeros_within(&self, sum: &Affine, depth: u32) -> u32 {
+        let of_atom = |atom: Var| match self.fact(atom) {
+            Some(Fact { form: Some(form), .. }) if depth > 0 => self.zeros_within(&form.affine, depth - 1),
+            fact => fact.map_or(0, |fact| fact.zeros),
+        };
+        let terms = sum.terms.iter().map(|&(atom, factor)| factor.trailing_zeros() + of_atom(atom));
+        terms.fold((sum.constant as u64).trailing_zeros(), u32::min)
+    }
+
     fn form(&self, value: Value) -> Form {
         let atom = |var: Var| Form { affine: var.into(), is_exact: true };
         match (value, self.interval(value).only()) {
@@ -95,7 +118,7 @@ impl Ranges {
         self.form(value).affine.wrapped(value.ty())
     }
 
-    /// An outer or earlier definition has a lower one.
+    /// Orders the definitions. An outer or earlier definition has a lower rank.
     pub(crate) fn rank(&self, var: Var) -> u32 {
         self.fact(var).map_or(0, |fact| fact.rank)
     }
@@ -106,6 +129,11 @@ impl Ranges {
     }
 
     pub(crate) fn counted(&self, label: Label) -> Option<&Counted> {
-        self.counted.get(&label)
+        self.loops.get(&label)?.counted.as_ref()
+    }
+
+    /// The steps of a loop's induction variables.
+    pub(crate) fn steps(&self, label: Label) -> impl Iterator<Item = &Affine> {
+        self.loops.get(&label).into_iter().flat_map(|it| &it.inductions).map(|induction| &induction.step)
     }
 }

@@ -20,11 +20,11 @@ const MAX_WALKS: usize = 5;
 pub(super) fn run(kernel: &Kernel, given: Given) -> Ranges {
     let mut open_ends = FxHashMap::default();
     for walks in 1.. {
-        let (decided, counted) = Default::default();
+        let facts = vec![None; kernel.names as usize];
         let mut walk = Walk {
             kernel,
             given,
-            found: Ranges { facts: vec![None; kernel.names as usize], decided, counted },
+            found: Ranges { facts, decided: FxHashMap::default(), loops: FxHashMap::default() },
             narrowed: vec![None; kernel.names as usize],
             undo: Vec::new(),
             definitions: vec![None; kernel.names as usize],
@@ -51,11 +51,11 @@ pub(super) struct Walk<'k, 'a> {
     kernel: &'k Kernel,
     given: Given<'a>,
     pub found: Ranges,
-    /// By variable, what the branches before the current statement have shown.
+    /// For each variable, what the branches before the current statement have shown.
     narrowed: Vec<Option<Interval>>,
-    /// What `narrowed` held before them.
+    /// What `narrowed` held before those branches.
     undo: Vec<(Var, Option<Interval>)>,
-    /// By variable, for the results of arithmetic.
+    /// The instruction that defines each variable, if that is arithmetic or an `Offset`.
     definitions: Vec<Option<&'k Inst>>,
     pub divisions: Divisions,
     /// What the jumps so far have passed to each label.
@@ -72,7 +72,13 @@ pub(super) struct Walk<'k, 'a> {
 impl<'k> Walk<'k, '_> {
     fn define(&mut self, var: Var, interval: Interval) -> &mut Fact {
         self.rank += 1;
-        self.found.facts[var.id as usize].insert(Fact { interval, form: None, operands: None, rank: self.rank })
+        self.found.facts[var.id as usize].insert(Fact {
+            interval,
+            form: None,
+            operands: None,
+            zeros: 0,
+            rank: self.rank,
+        })
     }
 
     pub(super) fn definition(&self, value: Value) -> Option<&'k Inst> {
@@ -186,9 +192,27 @@ impl<'k> Walk<'k, '_> {
         let (mut operands, seen) = ([Interval::exactly(0); 3], &mut FxHashMap::default());
         operands.iter_mut().zip(&inst.args).for_each(|(operand, &arg)| *operand = self.recompute(arg, depth, seen));
         let (interval, form) = self.derive(inst, result, &operands[..inst.args.len()]);
+        let zeros = if form.is_none() && result.ty.is_integer() { self.trailing_zeros(inst) } else { 0 };
         let fact = self.define(result, interval);
-        fact.form = form;
+        (fact.form, fact.zeros) = (form, zeros);
         fact.operands = (inst.args.len() == 2).then_some([operands[0], operands[1]]);
+    }
+
+    /// A number of low bits that are zero in the result of arithmetic that is not affine.
+    fn trailing_zeros(&self, inst: &Inst) -> u32 {
+        let zeros = |index: usize| self.found.trailing_zeros(&self.found.affine(inst.args[index]));
+        match inst.op {
+            Op::Binary(BinaryOp::Mul) => (zeros(0) + zeros(1)).min(u64::BITS),
+            Op::Binary(BinaryOp::And) => zeros(0).max(zeros(1)),
+            Op::Binary(BinaryOp::Rem | BinaryOp::Min | BinaryOp::Max) => zeros(0).min(zeros(1)),
+            _ => 0,
+        }
+    }
+
+    fn offset(&mut self, inst: &'k Inst, address: Var) {
+        self.definitions[address.id as usize] = Some(inst);
+        let (anywhere, index) = (Interval::of_type(address.ty), self.known(inst.args[1]));
+        self.define(address, anywhere).operands = Some([anywhere, index]);
     }
 
     /// Forgets what `walk` learns from branches, and the definitions that it passes.
@@ -248,16 +272,19 @@ impl<'k> Walk<'k, '_> {
             }
             *assumed = all;
         }
-        let counted = self.count(node, first, outside);
-        self.found.counted.extend(counted.map(|counted| (node.label, counted)));
+        let described = self.describe(node, first, outside);
+        for induction in &described.inductions {
+            let [first, step] = [&self.found.affine(induction.first), &induction.step];
+            let zeros = self.found.trailing_zeros(first).min(self.found.trailing_zeros(step));
+            self.found.facts[induction.param.id as usize].as_mut().expect("it is defined above").zeros = zeros;
+        }
+        self.found.loops.insert(node.label, described);
     }
 
     fn region(&mut self, region: &'k Region) {
         for stmt in &region.stmts {
             match stmt {
-                Stmt::Inst(inst @ Inst { op: Op::Offset(_), result: Some(address), .. }) => {
-                    self.definitions[address.id as usize] = Some(inst);
-                }
+                Stmt::Inst(inst @ Inst { op: Op::Offset(_), result: Some(address), .. }) => self.offset(inst, *address),
                 Stmt::Inst(inst) => self.inst(inst),
                 Stmt::If(condition, body) => self.branch(*condition, body),
                 Stmt::Block(block) => self.block(block),

@@ -10,8 +10,8 @@ pub(super) struct Carry(FxHashMap<Var, Carried>);
 
 #[derive(Default)]
 pub(super) struct Carried {
-    pub saved: Vec<(Var, Slot)>,
-    /// Each after those that it uses.
+    pub saved: Vec<(Var, SpillSlot)>,
+    /// The instructions to run again, each after those that it uses.
     pub recomputed: Vec<Inst>,
 }
 
@@ -32,13 +32,13 @@ impl Place {
 
 /// An array with a value for each item, or with lane 0's value for each sub-group if the value has a stride.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Slot {
+pub(super) struct SpillSlot {
     array: Value,
     ty: Scalar,
     stride: Option<i64>,
 }
 
-impl Slot {
+impl SpillSlot {
     fn new(kernel: &mut Kernel, ty: Scalar, stride: Option<i64>) -> Self {
         let len = kernel.shape.sub_groups() * if stride.is_some() { 1 } else { kernel.shape.width };
         Self { array: kernel.allocate(ty.size() * u64::from(len), ty.size(), Storage::Private), ty, stride }
@@ -79,7 +79,7 @@ impl Carry {
         }
         let (shapes, families) = (Shapes::of(kernel), Families::of(kernel));
         let recipes = recipes(kernel, &shapes);
-        let mut slots: FxHashMap<_, Vec<Slot>> = FxHashMap::default();
+        let mut slots: FxHashMap<_, Vec<SpillSlot>> = FxHashMap::default();
         for (&barrier, rest) in barriers.iter().zip(rests) {
             let known = kernel.params.iter().map(|param| param.var).chain([barrier]).collect();
             let mut needs = Needs { recipes: &recipes, known, saved: Vec::new(), recomputed: Vec::new() };
@@ -90,7 +90,7 @@ impl Carry {
                 let key @ (_, stride) = (families.head(var), shapes.value(var.into()).stride());
                 let (slots, taken) = (slots.entry(key).or_default(), taken.entry(key).or_default());
                 if slots.len() == *taken {
-                    slots.push(Slot::new(kernel, var.ty, stride));
+                    slots.push(SpillSlot::new(kernel, var.ty, stride));
                 }
                 *taken += 1;
                 (var, slots[*taken - 1])
@@ -153,7 +153,9 @@ impl Needs<'_> {
                 Stmt::If(condition, _) => self.values(&[*condition]),
                 Stmt::Block(_) => {}
             }
-            stmt.inner().inspect(|inner| self.region(inner));
+            if let Some(inner) = stmt.inner() {
+                self.region(inner);
+            }
             self.known.extend(stmt.results());
         }
         if let Exit::Jump(_, args) | Exit::Loop(_, args) = &region.exit {

@@ -3,8 +3,8 @@
 //! The result is a kernel again, but for lanes that run in step. They share its private memory, so no pass that moves
 //! memory into variables may run on it.
 
+mod barrier_fission;
 mod carry;
-mod phases;
 mod private;
 
 use super::shapes::Shapes;
@@ -19,9 +19,9 @@ pub(super) fn arrange(kernel: &Kernel, natural: u32) -> Result<Kernel, Error> {
     let shapes = Shapes::of(&kernel);
     if_convert(&mut kernel, |label| shapes.is_masked(label));
     private::lay_out(&mut kernel);
-    phases::serialise(&mut kernel)?;
+    barrier_fission::split_at_barriers(&mut kernel)?;
     tidy(&mut kernel);
-    verify(&kernel).map(|()| kernel).map_err(|why| Error::Bug(format!("after arranging for a CPU, {why}")))
+    verify(&kernel).map(|()| kernel).map_err(Error::after("arranging for a CPU"))
 }
 
 /// The number of lanes to run a kernel with.

@@ -86,15 +86,14 @@ impl Clock {
 #[cfg(test)]
 mod tests {
     use super::Clock;
-    use crate::random::Random;
 
     #[test]
     fn random_joins_agree_with_arrays() {
         const KEYS: usize = 40;
-        let (mut random, mut clocks) = (Random(1), vec![(Clock::default(), [0; KEYS]); 6]);
+        let (mut random, mut clocks) = (fastrand::Rng::with_seed(1), vec![(Clock::default(), [0; KEYS]); 6]);
         for now in 1..3000 {
-            let [to, from, key] = [6, 8, KEYS as u64].map(|bound| random.below(bound) as usize);
-            let time = random.below(now);
+            let [to, from, key] = [6, 8, KEYS].map(|bound| random.usize(..bound));
+            let time = random.u64(..now);
             let single = (Clock::of((key as u64) << 32, time), std::array::from_fn(|k| u64::from(k == key) * time));
             let (other, others) = clocks.get(from).cloned().unwrap_or(single);
             let (clock, times) = &mut clocks[to];

@@ -4,23 +4,23 @@
 //! and whether or not it does any harm. The first hazard ends the launch. After a panic nothing is reported, since what
 //! the absent item leaves undone can cause any of the first three.
 
+mod barrier_divergence;
 mod clock;
 mod hazard;
 mod order;
-mod roll;
 mod shadow;
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
+use barrier_divergence::Attendance;
 pub use hazard::{Action, Array, Element, Hazard, Occurrence};
 use order::{Actor, Order};
-use roll::Roll;
 use shadow::{Access, Shadow, Thinning};
 
+use super::bytecode::{Bytecode, Step};
 use super::memory::{LOCAL, segment};
-use super::program::{Program, Step};
-use crate::ir::{Legend, Location, Note, Op, Scalar, Scope, Source, Value};
+use crate::ir::{Location, Note, Op, SanitizerInfo, Scalar, Scope, Source, Value};
 
 pub(super) type Verdict = Result<(), Box<Hazard>>;
 
@@ -33,7 +33,7 @@ struct Extent {
 
 /// What all work-groups of a launch share.
 pub(super) struct Sanitizer<'p> {
-    program: &'p Program,
+    bytecode: &'p Bytecode,
     dimensions: usize,
     groups: [u32; 3],
     first_group: [u64; 3],
@@ -47,17 +47,17 @@ pub(super) struct Sanitizer<'p> {
 
 impl<'p> Sanitizer<'p> {
     /// `registers` are those with which each item starts.
-    pub(super) fn new(program: &'p Program, legend: &Legend, mut groups: [u32; 3], registers: &[u64]) -> Self {
+    pub(super) fn new(bytecode: &'p Bytecode, info: &SanitizerInfo, mut groups: [u32; 3], registers: &[u64]) -> Self {
         let (mut extents, mut first_group, mut fault_flag) = (Vec::new(), [0; 3], None);
-        for &(id, start) in &program.local_arrays {
-            extents.push(match legend.arrays.get(&Value::Address(id, 0)) {
+        for &(id, start) in &bytecode.local_arrays {
+            extents.push(match info.arrays.get(&Value::Address(id, 0)) {
                 Some(&(element_size, at)) => Extent { start, array: Array::Declared(at), element_size },
                 None => Extent { start, array: Array::Library, element_size: 1 },
             });
         }
-        for &(register, param) in &program.params {
+        for &(register, param) in &bytecode.params {
             let bits = registers[register as usize];
-            let extent = |array| Extent { start: bits, array, element_size: legend.arrays[&param.var.into()].0 };
+            let extent = |array| Extent { start: bits, array, element_size: info.arrays[&param.var.into()].0 };
             match param.source {
                 Source::WriteBuffer(slice) | Source::Partials(slice) => extents.push(extent(Array::Buffer(slice))),
                 Source::Local(slice) => extents.push(extent(Array::Local(slice))),
@@ -69,17 +69,17 @@ impl<'p> Sanitizer<'p> {
         }
         extents.sort_by_key(|extent| extent.start);
 
-        let has_fences = program.steps.iter().any(|step| matches!(step, Step::Inst { op: Op::Fence(_), .. }));
-        let thinning = if has_fences { Thinning::ByItem } else { Thinning::ByDistance(program.shape.width as u16) };
-        let (dimensions, buffers, has_panicked) = (legend.dimensions, RefCell::default(), Cell::new(false));
-        Self { program, dimensions, groups, first_group, extents, thinning, buffers, fault_flag, has_panicked }
+        let has_fences = bytecode.steps.iter().any(|step| matches!(step, Step::Inst { op: Op::Fence(_), .. }));
+        let thinning = if has_fences { Thinning::ByItem } else { Thinning::ByDistance(bytecode.shape.width as u16) };
+        let (dimensions, buffers, has_panicked) = (info.dimensions, RefCell::default(), Cell::new(false));
+        Self { bytecode, dimensions, groups, first_group, extents, thinning, buffers, fault_flag, has_panicked }
     }
 
     /// For the work-group at this position, when they are counted through.
     pub(super) fn watch(&self, group: u32) -> Watch<'_> {
-        let (items, width) = (self.program.shape.items() as usize, self.program.shape.width as u16);
-        let (order, roll) = (Order::new(group, items, width), Roll::new(items));
-        Watch { launch: self, order, roll, local: Shadow::default(), unwritten: None, last_read: None }
+        let (items, width) = (self.bytecode.shape.items() as usize, self.bytecode.shape.width as u16);
+        let (order, attendance) = (Order::new(group, items, width), Attendance::new(items));
+        Watch { launch: self, order, attendance, local: Shadow::default(), unwritten: None, last_read: None }
     }
 
     fn extent(&self, address: u64) -> Option<&Extent> {
@@ -88,14 +88,14 @@ impl<'p> Sanitizer<'p> {
 
     fn global_id(&self, Actor { group, item }: Actor) -> Vec<usize> {
         let unravel = |index: u32, [_, b, c]: [u32; 3]| [index / c / b, index / c % b, index % c].map(u64::from);
-        let size = self.program.shape.local;
+        let size = self.bytecode.shape.local;
         let (group, local) = (unravel(group, self.groups), unravel(item.into(), size));
         let along = |axis: usize| (self.first_group[axis] + group[axis]) * u64::from(size[axis]) + local[axis];
         (3 - self.dimensions..3).map(|axis| along(axis) as usize).collect()
     }
 
     fn occurrence(&self, actor: Actor, step: usize) -> Occurrence {
-        let Step::Inst { at, .. } = self.program.steps[step] else { unreachable!("it is an access") };
+        let Step::Inst { at, .. } = self.bytecode.steps[step] else { unreachable!("it is an access") };
         Occurrence { at, item: self.global_id(actor) }
     }
 }
@@ -104,7 +104,7 @@ impl<'p> Sanitizer<'p> {
 pub(super) struct Watch<'s> {
     launch: &'s Sanitizer<'s>,
     order: Order,
-    roll: Roll,
+    attendance: Attendance,
     local: Shadow,
     /// It is held back while another item may yet write the element. That would be a race, which says more.
     unwritten: Option<Box<Hazard>>,
@@ -116,7 +116,7 @@ impl Watch<'_> {
     /// Follows an instruction that involves no other item, once that has run.
     #[inline]
     pub(super) fn step(&mut self, item: usize, step: usize, [address, operand, _]: [u64; 3], result: u64) -> Verdict {
-        let Step::Inst { op, ty, ref at, .. } = self.launch.program.steps[step] else { return Ok(()) };
+        let Step::Inst { op, ty, ref at, .. } = self.launch.bytecode.steps[step] else { return Ok(()) };
         let (action, reads) = match op {
             Op::Load(_) => (Action::Read, true),
             Op::Store => (Action::Write, false),
@@ -149,7 +149,7 @@ impl Watch<'_> {
     pub(super) fn meet(&mut self, members: Range<usize>, op: Op) -> Verdict {
         let (Op::Barrier(scope) | Op::Any(scope @ Scope::WorkGroup)) = op else { return Ok(()) };
         // One that only a pass has brought the items to would hide a race.
-        if !self.roll.call(members.clone(), scope == Scope::WorkGroup) {
+        if !self.attendance.release(members.clone(), scope == Scope::WorkGroup) {
             return Ok(());
         }
         self.order.barrier(members, scope);
@@ -182,7 +182,7 @@ impl Watch<'_> {
     }
 
     fn note(&mut self, item: usize, note: Note, at: Location) -> Verdict {
-        let Some(missed) = self.roll.note(item, note, at).filter(|_| self.is_alert()) else { return Ok(()) };
+        let Some(missed) = self.attendance.note(item, note, at).filter(|_| self.is_alert()) else { return Ok(()) };
         let [witness, item] = [missed.witness, item].map(|item| self.launch.global_id(self.order.actor(item)));
         Err(Box::new(Hazard::SkippedBarrier(Occurrence { at: missed.at, item: witness }, item)))
     }

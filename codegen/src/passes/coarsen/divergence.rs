@@ -23,13 +23,13 @@ pub(super) enum Branch {
 
 /// The part of a region that runs for one item after another.
 pub(super) struct Tail {
-    /// The position of its first statement.
+    /// The position of the tail's first statement.
     pub start: usize,
-    /// Where it leads, unless that is the kernel's end.
+    /// Where the tail leads, unless that is the kernel's end.
     pub target: Option<Label>,
     /// For each argument that it passes there, the value if that is always the same one from before the tail.
     pub passed: Vec<(Scalar, Option<Value>)>,
-    /// Whether its checks make the thread bail out.
+    /// Whether the tail's checks make the thread bail out.
     pub bails: bool,
 }
 
@@ -42,8 +42,9 @@ pub(super) struct Divergence<'k> {
     loaded: FxHashSet<Var>,
     params: FxHashMap<Label, &'k [Var]>,
     has_had_effect: bool,
-    /// By the address of the body, and of the region.
+    /// What becomes of each `If` on which the items differ, by the address of its body.
     branches: FxHashMap<*const Region, Branch>,
+    /// The tail of each region that has one, by the region's address.
     tails: FxHashMap<*const Region, Tail>,
 }
 
@@ -51,11 +52,18 @@ pub(super) struct Divergence<'k> {
 struct Parted;
 
 impl<'k> Divergence<'k> {
-    /// There is none if the items would have to come to a barrier one after another.
+    /// The analysis fails if the items would have to come to a barrier one after another.
     pub(super) fn of(kernel: &'k Kernel, ids: Vec<Id>, can_bail: bool) -> Option<Self> {
-        let (varying, loaded, params, branches, tails) = Default::default();
-        let mut this =
-            Self { spaces: Spaces::of(kernel), ids, varying, loaded, params, has_had_effect: false, branches, tails };
+        let mut this = Self {
+            spaces: Spaces::of(kernel),
+            ids,
+            varying: FxHashSet::default(),
+            loaded: FxHashSet::default(),
+            params: FxHashMap::default(),
+            has_had_effect: false,
+            branches: FxHashMap::default(),
+            tails: FxHashMap::default(),
+        };
         loop {
             let before = (this.varying.len(), this.loaded.len());
             (this.has_had_effect, this.branches, this.tails) = (!can_bail, FxHashMap::default(), FxHashMap::default());
@@ -66,7 +74,7 @@ impl<'k> Divergence<'k> {
         }
     }
 
-    /// Whether each item has its own. It has its own private memory.
+    /// Whether each item has its own copy of a value. An address in private memory is such a value.
     pub(super) fn varies(&self, value: Value) -> bool {
         match value {
             Value::Var(var) => self.varying.contains(&var),
@@ -191,7 +199,10 @@ impl<'k> Divergence<'k> {
                 Some(jumps[0][index]).filter(|arg| is_outside(arg) && jumps.iter().all(|it| it[index] == *arg));
             match common {
                 Some(arg) => self.pass(&[param], &[arg]),
-                None => [&mut self.varying, &mut self.loaded].into_iter().for_each(|set| _ = set.insert(param)),
+                None => {
+                    self.varying.insert(param);
+                    self.loaded.insert(param);
+                }
             }
             passed.push((param.ty, common));
         }

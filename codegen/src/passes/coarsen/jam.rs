@@ -1,11 +1,12 @@
-//! Emits the code of several items as one. Each statement is there once if they share it, and else once for each.
+//! Unroll-and-jam over items: emits the code of several items as one. A statement that they share appears once, and any
+//! other appears once for each item.
 
 use rustc_hash::FxHashMap;
 
 use super::divergence::{Branch, Divergence, Tail};
 use super::{Ids, become_item};
 use crate::analysis::Frame;
-use crate::ir::{AllocationId, BinaryOp, Builder, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region};
+use crate::ir::{BinaryOp, Builder, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region};
 use crate::ir::{Stmt, Value, Var, values};
 
 /// Emits `body` for the items with these ids, and returns its exit. They end at `end`, unless they `bail` out. Without
@@ -16,29 +17,24 @@ pub(super) fn jam(ir: &mut Builder, body: &Region, ids: &[Ids], bail: Option<Lab
     let divergence = Divergence::of(&source, differing.collect(), bail.is_some())?;
     let private = Frame::private(&source).offsets;
     let item = |(number, ids): (usize, &Ids)| {
-        let own = |&id: &AllocationId| if number == 0 { (id, id) } else { (id, ir.kernel.allocate_like(id)) };
-        Item { ids: ids.clone(), values: FxHashMap::default(), memory: private.keys().map(own).collect() }
+        let mut copier = Copier::default();
+        private.keys().filter(|_| number > 0).for_each(|&id| copier.reallocate(ir.kernel, id));
+        Item { ids: ids.clone(), copier }
     };
     let items = ids.iter().enumerate().map(item).collect();
-    let Region { stmts, exit } =
-        Jam { ir, divergence: &divergence, items, labels: FxHashMap::default(), bail, end }.region(&source.body);
-    ir.extend(stmts);
-    Some(exit)
+    let mut jam = Jam { ir, divergence: &divergence, items, labels: FxHashMap::default(), bail, end };
+    let merged = jam.region(&source.body);
+    Some(ir.inline(merged))
 }
 
 struct Item {
     ids: Ids,
-    values: FxHashMap<Var, Value>,
-    memory: FxHashMap<AllocationId, AllocationId>,
+    copier: Copier<'static>,
 }
 
 impl Item {
     fn value(&self, value: Value) -> Value {
-        match value {
-            Value::Var(var) => *self.values.get(&var).unwrap_or(&value),
-            Value::Address(id, offset) => Value::Address(*self.memory.get(&id).unwrap_or(&id), offset),
-            Value::Constant(_) => value,
-        }
+        self.copier.value(value)
     }
 }
 
@@ -46,7 +42,7 @@ struct Jam<'a, 'k, 's> {
     ir: &'a mut Builder<'k>,
     divergence: &'a Divergence<'s>,
     items: Vec<Item>,
-    /// Each with its new name, and with whether each of its parameters varies.
+    /// The new name of each label, and whether each of its parameters varies.
     labels: FxHashMap<Label, (Label, Vec<bool>)>,
     bail: Option<Label>,
     end: Label,
@@ -59,7 +55,7 @@ impl<'k> Emit<'k> for Jam<'_, 'k, '_> {
 }
 
 impl Jam<'_, '_, '_> {
-    /// The items that have one of something, which is all of them or else the first.
+    /// The items that have a copy of something: all of them if it varies, and else the first.
     fn owners(&self, varies: bool) -> std::ops::Range<usize> {
         0..if varies { self.items.len() } else { 1 }
     }
@@ -71,21 +67,23 @@ impl Jam<'_, '_, '_> {
     /// Makes the variables that stand for an old one.
     fn define(&mut self, old: Var, varies: bool) -> Vec<Var> {
         let new = Vec::from_iter(self.owners(varies).map(|_| self.ir.kernel.var(old.ty)));
-        self.items.iter_mut().zip(new.iter().cycle()).for_each(|(item, &new)| _ = item.values.insert(old, new.into()));
+        self.items.iter_mut().zip(new.iter().cycle()).for_each(|(item, &new)| item.copier.bind(old, new.into()));
         new
     }
 
     fn inst(&mut self, inst: &Inst) {
         let position = self.items[0].ids.iter().position(|&(id, _)| inst.op == Op::Id(id));
         if let (Some(position), Some(result)) = (position, inst.result) {
-            return self.items.iter_mut().for_each(|item| _ = item.values.insert(result, item.ids[position].1));
+            return self.items.iter_mut().for_each(|item| item.copier.bind(result, item.ids[position].1));
         }
-        let repeats = self.divergence.repeats(inst);
-        let results = inst.result.map_or_else(Vec::new, |result| self.define(result, repeats));
-        for number in self.owners(repeats) {
-            let args = inst.args.iter().map(|&arg| self.items[number].value(arg)).collect();
-            let op = self.ir.kernel.with_own_site(inst.op);
-            self.ir.push(Stmt::Inst(Inst { op, args, result: results.get(number).copied(), ..*inst }));
+        let owners = self.owners(self.divergence.repeats(inst));
+        let (owners, others) = self.items.split_at_mut(owners.end);
+        for item in owners {
+            let copy = item.copier.inst(self.ir.kernel, inst);
+            if let Some((old, shared)) = inst.result.zip(copy.result) {
+                others.iter_mut().for_each(|other| other.copier.bind(old, shared.into()));
+            }
+            self.ir.push(Stmt::Inst(copy));
         }
     }
 
@@ -110,7 +108,7 @@ impl Jam<'_, '_, '_> {
         let varying = Vec::from_iter(node.params.iter().map(|&param| self.divergence.varies(param.into())));
         let params =
             node.params.iter().zip(&varying).flat_map(|(&param, &varies)| self.define(param, varies)).collect();
-        let label = self.ir.kernel.label_like(node.label);
+        let label = self.items[0].copier.define_label(self.ir.kernel, node.label);
         self.labels.insert(node.label, (label, varying));
         (label, params)
     }
@@ -163,11 +161,10 @@ impl Jam<'_, '_, '_> {
             });
         }
         let mut results = Vec::new();
-        for item in &self.items {
+        for item in &mut self.items {
             let label = self.ir.kernel.label();
             let params = Vec::from_iter(tail.passed.iter().map(|&(ty, _)| self.ir.kernel.var(ty)));
-            let mut body = Copier::new(self.ir.kernel, []).redirect(tail.target.unwrap_or(label), label).region(&rest);
-            body.replace_operands(|value| Some(item.value(value)));
+            let mut body = item.copier.redirect(tail.target.unwrap_or(label), label).region(self.ir.kernel, &rest);
             become_item(&mut body, &item.ids, Exit::jump(label));
             results.push(values(&params));
             self.ir.push(Stmt::Block(Labelled { label, params, body }));

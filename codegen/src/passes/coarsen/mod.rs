@@ -23,8 +23,15 @@ use crate::plan::Tiling;
 /// What an item has in place of its thread's ids.
 type Ids = Vec<(Id, Value)>;
 
-/// Gives the kernel of a plain range work-groups of one item.
-pub(super) fn dissolve_groups(kernel: &mut Kernel) {
+/// Gives a kernel without collectives work-groups of one item, so that a group's position is its item's global id.
+pub(crate) fn dissolve_groups(kernel: &mut Kernel) {
+    let width = kernel.shape.width;
+    kernel.replace_insts(|ir, inst| {
+        let Op::Id(id @ (Id::SubGroup | Id::Lane)) = inst.op else { return false };
+        let (op, local) = (if id == Id::Lane { BinaryOp::Rem } else { BinaryOp::Div }, ir.id(Id::Local));
+        ir.inst(inst.result, Op::Binary(op), &[local, width.into()]);
+        true
+    });
     // Wherever the kernel works out an id, it then reuses one of these.
     let (start, ids) = Builder::new(kernel).capture(|ir| {
         let group = [0, 1, 2].map(|axis| ir.group_id(axis));
@@ -121,10 +128,9 @@ fn one_item(ir: &mut Builder, general: &Region, ids: Ids, range: [u32; 3]) {
             let is_surplus = ir.compare(CompareOp::Le, count, id);
             ir.exit_if(is_surplus, Exit::jump(next));
         }
-        let mut body = Copier::new(ir.kernel, []).region(general);
+        let mut body = Copier::default().region(ir.kernel, general);
         become_item(&mut body, &ids, Exit::jump(next));
-        ir.extend(body.stmts);
-        body.exit
+        ir.inline(body)
     });
 }
 

@@ -43,7 +43,7 @@ pub(super) fn schedule(kernel: &mut Kernel, is_in_step: bool) {
     pass.region(&mut body, items, Items::default());
     if scheduled.has_coroutines {
         *kernel = Kernel { body, ..scheduled };
-        super::optimise(kernel, super::Converged::NotYet);
+        super::clean_up(kernel, super::Converged::NotYet);
     }
 }
 

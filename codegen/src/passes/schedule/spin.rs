@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Rules, Spaces, Spread, Uniformity};
 use crate::ir::{CompareOp, Exit, Inst, Kernel, Label, Labelled, Op, Stmt, Value, Var};
-use crate::passes::watch::hears_from_others;
+use crate::passes::poll_faults::hears_from_others;
 use crate::passes::{Converged, simplify};
 
 pub(crate) fn spin_loops(kernel: &Kernel) -> FxHashSet<Label> {

@@ -148,7 +148,7 @@ impl Yields<'_, '_> {
         self.parks.push(Park { point, scope: scope.expect("a collective follows"), behind });
         // The sanitizer's notes stay with their barrier.
         let is_note =
-            |stmt: &&Stmt| matches!(stmt, Stmt::Inst(Inst { op: Op::Note(Note::Arrive | Note::RollCall), .. }));
+            |stmt: &&Stmt| matches!(stmt, Stmt::Inst(Inst { op: Op::Note(Note::Arrive | Note::ExpectAll), .. }));
         let place = stmts.len() - stmts.iter().rev().take_while(is_note).count();
         stmts.splice(place..place, self.ir.capture(|ir| self.coroutine.yield_if(ir, |_| true.into())).0);
     }

@@ -7,7 +7,7 @@ mod variable;
 use std::slice;
 
 pub use options::CheckOptions;
-use sycl_rs_codegen::interpreter::{self, Argument, Buffer, Program};
+use sycl_rs_codegen::interpreter::{self, Argument, Buffer, Bytecode};
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::ptx::{self, Architecture};
 use sycl_rs_codegen::spirv::{self, Target};
@@ -45,7 +45,7 @@ impl Driver for Check {
                 }
             }
         }
-        Ok(Box::new(Program::new(kernel)))
+        Ok(Box::new(Bytecode::new(kernel)))
     }
 
     fn stream(&self, _is_timed: bool) -> Result<Box<dyn Stream>> {
@@ -76,11 +76,11 @@ fn interpret(launch: &Dispatch, faults: &mut FaultSlots) -> Result<()> {
     });
     let arguments = &arguments.collect::<Vec<_>>();
     let &Dispatch { groups, local_memory, .. } = launch;
-    let program = own::<Program>(launch.executable);
-    let found = program
-        .run(interpreter::Launch { groups, local_memory, arguments, buffers: &mut buffers })
+    let bytecode = own::<Bytecode>(launch.executable);
+    let found = bytecode
+        .run(interpreter::Invocation { groups, local_memory, arguments, buffers: &mut buffers })
         .map_err(compile_error)?;
     // An earlier part of the same launch may have found one.
-    faults.hazard = faults.hazard.take().or(found.map(|found| hazard::report(program.name(), found)));
+    faults.hazard = faults.hazard.take().or(found.map(|found| hazard::report(bytecode.name(), found)));
     Ok(())
 }

@@ -133,7 +133,8 @@ impl CheckOptions {
                 items: 1 << 32,
             },
             // The interpreter catches any access that a wrongly removed check lets through.
-            settle_from: 0,
+            analysed_from: 0,
+            target: &sycl_rs_codegen::TargetInfo::PTX,
         })
     }
 

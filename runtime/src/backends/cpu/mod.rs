@@ -52,7 +52,8 @@ pub(super) fn discover() -> Result<Candidates, Obstacle> {
             items: 1 << 48,
         },
         // A smaller launch is over in about the time that the analysis takes.
-        settle_from: 1 << 14,
+        analysed_from: 1 << 14,
+        target: &sycl_rs_codegen::TargetInfo::HOST,
     };
     Ok(vec![Ok(Candidate::new(
         description,

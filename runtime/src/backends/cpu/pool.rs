@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use sycl_rs_codegen::Cancellation;
-use sycl_rs_codegen::cpu::Program;
+use sycl_rs_codegen::cpu::LinkedKernel;
 
 use crate::base::{Result, lock};
 use crate::driver::HostMemory;
@@ -27,15 +27,15 @@ const PORTIONS: u64 = 4;
 
 /// A kernel, and what its launches have shown.
 pub(super) struct CpuKernel {
-    program: Program,
+    code: LinkedKernel,
     cancellation: Option<Cancellation>,
     /// What a work-group is expected to take. Before the first launch that is as long as can be.
     nanoseconds: AtomicU64,
 }
 
 impl CpuKernel {
-    pub(super) fn new(program: Program, cancellation: Option<Cancellation>) -> Self {
-        Self { program, cancellation, nanoseconds: AtomicU64::new(u64::MAX) }
+    pub(super) fn new(code: LinkedKernel, cancellation: Option<Cancellation>) -> Self {
+        Self { code, cancellation, nanoseconds: AtomicU64::new(u64::MAX) }
     }
 
     /// A long launch is forgotten slowly, since a helper that is called in vain costs less than one that is missing.
@@ -101,7 +101,7 @@ impl Workers {
     /// Returns when all groups have finished, or have been given up.
     ///
     /// # Safety
-    /// As for [`Program::run`], until then.
+    /// As for [`LinkedKernel::run`], until then.
     pub(super) unsafe fn run(
         &self,
         kernel: &Arc<CpuKernel>,
@@ -109,11 +109,11 @@ impl Workers {
         groups: [u32; 3],
         local_memory: usize,
     ) -> Result<()> {
-        let (count, scratch) = (groups.map(u64::from).iter().product::<u64>(), kernel.program.scratch(local_memory));
+        let (count, scratch) = (groups.map(u64::from).iter().product::<u64>(), kernel.code.scratch(local_memory));
         let own_scratch = HostMemory::zeroed(scratch)?;
         if count == 1 {
             // SAFETY: the caller vouches for the parameters, and the scratch memory is new.
-            unsafe { kernel.program.run(&params, own_scratch.start(), [0; 2], 0..1) };
+            unsafe { kernel.code.run(&params, own_scratch.start(), [0; 2], 0..1) };
             return Ok(());
         }
         let helpers_for = |each: u64, groups: u64| {
@@ -169,7 +169,7 @@ impl Job {
             let last = columns.min(first + (end - start).min(assured));
             let position = [row / rows, row % rows].map(|id| id as u32);
             // SAFETY: the issuer waits for these groups, and so its promise holds. The scratch memory is this thread's.
-            unsafe { self.kernel.program.run(&self.params, scratch.start(), position, first as u32..last as u32) };
+            unsafe { self.kernel.code.run(&self.params, scratch.start(), position, first as u32..last as u32) };
             start += last - first;
         }
         let is_last = self.unfinished.fetch_sub(count, Ordering::Release) == count;

@@ -108,7 +108,8 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
             items: isize::MAX as usize,
         },
         // A smaller launch is over in about the time that the analysis takes.
-        settle_from: 1 << 18,
+        analysed_from: 1 << 18,
+        target: &sycl_rs_codegen::TargetInfo::PTX,
     };
     let (context, collector) = Default::default();
     Ok(Candidate::new(description, Gpu { device, architecture, card, context, collector }))

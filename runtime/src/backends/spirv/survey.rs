@@ -1,7 +1,7 @@
 //! Turns a device's answers into its description, and into a target for the compiler.
 
-use sycl_rs_codegen::Need;
 use sycl_rs_codegen::spirv::{Base, FloatAtomics, SubGroups, Target};
+use sycl_rs_codegen::{Need, TargetInfo};
 
 use crate::base::{Aspect, Result, present};
 use crate::driver::{Description, Identity, Limits, Obstacle};
@@ -102,7 +102,12 @@ impl Survey {
             shuffles_in_memory,
         };
         // A smaller launch is over in about the time that the analysis takes.
-        Ok((Description { identity, aspects, advice, unmet, sub_group_sizes, limits, settle_from: 1 << 18 }, target))
+        let (info, analysed_from) =
+            (if self.kind == Aspect::Cpu { &TargetInfo::SPIRV_CPU } else { &TargetInfo::SPIRV_GPU }, 1 << 18);
+        Ok((
+            Description { identity, target: info, aspects, advice, unmet, sub_group_sizes, limits, analysed_from },
+            target,
+        ))
     }
 }
 

@@ -1,0 +1,106 @@
+//! Rebuilds the addresses of loads and stores from their affine forms.
+//!
+//! An index is summed in 64 bits, outer terms first, so that a target can hoist and step it whatever types the source
+//! has used. An access at a constant distance from an earlier one is addressed from that, which costs no register and
+//! shows which accesses are neighbours. A second load of the same read-only bytes is dropped.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Addresses, Affine, Given, Path, Ranges};
+use crate::ir::{Builder, Emit, Exit, Kernel, Op, Region, Scalar, Source, Stmt, Storage, Value, Var};
+
+pub(super) fn rebuild_addresses(kernel: &mut Kernel, given: Given) {
+    let mut pass = Rebuild {
+        ranges: Ranges::of(kernel, given),
+        addresses: Addresses::of(kernel),
+        anchors: FxHashMap::default(),
+        loaded: FxHashMap::default(),
+        replaced: FxHashMap::default(),
+    };
+    let mut body = std::mem::take(&mut kernel.body);
+    pass.region(&mut Builder::new(kernel), &mut body);
+    body.substitute(&pass.replaced);
+    kernel.body = body;
+}
+
+/// The start of a buffer or a local array, and a number of bytes.
+type Place = (Value, Affine);
+
+struct Rebuild {
+    ranges: Ranges,
+    addresses: Addresses,
+    /// For a place less its constant, an address that has been accessed on the way here, with its constant. Such an
+    /// address is inside its allocation, as the start of an `Offset` has to be.
+    anchors: FxHashMap<Place, (Value, i128)>,
+    loaded: FxHashMap<(Place, Scalar), Var>,
+    replaced: FxHashMap<Var, Value>,
+}
+
+impl Rebuild {
+    fn region(&mut self, ir: &mut Builder, region: &mut Region) {
+        let (mut anchors, mut loads) = (Vec::new(), Vec::new());
+        let stmts = std::mem::take(&mut region.stmts);
+        let mut rebuild = |ir: &mut Builder, mut stmt: Stmt| {
+            match &mut stmt {
+                Stmt::Inst(inst) if inst.op.is_access() => {
+                    let path = self.addresses.path(inst.args[0]);
+                    let is_local = matches!(path.base, Value::Address(id, _) if ir.kernel.allocation(id).storage == Storage::Local);
+                    let Some(bytes) = path.bytes(&self.ranges).filter(|_| is_local || path.param.is_some()) else {
+                        return ir.push(stmt);
+                    };
+                    let is_read_only = path.param.is_some_and(|it| matches!(it.source, Source::ReadBuffer(_)));
+                    if let (Op::Load(ty), Some(result), true) = (inst.op, inst.result, is_read_only) {
+                        let load = ((path.base, bytes.clone()), ty);
+                        if let Some(&earlier) = self.loaded.get(&load) {
+                            self.replaced.insert(result, earlier.into());
+                            return;
+                        }
+                        self.loaded.insert(loads.push_mut(load).clone(), result);
+                    }
+                    if !bytes.terms.is_empty() {
+                        ir.at = inst.at;
+                        inst.args[0] = self.address(ir, &path, bytes, &mut anchors);
+                    }
+                }
+                Stmt::Inst(_) => {}
+                Stmt::If(_, body) => self.region(ir, body),
+                Stmt::Block(block) => self.region(ir, &mut block.body),
+            }
+            ir.push(stmt);
+        };
+        region.stmts = ir.capture(|ir| stmts.into_iter().for_each(|stmt| rebuild(ir, stmt))).0;
+        if let Exit::Loop(node, _) = &mut region.exit {
+            self.region(ir, &mut node.body);
+        }
+        for anchor in &anchors {
+            self.anchors.remove(anchor);
+        }
+        for load in &loads {
+            self.loaded.remove(load);
+        }
+    }
+
+    /// Emits the address that is so many bytes from a path's base, and adds to `anchors` if it has no neighbour yet.
+    fn address(&mut self, ir: &mut Builder, path: &Path, bytes: Affine, anchors: &mut Vec<Place>) -> Value {
+        // Whole elements are stepped over as such, which `Element` can follow.
+        let unit = bytes.common_factor(path.param.map_or(16, |param| param.stride.max(1)).into());
+        let key = (path.base, bytes.offset(-bytes.constant));
+        let step = |ir: &mut Builder, from: Value, bytes: Affine| {
+            let [elements, rest] = bytes.split(unit);
+            let index = elements.emit(ir, Scalar::U64, |atom| (self.ranges.rank(atom), atom.into()));
+            let element = ir.value(Op::Offset(unit as u64), &[from, index]);
+            ir.advance(element, rest.constant as u64)
+        };
+        match self.anchors.get(&key) {
+            Some(&(anchor, constant)) if (bytes.constant - constant) % unit == 0 => {
+                step(ir, anchor, (bytes.constant - constant).into())
+            }
+            Some(&(anchor, constant)) => ir.advance(anchor, (bytes.constant - constant) as u64),
+            None => {
+                let (constant, address) = (bytes.constant, step(ir, path.base, bytes));
+                self.anchors.insert(anchors.push_mut(key).clone(), (address, constant));
+                address
+            }
+        }
+    }
+}

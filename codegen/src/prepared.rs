@@ -1,0 +1,162 @@
+//! The compiler's interface: a kernel that is ready to be asked about its launches, and to be finished for one.
+
+use std::sync::OnceLock;
+
+use crate::analysis::{self, Given, Interval, ItemChecks, LaunchFacts, Need};
+use crate::candidates::{self, Machine};
+use crate::error::Error;
+use crate::fusion::{self, Footprint, LaunchInfo, Stage};
+use crate::ir::{Kernel, Location, Op, Source, verify};
+use crate::lower::lower;
+use crate::passes::{self, CANONICALISE, Context, FINISH, OPTIMISE, PassObserver, SPECIALISE};
+use crate::plan::{Assumptions, Plan};
+use crate::quote::{Entry, Indexing};
+use crate::specialisation::Specialisation;
+use crate::target::TargetInfo;
+
+/// A kernel that has been lowered and optimised, and still has all its checks.
+pub struct Prepared {
+    kernel: Kernel,
+    needs: Vec<(Need, Location)>,
+    observer: Option<PassObserver>,
+    item_checks: ItemChecks,
+    /// The kernel with work-groups of one item, from which footprints are read.
+    dissolved: OnceLock<Kernel>,
+}
+
+impl Prepared {
+    /// Runs the part of the compiler that does not depend on a launch's numbers. The observer is shown the passes of
+    /// that part, and of every version that is made later.
+    pub fn new(entry: &Entry, specialisation: &Specialisation, observer: Option<PassObserver>) -> Result<Self, Error> {
+        Self::of(lower(entry, specialisation)?, observer)
+    }
+
+    /// Makes one kernel that does the work of several, which have one shape and are launched over one range.
+    /// `is_written` says of a slice's new number whether any of them may write the slice.
+    pub fn fused(
+        stages: &[Stage],
+        indexing: Indexing,
+        is_written: &dyn Fn(usize) -> bool,
+        observer: Option<PassObserver>,
+    ) -> Result<Self, Error> {
+        Self::of(fusion::fuse(stages, indexing, is_written), observer)
+    }
+
+    pub(crate) fn of(mut kernel: Kernel, observer: Option<PassObserver>) -> Result<Self, Error> {
+        if let Some(observer) = observer {
+            observer("lower", &kernel);
+        }
+        verify(&kernel).map_err(Error::after("lowering"))?;
+        let context = Context::general(observer);
+        context.run(CANONICALISE, &mut kernel)?;
+        passes::refuse_mixed_atomics(&kernel)?;
+        let needs = analysis::needs(&kernel.unsanitized());
+        context.run(OPTIMISE, &mut kernel)?;
+        analysis::measure(&kernel)?;
+        Ok(Self { kernel, needs, observer, item_checks: ItemChecks::default(), dissolved: OnceLock::new() })
+    }
+
+    /// Drops every check, for launches in which nothing would panic. This measures what the checks cost.
+    pub fn without_checks(mut self) -> Result<Self, Error> {
+        self.kernel.body.visit_mut(&mut |region| region.stmts.retain(|stmt| stmt.check_site().is_none()));
+        Self::of(self.kernel, self.observer)
+    }
+
+    /// The IR so far.
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// What the kernel asks of a device, each with a place in the source that asks it.
+    pub fn needs(&self) -> &[(Need, Location)] {
+        &self.needs
+    }
+
+    /// The numbers of the writable slices of which a launch may read the old contents.
+    pub fn exposed_slices(&self) -> Vec<usize> {
+        analysis::exposed_slices(&self.kernel.unsanitized())
+    }
+
+    /// Whether a launch may need a [`log`](crate::log).
+    pub fn prints(&self) -> bool {
+        self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Print(_)))
+    }
+
+    /// Why the kernel cannot be a [`Stage`], as the rest of a sentence about it.
+    pub fn obstacle_to_fusion(&self) -> Option<&'static str> {
+        fusion::obstacle(&self.kernel)
+    }
+
+    /// What a launch touches of each of its slice arguments. That is unknown if the kernel cannot be fused.
+    pub fn footprints(&self, launch: &LaunchInfo) -> Vec<Footprint> {
+        if self.obstacle_to_fusion().is_some() {
+            return vec![Footprint::Unknown; launch.elements.len()];
+        }
+        let dissolve = || {
+            let mut kernel = self.kernel.clone();
+            passes::dissolve_groups(&mut kernel);
+            passes::tidy(&mut kernel);
+            kernel
+        };
+        fusion::footprints(self.dissolved.get_or_init(dissolve), launch)
+    }
+
+    /// The parameters on which the [facts](Self::facts) of a launch depend.
+    pub fn numbers(&self) -> impl Iterator<Item = Source> {
+        analysis::deciding_params(&self.kernel).map(|param| param.source)
+    }
+
+    /// What holds in a launch of these groups, taken as one part. `number` gives a parameter's bits.
+    pub fn facts(&self, groups: [u32; 3], number: impl Fn(Source) -> u64) -> LaunchFacts {
+        let param = &|source, ty| Interval::of_bits(ty, number(source));
+        facts(&self.kernel, &self.item_checks, Given { groups: groups.map(Interval::below), param })
+    }
+
+    /// Amends the facts of a launch that is long enough to be given up after a panic. It is split if it can be given up.
+    pub fn splittable(&self, facts: LaunchFacts) -> LaunchFacts {
+        let can_panic = self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Fault(site) if facts.may_fail(site)));
+        LaunchFacts { split: can_panic && self.kernel.stages.is_empty(), ..facts }
+    }
+
+    /// Whether the kernel has other versions, which are sure to give the same bits.
+    pub fn is_tunable(&self, target: &TargetInfo) -> bool {
+        candidates::is_tunable(&self.kernel, target)
+    }
+
+    /// Whether an item's work can be long.
+    pub fn has_loops(&self) -> bool {
+        self.kernel.body.has_loop()
+    }
+
+    /// The plans that are worth a try, the most promising first.
+    pub fn plans(&self, assumptions: &Assumptions, machine: Machine) -> Vec<Plan> {
+        candidates::plans(&self.kernel, assumptions, machine)
+    }
+
+    /// As [`finish`](Self::finish), but by a plan. The result is sound only for launches that meet the assumptions.
+    pub fn specialised(&self, assumptions: &Assumptions, plan: &Plan, target: &TargetInfo) -> Result<Kernel, Error> {
+        let context = Context { target, assumptions, plan, ..Context::general(self.observer) };
+        let mut kernel = self.kernel.clone();
+        context.run(SPECIALISE, &mut kernel)?;
+        analysis::measure(&kernel)?;
+        let facts = &context.given(|given| facts(&kernel, &ItemChecks::default(), given));
+        finish(kernel, Context { facts, ..context })
+    }
+
+    /// Returns verified IR for a target to translate. It is sound only for launches of which the facts are true.
+    pub fn finish(&self, facts: &LaunchFacts, target: &TargetInfo) -> Result<Kernel, Error> {
+        finish(self.kernel.clone(), Context { target, facts, ..Context::general(self.observer) })
+    }
+}
+
+fn facts(kernel: &Kernel, item_checks: &ItemChecks, given: Given) -> LaunchFacts {
+    let mut facts = LaunchFacts::of(kernel, given);
+    item_checks.extend(kernel, &mut facts);
+    facts
+}
+
+fn finish(mut kernel: Kernel, context: Context) -> Result<Kernel, Error> {
+    context.run(FINISH, &mut kernel)?;
+    passes::verify_for_target(&kernel).map_err(Error::after("optimisation"))?;
+    Ok(kernel)
+}

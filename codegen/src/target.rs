@@ -1,0 +1,46 @@
+//! What the passes and the runtime know about each target. Nothing here changes a kernel's results.
+
+/// The properties of a target that decide how a kernel is best compiled and launched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TargetInfo {
+    /// Whether one thread of a CPU runs a whole work-group, so that a launch needs only a few groups for each core.
+    pub has_thread_per_group: bool,
+    /// Whether [`cpu`](crate::cpu) makes the vectors, and runs a work-group's sub-groups one after another.
+    pub(crate) is_vectorised: bool,
+    /// Whether the processor starts loads before the branches ahead of them are decided.
+    pub(crate) speculates_loads: bool,
+    /// Whether 64-bit integers cost more than 32-bit ones.
+    pub(crate) prefers_32_bits: bool,
+    /// Whether a lane that spins lets the other lanes of its sub-group go on.
+    pub(crate) has_independent_lanes: bool,
+    /// Whether the result of an approximate function is the same in all code around it.
+    pub(crate) has_stable_approximations: bool,
+}
+
+impl TargetInfo {
+    /// An NVIDIA GPU, which the interpreter also stands in for.
+    pub const PTX: Self = Self { has_independent_lanes: true, ..Self::SPIRV_GPU };
+
+    /// A GPU behind OpenCL or Level Zero.
+    pub const SPIRV_GPU: Self = Self {
+        has_thread_per_group: false,
+        is_vectorised: false,
+        speculates_loads: false,
+        prefers_32_bits: true,
+        has_independent_lanes: false,
+        has_stable_approximations: true,
+    };
+
+    /// A CPU behind OpenCL or Level Zero, whose driver makes the vectors.
+    pub const SPIRV_CPU: Self = Self { is_vectorised: false, ..Self::HOST };
+
+    /// The CPU that the program runs on. Its estimates of a reciprocal root differ with the length of the vector.
+    pub const HOST: Self = Self {
+        has_thread_per_group: true,
+        is_vectorised: true,
+        speculates_loads: true,
+        prefers_32_bits: false,
+        has_independent_lanes: false,
+        has_stable_approximations: false,
+    };
+}

@@ -5,7 +5,7 @@ use sycl_rs_codegen::quote::Reduction;
 
 use super::geometry::{DEFAULT_GROUP, plain_group, plain_width};
 use super::{BoundKernel, Slice};
-use crate::base::{Aspect, Error, Result};
+use crate::base::{Error, Result};
 use crate::device::Device;
 
 /// The longest array that each item keeps to itself. Each element costs a work-group reduction at the end.

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::Place;
 use super::allocation::Allocation;
-use crate::base::{Aspect, Error, ErrorKind, Result, exit, lock, out_of_host_memory};
+use crate::base::{Error, ErrorKind, Result, exit, lock, out_of_host_memory};
 use crate::device::{Device, PerDevice, PhysicalDevice};
 use crate::driver::{HostMemory, Limits, Memory, MemoryKind};
 use crate::timeline::Timeline;

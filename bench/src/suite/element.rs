@@ -20,7 +20,7 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8, u16, u32, i32, half::f16, f32, f64);
+numbers!(i8, u8, u16, u32, i32, half::f16, f32, f64);
 
 impl<T: Element, const N: usize> Element for [T; N] {
     fn numbers(self) -> impl Iterator<Item = f64> {

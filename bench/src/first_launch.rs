@@ -2,10 +2,10 @@
 //!
 //! Each sample is a new process, in which the device is up and another kernel has run.
 
+use std::env;
 use std::path::Path;
-use std::process::{self, Command};
+use std::process::Command;
 use std::time::Instant;
-use std::{env, fs};
 
 use sycl_rs::prelude::*;
 use tracing_subscriber::fmt::format::FmtSpan;
@@ -37,11 +37,7 @@ pub(crate) fn run(queue: &Queue) -> Result<()> {
     if let Some(role) = env::var_os(ROLE) {
         return sample(queue, role == "spans");
     }
-    let folder = env::temp_dir().join(format!("sycl-rs-first-launch-{}", process::id()));
-    fs::create_dir(&folder)?;
-    let outcome = tabulate(queue.device(), &folder);
-    fs::remove_dir_all(folder)?;
-    outcome
+    tabulate(queue.device(), tempfile::tempdir()?.path())
 }
 
 fn tabulate(device: &Device, folder: &Path) -> Result<()> {

@@ -21,6 +21,7 @@ mod yardstick;
 
 use std::process::ExitCode;
 
+use clap::Parser;
 use sycl_rs::{Aspect, Backend, Queue};
 
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -42,7 +43,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let (options, queue) = (Options::parse(std::env::args().skip(1))?, Queue::new()?);
+    let (options, queue) = (Options::parse(), Queue::new()?);
     if options.versions {
         let tuner = Targets::new().with_target("sycl_rs_runtime::tuning", LevelFilter::DEBUG);
         tracing_subscriber::fmt()

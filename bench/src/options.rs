@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use clap::Parser;
+
 use crate::Result;
 
 /// The group of the rows in [`crate::rows`].
@@ -9,42 +11,38 @@ pub(crate) const YARDSTICK: &str = "yardstick";
 /// The group that only `--held-out` runs.
 pub(crate) const HELD_OUT: &str = "held out";
 
-#[derive(Default)]
+/// Times sycl-rs beside CUDA C++ on a GPU, or beside DPC++ and rayon on a CPU, and prints tables.
+#[derive(Parser)]
 pub(crate) struct Options {
+    /// Warm up with 20 launches only, and leave the yardstick out unless it is named
+    #[arg(long)]
     pub quick: bool,
-    /// Whether the suite's results are checked and its times left out.
+    /// Check the suite's results, and leave its times out
+    #[arg(long)]
     pub untimed: bool,
+    /// Go by the process's CPU time instead of the wall's
+    #[arg(long)]
     pub cpu_time: bool,
-    /// Whether the versions that the tuner has tried are printed.
+    /// Print the versions that the tuner has tried
+    #[arg(long)]
     pub versions: bool,
+    /// Time some of the rows for a CPU at two sizes
+    #[arg(long)]
     pub scaling: bool,
+    /// Time a first launch, with and without the caches
+    #[arg(long)]
     pub first_launch: bool,
+    /// Draw the yardstick's table for a GPU
+    #[arg(long, value_name = "FILE.svg")]
     pub chart: Option<String>,
+    /// Run the group that is held out from tuning
+    #[arg(long)]
     held_out: bool,
-    /// Groups and rows.
+    /// The groups and rows to run
     names: Vec<String>,
 }
 
 impl Options {
-    pub(crate) fn parse(arguments: impl Iterator<Item = String>) -> Result<Self> {
-        let mut options = Self::default();
-        for argument in arguments {
-            match argument.as_str() {
-                "--quick" => options.quick = true,
-                "--untimed" => options.untimed = true,
-                "--cpu-time" => options.cpu_time = true,
-                "--held-out" => options.held_out = true,
-                "--versions" => options.versions = true,
-                "--scaling" => options.scaling = true,
-                "--first-launch" => options.first_launch = true,
-                _ if let Some(path) = argument.strip_prefix("--chart=") => options.chart = Some(path.into()),
-                _ if argument.starts_with('-') => return Err(format!("there is no option `{argument}`").into()),
-                _ => options.names.push(argument),
-            }
-        }
-        Ok(options)
-    }
-
     pub(crate) fn check_names<'a>(&self, known: impl Iterator<Item = &'a str>) -> Result<()> {
         let mut known = Vec::from_iter(known);
         known.dedup();
@@ -82,7 +80,7 @@ mod tests {
             ("--held-out", "unseen"),
             ("--held-out bfs", "bfs unseen"),
         ] {
-            let options = Options::parse(line.split_whitespace().map(String::from))?;
+            let options = Options::try_parse_from(["bench"].into_iter().chain(line.split_whitespace()))?;
             let chosen = rows.iter().filter(|(group, row)| options.wants(group, row)).map(|(_, row)| *row);
             assert_eq!(Vec::from_iter(chosen).join(" "), expected, "for `{line}`");
         }

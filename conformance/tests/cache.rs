@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::{self, Command};
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 use std::{env, io, thread};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{child_says, scratch};
+use sycl_rs_conformance::child_says;
+use tempfile::TempDir;
 use tracing_subscriber::fmt::format::FmtSpan;
 
 const COMPILED: &str = "cached=false";
@@ -73,7 +74,7 @@ fn limit_files_to(bytes: u64) {
 
 /// A folder that does not exist yet, and the device that fills it.
 struct Cache {
-    home: PathBuf,
+    home: TempDir,
     folder: PathBuf,
     backend: Backend,
 }
@@ -91,9 +92,8 @@ impl Cache {
         backends.into_iter().map(|backend| {
             // Shown only if the test fails.
             println!("on {backend}");
-            let name = format!("sycl-rs-{}-{:?}", process::id(), thread::current().id());
-            let home = scratch(env::temp_dir().to_str().unwrap(), &name);
-            Self { folder: home.join("kernels"), home, backend }
+            let home = tempfile::tempdir().unwrap();
+            Self { folder: home.path().join("kernels"), home, backend }
         })
     }
 
@@ -118,12 +118,6 @@ impl Cache {
         let new = Vec::from_iter(&files(&self.folder) - &before);
         assert_eq!(new.len(), 1, "{new:?}");
         new[0].clone()
-    }
-}
-
-impl Drop for Cache {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.home);
     }
 }
 
@@ -181,7 +175,7 @@ fn a_damaged_or_foreign_entry_is_recompiled_and_replaced() -> io::Result<()> {
 #[test]
 fn what_is_no_file_is_no_entry() -> io::Result<()> {
     let cache = Cache::first();
-    let (entry, elsewhere) = (cache.add("a", &[]), cache.home.join("elsewhere"));
+    let (entry, elsewhere) = (cache.add("a", &[]), cache.home.path().join("elsewhere"));
     fs::rename(&entry, &elsewhere)?;
     symlink(&elsewhere, &entry)?;
     cache.says(&[], &[COMPILED]);
@@ -279,8 +273,9 @@ fn the_cache_is_private_and_what_others_can_write_is_not_loaded() -> io::Result<
 #[test]
 fn the_default_folder_is_among_the_users_caches_unless_it_is_off() {
     let cache = Cache::first();
-    let (home, caches) = (text(&cache.home), cache.home.join("caches"));
-    let entries = || [caches.join("sycl-rs"), cache.home.join(".cache/sycl-rs")].map(|folder| files(&folder).len());
+    let (home, caches) = (text(cache.home.path()), cache.home.path().join("caches"));
+    let entries =
+        || [caches.join("sycl-rs"), cache.home.path().join(".cache/sycl-rs")].map(|folder| files(&folder).len());
     for (own, xdg, expected) in [("off", text(&caches), [0, 0]), ("", text(&caches), [1, 0]), ("", "relative", [1, 1])]
     {
         cache.says(&[("SYCL_RS_CACHE", own), ("XDG_CACHE_HOME", xdg), ("HOME", home)], &[COMPILED]);
@@ -298,7 +293,7 @@ fn the_default_folder_is_among_the_users_caches_unless_it_is_off() {
 #[test]
 fn a_copy_of_the_cache_serves_as_well_and_only_the_cpu_still_needs_llvm() -> io::Result<()> {
     for cache in Cache::each() {
-        let (entry, copy) = (cache.add("a", &[]), cache.home.join("copy"));
+        let (entry, copy) = (cache.add("a", &[]), cache.home.path().join("copy"));
         fs::create_dir(&copy).and_then(|()| set_mode(&copy, 0o755))?;
         fs::copy(&entry, copy.join(entry.file_name().unwrap()))?;
         let no_llvm = (cache.backend != Backend::Cpu).then_some(("SYCL_RS_LLVM", "/nonexistent"));
@@ -314,7 +309,7 @@ fn a_copy_of_the_cache_serves_as_well_and_only_the_cpu_still_needs_llvm() -> io:
 fn a_dump_is_whole_with_a_warm_cache() {
     for cache in Cache::each() {
         let [cold, warm] = ["cold", "warm"].map(|name| {
-            let dump = cache.home.join(name);
+            let dump = cache.home.path().join(name);
             cache.says(&[("SYCL_RS_DUMP", text(&dump))], &[]);
             Vec::from_iter(files(&dump).iter().map(|file| file.file_name().unwrap().to_owned()))
         });

@@ -32,7 +32,7 @@ mod timeline;
 mod tuning;
 
 pub use backends::check::CheckOptions;
-pub use base::{Aspect, Error, ErrorKind, Hazard, Occurrence, Panic, Result, invalid_launch};
+pub use base::{Aspect, Error, ErrorKind, Hazard, Occurrence, Panic, Result, driver_failure, invalid_launch};
 pub use compile::Ablation;
 pub use device::{Device, LeftOut};
 pub use driver::{Backend, Native};

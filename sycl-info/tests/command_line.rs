@@ -73,12 +73,12 @@ fn the_matrix_has_three_formats() {
 #[test]
 fn a_wrong_command_line_is_explained() {
     for (args, why) in [
-        (&["--jsno"][..], "no option `--jsno`"),
-        (&["--html"], "go with `--matrix`"),
-        (&["--matrix", "--html", "--json"], "one format"),
+        (&["--jsno"][..], "unexpected argument '--jsno'"),
+        (&["--html"], "not provided:\n  --matrix"),
+        (&["--matrix", "--html", "--json"], "'--html' cannot be used with '--json'"),
     ] {
         let (status, text, errors) = run(args);
-        assert!(status == 2 && text.is_empty() && errors.contains(why) && errors.contains("usage:"), "{errors}");
+        assert!(status == 2 && text.is_empty() && errors.contains(why) && errors.contains("Usage:"), "{errors}");
     }
-    assert!(printed(&["--help"]).starts_with("usage: sycl-info"));
+    assert!(printed(&["--help"]).contains("Usage: sycl-info"));
 }

@@ -52,6 +52,8 @@ pub use host::argument::{Atomics, Local, Readable, Reducers, SpanMut, Writable};
 pub use host::borrows::Borrows;
 pub use host::buffer::Buffer;
 pub use host::bundle::{Bundle, IntoBundle};
+#[cfg(feature = "cudarc")]
+pub use host::cudarc::CudaBorrows;
 pub use host::data::DeviceType;
 pub use host::function::{Callable, Function};
 pub use host::graph::{Graph, Variable};

@@ -6,24 +6,22 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use tempfile::TempDir;
+
 use crate::process::{Run, cargo};
 use crate::{Result, root, target};
 
 /// The crate is of an older edition than this workspace, and has a pattern that only that edition allows.
 const EDITION_2021: &str = "#[device] pub fn old(x: &Option<u8>) -> u8 { if let Some(ref n) = x { *n } else { 0 } }";
 
-/// A program has to be free to choose these for itself, and they clash with any other choice.
+/// A program has to be free to choose these for itself, even with our feature `cudarc`. They clash with any other choice.
 const CUDARC: &str = r#"[dependencies.cudarc]
 version = "0.19"
 default-features = false
 features = ["std", "driver", "dynamic-loading", "cuda-11080"]"#;
 
 pub(crate) fn run() -> Result {
-    let folder = env::temp_dir().join(format!("sycl-rs-downstream-{}", std::process::id()));
-    fs::create_dir(&folder)?;
-    let outcome = build_and_run(&folder);
-    fs::remove_dir_all(&folder)?;
-    outcome
+    build_and_run(TempDir::with_prefix("sycl-rs-downstream-")?.path())
 }
 
 fn build_and_run(folder: &Path) -> Result {
@@ -34,7 +32,7 @@ fn build_and_run(folder: &Path) -> Result {
     let tour = fs::read_to_string(root().join("examples/tour.rs"))?.replace("sycl_rs::", "gpu::");
     fs::write(project.join("src/main.rs"), tour + EDITION_2021)?;
     let source = format!("package = \"sycl-rs\", git = \"file://{}\"", repository.display());
-    let dependency = format!("gpu = {{ {source}, default-features = false }}");
+    let dependency = format!("gpu = {{ {source}, default-features = false, features = [\"cudarc\"] }}");
     fs::write(
         project.join("Cargo.toml"),
         format!("[package]\nname = \"user\"\nedition = \"2021\"\n[dependencies]\n{dependency}\n{CUDARC}\n"),

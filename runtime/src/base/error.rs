@@ -147,6 +147,11 @@ pub fn invalid_launch(text: String) -> Error {
     Error::launch(text)
 }
 
+/// An error that another library has had from a device's driver.
+pub fn driver_failure(text: String) -> Error {
+    Error::new(ErrorKind::Driver, text)
+}
+
 pub(crate) fn compile_error(error: sycl_rs_codegen::Error) -> Error {
     Error::new(ErrorKind::Compile, error.to_string())
 }

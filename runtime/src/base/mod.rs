@@ -12,7 +12,7 @@ pub(crate) mod setting;
 
 pub use aspect::Aspect;
 pub(crate) use aspect::present;
-pub use error::{Error, ErrorKind, Panic, Result, invalid_launch};
+pub use error::{Error, ErrorKind, Panic, Result, driver_failure, invalid_launch};
 pub(crate) use error::{compile_error, out_of_host_memory, work_item};
 pub(crate) use fork::Process;
 pub use hazard::{Hazard, Occurrence};

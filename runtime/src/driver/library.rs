@@ -32,19 +32,17 @@ pub(crate) fn why_not_opened(error: &libloading::Error) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::{env, fs, process};
+    use std::fs;
 
     #[test]
     fn a_library_outside_the_usual_places_is_found_in_the_folder() {
-        let folder = env::temp_dir().join(format!("sycl-rs-drivers-{}", process::id()));
+        let folder = tempfile::tempdir().unwrap();
         let maps = fs::read_to_string("/proc/self/maps").unwrap();
         let libc = maps.split_whitespace().find(|word| word.contains("/libc.so") || word.contains("/libc-")).unwrap();
-        fs::create_dir_all(&folder).unwrap();
-        std::os::unix::fs::symlink(libc, folder.join("libdriver.so.1")).unwrap();
+        std::os::unix::fs::symlink(libc, folder.path().join("libdriver.so.1")).unwrap();
         // SAFETY: the only library there is loaded already.
         let found =
-            ["libdriver.so.1", "libabsent.so.1"].map(|name| unsafe { super::open_or_in(name, &folder) }.is_ok());
-        fs::remove_dir_all(folder).unwrap();
+            ["libdriver.so.1", "libabsent.so.1"].map(|name| unsafe { super::open_or_in(name, folder.path()) }.is_ok());
         assert_eq!(found, [true, false]);
     }
 }

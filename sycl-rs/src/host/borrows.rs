@@ -116,7 +116,7 @@ macro_rules! tuple {
 }
 for_each_tuple!(tuple);
 
-fn lend<B: Borrows>(buffers: &B) -> Vec<Borrow<'_>> {
+pub(super) fn lend<B: Borrows>(buffers: &B) -> Vec<Borrow<'_>> {
     let mut lent = Lent::default();
     B::__borrow(buffers, &mut lent);
     lent.0

@@ -7,6 +7,8 @@ pub(crate) mod borrows;
 pub(crate) mod buffer;
 pub(crate) mod bundle;
 pub mod capture;
+#[cfg(feature = "cudarc")]
+pub(crate) mod cudarc;
 pub(crate) mod data;
 mod element;
 mod encoding;

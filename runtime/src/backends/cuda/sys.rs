@@ -1,8 +1,7 @@
 //! The part of the CUDA driver's API that we call, under the names that NVIDIA's documents have.
 //!
-//! cudarc has all of it, and the tests compare the two. Only they depend on that crate, because its features pick one
-//! version of CUDA and one way of linking for a whole program: any that chose others for itself would not build. It
-//! would also add a sixth to the time of that build.
+//! cudarc declares all of it, and the tests compare the two. The back end does not call through that crate, because no
+//! choice of its features builds on every machine and in every program. `docs/architecture.md` has the details.
 #![allow(non_camel_case_types, non_snake_case, clippy::too_many_arguments, reason = "the declarations are C's")]
 
 use std::ffi::{c_char, c_void};

@@ -8,9 +8,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::process;
 use std::sync::{LazyLock, Mutex, Once};
 use std::time::SystemTime;
-use std::{env, process};
 
 use crate::base::{lock, setting};
 
@@ -124,11 +124,7 @@ fn is_own(metadata: &Metadata) -> bool {
 }
 
 fn path() -> Option<PathBuf> {
-    let usual = || {
-        let absolute = |path: &PathBuf| path.is_absolute();
-        let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(absolute);
-        Some(caches.or_else(|| Some(env::home_dir().filter(absolute)?.join(".cache")))?.join("sycl-rs"))
-    };
+    let usual = || xdg::BaseDirectories::with_prefix("sycl-rs").get_cache_home().filter(|path| path.is_absolute());
     setting::folder("SYCL_RS_CACHE", usual, true)
 }
 

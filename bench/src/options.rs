@@ -12,7 +12,7 @@ pub(crate) const YARDSTICK: &str = "yardstick";
 pub(crate) const HELD_OUT: &str = "held out";
 
 /// Times sycl-rs beside CUDA C++ on a GPU, or beside DPC++ and rayon on a CPU, and prints tables.
-#[derive(Parser)]
+#[derive(Default, Parser)]
 pub(crate) struct Options {
     /// Warm up with 20 launches only, and leave the yardstick out unless it is named
     #[arg(long)]

@@ -2,7 +2,7 @@
 
 use crate::timing::Timing;
 use crate::workloads::{
-    Prepare, PrepareRayon, bitonic, black_scholes, chain, collatz, dot, hh_gates, launch, n_body, philox,
+    Prepare, PrepareRayon, bitonic, black_scholes, chain, collatz, dot, hh_gates, jacobi, launch, n_body, philox,
     reduce_by_key, scan, scatter, sgemm, spmv, stencil, transfer, triad,
 };
 
@@ -30,6 +30,7 @@ pub(crate) enum Kind {
     Further,
     /// One that leaves the algorithm to a `Reducer`.
     Reducer,
+    /// Several kernels that are fused.
     Graph,
     /// Launches or copies.
     Driver,
@@ -40,8 +41,9 @@ pub(crate) const GPU: &[Row] = &[
     gpu("dot", "shuffles + atomic", 1 << 27, dot::by_groups),
     gpu("dot", "cuBLAS", 1 << 27, dot::transform_reduce_into).ours("`transform_reduce_into`").kind(Kind::Reducer),
     gpu("dot", "cuBLAS", 1 << 27, dot::transform_reduce).ours("`transform_reduce`, which waits").kind(Kind::Reducer),
-    gpu("chain", "four kernels", 1 << 27, chain::four_kernels),
+    gpu("chain", "four kernels", 1 << 27, chain::four_kernels).kind(Kind::Graph),
     gpu("chain", "merged by hand", 1 << 27, chain::merged),
+    gpu("chain", "merged by hand", 1 << 27, chain::four_kernels).ours("four kernels").kind(Kind::Graph),
     gpu("chain", "merged by hand", 1 << 27, chain::recorded).ours("four kernels in a graph").kind(Kind::Graph),
     gpu("scan", "CUB", 1 << 28, scan::library).ours("`inclusive_scan`"),
     gpu("reduce-by-key", "ballot + shuffles", 1 << 26, reduce_by_key::by_sub_groups::<32>),
@@ -63,6 +65,14 @@ pub(crate) const GPU: &[Row] = &[
     gpu("bitonic", "plain", 1 << 25, bitonic::plain).kind(Kind::Further),
     gpu("transfer", "pinned, to the host", 1 << 25, transfer::to_host).kind(Kind::Driver),
     gpu("transfer", "pinned, to the GPU", 1 << 25, transfer::to_device).kind(Kind::Driver),
+    gpu("transfer", "to a new vector", 1 << 25, transfer::to_vec).kind(Kind::Driver),
+    gpu("transfer", "from a vector", 1 << 25, transfer::from_vec).kind(Kind::Driver),
+    gpu("transfer", "4 KiB to a vector", 512, transfer::to_vec).kind(Kind::Driver),
+    gpu("transfer", "4 KiB from a vector", 512, transfer::from_vec).kind(Kind::Driver),
+    gpu("jacobi", "200 steps on 128²", 128, jacobi::plain).kind(Kind::Driver),
+    gpu("jacobi", "200 steps on 512²", 512, jacobi::plain).kind(Kind::Driver),
+    gpu("jacobi", "200 steps on 1024²", 1024, jacobi::plain).kind(Kind::Driver),
+    gpu("jacobi", "200 steps on 2048²", 2048, jacobi::plain).kind(Kind::Driver),
     gpu("launch", "back to back", 1, launch::back_to_back).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
     gpu("launch", "launch and wait", 1, launch::and_wait).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
     gpu("launch", "graph of 100", 1, launch::in_graph).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
@@ -140,7 +150,7 @@ mod tests {
         let cpu = if queue.device().sub_group_sizes().contains(&16) { CPU } else { &[] };
         for Row { workload, twin, prepare, rayon, .. } in GPU.iter().chain(cpu) {
             let size = match *workload {
-                "stencil" => 8,
+                "stencil" | "jacobi" => 8,
                 "sgemm" => 128,
                 "bitonic" => 1024,
                 _ => 512,

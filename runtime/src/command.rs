@@ -22,6 +22,8 @@ pub(crate) enum Command {
     Barrier(Event),
     /// Makes a graph's temporary buffer zeros again.
     Clear(Region),
+    /// Gives each of some whole buffers the contents of the next, and the last one those of the first. No bytes move.
+    Rotate(Vec<Region>),
 }
 
 impl Command {
@@ -32,6 +34,7 @@ impl Command {
             Self::Prefetch(_) => "prefetch".into(),
             Self::Barrier(_) => "barrier".into(),
             Self::Clear(_) => "clear".into(),
+            Self::Rotate(_) => "rotate".into(),
         }
     }
 
@@ -42,6 +45,7 @@ impl Command {
             Self::Prefetch(region) => vec![(region, Access::Read)],
             Self::Barrier(_) => Vec::new(),
             Self::Clear(region) => vec![(region, Access::Overwrite)],
+            Self::Rotate(buffers) => buffers.iter().map(|buffer| (buffer, Access::Write)).collect(),
         }
     }
 
@@ -53,6 +57,7 @@ impl Command {
             Self::Prefetch(region) => Self::Prefetch(region.recorded()),
             Self::Barrier(event) => Self::Barrier(event.clone()),
             Self::Clear(region) => Self::Clear(region.recorded()),
+            Self::Rotate(buffers) => Self::Rotate(buffers.iter().map(Region::recorded).collect()),
         }
     }
 
@@ -66,16 +71,16 @@ impl Command {
             Self::Copy { from, to } => {
                 let source = if from.is_only_on_host(device) { Place::Host } else { device };
                 let uses = [((to, Access::Overwrite), device), ((from, Access::Read), source)];
-                with_regions(timeline, uses.into_iter(), |ends, after| match to.size() {
+                with_regions(timeline, &uses, |ends, after| match to.size() {
                     0 => nothing("copy", after),
                     _ => memory::copy(timeline, ends[0], ends[1], after),
                 })
             }
             Self::Prefetch(region) => {
                 let uses = [((region, Access::Read), device)];
-                with_regions(timeline, uses.into_iter(), |_, after| nothing("prefetch", after))
+                with_regions(timeline, &uses, |_, after| nothing("prefetch", after))
             }
-            Self::Barrier(event) => with_regions(timeline, [].into_iter(), |_, mut after| {
+            Self::Barrier(event) => with_regions(timeline, &[], |_, mut after| {
                 if let Some(point) = event.point() {
                     after.add(point, Some(timeline));
                 }
@@ -83,6 +88,10 @@ impl Command {
             }),
             Self::Clear(region) => {
                 region.clear();
+                Ok(Event::default())
+            }
+            Self::Rotate(buffers) => {
+                buffers.windows(2).for_each(|pair| pair[0].exchange(&pair[1]));
                 Ok(Event::default())
             }
         }

@@ -4,12 +4,12 @@ use sycl_rs::prelude::*;
 use sycl_rs::{AtomicNumber, Result};
 
 pub(crate) struct Probe {
-    /// What JSON calls it. Scripts depend on that.
+    /// The probe's name in JSON. Scripts depend on it.
     pub key: &'static str,
     pub feature: &'static str,
     /// Whether the result was right.
     pub run: fn(&Queue) -> Result<bool>,
-    /// Whether a device on which it works has instructions for it.
+    /// Whether a device that passes the probe has instructions for the feature.
     pub is_native: fn(&Device) -> bool,
 }
 

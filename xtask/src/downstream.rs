@@ -14,7 +14,8 @@ use crate::{Result, root, target};
 /// The crate is of an older edition than this workspace, and has a pattern that only that edition allows.
 const EDITION_2021: &str = "#[device] pub fn old(x: &Option<u8>) -> u8 { if let Some(ref n) = x { *n } else { 0 } }";
 
-/// A program has to be free to choose these for itself, even with our feature `cudarc`. They clash with any other choice.
+/// A program has to be free to choose these for itself, even with our feature `cudarc`. They clash with any other
+/// choice.
 const CUDARC: &str = r#"[dependencies.cudarc]
 version = "0.19"
 default-features = false

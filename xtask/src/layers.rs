@@ -9,7 +9,8 @@ use proc_macro2::{TokenStream, TokenTree};
 use crate::{Result, root};
 
 /// The folder of each layered crate, with the modules of its `lib.rs`, the lowest first. A module may use itself and
-/// those before it. Two that are joined by `+` are one layer. What `lib.rs` defines is above them all, and what it re-exports counts as the module it comes from.
+/// those before it. Two that are joined by `+` are one layer. What `lib.rs` defines is above them all, and what it
+/// re-exports counts as the module it comes from.
 const CRATES: &[(&str, &str)] = &[
     ("runtime", "base driver backends device timeline memory compile tuning launch command graph queue"),
     (

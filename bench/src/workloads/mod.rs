@@ -8,6 +8,7 @@ pub(crate) mod chain;
 pub(crate) mod collatz;
 pub(crate) mod dot;
 pub(crate) mod hh_gates;
+pub(crate) mod jacobi;
 pub(crate) mod launch;
 pub(crate) mod n_body;
 pub(crate) mod philox;

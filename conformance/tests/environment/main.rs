@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::child_says;
+use sycl_rs_conformance::{Gate, child_says};
 
 const FILL_STARTS: u32 = line!() + 2;
 #[kernel]
@@ -43,6 +43,11 @@ fn program() {
                 queue.replay(&graph).and_then(|_| queue.replay(&graph))?;
                 value.set(2);
                 queue.replay(&graph)
+            }
+            Err(_) if env::var_os("LOOP").is_some() => {
+                let _gate = Gate::close(&queue)?;
+                (0..4).try_for_each(|_| queue.single_task(lambda!(|| x[0] += 1)).map(drop))?;
+                queue.prefetch(&x)
             }
             Err(_) => queue.single_task(lambda!(|| x[0] = 1)),
         }
@@ -96,6 +101,13 @@ fn a_kernel_with_barriers_gives_up_registers_for_another_group_unless_it_would_s
 #[test]
 fn a_replay_is_one_call_to_the_driver_after_those_for_what_has_changed() {
     says(&[("GRAPH", "")], &["add 0, add 1, add 2, launch\nlaunch\nset 1, launch\n"]);
+}
+
+#[test]
+fn launches_that_nobody_has_recorded_become_a_graph_unless_that_is_turned_off() {
+    says(&[("LOOP", ""), ("SYCL_RS_COALESCE", "force")], &["add 0, add 1, add 2, add 3, launch\n"]);
+    assert!(!says(&[("LOOP", ""), ("SYCL_RS_COALESCE", "off")], &["launched"]).contains("add 0"));
+    says(&[("SYCL_RS_COALESCE", "always")], &["launched", "neither `on`, `off` nor `force`"]);
 }
 
 #[test]

@@ -249,3 +249,31 @@ fn arrays_are_in_row_major_order() {
         Ok(())
     });
 }
+
+/// These are large enough to move in pieces on several threads, and to skip the host's copy.
+#[test]
+fn large_transfers_arrive_whole_and_in_order() {
+    each_device(|queue| {
+        let len = (5 << 20) + 12_345;
+        let numbers = |first: u32| Vec::from_iter(first..first + len as u32);
+        let (mut x, mut seen) = (Buffer::from(numbers(0)), Buffer::zeroed(2));
+        let mut look = |x: &Buffer<u32>, at: usize| queue.single_task(lambda!(|| seen[at] = x[len - 1]));
+        queue.single_task(lambda!(|| x[0] += 0))?;
+        assert!(x.to_vec()? == numbers(0));
+
+        // A kernel that has yet to run must still find the old elements.
+        let gate = Gate::close(queue)?;
+        look(&x, 0)?;
+        let opener = std::thread::spawn(|| drop(gate));
+        x.copy_from_slice(&numbers(10))?;
+        look(&x, 1)?.wait()?;
+        opener.join().unwrap();
+        assert_eq!(seen.to_vec()?, [len as u32 - 1, len as u32 + 9]);
+
+        let mut expected = numbers(10);
+        expected[3..len - 7].copy_from_slice(&numbers(20)[10..]);
+        x.slice_mut(3..len - 7).copy_from_slice(&expected[3..len - 7])?;
+        assert!(x.to_vec()? == expected && *x.read()? == *expected);
+        Ok(())
+    });
+}

@@ -6,7 +6,7 @@ use std::{mem, thread};
 use sycl_rs::ErrorKind::{Busy, InvalidLaunch, Panic, Recording};
 use sycl_rs::prelude::*;
 use sycl_rs::{CheckOptions, Span};
-use sycl_rs_conformance::{Gate, each_device};
+use sycl_rs_conformance::{Gate, each_device, unsanitized};
 
 use crate::refused;
 
@@ -234,14 +234,93 @@ fn next(item: Item, from: &[u32], to: &mut [u32]) {
 }
 
 #[test]
-fn a_swap_is_refused_unless_it_is_undone() {
+fn a_replay_swaps_buffers_as_its_closure_does() {
     each_device(|queue| {
-        let (mut a, mut b) = (Buffer::from([0]), Buffer::zeroed(1));
-        let mut step = |queue: &Queue| queue.parallel_for(1, next(&a, &mut b)).map(|_| mem::swap(&mut a, &mut b));
-        refused(queue.record(&mut step), Recording, &["command 1, `next`, other buffers", "record two steps"]);
-        let two = queue.record(|queue| step(queue).and_then(|()| step(queue)))?;
-        (0..3).try_for_each(|_| queue.replay(&two).map(drop))?;
-        assert_eq!(a.to_vec()?, [6]);
+        let (mut a, mut b) = (Buffer::from([0, 50]), Buffer::from([7, 60]));
+        let mut step =
+            |queue: &Queue| queue.parallel_for(1, next(&a.slice(..1), &mut b)).map(|_| mem::swap(&mut a, &mut b));
+        let (one, two) = (queue.record(&mut step)?, queue.record(|queue| step(queue).and_then(|()| step(queue)))?);
+        let three = queue.record(|queue| queue.replay(&two).and(queue.replay(&one)))?;
+        assert_eq!((a.to_vec()?, b.to_vec()?), (vec![0, 50], vec![7, 60]));
+        queue.replay(&one)?;
+        assert_eq!((a.to_vec()?, b.to_vec()?), (vec![1, 60], vec![0, 50]));
+        [&two, &three, &one].into_iter().try_for_each(|graph| queue.replay(graph).map(drop))?;
+        assert_eq!((a.to_vec()?, b.to_vec()?), (vec![7, 60], vec![6, 50]));
+
+        // The swap writes all of both.
+        let rest = a.slice(1..);
+        let guard = rest.read()?;
+        refused(queue.replay(&one), Busy, &["guard"]);
+        assert_eq!(*guard, [60]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_replay_rotates_rings_of_any_length_even_if_a_call_uses_only_two_buffers() {
+    each_device(|queue| {
+        for len in [3, 5] {
+            let start = Vec::from_iter((0..len).map(|place| 100 * place));
+            let (mut ring, mut model) = (Vec::from_iter(start.iter().map(|&it| Buffer::from([it]))), start);
+            let [mut x, mut y] = [[1], [2]].map(Buffer::from);
+            let graph = queue.record(|queue| {
+                let [from, to] = ring.get_disjoint_mut([0, 1]).unwrap();
+                queue.parallel_for(1, next(from, to)).map(|_| ring.rotate_left(1))?;
+                queue.parallel_for(1, next(&x, &mut y)).map(|_| mem::swap(&mut x, &mut y))
+            })?;
+            for round in 0..7 {
+                let found = ring.iter().map(|buffer| buffer.to_vec()).collect::<sycl_rs::Result<Vec<_>>>()?.concat();
+                assert_eq!((&found, x.to_vec()?), (&model, vec![1 + round]));
+                queue.replay(&graph)?;
+                model[1] = model[0] + 1;
+                model.rotate_left(1);
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_follows_its_data_through_a_swap() {
+    each_device(|queue| {
+        let queue = unsanitized(queue)?;
+        let (mut divisor, [mut a, mut b, mut other]) = (Variable::new(1), [[8_u32], [0], [0]].map(Buffer::from));
+        let graph = queue.record(|queue| {
+            queue.parallel_for(1, lambda!(|item: Item| b[item.id()] = a[item.id()] / divisor))?;
+            queue.parallel_for(1, lambda!(|item: Item| other[item.id()] += 1))?;
+            queue.single_task(lambda!(|| other[0] += 1)).map(|_| mem::swap(&mut a, &mut b))
+        })?;
+        for replays in [1, 2] {
+            divisor.set(1);
+            (0..replays).try_for_each(|_| queue.replay(&graph).map(drop))?;
+            divisor.set(0);
+            queue.replay(&graph)?;
+            refused(a.to_vec(), Panic, &["divide by zero"]);
+            assert!(b.to_vec()? == [8] && other.to_vec().is_ok());
+            a.copy_from_slice(&[8])?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_choice_of_buffers_that_is_no_swap_is_refused() {
+    each_device(|queue| {
+        let (mut a, mut b, mut longer) = (Buffer::from([0]), Buffer::zeroed(1), Buffer::zeroed(2));
+        let (mut from, mut to) = (&mut a, &mut b);
+        let by_reference = |queue: &Queue| queue.parallel_for(1, next(from, to)).map(|_| mem::swap(&mut from, &mut to));
+        refused(queue.record(by_reference), Recording, &["command 1, `next`, other buffers", "record two steps"]);
+
+        let unequal = |queue: &Queue| {
+            queue
+                .parallel_for(1, next(&a.slice(..1), &mut longer.slice_mut(..1)))
+                .map(|_| mem::swap(&mut a, &mut longer))
+        };
+        refused(queue.record(unequal), Recording, &["other buffers"]);
+
+        let mut ring = Vec::from_iter((0..70).map(|_| Buffer::zeroed(1)));
+        let endless = |queue: &Queue| queue.parallel_for(1, next(&a, &mut ring[0])).map(|_| ring.rotate_left(1));
+        refused(queue.record(endless), Recording, &["after 64 calls"]);
 
         let replacing = |queue: &Queue| {
             let mut new = Buffer::zeroed(1);

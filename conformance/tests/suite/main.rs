@@ -8,6 +8,7 @@ mod atomics;
 mod buffers;
 mod bundles;
 mod closures;
+mod coalescing;
 mod collectives;
 mod complex;
 mod control_flow;

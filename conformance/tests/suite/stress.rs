@@ -88,7 +88,22 @@ fn step(dice: &mut Dice, queues: &[Queue], twins: &[RwLock<Twin>], latest: &mut 
     let (is_from_spoiled, to_spoiled) = (source.spoiled[read].contains(&true), &mut whole.spoiled[written]);
     let is_spoiled = is_from_spoiled || to_spoiled.contains(&true);
     match dice.below(22) {
-        0..8 => {
+        // A burst over whole buffers, which a queue may fuse.
+        7 => {
+            drop(to);
+            let (mut middle, salts) = (Buffer::zeroed(LEN), [salt, if salt % 16 == 0 { FATAL } else { 1 }, 2]);
+            let mut middle_model = [0; LEN];
+            queue.prefetch(&middle).and(queue.prefetch(&source.buffer)).and(queue.prefetch(&whole.buffer))?;
+            for salt in salts {
+                queue.parallel_for(LEN, mix_all(salt, &source.buffer, &mut middle))?;
+                queue.parallel_for(LEN, mix_all(3, &middle, &mut whole.buffer))?;
+                mix_on_host(salt, &source.model, &mut middle_model);
+                mix_on_host(3, &middle_model, &mut whole.model);
+            }
+            let is_spoiled = [source.spoiled, whole.spoiled].as_flattened().contains(&true) || salts.contains(&FATAL);
+            whole.spoiled.fill(is_spoiled);
+        }
+        0..7 => {
             let salt = if salt % 32 == 0 { FATAL } else { salt };
             *latest = queue.parallel_for(to.len(), mix_all(salt, &from, &mut to))?;
             mix_on_host(salt, from_model, to_model);

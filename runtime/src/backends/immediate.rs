@@ -17,12 +17,12 @@ pub(crate) const ASPECTS: [Aspect; 5] = [
     Aspect::UsmSystemAllocations,
 ];
 
-/// Where the latest launch reports its panics. They are taken before the next begins.
+/// The fault slots of the latest launch. Its faults are taken before the next launch begins.
 pub(crate) struct FaultSlots {
     first_slot: usize,
     pub records: [Record; MAX_STAGES],
     pub flags: [u32; MAX_STAGES],
-    /// What the sanitizer has found. It comes before any panic.
+    /// The hazard that the sanitizer has found. A hazard is reported before any panic.
     pub hazard: Option<Error>,
 }
 

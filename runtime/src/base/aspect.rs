@@ -19,43 +19,43 @@ macro_rules! aspects {
 }
 
 aspects! {
-    /// It is the host's processor.
+    /// The device is the host's processor.
     Cpu,
-    /// It is a GPU.
+    /// The device is a GPU.
     Gpu,
-    /// It is an accelerator of another kind.
+    /// The device is an accelerator of another kind.
     Accelerator,
-    /// It imitates a device, and is not meant to be fast.
+    /// The device imitates another, and is not meant to be fast.
     Emulated,
-    /// It has instructions for 16-bit floats.
+    /// The device has instructions for 16-bit floats.
     Fp16,
-    /// It has `f64`. A kernel that uses one in any way needs this.
+    /// The device has `f64`. A kernel that uses an `f64` in any way needs this aspect.
     Fp64,
-    /// Its `f64` is done in software, and is slow.
+    /// The device computes with `f64` in software, which is slow.
     Fp64Emulated,
-    /// It has atomics on 64-bit types. A kernel that uses one needs this.
+    /// The device has atomics on 64-bit types. A kernel that uses one needs this aspect.
     Atomic64,
     /// Adding to an atomic `f32` in a buffer is one instruction. Without this it is a compare-exchange loop.
     NativeAtomicAddF32,
-    /// The same for `f64`.
+    /// Adding to an atomic `f64` in a buffer is one instruction. Without this it is a compare-exchange loop.
     NativeAtomicAddF64,
-    /// It has sub-groups. A kernel that uses their collectives needs this.
+    /// The device has sub-groups. A kernel that uses their collectives needs this aspect.
     SubGroups,
-    /// Its driver can time commands.
+    /// The driver can time commands.
     QueueProfiling,
-    /// Its driver has device memory that is addressed by pointers.
+    /// The driver has device memory that is addressed by pointers.
     UsmDeviceAllocations,
-    /// It can access host memory that its driver has allocated.
+    /// The device can access host memory that its driver has allocated.
     UsmHostAllocations,
-    /// It and the host can update such memory atomically at the same time.
+    /// The device and the host can update the driver's host memory atomically at the same time.
     UsmAtomicHostAllocations,
-    /// Its driver has memory that moves between it and the host.
+    /// The driver has shared memory, which moves between the device and the host.
     UsmSharedAllocations,
-    /// It and the host can update such memory atomically at the same time.
+    /// The device and the host can update shared memory atomically at the same time.
     UsmAtomicSharedAllocations,
-    /// It can access any memory of the process.
+    /// The device can access any memory of the process.
     UsmSystemAllocations,
-    /// It is a GPU that is part of the host's processor, and has no memory of its own.
+    /// The device is a GPU that is part of the host's processor, and has no memory of its own.
     IntegratedGpu,
 }
 

@@ -111,7 +111,7 @@ impl Error {
         Self(Arc::new(Details { kind: ErrorKind::Panic, text, cause: Some(Cause::Panic(panic)) }))
     }
 
-    /// The same error, with a remark in parentheses.
+    /// A copy of the error, with a remark in parentheses.
     pub(crate) fn noting(&self, note: &str) -> Self {
         Self(Arc::new(Details { text: format!("{} ({note})", self.0.text), ..(*self.0).clone() }))
     }

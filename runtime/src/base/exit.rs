@@ -10,7 +10,7 @@ use std::sync::{PoisonError, RwLock};
 
 use super::Process;
 
-/// Threads share it while they are inside a foreign library's compiler or set-up. The exit takes it for good.
+/// Threads share this lock while they are inside a foreign library's compiler or set-up. The exit takes it for good.
 static LIBRARIES: RwLock<()> = RwLock::new(());
 
 thread_local! {

@@ -8,7 +8,7 @@ use super::{Error, ErrorKind, Result};
 /// The number of forks between this process and the first of its ancestors that used sycl-rs.
 static DEPTH: AtomicU32 = AtomicU32::new(0);
 
-/// This process or one of its ancestors. Unlike a process id, it takes no system call to compare.
+/// The identity of the current process or of one of its ancestors. Comparing two takes no system call.
 #[derive(Clone, Copy)]
 pub(crate) struct Process(u32);
 

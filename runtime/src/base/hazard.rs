@@ -16,7 +16,7 @@ pub enum Hazard {
     DataRace {
         /// The access that `check` ran first. Another device may run it second.
         first: Occurrence,
-        /// The other.
+        /// The access that `check` ran second.
         second: Occurrence,
     },
     /// An item reads local memory that no item of its work-group has written.
@@ -39,7 +39,7 @@ pub enum Hazard {
     #[doc(alias = "hang", alias = "livelock")]
     #[non_exhaustive]
     Deadlock {
-        /// The read that it repeats, which may be an atomic update.
+        /// The read that the item repeats, which may be an atomic update.
         read: Occurrence,
     },
 }

@@ -37,19 +37,20 @@ impl<K: Clone + Eq + Hash, V, const N: usize> Lru<K, V, N> {
     }
 
     /// Returns the key's value, which `make` supplies if there is none, and the value that was dropped to make room.
-    pub(crate) fn get_or_insert(&mut self, key: K, make: impl FnOnce() -> V) -> (&V, Option<V>) {
+    pub(crate) fn get_or_insert(&mut self, key: K, make: impl FnOnce() -> V) -> (&mut V, Option<V>) {
         let mut dropped = None;
-        if self.get(&key).is_none() {
+        self.now += 1;
+        if !self.entries.contains_key(&key) {
             let hash = FxBuildHasher.hash_one(&key);
             self.growth += usize::from(self.ghosts.iter_mut().any(|ghosts| ghosts.remove(&hash)));
             if self.entries.len() >= N + self.growth {
                 dropped = self.evict();
             }
-            self.now += 1;
             self.by_age.insert(self.now, key.clone());
-            self.entries.insert(key.clone(), (make(), self.now));
         }
-        (&self.entries[&key].0, dropped)
+        let (value, used) = self.entries.entry(key).or_insert_with(|| (make(), 0));
+        *used = self.now;
+        (value, dropped)
     }
 
     fn evict(&mut self) -> Option<V> {

@@ -20,6 +20,10 @@ impl<T: Clone> RangeMap<T> {
 
     /// The positions of the ranges that have any of `bytes`.
     fn overlapping(&self, bytes: &Bytes) -> Range<usize> {
+        // Most maps have one range, which is all of a buffer.
+        if matches!(&self.0[..], [(only, _)] if only == bytes) {
+            return 0..1;
+        }
         let first = self.0.partition_point(|(range, _)| range.end <= bytes.start);
         first..if bytes.is_empty() { first } else { self.0.partition_point(|(range, _)| range.start < bytes.end) }
     }
@@ -43,6 +47,14 @@ impl<T: Clone> RangeMap<T> {
                 let entries = [before, value.map(|value| (bytes.clone(), value)), after].into_iter().flatten();
                 self.0.splice(positions, entries.filter(|(range, _)| !range.is_empty()));
             }
+        }
+    }
+
+    /// Drops the one value of a map that has no other, if that `is_spent`.
+    #[inline]
+    pub(crate) fn clear_if(&mut self, is_spent: impl Fn(&T) -> bool) {
+        if matches!(&self.0[..], [(_, only)] if is_spent(only)) {
+            self.0.clear();
         }
     }
 

@@ -12,7 +12,7 @@ pub(crate) fn covers(outer: &Bytes, inner: &Bytes) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }
 
-/// In ascending order. None is empty, and no two touch.
+/// A set of bytes, as ranges in ascending order. No range is empty, and no two touch.
 #[derive(Default)]
 pub(crate) struct Ranges(Vec<Bytes>);
 
@@ -29,20 +29,24 @@ impl Ranges {
         self.0.iter().cloned()
     }
 
+    #[inline]
     pub(crate) fn contains(&self, bytes: &Bytes) -> bool {
-        bytes.is_empty() || self.0[self.touching(bytes)].iter().any(|range| covers(range, bytes))
+        // Most sets are one range, which needs no search.
+        let candidates = if self.0.len() > 1 { &self.0[self.touching(bytes)] } else { &self.0 };
+        candidates.iter().any(|range| covers(range, bytes)) || bytes.is_empty()
     }
 
     pub(crate) fn overlaps(&self, bytes: &Bytes) -> bool {
         self.0[self.touching(bytes)].iter().any(|range| overlap(range, bytes))
     }
 
-    /// The positions of those that overlap or touch.
+    /// The positions of the ranges that overlap or touch `bytes`.
     fn touching(&self, bytes: &Bytes) -> Range<usize> {
         self.0.partition_point(|range| range.end < bytes.start)
             ..self.0.partition_point(|range| range.start <= bytes.end)
     }
 
+    #[inline]
     pub(crate) fn insert(&mut self, bytes: Bytes) {
         if !self.contains(&bytes) {
             let touching = self.touching(&bytes);
@@ -60,7 +64,7 @@ impl Ranges {
         }
     }
 
-    /// Removes and returns what it has in common with another.
+    /// Removes and returns the ranges that this set has in common with another.
     pub(crate) fn take_common(&mut self, other: &Self) -> Vec<Bytes> {
         let common = self.0.iter().flat_map(|own| {
             other.0[other.touching(own)].iter().map(|range| range.start.max(own.start)..range.end.min(own.end))

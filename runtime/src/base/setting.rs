@@ -11,7 +11,7 @@ fn get(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
 }
 
-/// The same for a variable that holds words or numbers. They are in lower case, and have no spaces around them.
+/// The value of a variable that holds words or numbers, in lower case and without spaces around it.
 pub(crate) fn words(name: &str) -> Option<String> {
     get(name).map(|value| value.to_string_lossy().trim().to_lowercase())
 }

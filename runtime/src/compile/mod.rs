@@ -9,18 +9,29 @@ mod kernel;
 mod table;
 mod variants;
 
+use std::sync::LazyLock;
 use std::thread;
 
 pub(crate) use kernel::CompiledKernel;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 pub use table::Ablation;
 pub(crate) use table::{FusedPart, KernelTable, Request};
 use tracing::{Dispatch, Span, dispatcher};
 pub(crate) use variants::KernelVariants;
 
-use crate::base::{Error, ErrorKind, Result, exit};
+use crate::base::{Error, ErrorKind, Process, Result, exit};
 
 /// The compiler recurses once for each level of nesting and inlining, and a caller's stack may be small.
 const COMPILER_STACK: usize = 256 << 20;
+
+/// The threads that compile while the program goes on, unless they cannot be started or a `fork` has left them behind.
+pub(crate) fn background_pool() -> Option<&'static ThreadPool> {
+    static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+        let threads = (thread::available_parallelism().map_or(1, usize::from) / 2).clamp(1, 8);
+        ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "sycl-rs tuner".into()).build().ok()
+    });
+    if Process::FIRST.is_ancestor() { None } else { POOL.as_ref() }
+}
 
 /// Runs the compiler on a thread of its own.
 fn run_compiler<T: Send>(span: &Span, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

@@ -20,11 +20,14 @@ const KEPT: usize = 64;
 
 type Cache<K> = Lru<K, Arc<CompileCell<KernelVariants>>, KEPT>;
 
+/// The functions and bundles among a kernel's arguments, and what the kernel is specialised for.
+type Key = (Vec<(TypeId, usize)>, Specialisation);
+
 /// The kernels that have been lowered for a device.
 #[derive(Default)]
 pub(crate) struct KernelTable {
-    /// By the id of the kernel's function, and then by the functions and bundles among its arguments.
-    written: Mutex<BTreeMap<TypeId, Cache<(Vec<(TypeId, usize)>, Specialisation)>>>,
+    /// The kernels that the program has written, by the id of their function.
+    written: Mutex<BTreeMap<TypeId, Cache<Key>>>,
     fused: Mutex<Cache<Recipe>>,
     ablation: Mutex<Option<Ablation>>,
 }

@@ -17,7 +17,7 @@ const MAX_VERSIONS: usize = 4;
 
 /// A kernel that has been lowered for one device, one work-group shape and one set of specialised arguments.
 pub(crate) struct KernelVariants {
-    /// A number that no other has.
+    /// A number that tells these variants from all others.
     pub serial: u64,
     pub device: &'static PhysicalDevice,
     pub prepared: Prepared,
@@ -30,6 +30,8 @@ pub(crate) struct KernelVariants {
     pub is_tunable: bool,
     pub has_loops: bool,
     pub prints: bool,
+    /// See [`Prepared::obstacle_to_fusion`].
+    pub obstacle_to_fusion: Option<&'static str>,
     /// How many searches the tuner has started for this kernel.
     pub searches: AtomicU32,
     versions: Mutex<Vec<(LaunchFacts, Arc<CompileCell<CompiledKernel>>)>>,
@@ -48,6 +50,7 @@ impl KernelVariants {
             is_tunable: prepared.is_tunable(device.description.target),
             has_loops: prepared.has_loops(),
             prints: prepared.prints(),
+            obstacle_to_fusion: prepared.obstacle_to_fusion(),
             searches: AtomicU32::new(0),
             versions: Mutex::default(),
             prepared,

@@ -24,9 +24,9 @@ fn static_linking() -> Obstacle {
 pub struct LeftOut {
     /// The back end that would have driven it.
     pub backend: Backend,
-    /// What is wrong. It names the device, if there is one.
+    /// The cause, which names the device if there is one.
     pub reason: String,
-    /// What to do about it.
+    /// What the user can do about the cause.
     pub remedy: String,
 }
 
@@ -74,7 +74,7 @@ fn devices(backend: Backend) -> impl Iterator<Item = Device> {
     found(backend).devices.iter().map(Device::from)
 }
 
-/// Best first. It opens no more drivers than it has to for the devices that are taken from it.
+/// All devices, the best first. A driver is opened only when the iterator gets to its devices.
 pub(crate) fn all() -> impl Iterator<Item = Device> {
     let of_kind =
         |gpu| Backend::ALL.iter().copied().flat_map(devices).filter(move |device| device.has(Aspect::Gpu) == gpu);

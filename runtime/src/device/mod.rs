@@ -51,7 +51,7 @@ impl PhysicalDevice {
 
 impl From<&'static PhysicalDevice> for Device {
     fn from(physical: &'static PhysicalDevice) -> Self {
-        // One width wherever it is offered, since the bits of a float reduction depend on it.
+        // Every device that offers a width of 32 gets it, since the bits of a float reduction depend on the width.
         let widths = physical.description.sub_group_sizes.iter().copied();
         Self { physical, width: widths.min_by_key(|width| width.abs_diff(32)).expect("every device has a width") }
     }
@@ -74,39 +74,39 @@ impl Device {
         &self.physical.description
     }
 
-    /// The name that its driver gives it.
+    /// The name that the driver gives the device.
     pub fn name(&self) -> &str {
         &self.description().identity.name
     }
 
-    /// Its maker, or for a CPU that of its driver.
+    /// The device's maker, or for a CPU the maker of the driver.
     pub fn vendor(&self) -> &str {
         &self.description().identity.vendor
     }
 
-    /// The name and version of its driver, for people to read. Use [`has`](Self::has) to find what it can do.
+    /// The name and version of the driver, for people to read. Use [`has`](Self::has) to find what the device can do.
     #[doc(alias = "cudaDriverGetVersion")]
     pub fn driver_version(&self) -> &str {
         &self.description().identity.driver
     }
 
-    /// The way it is driven.
+    /// The back end that drives the device.
     #[doc(alias = "get_backend")]
     pub fn backend(&self) -> Backend {
         self.description().identity.backend
     }
 
-    /// Whether it has an aspect.
+    /// Whether the device has an aspect.
     pub fn has(&self, aspect: Aspect) -> bool {
         self.description().aspects.contains(&aspect)
     }
 
-    /// Why it lacks an aspect that one might expect, or how to turn that on.
+    /// Why the device lacks an aspect that one might expect, or how to turn the aspect on.
     pub fn advice(&self, aspect: Aspect) -> Option<&str> {
         self.description().advice.iter().find(|(about, _)| *about == aspect).map(|(_, advice)| advice.as_str())
     }
 
-    /// The sub-group sizes that it offers, in ascending order. Without [`Aspect::SubGroups`] there is only 1.
+    /// The sub-group sizes that the device offers, in ascending order. Without [`Aspect::SubGroups`] there is only 1.
     #[doc(alias = "warpSize")]
     pub fn sub_group_sizes(&self) -> &[u32] {
         &self.description().sub_group_sizes
@@ -117,7 +117,7 @@ impl Device {
         self.width
     }
 
-    /// The same device, with another sub-group size for kernels that do not require one.
+    /// Returns this device with another sub-group size for kernels that do not require one.
     ///
     /// # Errors
     /// If the device does not offer that size.
@@ -153,7 +153,7 @@ impl Device {
         self.description().limits.local_memory
     }
 
-    /// The size of its memory, in bytes.
+    /// The size of the device's memory, in bytes.
     #[doc(alias = "global_mem_size", alias = "totalGlobalMem")]
     pub fn global_memory_size(&self) -> usize {
         self.description().limits.global_memory

@@ -50,7 +50,7 @@ pub(crate) struct Description {
     pub advice: Vec<(Aspect, String)>,
     /// The needs without an aspect that the device cannot meet.
     pub unmet: Vec<Need>,
-    /// In ascending order. A device without sub-groups has only 1.
+    /// The sub-group sizes in ascending order. A device without sub-groups has only 1.
     pub sub_group_sizes: Vec<u32>,
     pub limits: Limits,
     /// The number of items from which it pays to find the checks that a launch cannot fail.

@@ -1,4 +1,5 @@
-//! Writes each kernel's code to the folder in `SYCL_RS_DUMP`, and its IR after each pass to that in `SYCL_RS_DUMP_PASSES`.
+//! Writes each kernel's code to the folder in `SYCL_RS_DUMP`, and its IR after each pass to that in
+//! `SYCL_RS_DUMP_PASSES`.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hasher};

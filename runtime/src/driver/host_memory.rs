@@ -27,8 +27,8 @@ impl HostMemory {
         Ok(block)
     }
 
-    /// It is aligned to [`ALIGN`]. The allocator is not asked for that, or it would write the zeros itself,
-    /// page by page.
+    /// The address of the memory, aligned to [`ALIGN`]. The allocator is not asked for that alignment, or it would
+    /// write the zeros itself, page by page.
     pub(crate) fn start(&self) -> *mut u8 {
         self.allocated.map_addr(|address| address.next_multiple_of(ALIGN))
     }
@@ -41,8 +41,9 @@ impl Drop for HostMemory {
     }
 }
 
-/// Most systems give them only when asked. They spare a large buffer most of its page faults and address translations.
-fn prefer_huge_pages(start: *mut u8, size: usize) {
+/// Asks for huge pages, which most systems give only when asked. They spare a large buffer most of its page faults and
+/// address translations.
+pub(crate) fn prefer_huge_pages(start: *mut u8, size: usize) {
     const HUGE_PAGE: usize = 2 << 20;
     let first = start.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
     let whole_pages = (start.addr() + size).saturating_sub(first.addr()) / HUGE_PAGE;

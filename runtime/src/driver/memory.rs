@@ -17,24 +17,24 @@ pub(crate) trait Allocator {
 }
 
 /// The kinds of memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum MemoryKind {
     /// The host's, of which the driver knows nothing.
     Pageable,
     /// The host's, which the device can reach.
     Pinned,
-    /// It moves between the two.
+    /// Memory whose pages the driver moves between the host and the device.
     Shared,
     /// The device's.
     Device,
-    /// The same, but it need have no address. In OpenCL it is a `cl_mem`.
+    /// Device memory that need not have an address. In OpenCL it is a `cl_mem`.
     Buffer,
 }
 
 /// An allocation.
 pub(crate) struct Memory {
     pub whole: MemoryRange,
-    /// Dropping it frees the memory.
+    /// Dropping the owner frees the memory.
     pub owner: Foreign<Box<dyn Any + Send>>,
 }
 
@@ -44,11 +44,11 @@ impl Memory {
     }
 }
 
-/// Some bytes of an allocation.
+/// A range of bytes in an allocation.
 ///
 /// Whoever gives one to a driver keeps the allocation alive until the work has finished, and until then keeps any other
 /// use of those bytes away, unless both only read.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Hash)]
 pub(crate) struct MemoryRange {
     /// The allocation's address, or its handle.
     pub base: usize,
@@ -67,7 +67,7 @@ impl MemoryRange {
         Self { offset: self.offset + offset, size, ..self }
     }
 
-    /// Its address, if the allocation has one.
+    /// The address of the first byte, if the allocation has an address.
     pub(crate) fn start(self) -> *mut c_void {
         ptr::with_exposed_provenance_mut(self.base + self.offset)
     }

@@ -22,12 +22,12 @@ use sycl_rs_codegen::ir::Kernel;
 pub use description::Backend;
 pub(crate) use description::{Candidate, Candidates, Description, Identity, Limits, Obstacle};
 pub(crate) use dump::{Dump, pass_observer};
-pub(crate) use host_memory::HostMemory;
+pub(crate) use host_memory::{HostMemory, prefer_huge_pages};
 pub(crate) use memory::{Allocator, Memory, MemoryKind, MemoryRange};
 
 use crate::base::{Result, lock};
 
-/// One device.
+/// A back end's handle on one device.
 pub(crate) trait Driver: Send + Sync {
     /// Compiles a kernel to what [`Stream::launch`] takes. That may add to its local memory.
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>>;
@@ -38,12 +38,17 @@ pub(crate) trait Driver: Send + Sync {
         None
     }
 
-    /// Only the marks of a stream that `is_timed` know their [times](DriverEvent::since).
+    /// Makes a stream. Only if it `is_timed` do its events know their [times](DriverEvent::since).
     fn stream(&self, is_timed: bool) -> Result<Box<dyn Stream>>;
 
-    /// An empty one, if the driver has them.
-    fn native_graph(&self) -> Result<Option<Box<dyn NativeGraph>>> {
-        Ok(None)
+    /// Whether the driver can take several launches in one call, as a [`NativeGraph`].
+    fn has_native_graphs(&self) -> bool {
+        false
+    }
+
+    /// An empty graph. This is called only if the driver has graphs.
+    fn native_graph(&self) -> Result<Box<dyn NativeGraph>> {
+        unreachable!("the driver has no graphs")
     }
 
     /// Whether a buffer takes two parameters, for its allocation and its offset there.
@@ -56,12 +61,12 @@ pub(crate) trait Driver: Send + Sync {
         true
     }
 
-    /// Whether it may run kernels on threads of the process, and crash if its destructors run meanwhile.
+    /// Whether the driver may run kernels on threads of the process, and crash if its destructors run meanwhile.
     fn must_finish_before_exit(&self) -> bool {
         false
     }
 
-    /// Whether it looks for hazards. Its kernels are then compiled for that.
+    /// Whether the device looks for hazards. Its kernels are then compiled for that.
     fn sanitizes(&self) -> bool {
         false
     }
@@ -81,7 +86,7 @@ pub(crate) trait Stream: Any + Send + Sync {
         self.launch(launch).and_then(|()| self.finish()).map(|()| start.elapsed())
     }
 
-    /// It may block if one end is pageable.
+    /// Adds a copy. The call may block if one end is pageable.
     fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()>;
 
     fn zero(&self, range: MemoryRange) -> Result<()>;
@@ -89,16 +94,17 @@ pub(crate) trait Stream: Any + Send + Sync {
     /// Lets the program add work of its own, from this thread.
     fn lend(&self, work: &mut dyn FnMut(Native)) -> Result<()>;
 
-    /// A point after all work so far.
+    /// Records an event after all work so far.
     fn record_event(&self) -> Result<Arc<dyn DriverEvent>>;
 
-    /// Makes later work wait for a mark of another stream of the same device.
+    /// Makes later work wait for an event of another stream of the same device.
     fn wait_event(&self, event: &Arc<dyn DriverEvent>) -> Result<()>;
 
     /// Blocks until all work so far has finished.
     fn finish(&self) -> Result<()>;
 
-    /// Whether a slot's launch, which may still be running, has panicked. It sees all up to the last mark waited for.
+    /// Whether a slot's launch, which may still be running, has panicked. This sees all work up to the last event
+    /// that has been waited for.
     fn has_fault(&self, slot: usize) -> bool;
 
     /// The fault record of a slot whose launch has finished, if it panicked. The slot is then as new.
@@ -107,8 +113,8 @@ pub(crate) trait Stream: Any + Send + Sync {
 
 /// Launches that run in order, and that the driver takes in one call, time and again.
 ///
-/// Their parameters stay the same between issues, so they cannot have an issue's fault slots. The batch has a row of
-/// its own in device memory.
+/// The parameters of the launches stay the same between issues, so they cannot point to an issue's fault slots. The
+/// graph has slots of its own in device memory.
 pub(crate) trait NativeGraph: Send {
     /// Says what later issues are to run. The launches are as many each time, and their slots count from 0.
     /// `reports` has the records of those slots and then their flags. It is zeros at first, and no two issues use it at
@@ -126,7 +132,8 @@ pub(crate) trait DriverEvent: Any + Send + Sync {
     /// Whether `wait` would return at once.
     fn is_reached(&self) -> bool;
 
-    /// The seconds from another mark on the same device, which are negative if that came later. Both have been reached.
+    /// The seconds from another event on the same device, which are negative if that came later. Both have been
+    /// reached.
     fn since(&self, other: &dyn DriverEvent) -> Result<f64>;
 }
 
@@ -145,9 +152,9 @@ pub struct Native {
 pub(crate) struct Dispatch<'a> {
     pub executable: &'a Executable,
     pub groups: [u32; 3],
-    /// In bytes, for each work-group.
+    /// The bytes of local memory for each work-group.
     pub local_memory: usize,
-    /// One for each of the kernel's parameters.
+    /// The value of each of the kernel's parameters.
     pub params: &'a [Param],
     /// The first of the fault slots that the kernel uses, and their number.
     pub slot: usize,
@@ -168,7 +175,7 @@ pub(crate) fn own<T: Any>(object: &dyn Any) -> &T {
     object.downcast_ref().expect("the runtime gives a driver only what that driver made")
 }
 
-/// For a device's context. It takes time and memory, so a device that is only listed gets none.
+/// Makes a device's context on first use. A context takes time and memory, so a device that is only listed gets none.
 pub(crate) fn get_or_try_init<T: Clone>(cell: &Mutex<Option<T>>, make: impl FnOnce() -> Result<T>) -> Result<T> {
     match &mut *lock(cell) {
         Some(made) => Ok(made.clone()),

@@ -63,7 +63,7 @@ impl Batch {
             if can_fail {
                 buffers.iter().for_each(Region::require_zeros);
             }
-            Ok(buffers.iter().zip(plan.accesses(can_fail)).map(&mut number).collect())
+            Ok(buffers.iter().zip(plan.accesses(can_fail).iter().copied()).map(&mut number).collect())
         };
         let buffers = launches.iter().map(numbered).collect::<Result<_>>()?;
         let dataflow: Dataflow = launches.iter().flat_map(Launch::stage_uses).collect();
@@ -95,8 +95,9 @@ impl Batch {
         snapshot: &mut Snapshot,
         latest: &mut Option<Resolved>,
     ) -> Result<Event> {
-        let uses = self.uses.iter().map(|(region, access)| ((region, *access), Place::of(timeline.device())));
-        with_regions(timeline, uses, |ends, mut after| {
+        let place = Place::of(timeline.device());
+        let uses = Vec::from_iter(self.uses.iter().map(|(region, access)| ((region, *access), place)));
+        with_regions(timeline, &uses, |ends, mut after| {
             after.lineage.dataflow = Some(self.dataflow.clone());
             let mut values = Vec::new();
             for (_, variable) in self.launches.iter().flat_map(|launch| &launch.variables) {
@@ -120,13 +121,13 @@ impl Batch {
         let call = |(launch, buffers): (&Launch, &Vec<usize>)| {
             let leaves = launch.leaves_at(values);
             let (compiled, _) = launch.plan.choose(&leaves)?;
-            Ok(Call::new(&launch.plan, compiled, &leaves, buffers.iter().map(|&number| memory[number])))
+            Ok(Call::new(&launch.plan, compiled, None, &leaves, buffers.iter().map(|&number| memory[number])))
         };
         self.launches.iter().zip(&self.buffers).map(call).collect::<Result<_>>().map(|calls| Arc::new(Calls(calls)))
     }
 }
 
-/// Each call with its fault slots, which count from 0.
+/// Pairs each call with its fault slots, which count from 0.
 fn with_slots<'a>(calls: impl IntoIterator<Item = &'a Call>) -> impl Iterator<Item = (&'a Call, Range<usize>)> {
     calls.into_iter().scan(0, |end, call| {
         let start = std::mem::replace(end, *end + call.compiled.ir.fault_slots());

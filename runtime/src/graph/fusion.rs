@@ -2,6 +2,7 @@
 //!
 //! No item then depends on another, so it can go from one kernel to the next without waiting for the rest.
 
+use std::fmt;
 use std::sync::Arc;
 
 use sycl_rs_codegen::fault::MAX_STAGES;
@@ -25,8 +26,9 @@ pub(super) fn fuse(commands: Vec<Command>) -> Vec<Command> {
             continue;
         };
         let is_variable = |leaf| launch.variables.iter().any(|(leaves, _)| leaves.contains(&leaf));
-        let extents = launch.buffers.iter().map(Region::extent);
-        let member = Member::new(&launch.plan, extents, &launch.leaves, is_variable);
+        let leaves = launch.leaves.iter().enumerate().map(|(leaf, &bits)| (!is_variable(leaf)).then_some(bits));
+        let footprints = footprints(&launch.plan, &Vec::from_iter(leaves));
+        let member = Member::new(&launch.plan, launch.buffers.iter().map(Region::extent), &footprints);
         if let Some(last) = launches.last()
             && let Err(why) = group.admits(&member)
         {
@@ -59,9 +61,7 @@ fn fused_launch(group: &Group, launches: &[Launch]) -> Result<Launch> {
         leaves.extend(&launch.leaves);
         variables.extend(launch.variables.iter().map(|(at, it)| (first + at.start..first + at.end, it.clone())));
     }
-    let plan = Arc::new(group.plan()?);
-    plan.first_version(&leaves)?;
-    tracing::info!("`{}` is fused from {} kernels", plan.name(), launches.len());
+    let plan = group.compile(&leaves)?;
     let buffers = group.origins().map(|(member, buffer)| launches[member].buffers[buffer].recorded()).collect();
     let dataflow = Some(launches.iter().flat_map(Launch::stage_uses).collect());
     Ok(Launch { plan, buffers, leaves, variables, dataflow })
@@ -76,24 +76,48 @@ pub(super) struct Member {
 }
 
 impl Member {
-    /// `extents` tells the buffers apart. The result holds for any value of a leaf that `varies`.
-    pub(super) fn new(
-        plan: &Arc<LaunchPlan>,
-        extents: impl Iterator<Item = Extent>,
-        leaves: &[u64],
-        varies: impl Fn(usize) -> bool,
-    ) -> Self {
-        let (obstacle, mut slices) = (obstacle(plan), Vec::new());
-        if obstacle.is_none() {
-            let elements = Vec::from_iter(plan.variants.elements.iter().map(|&(size, _)| size));
-            let number = |source| match source {
-                Source::Leaf(leaf) if varies(leaf) => None,
-                _ => Some(plan.number(leaves, source)),
-            };
-            let launch = LaunchInfo { range: plan.range.global, elements: &elements, number: &number };
-            slices.extend(extents.zip(plan.variants.prepared.footprints(&launch)));
+    /// `extents` tells the launch's buffers apart.
+    pub(super) fn new(plan: &Arc<LaunchPlan>, extents: impl Iterator<Item = Extent>, footprints: &[Footprint]) -> Self {
+        Self { plan: plan.clone(), slices: extents.zip(footprints.iter().copied()).collect(), obstacle: obstacle(plan) }
+    }
+}
+
+/// Which elements of each slice an item touches, whatever the values of the leaves that are not given. A launch that
+/// cannot be fused is not analysed.
+pub(super) fn footprints(plan: &LaunchPlan, leaves: &[Option<u64>]) -> Vec<Footprint> {
+    if obstacle(plan).is_some() {
+        return Vec::new();
+    }
+    let elements = Vec::from_iter(plan.variants.elements.iter().map(|&(size, _)| size));
+    let number = |source| if let Source::Leaf(leaf) = source { leaves[leaf] } else { Some(plan.number(&[], source)) };
+    plan.variants.prepared.footprints(&LaunchInfo { range: plan.range.global, elements: &elements, number: &number })
+}
+
+/// Why a launch cannot join a group.
+pub(super) enum Refusal<'a> {
+    Obstacle(&'a LaunchPlan, &'static str),
+    OtherRange,
+    OtherGroups,
+    Full,
+    /// This reason and the next name a slice of the launch by its number.
+    OtherPart(usize),
+    SharedElements(usize),
+}
+
+impl fmt::Display for Refusal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Obstacle(plan, why) => write!(f, "`{}` {why}", plan.name()),
+            Self::OtherRange => write!(f, "their ranges differ"),
+            Self::OtherGroups => write!(f, "their work-groups differ"),
+            Self::Full => write!(f, "that is the last of {MAX_STAGES} that are fused already"),
+            Self::OtherPart(slice) => {
+                write!(f, "its slice number {} is another part of a buffer that they share", slice + 1)
+            }
+            Self::SharedElements(slice) => {
+                write!(f, "an item may touch another's elements of its slice number {}", slice + 1)
+            }
         }
-        Self { plan: plan.clone(), slices, obstacle }
     }
 }
 
@@ -106,7 +130,7 @@ pub(super) fn obstacle(LaunchPlan { range, slices, variants, .. }: &LaunchPlan) 
         () if range.indexing == Indexing::Single => Some("is a single task"),
         () if slices.iter().any(|slice| slice.reducer.is_some()) => Some("has a reducer"),
         () if slices.iter().any(|slice| slice.access.is_none()) => Some("has local memory"),
-        () => variants.prepared.obstacle_to_fusion(),
+        () => variants.obstacle_to_fusion,
     }
 }
 
@@ -141,31 +165,31 @@ impl SharedSlice {
 
 impl Group {
     /// Fails with the reason why a launch cannot join the group, which is not empty.
-    pub(super) fn admits(&self, new: &Member) -> Result<(), String> {
+    pub(super) fn admits<'a>(&'a self, new: &'a Member) -> Result<(), Refusal<'a>> {
         let (first, plan) = (&self.members[0].0, &new.plan);
         if let Some((member, why)) = [first, new].into_iter().find_map(|member| Some((member, member.obstacle?))) {
-            return Err(format!("`{}` {why}", member.plan.name()));
+            return Err(Refusal::Obstacle(&member.plan, why));
         }
         if (plan.range.indexing, plan.range.global) != (first.plan.range.indexing, first.plan.range.global) {
-            return Err("their ranges differ".into());
+            return Err(Refusal::OtherRange);
         }
         if plan.geometry.shape != first.plan.geometry.shape {
-            return Err("their work-groups differ".into());
+            return Err(Refusal::OtherGroups);
         }
         if self.members.len() == MAX_STAGES {
-            return Err(format!("that is the last of {MAX_STAGES} that are fused already"));
+            return Err(Refusal::Full);
         }
         for (slice, (extent, footprint)) in new.slices.iter().enumerate() {
-            let (number, access) = (slice + 1, plan.slices[slice].access);
+            let access = plan.slices[slice].access;
             let conflicts = |earlier: &&SharedSlice| {
                 earlier.extent.overlaps(extent) && [access, earlier.shape.access] != [Some(Access::Read); 2]
             };
             for earlier in self.slices.iter().filter(conflicts) {
                 if !earlier.is_slice_of(new, slice) {
-                    return Err(format!("its slice number {number} is another part of a buffer that they share"));
+                    return Err(Refusal::OtherPart(slice));
                 }
                 if !earlier.footprint.join(*footprint).is_own(plan.range.global) {
-                    return Err(format!("an item may touch another's elements of its slice number {number}"));
+                    return Err(Refusal::SharedElements(slice));
                 }
             }
         }
@@ -193,20 +217,33 @@ impl Group {
         number
     }
 
+    /// Numbers that are equal for two groups just when those have the same fused plan.
+    pub(super) fn recipe(&self) -> Vec<u64> {
+        let members = self.members.iter();
+        members
+            .flat_map(|(member, slices)| {
+                [member.plan.serial].into_iter().chain(slices.iter().map(|&slice| slice as u64))
+            })
+            .collect()
+    }
+
     /// For each buffer of the fused kernel, a member that has it and its number there.
     pub(super) fn origins(&self) -> impl Iterator<Item = (usize, usize)> {
         self.slices.iter().map(|shared| shared.origin)
     }
 
-    /// Lowers the fused kernel. It takes the leaves of all members, one after another.
-    pub(super) fn plan(&self) -> Result<LaunchPlan> {
-        let (first, mut parts, mut leaves) = (&self.members[0].0.plan, Vec::new(), 0);
+    /// Compiles the fused kernel for these leaves, which are those of all members, one after another.
+    pub(super) fn compile(&self, leaves: &[u64]) -> Result<Arc<LaunchPlan>> {
+        let (first, mut parts, mut first_leaf) = (&self.members[0].0.plan, Vec::new(), 0);
         for (Member { plan, .. }, slices) in &self.members {
-            parts.push(FusedPart { variants: &plan.variants, slices, first_leaf: leaves });
-            leaves += plan.leaves;
+            parts.push(FusedPart { variants: &plan.variants, slices, first_leaf });
+            first_leaf += plan.leaves;
         }
         let written = Vec::from_iter(self.slices.iter().map(|shared| shared.shape.access != Some(Access::Read)));
         let variants = KernelTable::of(&first.device).fused(&first.device, &parts, first.range.indexing, &written)?;
-        Ok(first.fused(variants, self.slices.iter().map(|shared| shared.shape).collect(), leaves))
+        let plan = first.fused(variants, self.slices.iter().map(|shared| shared.shape).collect(), leaves.len());
+        plan.first_version(leaves)?;
+        tracing::info!("`{}` is fused from {} kernels", plan.name(), self.members.len());
+        Ok(Arc::new(plan))
     }
 }

@@ -14,7 +14,7 @@ use crate::timeline::is_in_host_task;
 /// How long the recorded code may submit nothing while another thread waits for it.
 const STANDSTILL: Duration = Duration::from_secs(2);
 
-/// A queue shares it with its recorders.
+/// Keeps other threads from submitting to a queue while it records. The queue's clones share the gate.
 #[derive(Default)]
 pub(crate) struct Gate {
     recordings: AtomicUsize,
@@ -24,13 +24,13 @@ pub(crate) struct Gate {
 
 #[derive(Default)]
 struct State {
-    /// How many calls on the recorders have begun and ended. A call takes long if it compiles.
+    /// How many calls on the recording queue have begun and ended. A call takes long if it compiles.
     begun: u64,
     ended: u64,
     refusals: u64,
 }
 
-/// One recording's share in a gate.
+/// Keeps a gate closed for one recording.
 pub(super) struct Closing {
     gate: Arc<Gate>,
     earlier_refusals: u64,
@@ -60,7 +60,7 @@ impl Gate {
         Ok(())
     }
 
-    /// Runs a call on a recorder.
+    /// Runs a call on the queue that records.
     pub(crate) fn during<T>(&self, call: impl FnOnce() -> T) -> T {
         lock(&self.state).begun += 1;
         let outcome = call();

@@ -1,20 +1,25 @@
 //! Commands that are recorded once, and submitted many times.
 //!
 //! A `recording` keeps each command, and runs none. At its end, `repetition` checks that the commands are all that a
-//! replay needs, `fusion` merges neighbouring launches, and every kernel is compiled. A replay enqueues the commands as
-//! the program would have, except that neighbouring launches may go to the driver as one `batch`. A `gate` keeps the
-//! commands of other threads from going missing during a recording.
+//! replay needs, apart from a `rotation` of buffers. Then `fusion` merges neighbouring launches, and every kernel is
+//! compiled. A replay enqueues the commands as the program would have, except that neighbouring launches may go to the
+//! driver as one `batch`. A `gate` keeps the commands of other threads from going missing during a recording.
+//!
+//! `coalesce` brings the same fusion and the same native graphs to launches that nobody has recorded.
 
 mod batch;
+mod coalesce;
 mod fusion;
 mod gate;
 mod recording;
 mod repetition;
+mod rotation;
 
 use std::sync::Arc;
 use std::{fmt, iter};
 
 use batch::Batch;
+pub(crate) use coalesce::coalescer;
 pub(crate) use gate::Gate;
 pub(crate) use recording::{Recording, nested_recording, record, refuse_while_recording};
 
@@ -45,21 +50,22 @@ enum Segment {
 impl Segment {
     /// Gathers neighbouring launches into batches, where the driver takes such.
     fn of(device: &Device, commands: Vec<Command>) -> Result<Vec<Self>> {
+        let driver = &device.physical.driver;
         let (mut segments, mut commands) = (Vec::new(), commands.into_iter().peekable());
         while commands.peek().is_some() {
             let mut slots = 0;
             let mut is_admitted = |command: &Command| {
                 let Command::Launch(Launch { plan, .. }) = command else { return false };
                 slots += plan.variants.prepared.kernel().fault_slots();
-                slots <= MAX_ROW && plan.is_self_contained()
+                slots <= MAX_ROW && plan.is_self_contained
             };
             let next =
                 || if let Command::Launch(launch) = commands.next_if(&mut is_admitted)? { Some(launch) } else { None };
             let launches = Vec::from_iter(iter::from_fn(next));
             match launches.len() {
                 0 => segments.extend(commands.next().map(Self::Command)),
-                2.. if let Some(native) = device.physical.driver.native_graph()? => {
-                    segments.push(Self::Batch(Batch::new(launches, native)?));
+                2.. if driver.has_native_graphs() => {
+                    segments.push(Self::Batch(Batch::new(launches, driver.native_graph()?)?));
                 }
                 _ => segments.extend(launches.into_iter().map(Command::Launch).map(Self::Command)),
             }

@@ -7,6 +7,7 @@ use std::{mem, thread};
 
 use super::gate::Closing;
 use super::repetition::{self, Trace};
+use super::rotation::Rotation;
 use super::{Gate, Graph, Segment, fusion};
 use crate::base::{Error, Result, lock};
 use crate::command::Command;
@@ -14,6 +15,9 @@ use crate::device::Device;
 use crate::launch::Launch;
 use crate::memory::{Holder, Loans, Region, Snapshot, next_serial, premises};
 use crate::timeline::{Access, Event};
+
+/// The most calls of the recorded code, and so the longest cycle of buffers.
+const MOST_CALLS: usize = 64;
 
 thread_local! {
     /// Whether this thread is inside [`record`].
@@ -99,31 +103,37 @@ impl Drop for Session {
     }
 }
 
-/// Calls `code` twice. If it has added the same commands both times, fuses and compiles them.
+/// Calls `code` twice, or as often as it takes to bring the buffers that it rotates back to where they began. If it has
+/// added the same commands each time, fuses and compiles them.
 pub(crate) fn record(
     device: &Device,
     gate: &Arc<Gate>,
     mut code: impl FnMut(&Arc<Recording>) -> Result<()>,
 ) -> Result<Graph> {
     let (session, closing) = (Session::start()?, Closing::new(gate));
-    let first = session.trace(&mut code)?;
-    closing.confirm()?;
+    let mut call = || session.trace(&mut code).and_then(|trace| closing.confirm().map(|()| trace));
+    let mut trace = call()?;
+    let (mut rotation, mut calls) = (Rotation::new(trace.start), 1);
     premises::start_noting();
-    let second = session.trace(&mut code)?;
-    closing.confirm()?;
+    // The last call has used the buffers as they were one step before the start. So a replay rotates them first.
+    let mut commands = loop {
+        let earlier = mem::replace(&mut trace, call()?);
+        calls += 1;
+        confirm_variables(&earlier).and_then(|()| confirm_variables(&trace))?;
+        repetition::confirm(&earlier, &trace, &mut rotation)?;
+        if let Some(cycles) = rotation.closed_after(calls) {
+            break cycles;
+        }
+        if calls == MOST_CALLS {
+            let what = format!("had still not put its buffers back where they began, after {MOST_CALLS} calls");
+            return repetition::refuse(&what, "rotate fewer buffers");
+        }
+    };
     drop(closing);
-
     let premises = premises::stop_noting();
     premises.confirm()?;
-    let is_outdated = |launch: &Launch| launch.leaves_at(&mut Snapshot::default()) != launch.leaves;
-    if first.launches().chain(second.launches()).any(is_outdated) {
-        let text = "a variable is set while a graph that has used it is being recorded; a replay has one value";
-        return Err(Error::recording(text));
-    }
-    repetition::confirm(&first, &second)?;
-    drop(first);
-    let mut commands = temporaries(&second).into_iter().map(restoring).collect::<Result<Vec<_>>>()?;
-    commands.extend(fusion::fuse(second.commands));
+    temporaries(&trace).into_iter().try_for_each(|region| restoring(region).map(|it| commands.push(it)))?;
+    commands.extend(fusion::fuse(trace.commands));
 
     let mut uses = BTreeMap::new();
     for command in &commands {
@@ -136,6 +146,13 @@ pub(crate) fn record(
     }
     let segments = Segment::of(device, commands)?;
     Ok(Graph { device: device.clone(), segments, uses: uses.into_values().collect(), premises })
+}
+
+/// Fails if a variable has been set since a command used it.
+fn confirm_variables(trace: &Trace) -> Result<()> {
+    let is_current = |launch: &Launch| launch.leaves_at(&mut Snapshot::default()) == launch.leaves;
+    let text = "a variable is set while a graph that has used it is being recorded; a replay has one value";
+    if trace.launches().all(is_current) { Ok(()) } else { Err(Error::recording(text)) }
 }
 
 /// What a call writes of the buffers that it has made, which another call would make anew.

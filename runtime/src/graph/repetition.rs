@@ -1,12 +1,14 @@
 //! Checks that the code which a graph stands for would submit the same again.
 //!
-//! A replay repeats commands, and nothing that was done on the host between them, such as swapping two buffers. Rust
-//! does not show that such a thing has happened. So the code runs twice, and what it has submitted is compared.
+//! A replay repeats commands, and nothing that was done on the host between them, such as counting the steps. Rust does
+//! not show that such a thing has happened. So the code is called more than once, and what it has submitted is
+//! compared.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use super::rotation::Rotation;
 use crate::base::{Error, Result};
 use crate::command::Command;
 use crate::launch::Launch;
@@ -15,7 +17,7 @@ use crate::memory::{Borrow, Region, Variable};
 /// What one run of the code has submitted.
 #[derive(Default)]
 pub(super) struct Trace {
-    /// The buffers and variables that it has made have serial numbers above this.
+    /// The buffers and variables that the call has made have serial numbers above this.
     pub start: u64,
     pub commands: Vec<Command>,
 }
@@ -27,7 +29,7 @@ impl Trace {
             .filter_map(|command| if let Command::Launch(launch) = command { Some(launch) } else { None })
     }
 
-    /// The buffers that it has made and used, by their serial numbers, with their uses.
+    /// The buffers that the call has made and used, by their serial numbers, with their uses.
     pub(super) fn own_buffers(&self) -> BTreeMap<u64, Vec<Borrow<'_>>> {
         let mut buffers = BTreeMap::<_, Vec<_>>::new();
         let uses = self.commands.iter().flat_map(Command::borrows).filter(|(region, _)| region.serial() > self.start);
@@ -41,18 +43,23 @@ fn is_dropped(uses: &[Borrow]) -> bool {
     uses[0].0.sharers() == uses.len()
 }
 
-pub(super) fn confirm(first: &Trace, second: &Trace) -> Result<()> {
-    let refuse = |what: &str, remedy: &str| {
-        let rule = "`record` calls its closure twice, since a replay has to do what another call would";
-        Err(Error::recording(format!("{rule}, and the second call {what}; {remedy}")))
-    };
+/// The error for code whose later call has done `what`.
+pub(super) fn refuse<T>(what: &str, remedy: &str) -> Result<T> {
+    let rule = "`record` calls its closure more than once, since a replay has to do what another call would";
+    Err(Error::recording(format!("{rule}, and a later call {what}; {remedy}")))
+}
+
+/// Fails unless the second call has repeated the first, apart from the buffers that `rotation` can account for.
+pub(super) fn confirm(first: &Trace, second: &Trace, rotation: &mut Rotation) -> Result<()> {
     // Each run's own buffers stand for each other, in the order in which they were made.
     let mut own = [first, second].map(Trace::own_buffers);
-    // One that is made on first use stands for itself.
+    // A buffer that the first call has made and the second uses again stands for itself.
     second.commands.iter().flat_map(Command::borrows).for_each(|(region, _)| _ = own[0].remove(&region.serial()));
     let ranks = own.each_ref().map(|own| Vec::from_iter(own.keys().copied()));
-    let name = |run: usize, (region, access): Borrow| {
-        (ranks[run].binary_search(&region.serial()).map_err(|_| region.serial()), region.position(), access)
+    let mut is_same_use = |((old, old_access), (new, new_access)): (Borrow, Borrow)| {
+        let [old_rank, new_rank] = [(0, old), (1, new)].map(|(call, it)| ranks[call].binary_search(&it.serial()).ok());
+        (old_rank, old.position(), old_access) == (new_rank, new.position(), new_access)
+            && (old_rank.is_some() || rotation.observe(old, new))
     };
     let is_same_variable = |((_, old), (_, new)): (&(_, Variable), &(_, Variable))| {
         old.serial == new.serial || old.serial > first.start && new.serial > second.start
@@ -66,8 +73,10 @@ pub(super) fn confirm(first: &Trace, second: &Trace) -> Result<()> {
             let remedy = "pass what changes as a `Variable`, and set that between replays";
             return refuse(&format!("gave {} other values", command()), remedy);
         }
-        if !old.borrows().into_iter().map(|it| name(0, it)).eq(new.borrows().into_iter().map(|it| name(1, it))) {
-            let remedy = "a replay swaps no buffers, so record two steps: one from `a` to `b`, and one back";
+        let (old_uses, new_uses) = (old.borrows(), new.borrows());
+        if old_uses.len() != new_uses.len() || !old_uses.into_iter().zip(new_uses).all(&mut is_same_use) {
+            let remedy = "a replay can only swap or rotate whole buffers of one size that were made before recording, \
+                as `mem::swap(&mut a, &mut b)` does; otherwise record two steps, one from `a` to `b` and one back";
             return refuse(&format!("gave {} other buffers", command()), remedy);
         }
         if let (Command::Barrier(old), Command::Barrier(new)) = (old, new)
@@ -114,7 +123,7 @@ fn is_same_work(old: &Command, new: &Command) -> bool {
     }
 }
 
-/// What those uses of a buffer find in it, if it has been given any bytes.
+/// The bytes that some uses of a buffer find in it, if the buffer has been given any.
 fn contents(uses: &[Borrow]) -> Result<Vec<Vec<u8>>> {
     distinct(uses).filter(|region| !region.is_blank()).map(Region::contents).collect()
 }

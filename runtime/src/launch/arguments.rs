@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Parameter, Quoted, Reduction};
 use sycl_rs_codegen::types::Ty;
@@ -15,11 +16,11 @@ use crate::timeline::Access;
 pub struct BoundKernel<'a> {
     /// The kernel's body.
     pub function: Quoted,
-    /// Its options.
+    /// The kernel's options.
     pub options: Options,
-    /// Its arguments, after the item.
+    /// The kernel's arguments, after the item.
     pub arguments: Vec<Argument<'a>>,
-    /// The leaves of those that are values.
+    /// The leaves of the arguments that are values.
     pub leaves: Vec<u64>,
     /// The numbers of the leaves that the kernel is compiled for, in ascending order.
     pub specialized: Vec<usize>,
@@ -32,9 +33,9 @@ pub struct BoundKernel<'a> {
 pub struct Options {
     /// The width that the kernel needs.
     pub sub_group_size: Option<usize>,
-    /// What it needs of a work-group: nothing, a number of items, or a number along each axis.
+    /// What the kernel requires of a work-group: nothing, a number of items, or a number along each axis.
     pub work_group_size: &'static [usize],
-    /// What may be done to its arithmetic.
+    /// How the compiler may change the kernel's float arithmetic.
     pub math: Math,
 }
 
@@ -87,8 +88,16 @@ impl<'a> BoundKernel<'a> {
     /// A slice that the kernel may write, and that shares memory with another of its slices. Borrows rule that out,
     /// except for a closure that captures one atomic view or one `Local` under two names.
     pub(super) fn aliased_slice(&self) -> Option<Slice<'a>> {
-        let slices = || self.slices().map(|(.., memory)| memory);
-        slices().find(|slice| !matches!(slice, Slice::Read(_)) && slices().filter(|it| it.overlaps(slice)).count() > 1)
+        let mut slices = SmallVec::<[Slice; 8]>::new();
+        for (.., slice) in self.slices() {
+            for earlier in slices.iter().filter(|earlier| earlier.overlaps(&slice)) {
+                if let Some(written) = [*earlier, slice].into_iter().find(|it| !matches!(it, Slice::Read(_))) {
+                    return Some(written);
+                }
+            }
+            slices.push(slice);
+        }
+        None
     }
 }
 

@@ -15,12 +15,14 @@ use crate::timeline::{Cause, Kernels};
 use crate::tuning::Search;
 
 /// The values of a kernel's parameters, in their order.
-pub(crate) type Params = SmallVec<[Param; 12]>;
+pub(crate) type Params = SmallVec<[Param; 32]>;
 
 /// A launch that is ready for its stream.
 pub(crate) struct Call {
     pub plan: Arc<LaunchPlan>,
     pub compiled: Arc<CompiledKernel>,
+    /// The search that wants to pick the version when the launch is issued, and to time it.
+    pub search: Option<Arc<Search>>,
     pub leaves: SmallVec<[u64; 4]>,
     /// The buffers, then the partial totals of the reproducible reducers, and last the log if there is one.
     pub memory: SmallVec<[MemoryRange; 4]>,
@@ -29,36 +31,39 @@ pub(crate) struct Call {
 }
 
 impl Call {
+    #[inline]
     pub(crate) fn new(
         plan: &Arc<LaunchPlan>,
         compiled: Arc<CompiledKernel>,
+        search: Option<Arc<Search>>,
         leaves: &[u64],
         memory: impl Iterator<Item = MemoryRange>,
     ) -> Self {
         let (leaves, memory) = (SmallVec::from_slice(leaves), memory.collect());
-        Self { plan: plan.clone(), compiled, leaves, memory, substitute: OnceLock::new() }
+        Self { plan: plan.clone(), compiled, search, leaves, memory, substitute: OnceLock::new() }
     }
 
     /// Appends the parameters that a version of the kernel takes.
     pub(crate) fn params(&self, version: &CompiledKernel, params: &mut Params) {
-        let slices = &self.plan.slices;
-        let buffers_before = |slice: usize| slices[..slice].iter().filter(|it| it.access.is_some()).count();
-        params.extend(version.ir.params.iter().map(|param| match param.source {
-            Source::ReadBuffer(slice) => Param::Read(self.memory[buffers_before(slice)]),
-            Source::WriteBuffer(slice) => Param::Write(self.memory[buffers_before(slice)]),
-            Source::Local(slice) => {
-                let local = self.plan.locals(version.local_memory).find(|&(other, _)| other == slice);
-                Param::Bits(local.expect("the slice is local memory").1.start as u64)
-            }
-            Source::Partials(slice) => {
-                let earlier = slices[..slice].iter().filter_map(|it| it.gather()).count();
-                Param::Write(self.memory[buffers_before(slices.len()) + earlier])
-            }
-            Source::FaultFlag => Param::FaultFlag,
-            Source::FaultRecord => Param::FaultRecord,
-            Source::Log => Param::Write(self.memory[self.memory.len() - 1]),
-            source => Param::Bits(self.plan.number(&self.leaves, source)),
-        }));
+        let plan = &*self.plan;
+        for param in &version.ir.params {
+            params.push(match param.source {
+                Source::ReadBuffer(slice) => Param::Read(self.memory[plan.buffers_before(slice)]),
+                Source::WriteBuffer(slice) => Param::Write(self.memory[plan.buffers_before(slice)]),
+                Source::Local(slice) => {
+                    let local = plan.locals(version.local_memory).find(|&(other, _)| other == slice);
+                    Param::Bits(local.expect("the slice is local memory").1.start as u64)
+                }
+                Source::Partials(slice) => {
+                    let earlier = plan.slices[..slice].iter().filter_map(|it| it.gather()).count();
+                    Param::Write(self.memory[plan.buffers_before(plan.slices.len()) + earlier])
+                }
+                Source::FaultFlag => Param::FaultFlag,
+                Source::FaultRecord => Param::FaultRecord,
+                Source::Log => Param::Write(self.memory[self.memory.len() - 1]),
+                source => Param::Bits(plan.number(&self.leaves, source)),
+            });
+        }
     }
 
     /// The dispatch that runs a version over the whole range, with the fault slots from `slot` on.
@@ -80,6 +85,9 @@ impl Call {
 
     /// Adds the launch to a stream.
     pub(crate) fn issue(&self, stream: &dyn Stream, slot: usize) -> Result<()> {
+        if let Some(search) = &self.search {
+            return self.issue_trial(search, stream, slot);
+        }
         let mut params = Params::new();
         self.params(&self.compiled, &mut params);
         if self.compiled.ir.split {
@@ -111,7 +119,7 @@ impl Call {
     }
 
     /// Issues the version that a search picks now, and times it if the search asks for that.
-    pub(crate) fn issue_trial(&self, search: &Arc<Search>, stream: &dyn Stream, slot: usize) -> Result<()> {
+    fn issue_trial(&self, search: &Arc<Search>, stream: &dyn Stream, slot: usize) -> Result<()> {
         search.try_one(|tuned, is_timed| {
             let tuned = tuned.filter(|tuned| self.plan.local_memory(tuned.local_memory).is_ok());
             let version = tuned.map_or(&self.compiled, |tuned| self.substitute.get_or_init(|| tuned));

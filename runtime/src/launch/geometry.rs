@@ -7,7 +7,6 @@ use super::Options;
 use crate::base::{Aspect, Error, Result};
 use crate::compile::CompiledKernel;
 use crate::device::Device;
-use crate::driver::Backend;
 
 /// The work-group size for plain ranges.
 pub(crate) const DEFAULT_GROUP: usize = 256;
@@ -15,20 +14,20 @@ pub(crate) const DEFAULT_GROUP: usize = 256;
 /// The items of a launch. Axes that are not in use come first, and are 1.
 #[derive(Clone, Copy, Debug)]
 pub struct Range {
-    /// What kind of range it is.
+    /// The kind of range, and its number of dimensions.
     pub indexing: Indexing,
     /// The number of items along each axis.
     pub global: [usize; 3],
-    /// The same for a work-group. It matters only in an nd-range.
+    /// The number of items of a work-group along each axis. Only an nd-range has that.
     pub local: [usize; 3],
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Geometry {
     pub shape: GroupShape,
-    /// Those of the range.
+    /// The work-groups of the range along each axis.
     pub groups: [usize; 3],
-    /// Those that the driver is given. They are fewer if each stands in for many.
+    /// The groups that the driver is given. They are fewer if each stands in for many work-groups.
     pub launched: [usize; 3],
     /// The most items that one of those may stand in for, since even a launch that has panicked waits for it.
     longest_run: usize,
@@ -39,7 +38,7 @@ fn product(axes: [usize; 3]) -> Option<usize> {
 }
 
 impl Options {
-    /// One that has the size which the kernel needs, if it needs any.
+    /// A work-group of the size that the kernel requires, if it requires one.
     pub(crate) fn work_group(&self) -> Option<[usize; 3]> {
         let along = |axis: usize| self.work_group_size.iter().rev().nth(2 - axis).copied().unwrap_or(1);
         (!self.work_group_size.is_empty()).then(|| std::array::from_fn(along))
@@ -55,7 +54,7 @@ impl Range {
         self.indexing.axes().len()
     }
 
-    /// As the user wrote it.
+    /// Prints the sizes along the axes as the user wrote them.
     fn show(&self, axes: [usize; 3]) -> String {
         match &axes[3 - self.dimensions()..] {
             [one] => one.to_string(),
@@ -191,13 +190,13 @@ impl Geometry {
         self.launched = cut(groups, most.max(self.items().div_ceil(self.longest_run)));
     }
 
-    /// The same with the groups of a version that has its own.
+    /// The geometry for a version of the kernel, which may divide the range into groups of its own.
     pub(crate) fn of(self, compiled: &CompiledKernel) -> Self {
         let Some(groups) = compiled.groups.map(|groups| groups.map(|count| count as usize)) else { return self };
         Self { shape: compiled.ir.shape, groups, launched: groups, ..self }
     }
 
-    /// Those of all groups.
+    /// The number of items in all groups.
     fn items(&self) -> usize {
         self.groups.into_iter().fold(self.shape.items() as usize, usize::saturating_mul)
     }
@@ -205,7 +204,7 @@ impl Geometry {
     /// Whether a launch runs so long that it goes to the driver in slices, between which a panic can end it. The
     /// devices on the host look for a panic between groups.
     pub(crate) fn is_huge(&self, device: &Device) -> bool {
-        self.items() > slice_items(device) && !matches!(device.backend(), Backend::Cpu | Backend::Check)
+        self.items() > slice_items(device) && !device.physical.is_on_host
     }
 
     /// Whether every launch goes to the driver in one call.

@@ -25,20 +25,23 @@ pub use geometry::Range;
 pub(crate) use plan::{LaunchPlan, SliceShape};
 pub use plan_cache::ablate;
 pub use reduction::streaming_range;
+use smallvec::SmallVec;
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Indexing, Quoted};
 use sycl_rs_codegen::types::Ty;
 
 use crate::base::{Error, Result};
+use crate::compile::CompiledKernel;
 use crate::device::Device;
 use crate::driver::Stream;
 use crate::memory::{Borrow, Place, Region, Snapshot, Variable, with_regions};
 use crate::timeline::{Access, Dataflow, Event, Extent, IssueMode, Subject, Timeline, joined};
+use crate::tuning::Search;
 
 /// A launch that owns its arguments, and so can be submitted at once or kept in a graph.
 pub(crate) struct Launch {
     pub plan: Arc<LaunchPlan>,
-    /// One for each slice argument that is not local memory.
+    /// The buffer of each slice argument that is not local memory.
     pub buffers: Vec<Region>,
     pub leaves: Vec<u64>,
     /// Each variable takes the place of some of the leaves.
@@ -63,8 +66,14 @@ impl Launch {
             let what = if slice.buffer().is_some() { "buffer" } else { "`Local`" };
             return Err(Error::launch(format!("`{}` is given the same {what} twice, and may write it", plan.name())));
         }
-        let buffers = kernel.slices().filter_map(|(.., slice)| Some(slice.buffer()?.0.share())).collect();
-        let variables = kernel.variables.into_iter().map(|(leaves, variable)| (leaves, variable.clone())).collect();
+        let mut buffers = Vec::with_capacity(plan.slices.len());
+        for (.., slice) in kernel.slices() {
+            if let Some((region, _)) = slice.buffer() {
+                buffers.push(region.share());
+            }
+        }
+        let variables =
+            kernel.variables.iter().map(|&(ref leaves, variable)| (leaves.clone(), variable.clone())).collect();
         Ok(Self { plan, buffers, leaves: kernel.leaves, variables, dataflow: None })
     }
 
@@ -81,7 +90,8 @@ impl Launch {
 
     /// What each stage of the kernel uses, whether it has one stage or several.
     pub(crate) fn stage_uses(&self) -> Vec<Vec<(Extent, Access)>> {
-        let own = || vec![self.buffers.iter().map(Region::extent).zip(self.plan.accesses(true)).collect()];
+        let own =
+            || vec![self.buffers.iter().map(Region::extent).zip(self.plan.accesses(true).iter().copied()).collect()];
         self.dataflow.as_deref().map_or_else(own, <[_]>::to_vec)
     }
 
@@ -104,28 +114,45 @@ impl Launch {
         let (plan, leaves) = (&self.plan, self.leaves_at(values));
         let (compiled, search) = plan.choose(&leaves)?;
         let _span = tracing::debug_span!("launch", kernel = compiled.ir.name, device = plan.device.name()).entered();
-        let (partials, log) = (self.partials(), plan.variants.prints.then(|| log::new(&compiled.ir)).flatten());
-
-        let own = partials.iter().map(|partials| &partials.totals).chain(&log).map(|region| (region, Access::Write));
-        let borrows = self.buffers.iter().zip(plan.accesses(compiled.can_fail)).chain(own);
-        if compiled.can_fail {
-            borrows.clone().for_each(|(region, _)| region.require_zeros());
+        if plan.is_self_contained {
+            return self.enqueue_call(timeline, compiled, search, &leaves, &[]);
         }
-        let place = Place::of(timeline.device());
-        let event = with_regions(timeline, borrows.map(|borrow| (borrow, place)), |ends, mut after| {
-            after.lineage.dataflow.clone_from(&self.dataflow);
-            let call = Arc::new(Call::new(plan, compiled.clone(), &leaves, ends.iter().map(|end| end.range)));
-            let mode = if compiled.ir.split || search.is_some() { IssueMode::Slow } else { IssueMode::Quick };
-            timeline.submit(Subject::Kernels(call.clone()), mode, after, move |stream: &dyn Stream, slot| {
-                search.map_or_else(|| call.issue(stream, slot), |search| call.issue_trial(&search, stream, slot))
-            })
-        })?;
+        let (partials, log) = (self.partials(), log::new(&compiled.ir));
+        let own = Vec::from_iter(partials.iter().map(|partials| &partials.totals).chain(&log));
+        let event = self.enqueue_call(timeline, compiled.clone(), search, &leaves, &own)?;
         if let Some(log) = log {
             // Waiting keeps the kernel's lines in order with the host's, and on the thread that asked for them.
             log::print(&compiled.ir, &log)?;
         }
         partials.into_iter().try_fold(event, |event, partials| {
             Ok(joined(event, partials.gathering(&plan.device)?.enqueue(timeline, values)?))
+        })
+    }
+
+    /// `own` is the memory that the launch writes besides its buffers.
+    fn enqueue_call(
+        &self,
+        timeline: &Arc<Timeline>,
+        compiled: Arc<CompiledKernel>,
+        search: Option<Arc<Search>>,
+        leaves: &[u64],
+        own: &[&Region],
+    ) -> Result<Event> {
+        let (place, mut uses) = (Place::of(timeline.device()), SmallVec::<[_; 8]>::new());
+        for (region, &access) in self.buffers.iter().zip(self.plan.accesses(compiled.can_fail)) {
+            uses.push(((region, access), place));
+        }
+        own.iter().for_each(|&region| uses.push(((region, Access::Write), place)));
+        if compiled.can_fail {
+            uses.iter().for_each(|((region, _), _)| region.require_zeros());
+        }
+        with_regions(timeline, &uses, |ends, mut after| {
+            after.lineage.dataflow.clone_from(&self.dataflow);
+            let mode = if compiled.ir.split || search.is_some() { IssueMode::Slow } else { IssueMode::Quick };
+            let call = Arc::new(Call::new(&self.plan, compiled, search, leaves, ends.iter().map(|end| end.range)));
+            timeline.submit(Subject::Kernels(call.clone()), mode, after, move |stream: &dyn Stream, slot| {
+                call.issue(stream, slot)
+            })
         })
     }
 

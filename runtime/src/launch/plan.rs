@@ -1,6 +1,6 @@
 //! Everything about a launch that does not depend on its buffers' addresses or on the values of its arguments.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use smallvec::SmallVec;
 use sycl_rs_codegen::ir::Source;
@@ -15,6 +15,7 @@ use crate::base::{Error, Lru, Result, lock};
 use crate::compile::{CompiledKernel, KernelTable, KernelVariants, Request};
 use crate::device::Device;
 use crate::driver::Description;
+use crate::memory::next_serial;
 use crate::timeline::Access;
 use crate::tuning::{Choice, Search, Tuner};
 
@@ -24,6 +25,8 @@ const ADDED_LOCAL_MEMORY: usize = 16;
 /// The work-groups and the lowered kernel with which a device runs a launch. A plan suits every launch of its kernel
 /// that has the same range, slices of the same shapes, and the same specialised arguments.
 pub(crate) struct LaunchPlan {
+    /// A number that no other plan has.
+    pub serial: u64,
     pub device: Device,
     pub range: Range,
     pub geometry: Geometry,
@@ -31,9 +34,15 @@ pub(crate) struct LaunchPlan {
     pub slices: Vec<SliceShape>,
     /// The number of leaves in the arguments that are values.
     pub leaves: usize,
-    /// There is a tuner if the launches are long enough to be worth tuning.
+    /// Whether a launch is a single call to the driver, after which the host has nothing left to do for it.
+    pub is_self_contained: bool,
+    /// The tuner, if the launches are long enough to be worth tuning.
     pub tuner: Option<Tuner>,
-    /// The first versions of the latest launches, by the leaves that can affect that choice.
+    /// See [`accesses`](Self::accesses).
+    accesses: [Vec<Access>; 2],
+    /// The first version of all launches, if no leaf can affect that choice.
+    only_version: OnceLock<Arc<CompiledKernel>>,
+    /// Otherwise the first versions of the latest launches, by the leaves that can affect that choice.
     first_versions: Mutex<Lru<SmallVec<[u64; 4]>, Arc<CompiledKernel>, 8>>,
 }
 
@@ -45,11 +54,14 @@ pub(crate) struct SliceShape {
     pub access: Option<Access>,
     /// Whether the slice starts at a multiple of 16 bytes into its buffer.
     pub is_aligned: bool,
-    /// The element type and the kind of a reducer.
-    pub reducer: Option<(fn() -> Ty, fn() -> Reduction)>,
+    pub reducer: Option<Reducer>,
 }
 
+/// The element type and the kind of a reducer.
+type Reducer = (fn() -> Ty, fn() -> Reduction);
+
 impl SliceShape {
+    #[inline]
     pub(super) fn of((element, len, memory): (fn() -> Ty, usize, Slice)) -> Self {
         Self {
             len,
@@ -67,7 +79,8 @@ impl SliceShape {
 }
 
 impl LaunchPlan {
-    /// Lowers the kernel if that has not been done. A plain range gets work-groups of the shape `group`, if one is given.
+    /// Lowers the kernel if that has not been done. A plain range gets work-groups of the shape `group`, if one is
+    /// given.
     pub(crate) fn new(device: &Device, range: &Range, kernel: &BoundKernel, group: Option<[usize; 3]>) -> Result<Self> {
         let items = range.global.into_iter().fold(1, usize::saturating_mul);
         let with_layout = |layout: SliceLayout| {
@@ -111,26 +124,48 @@ impl LaunchPlan {
         slices: Vec<SliceShape>,
         leaves: usize,
     ) -> Self {
-        let lengths = slices.iter().map(|slice| slice.len);
-        let tuner = geometry.is_one_dispatch(device).then(|| Tuner::new(&variants, range.global, lengths)).flatten();
-        let (device, first_versions) = (device.clone(), Mutex::default());
-        Self { device, range, geometry, variants, slices, leaves, tuner, first_versions }
+        let (is_one_dispatch, lengths) = (geometry.is_one_dispatch(device), slices.iter().map(|slice| slice.len));
+        let access = |can_fail, (number, slice): (usize, &SliceShape)| {
+            Some(match slice.access? {
+                Access::Write if slice.reducer.is_none() && !variants.exposed.contains(&number) => Access::Store,
+                Access::Overwrite if can_fail => Access::TryOverwrite,
+                declared => declared,
+            })
+        };
+        let accesses = |can_fail| slices.iter().enumerate().filter_map(|slice| access(can_fail, slice)).collect();
+        Self {
+            accesses: [false, true].map(accesses),
+            only_version: OnceLock::new(),
+            serial: next_serial(),
+            device: device.clone(),
+            is_self_contained: is_one_dispatch && !variants.prints && slices.iter().all(|it| it.gather().is_none()),
+            tuner: is_one_dispatch.then(|| Tuner::new(&variants, range.global, lengths)).flatten(),
+            first_versions: Mutex::default(),
+            range,
+            geometry,
+            variants,
+            slices,
+            leaves,
+        }
     }
 
     pub(crate) fn name(&self) -> String {
         self.variants.prepared.kernel().title()
     }
 
-    /// Whether a launch is a single call to the driver, after which the host has nothing left to do for it.
-    pub(crate) fn is_self_contained(&self) -> bool {
-        self.geometry.is_one_dispatch(&self.device)
-            && !self.variants.prints
-            && self.slices.iter().all(|slice| slice.gather().is_none())
-    }
-
     /// The bytes of local memory that the kernel declares, before a driver adds any.
     fn declared_local_memory(&self) -> usize {
         self.variants.prepared.kernel().local_memory() as usize
+    }
+
+    /// The number of buffers among the slices before one.
+    #[inline]
+    pub(super) fn buffers_before(&self, slice: usize) -> usize {
+        if self.has_locals() { self.slices[..slice].iter().filter(|it| it.access.is_some()).count() } else { slice }
+    }
+
+    fn has_locals(&self) -> bool {
+        self.accesses[0].len() < self.slices.len()
     }
 
     /// The bytes that each `Local` takes in a work-group's memory, behind the `declared` ones, by the slice's number.
@@ -146,7 +181,8 @@ impl LaunchPlan {
 
     /// The bytes of local memory that a work-group needs in all. Fails if the device has fewer.
     pub(crate) fn local_memory(&self, declared: usize) -> Result<usize> {
-        let (device, needed) = (&self.device, self.locals(declared).last().map_or(declared as u128, |(_, it)| it.end));
+        let last = self.has_locals().then(|| self.locals(declared).last()).flatten();
+        let (device, needed) = (&self.device, last.map_or(declared as u128, |(_, bytes)| bytes.end));
         let most = device.local_memory_size();
         if needed > most as u128 {
             let text = format!("`{}` needs {needed} bytes of local memory, and {device} has {most}", self.name());
@@ -161,17 +197,12 @@ impl LaunchPlan {
     }
 
     /// What the kernel does with each of its buffers, going by what its code shows and by whether it `can_fail`.
-    pub(crate) fn accesses(&self, can_fail: bool) -> impl Iterator<Item = Access> + Clone {
-        self.slices.iter().enumerate().filter_map(move |(number, slice)| {
-            Some(match slice.access? {
-                Access::Write if slice.reducer.is_none() && !self.variants.exposed.contains(&number) => Access::Store,
-                Access::Overwrite if can_fail => Access::TryOverwrite,
-                declared => declared,
-            })
-        })
+    pub(crate) fn accesses(&self, can_fail: bool) -> &[Access] {
+        &self.accesses[usize::from(can_fail)]
     }
 
     /// The bits of a parameter that is not an address.
+    #[inline]
     pub(crate) fn number(&self, leaves: &[u64], source: Source) -> u64 {
         let Geometry { groups, launched, .. } = &self.geometry;
         (match source {
@@ -189,6 +220,9 @@ impl LaunchPlan {
 
     /// The version of the kernel that a launch with these leaves runs until the tuner has found a better one.
     pub(crate) fn first_version(&self, leaves: &[u64]) -> Result<Arc<CompiledKernel>> {
+        if let Some(only) = self.only_version.get() {
+            return Ok(only.clone());
+        }
         let Description { limits, analysed_from, .. } = self.device.description();
         let whole = self.geometry.whole(limits.groups);
         let analysed = whole.filter(|_| self.range.global.iter().product::<usize>() >= *analysed_from);
@@ -207,6 +241,9 @@ impl LaunchPlan {
             None => self.variants.checked(whole.is_none())?,
         };
         self.local_memory(compiled.local_memory)?;
+        if key.is_empty() {
+            return Ok(self.only_version.get_or_init(|| compiled).clone());
+        }
         Ok(lock(&self.first_versions).get_or_insert(key, || compiled).0.clone())
     }
 

@@ -15,7 +15,24 @@ use crate::device::{Device, PerDevice};
 const KEPT: usize = 16;
 
 /// The plans of each device, by the id of their kernel's function.
-static PLANS: PerDevice<Mutex<FxHashMap<TypeId, Lru<Key, Arc<LaunchPlan>, KEPT>>>> = PerDevice::new();
+static PLANS: PerDevice<Mutex<FxHashMap<TypeId, Plans>>> = PerDevice::new();
+
+/// The plans of one kernel.
+#[derive(Default)]
+struct Plans {
+    /// Most kernels are launched in one way again and again, and comparing a key costs less than hashing it.
+    latest: Option<(Key, Arc<LaunchPlan>)>,
+    all: Lru<Key, Arc<LaunchPlan>, KEPT>,
+}
+
+impl Plans {
+    fn get(&mut self, key: &Key) -> Option<Arc<LaunchPlan>> {
+        if self.latest.as_ref().is_none_or(|(latest, _)| latest != key) {
+            self.latest = Some((key.clone(), self.all.get(key)?.clone()));
+        }
+        self.latest.as_ref().map(|(_, plan)| plan.clone())
+    }
+}
 
 /// All that a plan depends on and that the kernel's function does not decide.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -44,11 +61,11 @@ impl LaunchPlan {
         let (plans, mut key) = (PLANS.of(device.physical), Key::default());
         key.fill(device, range, kernel);
         if let Some(plan) = lock(plans).get_mut(&kernel.function.id).and_then(|plans| plans.get(&key)) {
-            return Ok(plan.clone());
+            return Ok(plan);
         }
         let plan = Self::new(device, range, kernel, kernel.options.work_group())?;
         let mut plans = lock(plans);
-        let (plan, _dropped) = plans.entry(kernel.function.id).or_default().get_or_insert(key, || Arc::new(plan));
+        let (plan, _dropped) = plans.entry(kernel.function.id).or_default().all.get_or_insert(key, || Arc::new(plan));
         let plan = plan.clone();
         // Dropping a plan may unload a kernel, which can wait for the device.
         drop(plans);

@@ -23,7 +23,7 @@ const LONGEST_RUN: usize = 64;
 
 /// Where the slices of a launch are.
 pub(crate) struct SliceLayout {
-    /// Those that are not simply buffers.
+    /// The placements of the slices that are not simply buffers, by the slices' numbers.
     pub placements: Vec<(usize, Placement)>,
     /// The length of the longest that has copies.
     longest_copy: Option<usize>,
@@ -85,7 +85,7 @@ impl SliceLayout {
 
     /// The most groups that a driver is to launch, if each is to stand in for many.
     pub(crate) fn launched_groups(&self, device: &Device, items: usize, group_size: usize) -> Option<usize> {
-        // The sanitizer gains nothing by it, and would be slow to give up after a panic.
+        // The sanitizer gains nothing from fewer groups, and would be slow to give up after a panic.
         let is_wanted = self.is_reproducible || !device.physical.driver.sanitizes();
         (self.is_coarse() && is_wanted).then(|| match self.longest_copy {
             _ if self.is_reproducible => REPRODUCIBLE_GROUPS.max(items.div_ceil(group_size).div_ceil(LONGEST_RUN)),

@@ -9,14 +9,14 @@ use crate::base::{Aspect, Bytes, covers, overlap};
 use crate::driver::{Memory, MemoryKind};
 use crate::timeline::{Dependencies, Owner, Point, Timeline};
 
-/// It can be dropped at any time, and is freed when its uses have finished.
+/// An allocation can be dropped at any time, and is freed when the operations that use it have finished.
 pub(super) struct Allocation {
     memory: Memory,
-    /// Whose driver made it.
+    /// The place whose driver has made the allocation.
     pub maker: Place,
-    /// Whether the host can reach it while the device is at work on other parts.
+    /// Whether the host can reach the memory while the device is at work on other parts of it.
     pub is_on_host: bool,
-    /// Less those that a later one stands for, since it has waited for them.
+    /// The operations that use the memory, less those that a later one in the list has waited for.
     uses: Vec<Use>,
 }
 
@@ -59,8 +59,11 @@ impl Allocation {
 
     /// Adds what a new use has to wait for, on a timeline or else on the host.
     pub(super) fn hazards(&self, bytes: &Bytes, writes: bool, by: Option<&Timeline>, after: &mut Dependencies) {
-        let conflicts = self.uses.iter().filter(|earlier| (writes || earlier.writes) && overlap(&earlier.bytes, bytes));
-        conflicts.for_each(|earlier| after.add(&earlier.until, by));
+        for earlier in &self.uses {
+            if (writes || earlier.writes) && overlap(&earlier.bytes, bytes) {
+                after.add(&earlier.until, by);
+            }
+        }
     }
 
     /// Whether a new use of any part would have nothing to wait for.
@@ -81,7 +84,7 @@ impl Allocation {
         self.uses.push(Use { bytes: bytes.clone(), writes, until: until.clone() });
     }
 
-    /// What frees it. Nothing may be using it.
+    /// Returns the value that frees the memory. Nothing may be using the memory.
     pub(super) fn into_owner(mut self) -> Box<dyn Any + Send> {
         self.take_owner().into_inner()
     }

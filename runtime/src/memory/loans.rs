@@ -10,7 +10,7 @@ use std::thread::{self, ThreadId};
 use crate::base::{Bytes, Error, ErrorKind, Ranges, Result, lock};
 use crate::timeline::Access;
 
-/// Who is using which bytes of a buffer.
+/// Records who is using which bytes of a buffer.
 #[derive(Default)]
 pub(super) struct Ledger(Mutex<Vec<Entry>>);
 
@@ -28,15 +28,15 @@ pub(crate) enum Holder {
     Program,
     /// A graph's commands, from when they are recorded until the graph is complete.
     Recording(ThreadId),
-    /// The same, while they are being submitted.
+    /// A graph's commands, while a replay submits them.
     Replay,
 }
 
-/// One user's claims, which last until this is dropped. They do not clash with each other.
+/// The claims of one user, which last until this value is dropped. They do not clash with each other.
 #[must_use]
 pub struct Loans {
     kind: Holder,
-    /// It gets one with its first claim.
+    /// The user's number, which is drawn at its first claim.
     id: Option<u64>,
     ledgers: Vec<Arc<Ledger>>,
 }

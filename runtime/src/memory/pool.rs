@@ -88,6 +88,7 @@ fn allocate(place: Place, kind: MemoryKind, size: usize) -> Result<Memory> {
 
 /// If memory runs out, tries again once the device has finished with all that the program has dropped. `attempt` keeps
 /// no lock meanwhile, since that may take a host task which needs it.
+#[inline]
 pub(super) fn retry_when_full<T>(device: &'static PhysicalDevice, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     match attempt() {
         Err(error) if error.kind() == ErrorKind::OutOfMemory && !device.is_on_host => {

@@ -8,7 +8,7 @@ use super::{Region, Variable, next_serial};
 use crate::base::{Error, Result};
 
 thread_local! {
-    /// Those of the recording that this thread is making, from the call of its code that the graph keeps.
+    /// The premises of the recording that this thread is making, from the second call of its code on.
     static NOTED: RefCell<Option<Notes>> = const { RefCell::new(None) };
 }
 
@@ -20,9 +20,9 @@ struct Notes {
 
 #[derive(Default)]
 pub(crate) struct Premises {
-    /// Each with the value that it had.
+    /// The variables that were read, each with the value that it had.
     variables: Vec<(Variable, Vec<u64>)>,
-    /// Each is raised when elements that were read are written.
+    /// A flag for each read of a buffer, which is raised when the elements that were read are written.
     buffers: Vec<Arc<AtomicBool>>,
 }
 
@@ -53,7 +53,7 @@ pub(super) fn note_value(variable: &Variable, value: &[u64]) {
 }
 
 impl Premises {
-    /// Makes them those of the recording too in which their graph is replayed.
+    /// Adds these premises to those of the recording in which their graph is being replayed.
     pub(crate) fn pass_on(&self) {
         note(0, |premises| {
             premises.variables.extend_from_slice(&self.variables);

@@ -2,7 +2,9 @@
 
 use std::any::Any;
 use std::mem::MaybeUninit;
+use std::num::NonZeroUsize;
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
@@ -14,21 +16,24 @@ use crate::base::{Bytes, Result, lock, out_of_host_memory, overlap};
 use crate::driver::{Memory, MemoryKind};
 use crate::timeline::{Access, Dependencies, Extent, Operation, Timeline, report_to_reader};
 
-/// Some elements of a buffer, or all.
+/// A range of the elements of a buffer.
 ///
-/// Its holder keeps to Rust's rule: while some elements are being given to what writes them, or written by the host, no
-/// other use of them is made. So the only order left to keep is that with operations that were submitted earlier.
-/// Where a graph is among the holders, [`Loans`] see to that.
+/// The holder of a region keeps to Rust's rule: while some elements are being given to a command that writes them, or
+/// are written by the host, no other use of them is made. So the only order left to keep is that with operations that
+/// were submitted earlier. Where a graph is among the holders, [`Loans`] enforce the rule.
 pub struct Region {
     buffer: Arc<Buffer>,
     bytes: Bytes,
     len: usize,
-    /// Whether it is a graph's, which claims all of its regions at once.
+    /// Whether the region belongs to a graph, which claims all of its regions at once.
     is_recorded: bool,
+    /// For a region that has been made from the program's handle on the whole buffer, where that handle was. A
+    /// recording tells by this that the program has moved another buffer into the same variable.
+    origin: Option<NonZeroUsize>,
 }
 
 struct Buffer {
-    /// Copies of what `storage` says, which need no lock.
+    /// The serial number of the storage that the buffer began with. A graph may [exchange](Region::exchange) storages.
     serial: u64,
     size: usize,
     /// Whether the zeros need not be there, since all will be written before it is read.
@@ -49,7 +54,7 @@ impl Region {
         Self::all(Storage::new(len.saturating_mul(stride)), len)
     }
 
-    /// The same for kernels that write every element before they read it. The zeros are written only if such a kernel
+    /// A buffer for kernels that write every element before they read it. Its zeros are written only if such a kernel
     /// can fail.
     pub fn scratch(len: usize, stride: usize) -> Self {
         let region = Self::zeroed(len, stride);
@@ -65,7 +70,8 @@ impl Region {
     /// Takes over a vector, whose first bytes are the elements.
     ///
     /// # Safety
-    /// It has that many bytes, which are initialised and aligned for the elements. Any bytes are a value of `T`.
+    /// The vector has that many bytes, which are initialised and aligned for the elements. Any bytes are a value of
+    /// `T`.
     pub unsafe fn adopt<T: Any + Send>(mut vec: Vec<T>, len: usize, stride: usize) -> Self {
         let (start, size) = (vec.as_mut_ptr().expose_provenance(), len * stride);
         let allocation = Allocation::new(Memory::new(start, size, MemoryKind::Pageable, vec), Place::Host);
@@ -84,7 +90,7 @@ impl Region {
         let Storage { serial, size, .. } = storage;
         let buffer =
             Buffer { serial, size, is_scratch: false.into(), storage: Mutex::new(storage), ledger: OnceLock::new() };
-        Self { buffer: Arc::new(buffer), bytes: 0..size, len, is_recorded: false }
+        Self { buffer: Arc::new(buffer), bytes: 0..size, len, is_recorded: false, origin: None }
     }
 
     fn storage(&self) -> MutexGuard<'_, Storage> {
@@ -97,27 +103,29 @@ impl Region {
         self.len
     }
 
-    /// Their size, which is `usize::MAX` if it is too large to count.
+    /// The size of the elements in bytes, or `usize::MAX` if that is too large to count.
     pub fn size(&self) -> usize {
         self.bytes.len()
     }
 
-    /// Some of the elements.
+    /// A region for a range of this region's elements.
     pub fn part(&self, Range { start, end }: Range<usize>) -> Self {
         assert!(start <= end && end <= self.len, "a part lies inside the whole");
         let stride = self.size().checked_div(self.len).unwrap_or(0);
         let [first, last] = [start, end].map(|index| self.bytes.start + index * stride);
         // A part of what is too large to count cannot be placed, and so is too large as well.
         let bytes = if self.size() == usize::MAX { self.bytes.clone() } else { first..last };
-        Self { buffer: self.buffer.clone(), bytes, len: end - start, is_recorded: self.is_recorded }
+        Self { bytes, len: end - start, ..self.share() }
     }
 
-    /// The same elements, for a command to keep while it is being submitted.
+    /// Another handle on the elements, for a command to keep while it is being submitted.
+    #[inline]
     pub(crate) fn share(&self) -> Self {
-        Self { buffer: self.buffer.clone(), bytes: self.bytes.clone(), ..*self }
+        let origin = self.origin.or(Some(NonNull::from(self).addr()));
+        Self { buffer: self.buffer.clone(), bytes: self.bytes.clone(), origin, ..*self }
     }
 
-    /// Whether it starts at a multiple of 16 bytes into its buffer.
+    /// Whether the region starts at a multiple of 16 bytes into its buffer.
     pub(crate) fn is_aligned(&self) -> bool {
         self.bytes.start.is_multiple_of(16)
     }
@@ -134,7 +142,7 @@ impl Region {
 
     /// Has a timeline bring the bytes to a place,
     /// and adds what its next operation has to wait for to access them there.
-    pub(crate) fn prepare(
+    pub(super) fn prepare(
         &self,
         timeline: &Arc<Timeline>,
         place: Place,
@@ -144,23 +152,23 @@ impl Region {
         if place == Place::of(timeline.device()) {
             pool::confirm_fit(timeline.device(), self.buffer.size)?;
         }
-        let is_scratch = self.buffer.is_scratch.load(Ordering::Relaxed);
-        pool::retry_when_full(timeline.device(), || {
-            let mut storage = self.storage();
-            if is_scratch {
-                storage.waive_zeros(place, &self.bytes, timeline)?;
-            }
-            storage.prepare(place, &self.bytes, access, timeline, after)
-        })
+        let mut storage = self.storage();
+        if storage.serial != self.buffer.serial {
+            after.lineage.add_alias(self.buffer.serial, storage.serial);
+        }
+        if self.buffer.is_scratch.load(Ordering::Relaxed) {
+            storage.waive_zeros(place, &self.bytes, timeline)?;
+        }
+        storage.prepare(place, &self.bytes, access, timeline, after)
     }
 
     /// Notes the operation for which [`prepare`](Self::prepare) was called.
-    pub(crate) fn note(&self, place: Place, access: Access, operation: &Arc<Operation>) {
+    pub(super) fn note(&self, place: Place, access: Access, operation: &Arc<Operation>) {
         self.storage().note(place, &self.bytes, access, operation);
     }
 
     /// Waits until nothing is in the way of an access by the host.
-    /// It waits unlocked, since a host task may need the lock.
+    /// The storage is unlocked meanwhile, since a host task may need the lock.
     fn clear_for(&self, access: Access, is_in_place: bool) -> Result<MutexGuard<'_, Storage>> {
         loop {
             let storage = self.storage();
@@ -176,7 +184,7 @@ impl Region {
     /// Waits for the operations that write the bytes, and fails if those have spoiled any.
     fn confirm_sound(&self) -> Result<()> {
         let failures = self.clear_for(Access::Read, false)?.failures(&self.bytes);
-        // Unlocked, since writing a panic's message runs the program's code.
+        // The storage is unlocked by now, since writing a panic's message runs the program's code.
         report_to_reader(failures)
     }
 
@@ -208,7 +216,7 @@ impl Region {
         parts.into_iter().try_for_each(|(start, from)| transfer::copy_now(target(start, from.range.size), from))
     }
 
-    /// The same into a vector of its own.
+    /// As [`read`](Self::read), into a new vector of bytes.
     pub fn to_bytes(&self, salvage: bool) -> Result<Vec<u8>> {
         let _loan = self.approach(Access::Read, salvage)?;
         self.contents()
@@ -228,15 +236,31 @@ impl Region {
     pub fn map(&self, access: Access) -> Result<(*mut u8, Loans)> {
         let loan = self.approach(access, access == Access::Overwrite)?;
         let start = self.clear_for(access, true)?.map(&self.bytes, access)?;
-        // This comes after the write has been noted, which would otherwise count as a change.
+        // The read is noted after the write, which would otherwise count as a change.
         if access == Access::Write {
             premises::note_read(self);
         }
         Ok((start, loan))
     }
 
+    /// Replaces the bytes in the memory of the device that has them, if they are many and that memory is not in use.
+    /// Returns whether it has done so. If not, the caller writes them on the host, from where they move later.
+    pub fn upload(&self, bytes: &[u8]) -> Result<bool> {
+        /// Fewer bytes are copied on the host in less time than it takes to wait for a device.
+        const FEWEST: usize = 1 << 20;
+        assert_eq!(bytes.len(), self.size());
+        if bytes.len() < FEWEST {
+            return Ok(false);
+        }
+        let _loan = self.approach(Access::Overwrite, true)?;
+        let Some((place, users)) = self.storage().device_with(&self.bytes) else { return Ok(false) };
+        // The source is only read.
+        let from = Endpoint::on_host(bytes.as_ptr().cast_mut(), bytes.len());
+        Ok(users.poll() && self.storage().overwrite(place, &self.bytes, from)?)
+    }
+
     /// Gives back the vector that a whole buffer was made of, if it still has that and is in no graph.
-    /// It is then of no more use.
+    /// The buffer is then of no more use.
     pub fn surrender<T: Any>(&mut self) -> Result<Option<Vec<T>>> {
         if self.sharers() > 1 || !self.storage().at(Place::Host).is_some_and(Allocation::is_owned_by::<Vec<T>>) {
             return Ok(None);
@@ -249,19 +273,20 @@ impl Region {
 
 /// What graphs need.
 impl Region {
-    /// The same elements, for a graph to keep.
+    /// Another handle on the elements, for a graph to keep.
     pub(crate) fn recorded(&self) -> Self {
         self.buffer.ledger.get_or_init(Arc::default);
-        Self { is_recorded: true, ..self.share() }
+        // The handles that a graph was recorded with say nothing about a later recording that replays it.
+        Self { is_recorded: true, origin: self.origin.filter(|_| !self.is_recorded), ..self.share() }
     }
 
-    /// That of its buffer.
+    /// The serial number of the buffer.
     pub(crate) fn serial(&self) -> u64 {
         self.buffer.serial
     }
 
     pub(crate) fn extent(&self) -> Extent {
-        self.storage().extent(&self.bytes)
+        Extent { buffer: self.serial(), ..self.storage().extent(&self.bytes) }
     }
 
     /// What is equal for two regions of one buffer just when they have the same elements.
@@ -269,12 +294,12 @@ impl Region {
         [self.bytes.start, self.bytes.end, self.len]
     }
 
-    /// The same for any two regions.
+    /// A key that is equal for any two regions just when they have the same elements.
     pub(crate) fn identity(&self) -> impl Ord + use<> {
         (self.serial(), self.position())
     }
 
-    /// The number of regions of its buffer.
+    /// The number of regions that refer to the buffer.
     pub(crate) fn sharers(&self) -> usize {
         Arc::strong_count(&self.buffer)
     }
@@ -284,8 +309,8 @@ impl Region {
         self.buffer.ledger.get().map_or(Ok(()), |ledger| loans.claim(ledger, &self.bytes, access))
     }
 
-    /// The same for a single command.
-    /// A graph's own region needs no claim there: the replay has made one for all its commands.
+    /// As [`claim`](Self::claim), for a single command. A graph's own region needs no claim there, since the replay has
+    /// made one for all its commands.
     pub(crate) fn borrow(&self, loans: &mut Loans, access: Access) -> Result<()> {
         if self.is_recorded { Ok(()) } else { self.claim(loans, access) }
     }
@@ -295,9 +320,28 @@ impl Region {
         self.storage().watch(&self.bytes, flag);
     }
 
-    /// Whether its buffer has never been given memory, and so is zeros.
+    /// Whether the buffer has never been given memory, and so is zeros.
     pub(crate) fn is_blank(&self) -> bool {
         self.storage().is_blank()
+    }
+
+    /// Whether the program has reached both regions through one variable, and their buffers have the same size.
+    pub(crate) fn is_replaced_by(&self, other: &Self) -> bool {
+        self.origin.is_some() && (self.origin, self.buffer.size) == (other.origin, other.buffer.size)
+    }
+
+    /// All bytes of the buffer, for a graph to keep.
+    pub(crate) fn whole(&self) -> Self {
+        Self { bytes: 0..self.buffer.size, len: self.buffer.size, origin: None, ..self.recorded() }
+    }
+
+    /// Exchanges the contents of two buffers of one size, as if the program had swapped them. No bytes move.
+    pub(crate) fn exchange(&self, other: &Self) {
+        [self, other].into_iter().for_each(Self::require_zeros);
+        let (mut own, mut others) = (self.storage(), other.storage());
+        own.raise_watches(&self.bytes);
+        others.raise_watches(&other.bytes);
+        std::mem::swap(&mut *own, &mut *others);
     }
 
     /// Makes the bytes zeros. They are written when they are next used.
@@ -305,7 +349,7 @@ impl Region {
         self.storage().clear(&self.bytes);
     }
 
-    /// A buffer of its own with the same bytes. Nothing else may be using the region.
+    /// Copies the bytes into a new buffer. Nothing else may be using the region.
     pub(crate) fn snapshot(&self) -> Result<Self> {
         self.confirm_sound()?;
         // SAFETY: the elements are bytes.

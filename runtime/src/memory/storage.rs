@@ -10,13 +10,13 @@ use crate::base::{Bytes, Ranges, Result, overlap};
 use crate::driver::MemoryKind;
 use crate::timeline::{Access, Dependencies, Extent, Failure, Operation, Timeline};
 
-/// Bytes that move to where they are used. Those that no replica has are zeros.
+/// The bytes of a buffer, which move to where they are used. Bytes that no replica has are zeros.
 pub(super) struct Storage {
     /// A later buffer has a greater.
     pub serial: u64,
     /// `usize::MAX` stands for any size too large to count.
     pub size: usize,
-    /// At most one serves each place.
+    /// The copies of the bytes. At most one replica serves each place.
     replicas: Vec<Replica>,
     /// Whether the first was asked for by the program, and so is never given up.
     has_home: bool,
@@ -62,6 +62,7 @@ impl Storage {
         Ok(storage)
     }
 
+    #[inline]
     fn find(&self, place: Place) -> Option<usize> {
         self.replicas.iter().position(|replica| replica.allocation.serves(place))
     }
@@ -76,6 +77,7 @@ impl Storage {
         self.find(place).is_some_and(|index| self.replicas[index].valid.contains(bytes))
     }
 
+    #[cold]
     fn add(&mut self, place: Place, kind: MemoryKind, by: By) -> Result<usize> {
         let (allocation, is_zeroed) = pool::take(place, kind, self.size, by.map(|timeline| &**timeline))?;
         let valid = if is_zeroed { self.sources(&(0..self.size), None).1 } else { Ranges::default() };
@@ -83,8 +85,8 @@ impl Storage {
         Ok(self.replicas.len() - 1)
     }
 
-    /// Which replica is to give each part of some bytes that the replica `target` lacks,
-    /// and then the parts that are zeros.
+    /// For the bytes that the replica `target` lacks, returns the replica to copy each part from, and the parts that
+    /// are zeros.
     fn sources(&self, bytes: &Bytes, target: Option<usize>) -> (Vec<(usize, Bytes)>, Ranges) {
         let (mut missing, mut order) = (Ranges::from(bytes.clone()), Vec::from_iter(0..self.replicas.len()));
         order.sort_by_key(|&index| (Some(index) != target, !self.replicas[index].allocation.is_on_host));
@@ -95,16 +97,20 @@ impl Storage {
     }
 
     /// Makes some bytes of the replica at a place fit for an access, and returns the replica's index.
+    #[inline]
     fn bring(&mut self, place: Place, bytes: &Bytes, access: Access, by: By) -> Result<usize> {
-        let kind = if place == Place::Host { MemoryKind::Pageable } else { MemoryKind::Buffer };
-        let target = self.find(place).map_or_else(|| self.add(place, kind, by), Ok)?;
+        let target = match self.find(place) {
+            Some(index) => index,
+            None if place == Place::Host => self.add(place, MemoryKind::Pageable, by)?,
+            None => self.add(place, MemoryKind::Buffer, by)?,
+        };
         if access != Access::Overwrite && !self.replicas[target].valid.contains(bytes) {
             self.update(target, bytes, by)?;
         }
         Ok(target)
     }
 
-    /// The same for the next operation of a timeline, to whose dependencies this adds.
+    /// Brings some bytes to a place for the next operation of a timeline, and adds to that operation's dependencies.
     pub(super) fn prepare(
         &mut self,
         place: Place,
@@ -115,7 +121,7 @@ impl Storage {
     ) -> Result<Endpoint> {
         let extent = self.extent(bytes);
         let index = self.bring(place, bytes, access, Some(by))?;
-        let Replica { allocation, arrivals, .. } = &self.replicas[index];
+        let Replica { allocation, arrivals, .. } = &mut self.replicas[index];
         allocation.hazards(bytes, access != Access::Read, Some(by), after);
         if !access.replaces() {
             self.writers.add_to_lineage(&extent, access, by, after);
@@ -133,7 +139,8 @@ impl Storage {
         Ok(())
     }
 
-    /// Makes some bytes fit for an access by the host, which has waited for its [`obstacles`](Self::obstacles). Returns the bytes' address.
+    /// Makes some bytes fit for an access by the host, which has waited for its [`obstacles`](Self::obstacles). Returns
+    /// the bytes' address.
     pub(super) fn map(&mut self, bytes: &Bytes, access: Access) -> Result<*mut u8> {
         let index = self.bring(Place::Host, bytes, access, None)?;
         let start = self.replicas[index].allocation.end(bytes).range.start();
@@ -141,6 +148,26 @@ impl Storage {
             self.note_write(Place::Host, bytes, None);
         }
         Ok(start.cast())
+    }
+
+    /// The one device that has a replica which the host cannot reach, and the operations that use some bytes there.
+    pub(super) fn device_with(&self, bytes: &Bytes) -> Option<(Place, Dependencies)> {
+        let is_remote = |it: &&Allocation| {
+            !it.is_on_host && matches!(it.maker, Place::Device(device) if device.confirm_usable().is_ok())
+        };
+        let mut on_devices = self.replicas.iter().map(|replica| &replica.allocation).filter(is_remote);
+        let (only, mut users) = (on_devices.next().filter(|_| on_devices.next().is_none())?, Dependencies::default());
+        only.hazards(bytes, true, None, &mut users);
+        Some((only.maker, users))
+    }
+
+    /// Copies to some bytes of the replica at a place, which nothing is using. Returns whether the replica is still
+    /// there.
+    pub(super) fn overwrite(&mut self, place: Place, bytes: &Bytes, from: Endpoint) -> Result<bool> {
+        let Some(allocation) = self.at(place) else { return Ok(false) };
+        transfer::copy_now(allocation.end(bytes), from)?;
+        self.note_write(place, bytes, None);
+        Ok(true)
     }
 
     #[cold]
@@ -168,12 +195,8 @@ impl Storage {
                     self.replicas[index].allocation.hazards(&part, index == target, Some(timeline), &mut after);
                 }
                 if let Some(source) = source {
-                    self.replicas[source].arrivals.add_to_lineage(
-                        &self.extent(&part),
-                        Access::Read,
-                        timeline,
-                        &mut after,
-                    );
+                    let extent = self.extent(&part);
+                    self.replicas[source].arrivals.add_to_lineage(&extent, Access::Read, timeline, &mut after);
                 }
                 let operation = match from {
                     Some(from) => transfer::copy(timeline, to, from, after)?,
@@ -212,6 +235,13 @@ impl Storage {
     fn note_change(&mut self, bytes: &Bytes, writer: Option<&Arc<Operation>>) {
         self.writers.set(&self.extent(bytes).bytes, writer);
         self.replicas.iter_mut().for_each(|replica| replica.arrivals.set(bytes, None));
+        self.raise_watches(bytes);
+    }
+
+    pub(super) fn raise_watches(&mut self, bytes: &Bytes) {
+        if self.watches.is_empty() {
+            return;
+        }
         let changed = self.watches.extract_if(.., |(watched, _)| overlap(watched, bytes));
         changed.filter_map(|(_, flag)| flag.upgrade()).for_each(|flag| flag.store(true, Ordering::Relaxed));
     }

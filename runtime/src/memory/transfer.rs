@@ -25,7 +25,7 @@ impl Endpoint {
         Self { range: MemoryRange::on_host(start, size), maker: Place::Host, is_on_host: true }
     }
 
-    /// Whether it is memory of the device at a place, and not of the host.
+    /// Whether this end is memory of the device at a place, and not of the host.
     fn is_inside(self, place: Place) -> bool {
         self.maker == place && !matches!(self.range.kind, MemoryKind::Pageable | MemoryKind::Pinned)
     }

@@ -10,23 +10,23 @@ use crate::base::lock;
 /// Leaves that the program can change between replays. Their number stays the same.
 #[derive(Clone)]
 pub struct Variable {
-    /// It is counted with the buffers.
+    /// The variable's serial number, from the same sequence as those of buffers.
     pub(crate) serial: u64,
     leaves: Arc<Mutex<Vec<u64>>>,
 }
 
 impl Variable {
-    /// One that starts with these leaves.
+    /// A variable that starts with these leaves.
     pub fn new(leaves: Vec<u64>) -> Self {
         Self { serial: next_serial(), leaves: Arc::new(Mutex::new(leaves)) }
     }
 
-    /// Lends them.
+    /// Lends the leaves, to be read or changed.
     pub fn with<T>(&self, access: impl FnOnce(&mut [u64]) -> T) -> T {
         access(&mut lock(&self.leaves))
     }
 
-    /// Lends them to code that may decide by them what to submit.
+    /// Lends the leaves to code that may decide by them what to submit. A recording notes that as a premise.
     pub fn read<T>(&self, access: impl FnOnce(&[u64]) -> T) -> T {
         self.with(|leaves| {
             premises::note_value(self, leaves);

@@ -1,4 +1,4 @@
-//! Which operations have last written a buffer's bytes, and so whether those can be trusted.
+//! Tracks the operations that have last written a buffer's bytes, and so whether a failure has spoiled those bytes.
 
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ pub(super) struct Writers(RangeMap<Arc<Operation>>);
 
 impl Writers {
     /// Notes a new writer, or with none that the host has replaced the bytes.
+    #[inline]
     pub(super) fn set(&mut self, bytes: &Bytes, writer: Option<&Arc<Operation>>) {
         if writer.is_some() || !self.0.is_empty() {
             self.0.prune(|earlier| earlier.is_sound());
@@ -25,7 +26,12 @@ impl Writers {
     }
 
     /// Makes the writers of an extent sources of the next operation of a timeline.
-    pub(super) fn add_to_lineage(&self, extent: &Extent, access: Access, by: &Timeline, after: &mut Dependencies) {
+    #[inline]
+    pub(super) fn add_to_lineage(&mut self, extent: &Extent, access: Access, by: &Timeline, after: &mut Dependencies) {
+        self.0.clear_if(|writer| writer.is_sound());
+        if self.0.is_empty() {
+            return;
+        }
         for (part, writer) in self.suspects(extent) {
             after.add(&writer.point, Some(by));
             after.lineage.add(writer, part, access);

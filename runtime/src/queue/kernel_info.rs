@@ -28,7 +28,8 @@ impl KernelInfo {
 }
 
 impl Queue {
-    /// Only a driver knows whether a kernel leaves room for a large group, so this compiles it for ever smaller ones.
+    /// The sizes with which the device runs a kernel. Only a driver knows whether a kernel leaves room for a large
+    /// group, so this compiles it for ever smaller ones.
     pub fn kernel_info(&self, indexing: Indexing, kernel: &BoundKernel) -> Result<KernelInfo> {
         self.timeline().confirm_usable()?;
         let fixed = if indexing == Indexing::Single { Some([1; 3]) } else { kernel.options.work_group() };

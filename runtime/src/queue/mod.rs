@@ -13,7 +13,7 @@ use sycl_rs_codegen::quote::Indexing;
 use crate::base::{Aspect, Error, Result};
 use crate::device::{Device, discovery};
 use crate::driver::MemoryKind;
-use crate::graph::{Gate, Graph, Recording, nested_recording, record};
+use crate::graph::{Gate, Graph, Recording, coalescer, nested_recording, record};
 use crate::launch::{BoundKernel, LaunchPlan, Range};
 use crate::memory::Region;
 use crate::timeline::{Timeline, UNNOTICED};
@@ -40,7 +40,7 @@ impl Queue {
     }
 
     fn new(device: Device, is_timed: bool) -> Result<Self> {
-        let timeline = Timeline::new(device.physical, is_timed)?;
+        let timeline = Timeline::new(device.physical, is_timed, coalescer(device.physical))?;
         Ok(Self { shared: Arc::new(Shared { device, timeline, gate: Arc::default() }), recording: None })
     }
 

@@ -96,7 +96,7 @@ impl Queue {
     }
 
     fn enqueue_host_task(&self, borrows: &[Borrow], task: HostTask) -> Result<Event> {
-        with_regions(self.timeline(), borrows.iter().map(|&borrow| (borrow, Place::Host)), |ends, after| {
+        with_regions(self.timeline(), &at(Place::Host, borrows), |ends, after| {
             let lent = lend(borrows, ends);
             let work = move |_: &dyn Stream, _| task(&mut addresses(&lent));
             self.timeline().submit(Subject::Task, IssueMode::Task, after, work)
@@ -105,7 +105,7 @@ impl Queue {
 
     fn enqueue_native(&self, borrows: &[Borrow], work: impl FnOnce(Native, Addresses)) -> Result<Event> {
         let (device, place) = (self.device(), Place::of(self.device().physical));
-        with_regions(self.timeline(), borrows.iter().map(|&borrow| (borrow, place)), |ends, after| {
+        with_regions(self.timeline(), &at(place, borrows), |ends, after| {
             if !device.physical.driver.buffers_have_addresses()
                 && ends.iter().any(|end| end.range.kind == MemoryKind::Buffer)
             {
@@ -118,6 +118,10 @@ impl Queue {
             })
         })
     }
+}
+
+fn at<'a>(place: Place, borrows: &[Borrow<'a>]) -> Vec<(Borrow<'a>, Place)> {
+    borrows.iter().map(|&borrow| (borrow, place)).collect()
 }
 
 fn lend(borrows: &[Borrow], ends: &[Endpoint]) -> Vec<(MemoryRange, usize)> {

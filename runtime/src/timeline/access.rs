@@ -7,15 +7,16 @@ use crate::base::overlap;
 /// What an operation does with a region.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
-    /// It only reads.
+    /// The operation only reads.
     Read,
-    /// It may read and write.
+    /// The operation may read and write.
     Write,
-    /// It may write, and reads none of what was there.
+    /// The operation may write, and reads none of what was there.
     Store,
-    /// It writes every byte, and reads none of what was there.
+    /// The operation writes every byte, and reads none of what was there.
     Overwrite,
-    /// The same, unless it fails part of the way. The rest of the bytes must then be the buffer's own.
+    /// As `Overwrite`, but the operation may fail part of the way. The bytes that it has not reached must then be the
+    /// buffer's own.
     TryOverwrite,
 }
 
@@ -31,7 +32,7 @@ impl Access {
     }
 }
 
-/// Some bytes of a buffer. Unlike a region, it does not keep the buffer alive.
+/// A range of the bytes of a buffer. Unlike a region, an extent does not keep the buffer alive.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Extent {
     /// The buffer's serial number.

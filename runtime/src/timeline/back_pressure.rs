@@ -17,8 +17,8 @@ use crate::driver::fault_slots::{MAX_ROW, RING};
 
 /// A queue is crowded with this many unfinished steps. One more operation still finds fault slots then.
 pub(super) const MOST_UNFINISHED: u64 = (RING - MAX_ROW) as u64;
-/// A queue is also crowded if its burdens are over both of these.
-/// Two let the host prepare one while the device uses another.
+/// A queue is also crowded if the number and the size of its deferred frees are over both of these limits.
+/// Two allocations let the host prepare one while the device uses another.
 const MAX_DEFERRED_FREES: usize = 2;
 const MAX_BYTES: usize = 128 << 20;
 /// The stretched limit on steps. That on bytes is a quarter of the device's memory.
@@ -39,7 +39,7 @@ pub(super) struct BackPressure {
 }
 
 struct DeferredFree {
-    /// It is kept until so many steps have finished.
+    /// The allocation is kept until this many steps have finished.
     until: u64,
     size: usize,
     owner: Owner,
@@ -75,9 +75,21 @@ impl Timeline {
     /// Waits while the queue is crowded. It comes before a submission, when no lock is held.
     pub(crate) fn apply_back_pressure(self: &Arc<Self>) -> Result<()> {
         self.confirm_usable()?;
-        while self.is_crowded.load(Ordering::Relaxed) {
+        if !self.is_crowded.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        lock(&self.state).burst.set_stalled(true);
+        let outcome = self.await_relief();
+        lock(&self.state).burst.set_stalled(false);
+        outcome
+    }
+
+    fn await_relief(self: &Arc<Self>) -> Result<()> {
+        loop {
             let state = lock(&self.state);
-            let (Some(count), is_stretched) = (self.relief(&state), state.pressure.is_stretched()) else { break };
+            let (Some(count), is_stretched) = (self.relief(&state), state.pressure.is_stretched()) else {
+                return Ok(());
+            };
             drop(state);
             if is_stretched {
                 self.wait_unless_stuck(count)?;
@@ -87,7 +99,6 @@ impl Timeline {
                 self.note_crowding(state);
             }
         }
-        Ok(())
     }
 
     fn wait_unless_stuck(self: &Arc<Self>, count: u64) -> Result<()> {
@@ -109,10 +120,13 @@ impl Timeline {
         })
     }
 
-    /// Waits until it keeps no allocation, if that is going to happen.
+    /// Waits until the timeline has freed every dropped allocation that it keeps, unless a stuck host task prevents
+    /// that.
     pub(crate) fn await_deferred_frees(self: &Arc<Self>) {
         let last = lock(&self.state).pressure.deferred_frees.iter().map(|free| free.until).max();
-        last.inspect(|&count| _ = self.wait_unless_stuck(count));
+        if let Some(count) = last {
+            let _ = self.wait_unless_stuck(count);
+        }
     }
 
     pub(super) fn note_crowding(&self, state: &State) {

@@ -23,10 +23,10 @@ const WORKER_STACK: usize = 8 << 20;
 
 #[derive(Default)]
 pub(super) struct Backlog {
-    pending: VecDeque<Pending>,
-    /// If a thread has taken the operation before those and is issuing it, what that comes after.
-    busy: Option<Vec<Point>>,
-    /// If that operation is a host task, and is running.
+    pub pending: VecDeque<Pending>,
+    /// While a thread is issuing an operation from the backlog, the points that the operation comes after.
+    pub busy: Option<Vec<Point>>,
+    /// The host task that is running, if that is the operation being issued.
     pub task: Option<Arc<Task>>,
     /// The threads that are asleep want to know when so many steps have been issued.
     wanted: Option<u64>,
@@ -40,8 +40,10 @@ pub(super) struct Backlog {
 pub(super) struct Pending {
     pub operation: Arc<Operation>,
     pub mode: IssueMode,
+    /// Whether the operation is a launch that the timeline's coalescer has accepted.
+    pub can_coalesce: bool,
     pub after: Dependencies,
-    /// There is none if its submitter is waiting to do it.
+    /// The work that issues the operation. It is `None` if the submitter is waiting to do that itself.
     pub work: Option<Box<dyn Work + Send>>,
 }
 
@@ -61,6 +63,16 @@ impl Backlog {
     /// Whether a submitter may issue its operation itself.
     pub(super) fn lets_pass(&self) -> bool {
         self.is_empty() && !self.is_halted
+    }
+
+    /// Whether a submitter may issue the operation at the front.
+    pub(super) fn is_open(&self) -> bool {
+        self.offer().is_some() && !self.is_halted
+    }
+
+    /// Whether some thread is waiting for the backlog to be issued.
+    pub(super) fn is_wanted(&self) -> bool {
+        self.wanted.is_some() || self.is_closed
     }
 
     fn heeds_this_thread(&self) -> bool {
@@ -114,7 +126,7 @@ impl Timeline {
             let start = state.submitted;
             drop(state);
             let waiting = Waiting::start(&[&after.points[..], &[self.point(start)]].concat())?;
-            state = lock(&self.state);
+            state = self.release(lock(&self.state));
             if state.submitted == start || !task::is_inside() {
                 break waiting;
             }
@@ -122,7 +134,8 @@ impl Timeline {
         self.start_worker(&mut state)?;
         let operation = Operation::new(self, state.submitted, 1, subject);
         state.submitted = operation.point.count;
-        self.defer(&mut state, Pending { operation: operation.clone(), mode: self.least_mode(), after, work: None });
+        let mode = self.least_mode();
+        self.defer(&mut state, Pending { operation: operation.clone(), mode, can_coalesce: false, after, work: None });
         while state.issued < operation.start {
             state = self.advance(state, operation.start);
         }
@@ -160,7 +173,7 @@ impl Timeline {
     }
 
     /// Wakes the worker if it could take an operation, unless it will soon look by itself and there is no hurry.
-    fn call_worker(&self, backlog: &mut Backlog, is_urgent: bool) {
+    pub(super) fn call_worker(&self, backlog: &mut Backlog, is_urgent: bool) {
         let Some(mode) = backlog.offer() else { return };
         if backlog.rest == Rest::Asleep || backlog.rest == Rest::Napping && (is_urgent || mode == IssueMode::Task) {
             backlog.rest = Rest::Awake;
@@ -169,7 +182,11 @@ impl Timeline {
     }
 
     fn issue_next<'a>(&'a self, mut state: Locked<'a>, own_work: Option<Box<dyn Work + '_>>) -> Locked<'a> {
-        let Pending { operation, mode, after, work } = state.backlog.pending.pop_front().expect("there is one");
+        let next = &state.backlog.pending[0];
+        if next.can_coalesce && state.has_slots_for(&next.operation) {
+            return self.issue_run(state, true);
+        }
+        let Pending { operation, mode, after, work, .. } = state.backlog.pending.pop_front().expect("there is one");
         let work = own_work.or(work.map(|work| work as _)).expect("only its submitter takes one without work");
         let (count, has_slots) = (operation.point.count, state.has_slots_for(&operation));
         self.leave_event(&mut state);
@@ -177,7 +194,7 @@ impl Timeline {
         drop(state);
 
         if mode == IssueMode::Task {
-            // It may ask about an earlier command, and a driver's event can lag behind its stream.
+            // The task may ask about an earlier command, and a driver's event can lag behind its stream.
             self.wait(operation.start);
         } else if !has_slots {
             self.wait(count - RING as u64);
@@ -189,7 +206,13 @@ impl Timeline {
 
         let mut state = lock(&self.state);
         let is_done = mode >= IssueMode::Host && issued.is_ok() || self.device.is_on_host;
-        state.add_running(Running { operation, issued, lineage: after.lineage });
+        state.add_running(Running { slot: operation.first_slot(), operation, issued, lineage: after.lineage });
+        self.end_issue(state, is_done)
+    }
+
+    /// Gives up the turn to issue. If what has been issued `is_done` already, this concludes it.
+    pub(super) fn end_issue<'a>(&'a self, mut state: Locked<'a>, is_done: bool) -> Locked<'a> {
+        let count = state.issued;
         if is_done {
             state = self.retire(state, count, &Ok(()));
         }
@@ -233,11 +256,13 @@ impl Timeline {
         let (mut state, mut seen) = (lock(&self.state), (0, 0));
         while !state.backlog.is_closed || !state.backlog.is_empty() {
             if state.backlog.offer().is_some() && (!state.backlog.is_halted || state.backlog.wanted.is_some()) {
-                state = self.issue_next(state, None);
+                state = match self.remaining_hold(&mut state) {
+                    Some(time) => self.nap(state, time),
+                    None => self.issue_next(state, None),
+                };
             } else if seen != (state.submitted, state.issued) || state.backlog.is_closed {
                 seen = (state.submitted, state.issued);
-                state.backlog.rest = Rest::Napping;
-                state = self.bell.wait_timeout(state, NAP).unwrap_or_else(PoisonError::into_inner).0;
+                state = self.nap(state, NAP);
             } else {
                 state.backlog.rest = Rest::Asleep;
                 state = self.bell.wait(state).unwrap_or_else(PoisonError::into_inner);
@@ -247,6 +272,11 @@ impl Timeline {
         let submitted = state.submitted;
         drop(state);
         self.wait(submitted);
+    }
+
+    fn nap<'a>(&'a self, mut state: Locked<'a>, time: Duration) -> Locked<'a> {
+        state.backlog.rest = Rest::Napping;
+        self.bell.wait_timeout(state, time).unwrap_or_else(PoisonError::into_inner).0
     }
 
     /// Gives what has been submitted until a deadline to finish.

@@ -8,26 +8,26 @@ use crate::base::{Result, lock};
 use crate::driver::{DriverEvent, Stream};
 
 /// When a command ran, by its device's clock.
-/// That starts with the device's first profiling queue, and is the same for all.
+/// The clock starts with the device's first profiling queue, and is the same for all its queues.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Profile {
-    /// When all that it depends on had finished.
+    /// When everything that the command depends on had finished.
     #[doc(alias = "command_start")]
     pub start: Duration,
-    /// When it had finished.
+    /// When the command had finished.
     #[doc(alias = "command_end")]
     pub end: Duration,
 }
 
 impl Profile {
-    /// How long it took.
+    /// How long the command took.
     pub fn duration(&self) -> Duration {
         self.end.saturating_sub(self.start)
     }
 }
 
-/// A recent mark, and its time in seconds. Drivers are precise only about marks that are near each other.
+/// A recent driver event, and its time in seconds. Drivers are precise only about events that are near each other.
 #[derive(Default)]
 pub(crate) struct Clock(Mutex<Option<(Arc<dyn DriverEvent>, f64)>>);
 

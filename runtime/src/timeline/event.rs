@@ -9,7 +9,8 @@ use crate::base::{Error, ErrorKind, Result};
 
 /// A command that has been submitted. The default is one that has finished.
 ///
-/// It can be awaited, on any executor, with the result of [`wait`](Self::wait). Dropping it does not stop the command.
+/// An event can be awaited, on any executor, with the result of [`wait`](Self::wait). Dropping it does not stop the
+/// command.
 #[doc(alias = "cudaEvent_t")]
 #[derive(Clone, Default)]
 pub struct Event {
@@ -20,7 +21,7 @@ pub struct Event {
     is_recorded: bool,
 }
 
-/// It lets the timeline see that the operation may be waited for.
+/// An event's handle on its last operation. The handle lets the timeline see that the operation may be waited for.
 struct Part(Arc<Operation>);
 
 impl Part {

@@ -27,7 +27,7 @@ pub(crate) struct Failure {
     /// that the command wrote, and has no root itself.
     root: Option<Arc<Failure>>,
     pub(super) found_at: u64,
-    /// It is `u64::MAX` until the program has been told.
+    /// The time at which the program was told, or `u64::MAX` until then.
     told_at: AtomicU64,
     /// The greatest [`ToldBy`] so far, or 0.
     told: AtomicU8,
@@ -102,7 +102,7 @@ impl Failures {
         self.0.push((failure, 1));
     }
 
-    /// Only counts the failures that no event and no buffer has, if nothing can set them apart from their neighbour.
+    /// Merges neighbouring failures into a count, where no event or buffer refers to them and nothing sets them apart.
     fn compact(&mut self) {
         self.0.retain(|(failure, _)| !failure.is_reported());
         let fate = |failure: &Arc<Failure>| {
@@ -122,13 +122,13 @@ impl Failures {
         first_of(self.0.iter().map(|(failure, count)| (failure, *count)))
     }
 
-    /// The same for the failures that the program has in no way been told of.
+    /// As [`report`](Self::report), for the failures that the program has in no way been told of.
     pub(crate) fn unnoticed(mut self) -> Result<()> {
         self.0.retain(|(failure, _)| !failure.is_noticed());
         self.report()
     }
 
-    /// Prints those where nothing can return them, and where a panic would end the process.
+    /// Prints the unnoticed failures, in places where no call can return them and a panic would end the process.
     pub(crate) fn print_unnoticed(self) {
         if let Some(Err(error)) = contain(|| self.unnoticed()) {
             let _ = writeln!(std::io::stderr(), "sycl-rs: {UNNOTICED}: {error}");

@@ -40,7 +40,7 @@ impl Future for EventFuture {
 
 #[derive(Default)]
 pub(super) struct Watchers {
-    /// Each is woken when so many operations have finished.
+    /// Each waker, with the number of steps that have to finish before it is woken.
     wakers: Vec<(u64, Waker)>,
     has_thread: bool,
 }
@@ -63,7 +63,8 @@ impl Timeline {
         *has_thread
     }
 
-    /// It takes one step at a time, since a future for an earlier operation can turn up at any moment.
+    /// Wakes the futures as their operations finish. It waits for one step at a time, since a future for an earlier
+    /// operation can turn up at any moment.
     fn wake_all(&self) {
         loop {
             let mut state = lock(&self.state);

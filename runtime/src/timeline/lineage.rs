@@ -19,8 +19,11 @@ pub(crate) type Dataflow = Arc<[Vec<(Extent, Access)>]>;
 
 pub(crate) struct Lineage {
     sources: SmallVec<[Input; 2]>,
-    /// Without it the operation is one step, and all that it writes depends on all that it reads.
+    /// An operation without a dataflow is one step, and all that it writes depends on all that it reads.
     pub dataflow: Option<Dataflow>,
+    /// The dataflow names buffers. For each one that no longer has the storage with its own number, the number of the
+    /// storage that it has at this submission.
+    aliases: Vec<(u64, u64)>,
     submitted_at: u64,
 }
 
@@ -34,9 +37,9 @@ struct Input {
 /// The bytes that an operation leaves spoiled, each with the failure that a read of it returns.
 #[derive(Default)]
 pub(crate) struct Damage {
-    /// All that it writes.
+    /// The failure that spoils everything that the operation writes, if there is one.
     whole: Option<Arc<Failure>>,
-    /// Otherwise these, by the serial numbers of their buffers.
+    /// Otherwise the spoiled ranges, by the serial numbers of their buffers.
     parts: BTreeMap<u64, RangeMap<Arc<Failure>>>,
 }
 
@@ -59,13 +62,23 @@ impl Damage {
 
 impl Default for Lineage {
     fn default() -> Self {
-        Self { sources: SmallVec::new(), dataflow: None, submitted_at: CLOCK.load(Ordering::Relaxed) }
+        Self {
+            sources: SmallVec::new(),
+            dataflow: None,
+            aliases: Vec::new(),
+            submitted_at: CLOCK.load(Ordering::Relaxed),
+        }
     }
 }
 
 impl Lineage {
+    #[inline]
     pub(crate) fn add(&mut self, writer: &Arc<Operation>, extent: Extent, access: Access) {
         self.sources.push(Input { writer: writer.clone(), extent, access });
+    }
+
+    pub(crate) fn add_alias(&mut self, buffer: u64, storage: u64) {
+        self.aliases.push((buffer, storage));
     }
 
     /// The number of steps that can fail by themselves.
@@ -112,8 +125,12 @@ impl Lineage {
             damage.whole = self.step(&uses, cause(0), &mut damage, &mut failures);
             return (failures, damage);
         };
+        let aliases = BTreeMap::from_iter(self.aliases.iter().copied());
         for (step, uses) in steps.iter().enumerate() {
-            if let Some(failure) = self.step(uses, cause(step), &mut damage, &mut failures) {
+            let mut uses = uses.clone();
+            uses.iter_mut()
+                .for_each(|(extent, _)| extent.buffer = *aliases.get(&extent.buffer).unwrap_or(&extent.buffer));
+            if let Some(failure) = self.step(&uses, cause(step), &mut damage, &mut failures) {
                 let written = uses.iter().filter(|&&(_, access)| access != Access::Read);
                 written.for_each(|(extent, _)| damage.set(extent, Some(failure.clone())));
             }

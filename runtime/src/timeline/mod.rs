@@ -4,14 +4,16 @@
 //!
 //! An operation is *submitted* when it gets its number, *issued* when its driver has it, and *finished* when the host
 //! knows that it has run. Most are issued by the thread that submits them. One that would keep that thread waiting
-//! joins the `backlog`, and so do all after it until that is empty again.
+//! joins the `backlog`, and so do all after it until that is empty again. Launches that come in a `burst` wait there
+//! too.
 //!
-//! An operation costs no driver event. The timeline learns of its end when someone waits for the stream, or from a mark
-//! that it has left where one is likely to be of use.
+//! An operation costs no driver event. The timeline learns of its end when someone waits for the stream, or from an
+//! event that it has recorded where one is likely to be of use.
 
 mod access;
 mod back_pressure;
 mod backlog;
+mod burst;
 mod clock;
 mod event;
 mod failure;
@@ -23,6 +25,7 @@ mod shutdown;
 mod task;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
@@ -31,6 +34,8 @@ pub(crate) use access::Extent;
 pub(crate) use back_pressure::Owner;
 use back_pressure::{BackPressure, MOST_UNFINISHED};
 use backlog::{Backlog, Pending};
+use burst::Burst;
+pub(crate) use burst::{Coalescer, HoldPolicy, Issued, Run};
 use clock::Clock;
 pub use clock::Profile;
 pub(crate) use event::Sequence;
@@ -52,10 +57,11 @@ use crate::device::{PerDevice, PhysicalDevice};
 use crate::driver::fault_slots::RING;
 use crate::driver::{DriverEvent, Stream};
 
-/// So that fault slots can be used again without emptying the stream.
+/// A driver event is recorded at least once in this many steps, so that fault slots can be used again without emptying
+/// the stream.
 const MOST_BETWEEN_EVENTS: u64 = MOST_UNFINISHED / 4;
 
-/// How many there are in the process.
+/// The number of timelines in the process.
 static TIMELINES: AtomicUsize = AtomicUsize::new(0);
 /// The timelines of each device.
 static ON_DEVICE: PerDevice<Mutex<Vec<Weak<Timeline>>>> = PerDevice::new();
@@ -65,9 +71,10 @@ pub(crate) struct Timeline {
     device: &'static PhysicalDevice,
     stream: exit::Foreign<Box<dyn Stream>>,
     is_timed: bool,
+    coalescer: Option<exit::Foreign<Box<dyn Coalescer>>>,
     process: Process,
     state: Mutex<State>,
-    /// Copies of what `state` says, for those who would rather not lock it.
+    /// This field and the next mirror `state`, and can be read without its lock.
     finished: AtomicU64,
     is_crowded: AtomicBool,
     /// Where threads wait for the backlog, and where its worker waits for work.
@@ -83,7 +90,10 @@ struct State {
     finished: u64,
     running: VecDeque<Running>,
     backlog: Backlog,
-    /// Each with the number of steps before it.
+    burst: Burst,
+    /// How many steps had been issued when [`Timeline::leave_event`] last ran.
+    paced: u64,
+    /// The driver events that have been recorded on the stream, each with the number of steps before it.
     events: VecDeque<(u64, Arc<dyn DriverEvent>)>,
     failed: Failures,
     pressure: BackPressure,
@@ -94,27 +104,29 @@ type Locked<'a> = MutexGuard<'a, State>;
 
 struct Running {
     operation: Arc<Operation>,
+    /// The first of the fault slots that the operation has been issued with.
+    slot: usize,
     issued: Result<Option<Timestamps>>,
     lineage: Lineage,
 }
 
-/// The marks before and after an operation that is timed.
+/// The driver events before and after an operation that is timed.
 type Timestamps = [Arc<dyn DriverEvent>; 2];
 
-/// What it takes to issue an operation.
+/// How much issuing an operation asks of a thread, from the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum IssueMode {
-    /// Its work adds to the stream, and returns.
+    /// The work adds to the stream, and returns at once.
     Quick,
-    /// The same, but it may take long.
+    /// The work adds to the stream, but may take long.
     Slow,
-    /// The host does all its work, once the stream is empty.
+    /// The host does all the work, once the stream is empty.
     Host,
-    /// The same, and that is the program's own code, which a thread that merely waits must not be made to run.
+    /// As `Host`, but the work is the program's own code, which a thread that merely waits must not be made to run.
     Task,
 }
 
-/// It is given the stream, and the first of its fault slots.
+/// The closure that issues an operation. It is given the stream, and the first of the operation's fault slots.
 pub(crate) trait Work: FnOnce(&dyn Stream, usize) -> Result<()> {}
 
 impl<F: FnOnce(&dyn Stream, usize) -> Result<()>> Work for F {}
@@ -129,26 +141,44 @@ impl State {
         self.running.push_back(running);
     }
 
-    /// The first mark that has at least `count` steps before it.
+    /// The first driver event that has at least `count` steps before it.
     fn event_after(&self, count: u64) -> Option<&(u64, Arc<dyn DriverEvent>)> {
         self.events.get(self.events.partition_point(|&(before, _)| before < count))
     }
 }
 
 impl Timeline {
-    pub(crate) fn new(device: &'static PhysicalDevice, is_timed: bool) -> Result<Arc<Self>> {
+    /// A timeline that `is_timed` measures each operation by itself, and so has no coalescer.
+    pub(crate) fn new(
+        device: &'static PhysicalDevice,
+        is_timed: bool,
+        coalescer: Option<Box<dyn Coalescer>>,
+    ) -> Result<Arc<Self>> {
         device.confirm_usable()?;
-        exit::postpone(|| Self::start(device, is_timed))
+        exit::postpone(|| Self::start(device, is_timed, coalescer.filter(|_| !is_timed)))
     }
 
-    fn start(device: &'static PhysicalDevice, is_timed: bool) -> Result<Arc<Self>> {
+    fn start(
+        device: &'static PhysicalDevice,
+        is_timed: bool,
+        coalescer: Option<Box<dyn Coalescer>>,
+    ) -> Result<Arc<Self>> {
         let stream = exit::Foreign::new(device.driver.stream(is_timed)?);
         if is_timed {
             CLOCKS.of(device).start(&**stream)?;
         }
-        let (process, (state, finished, is_crowded, progress, bell)) = (Process::current(), Default::default());
-        let timeline =
-            Arc::new(Self { device, stream, is_timed, process, state, finished, is_crowded, progress, bell });
+        let timeline = Arc::new(Self {
+            device,
+            stream,
+            is_timed,
+            coalescer: coalescer.map(exit::Foreign::new),
+            process: Process::current(),
+            state: Mutex::default(),
+            finished: AtomicU64::new(0),
+            is_crowded: AtomicBool::new(false),
+            progress: Condvar::new(),
+            bell: Condvar::new(),
+        });
         TIMELINES.fetch_add(1, Ordering::Relaxed);
         let mut all = lock(ON_DEVICE.of(device));
         if all.is_empty() {
@@ -168,7 +198,7 @@ impl Timeline {
         self.device
     }
 
-    /// Whether it was made before a `fork`. Its threads are then gone, and may have left its lock taken.
+    /// Whether the timeline was made before a `fork`. Its threads are then gone, and may have left its lock taken.
     pub(crate) fn is_inherited(&self) -> bool {
         self.process.is_ancestor()
     }
@@ -190,24 +220,42 @@ impl Timeline {
         work: impl Work + Send + 'static,
     ) -> Result<Arc<Operation>> {
         after.points.iter().try_for_each(Point::confirm_reachable)?;
+        let can_coalesce = self.can_coalesce(&subject, &after);
         let mode = self.least_mode().max(mode);
-        let events = if mode == IssueMode::Quick { after.events(self) } else { None };
-        let state = &mut *lock(&self.state);
+        let events = match mode {
+            IssueMode::Quick if after.is_empty() => Some(Vec::new()),
+            IssueMode::Quick => after.events(self),
+            _ => None,
+        };
+        let mut state = lock(&self.state);
+        let is_held = can_coalesce && self.holds(&mut state);
+        if !is_held {
+            state = self.release(state);
+        }
         let operation = Operation::new(self, state.submitted, after.lineage.steps(), subject);
-        match events.filter(|_| state.backlog.lets_pass() && state.has_slots_for(&operation)) {
+        let events = events.filter(|_| !is_held && state.backlog.lets_pass() && state.has_slots_for(&operation));
+        let is_opener = events.is_some() || state.submitted == state.finished;
+        match events {
             Some(events) => {
-                self.leave_event(state);
+                self.leave_event(&mut state);
                 events.iter().try_for_each(|event| self.stream.wait_event(event))?;
-                let issued = Ok(self.perform(&operation, work)?);
-                state.add_running(Running { operation: operation.clone(), issued, lineage: after.lineage });
+                let (slot, issued) = (operation.first_slot(), Ok(self.perform(&operation, work)?));
+                state.add_running(Running { operation: operation.clone(), slot, issued, lineage: after.lineage });
             }
             None => {
-                self.start_worker(state)?;
-                self.defer(state, Pending { operation: operation.clone(), mode, after, work: Some(Box::new(work)) });
+                self.start_worker(&mut state)?;
+                let (operation, work) = (operation.clone(), Some(Box::new(work) as _));
+                self.defer(&mut state, Pending { operation, mode, can_coalesce, after, work });
             }
         }
         state.submitted = operation.point.count;
-        self.note_crowding(state);
+        self.note_crowding(&state);
+        if can_coalesce {
+            state.burst.note(&operation.subject, is_held, is_opener);
+        }
+        if is_held {
+            drop(self.release_if_full(state));
+        }
         Ok(operation)
     }
 
@@ -218,15 +266,17 @@ impl Timeline {
     /// Sets what has been issued apart from what is about to be, if someone may wait for the one and not the other.
     fn leave_event(&self, state: &mut State) {
         let (count, Some(last)) = (state.issued, state.running.back()) else { return };
+        let earlier = std::mem::replace(&mut state.paced, count);
         if last.operation.has_event()
             || TIMELINES.load(Ordering::Relaxed) > 1
-            || count / MOST_BETWEEN_EVENTS > last.operation.start / MOST_BETWEEN_EVENTS
+            || count / MOST_BETWEEN_EVENTS > earlier / MOST_BETWEEN_EVENTS
         {
             self.driver_event(state, count);
         }
     }
 
-    /// A mark after the first `count` steps, which have been issued. Without one, the whole stream is waited for.
+    /// A driver event after the first `count` steps, which have been issued. If there is none, the caller has to wait
+    /// for the whole stream.
     fn driver_event(&self, state: &mut State, count: u64) -> Option<Arc<dyn DriverEvent>> {
         if state.event_after(count).is_none() {
             state.events.push_back((state.issued, self.stream.record_event().ok()?));
@@ -237,17 +287,22 @@ impl Timeline {
     fn perform(&self, operation: &Operation, work: impl Work) -> Result<Option<Timestamps>> {
         let event = || self.is_timed.then(|| self.stream.record_event()).transpose();
         let start = event()?;
-        let end = work(&**self.stream, operation.slots().start).and_then(|()| event()).inspect_err(|_| {
-            // Some of the work may have got under way, and must not outlive its memory or soil the slots.
-            let _ = self.stream.finish().and_then(|()| self.take_faults(operation));
-        })?;
+        let slot = operation.first_slot();
+        let end = work(&**self.stream, slot).and_then(|()| event());
+        let end = end.inspect_err(|_| self.abandon(slot..slot + operation.steps()))?;
         Ok(start.zip(end).map(Timestamps::from))
     }
 
-    /// The records that a finished operation has left, each with the number of its step.
-    fn take_faults(&self, operation: &Operation) -> Result<Faults> {
+    /// Cleans up after an issue that has failed. Some of its work may have got under way, and must not outlive its
+    /// memory or leave records in its fault slots.
+    fn abandon(&self, slots: Range<usize>) {
+        let _ = self.stream.finish().and_then(|()| self.take_faults(slots));
+    }
+
+    /// The records that a finished operation has left in its slots, each with the number of its step.
+    fn take_faults(&self, slots: Range<usize>) -> Result<Faults> {
         let mut records = Vec::new();
-        for (step, slot) in operation.slots().enumerate() {
+        for (step, slot) in slots.enumerate() {
             records.extend(self.stream.take_fault(slot)?.map(|record| (step, record)));
         }
         Ok(records)
@@ -280,7 +335,7 @@ impl Timeline {
             state = match state.event_after(count).cloned() {
                 Some((before, event)) if event.is_reached() => self.retire(state, before, &event.wait()),
                 Some(_) => state,
-                // A stream that cannot be marked has failed, and says so at once.
+                // A stream that cannot record an event has failed, and says so at once.
                 None => self.retire(state, issued, &self.stream.finish()),
             };
         }
@@ -297,7 +352,7 @@ impl Timeline {
     /// Concludes the first `count` steps, for which the stream has been waited for.
     fn retire<'a>(&'a self, mut state: Locked<'a>, count: u64, waited: &Result<()>) -> Locked<'a> {
         while state.finished < count {
-            // The stream has followed another, and the host has yet to learn how that one's operation has ended.
+            // The stream has waited for another, and the host has yet to learn how that one's operation has ended.
             if let Some(source) = state.running[0].lineage.unknown().cloned() {
                 self.finished.store(state.finished, Ordering::Release);
                 drop(state);
@@ -305,10 +360,10 @@ impl Timeline {
                 state = lock(&self.state);
                 continue;
             }
-            let Running { operation, issued, lineage } = state.running.pop_front().expect("it has been issued");
+            let Running { operation, slot, issued, lineage } = state.running.pop_front().expect("it has been issued");
             let ended = waited.clone().and(issued).and_then(|timestamps| {
                 let profile = timestamps.map(|timestamps| CLOCKS.of(self.device).read(timestamps)).transpose()?;
-                Ok((profile, self.take_faults(&operation)?))
+                Ok((profile, self.take_faults(slot..slot + operation.steps())?))
             });
             operation.conclude(ended, &lineage);
             operation.failures().iter().for_each(|failure| state.failed.add(failure.clone()));

@@ -1,7 +1,6 @@
 //! What is known of one operation.
 
 use std::any::Any;
-use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -15,11 +14,11 @@ use crate::driver::fault_slots::RING;
 pub(super) type Faults = Vec<(usize, Record)>;
 
 pub(crate) struct Operation {
-    /// The number of steps before it on its timeline.
+    /// The number of steps before the operation on its timeline.
     pub(super) start: u64,
-    /// Where it ends.
+    /// The point at which the operation ends.
     pub point: Point,
-    subject: Subject,
+    pub(super) subject: Subject,
     outcome: OnceLock<Outcome>,
     /// How many of the program's events stand for it.
     pub(super) events: AtomicUsize,
@@ -47,7 +46,7 @@ struct Outcome {
 }
 
 struct Trouble {
-    /// Those of the operation's own steps.
+    /// The failures of the operation's own steps.
     failures: Vec<Arc<Failure>>,
     damage: Damage,
 }
@@ -66,10 +65,13 @@ impl Operation {
         }
     }
 
-    /// The fault slots of its steps.
-    pub(super) fn slots(&self) -> Range<usize> {
-        let first = (self.start % RING as u64) as usize;
-        first..first + (self.point.count - self.start) as usize
+    pub(super) fn steps(&self) -> usize {
+        (self.point.count - self.start) as usize
+    }
+
+    /// The fault slot of the first step, if the operation is issued by itself or at the head of a run.
+    pub(super) fn first_slot(&self) -> usize {
+        (self.start % RING as u64) as usize
     }
 
     pub(super) fn has_event(&self) -> bool {
@@ -112,7 +114,7 @@ impl Operation {
         self.outcome.get().is_some()
     }
 
-    /// Whether it has finished, and has neither failed nor passed a failure on.
+    /// Whether the operation has finished, and has neither failed nor passed a failure on.
     pub(crate) fn is_sound(&self) -> bool {
         self.outcome.get().is_some_and(|outcome| outcome.trouble.is_none())
     }
@@ -125,7 +127,7 @@ impl Operation {
         self.trouble().map_or(&[], |trouble| &trouble.failures)
     }
 
-    /// What it has left spoiled of some bytes that it has written.
+    /// The parts of an extent that the operation has written and left spoiled, each with its failure.
     pub(crate) fn damage<'a>(&'a self, extent: &'a Extent) -> impl Iterator<Item = (Extent, &'a Arc<Failure>)> {
         self.trouble().into_iter().flat_map(|trouble| trouble.damage.within(extent))
     }

@@ -13,7 +13,7 @@ use crate::driver::DriverEvent;
 /// The moment when so many steps of a timeline have finished.
 #[derive(Clone)]
 pub(crate) struct Point {
-    /// It outlives its operations.
+    /// A timeline outlives its operations, so a point whose timeline is gone has been passed.
     pub(super) timeline: Weak<Timeline>,
     pub(super) count: u64,
 }
@@ -32,17 +32,18 @@ impl Point {
         is_same
     }
 
-    /// Its timeline, unless it is known to have been passed.
+    /// The point's timeline, unless the point is known to have been passed.
     pub(super) fn ahead(&self) -> Option<Arc<Timeline>> {
         self.timeline.upgrade().filter(|timeline| timeline.finished.load(Ordering::Acquire) < self.count)
     }
 
-    /// Whether that is known, without asking a driver.
+    /// Whether the point is known to have been passed. This does not ask the driver.
     pub(crate) fn is_passed(&self) -> bool {
         self.ahead().is_none()
     }
 
-    /// The same, after asking. In a child of `fork`, the parent's work is over.
+    /// Whether the point has been passed, after asking the driver. In a child of `fork`, the parent's work counts as
+    /// over.
     pub(crate) fn poll(&self) -> bool {
         self.ahead().is_none_or(|timeline| timeline.process.is_ancestor() || timeline.poll(self.count))
     }
@@ -54,7 +55,9 @@ impl Point {
 
     /// Blocks for the sake of a later operation, which cannot be in the way.
     pub(super) fn block(&self) {
-        self.ahead().inspect(|timeline| timeline.wait(self.count));
+        if let Some(timeline) = self.ahead() {
+            timeline.wait(self.count);
+        }
     }
 
     /// Fails if the point is yet to come, and in the parent of this process.
@@ -80,15 +83,26 @@ pub(crate) struct Dependencies {
 
 impl Dependencies {
     /// Adds one for an operation of `timeline`, which is in order anyway, or else for the host.
+    #[inline]
     pub(crate) fn add(&mut self, point: &Point, timeline: Option<&Timeline>) {
-        let is_implied = timeline.is_some_and(|timeline| point.is_on(timeline)) || point.is_passed();
-        if !is_implied && !self.points.iter_mut().any(|known| known.advance_to(point)) {
+        if !timeline.is_some_and(|timeline| point.is_on(timeline)) {
+            self.add_foreign(point);
+        }
+    }
+
+    fn add_foreign(&mut self, point: &Point) {
+        if !point.is_passed() && !self.points.iter_mut().any(|known| known.advance_to(point)) {
             self.points.push(point.clone());
         }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.points.is_empty()
+    }
+
+    /// Whether all points have been passed. This asks the drivers, and does not wait.
+    pub(crate) fn poll(&self) -> bool {
+        self.points.iter().all(Point::poll)
     }
 
     pub(crate) fn wait(&self) -> Result<()> {
@@ -99,11 +113,14 @@ impl Dependencies {
     pub(super) fn events(&self, follower: &Timeline) -> Option<Vec<Arc<dyn DriverEvent>>> {
         let mut events = Vec::new();
         for (point, timeline) in self.points.iter().filter_map(|point| Some((point, point.ahead()?))) {
-            let state = &mut *lock(&timeline.state);
+            let mut state = lock(&timeline.state);
+            if state.issued < point.count {
+                state = timeline.release(state);
+            }
             if !ptr::eq(timeline.device, follower.device) || state.issued < point.count {
                 return None;
             }
-            events.push(timeline.driver_event(state, point.count)?);
+            events.push(timeline.driver_event(&mut state, point.count)?);
         }
         Some(events)
     }

@@ -26,10 +26,10 @@ thread_local! {
 
 /// A host task while it runs.
 pub(super) struct Task {
-    /// The number of steps before it on its timeline.
+    /// The number of steps before the task on its timeline.
     start: u64,
     pub since: Instant,
-    /// The clock of its thread's processor time.
+    /// The clock that measures the processor time of the task's thread.
     clock: libc::clockid_t,
     waits_for: Mutex<Vec<Point>>,
 }
@@ -65,7 +65,7 @@ impl Task {
         current().is_some_and(|current| Arc::ptr_eq(&current, self))
     }
 
-    /// Whether it is waiting for a command, which will end.
+    /// Whether the task is waiting for a command, which will end.
     pub(super) fn is_waiting(&self) -> bool {
         !lock(&self.waits_for).is_empty()
     }
@@ -99,7 +99,7 @@ fn holding_up(mut points: Vec<Point>) -> Vec<Arc<Task>> {
     tasks
 }
 
-/// Shows, while it lives, that the task of this thread is waiting, if there is one.
+/// While this guard lives, the host task of this thread, if there is one, counts as waiting.
 pub(super) struct Waiting(Option<Arc<Task>>);
 
 impl Waiting {

@@ -1,19 +1,18 @@
 //! Finds the fastest version of a kernel for some launches, by compiling several and timing each.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 use std::time::Duration;
-use std::{fmt, thread};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use sycl_rs_codegen::{Assumptions, Machine, Plan};
 use tracing::{Dispatch, dispatcher};
 
 use super::Choice;
 use crate::base::{Result, contain, lock};
-use crate::compile::{CompiledKernel, KernelVariants};
+use crate::compile::{CompiledKernel, KernelVariants, background_pool};
 use crate::device::PhysicalDevice;
 use crate::driver::cache::CacheEntry;
 
@@ -25,26 +24,20 @@ const INTERVAL: Duration = Duration::from_millis(1);
 const MOST_UNTIMED: u32 = 12;
 /// A version has to beat the first by more than the noise.
 const HANDICAP: f64 = 1.02;
-/// For a version that is within some factor of the best, how often it is timed. The closest factor comes first. One that
-/// is beyond them all has more likely been held up by something else, and gets a second chance.
+/// For a version that is within some factor of the best, how often it is timed. The closest factor comes first. One
+/// that is beyond them all has more likely been held up by something else, and gets a second chance.
 const SAMPLES: [(f64, u32); 3] = [(1.15, 3), (1.6, 2), (16.0, 1)];
 /// What a version's first launch may take beyond the later ones, in seconds, and any launch while a compiler is at
 /// work: that shares a CPU's cores, and holds a GPU's driver up.
 const FIRST_LAUNCH: f64 = 1e-3;
 const BESIDE_COMPILER: f64 = 1.0;
 
-/// The threads that compile. If they cannot be started, kernels keep their first versions.
-static COMPILERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    let threads = (thread::available_parallelism().map_or(1, usize::from) / 2).clamp(1, 8);
-    ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "sycl-rs tuner".into()).build().ok()
-});
-
 pub(crate) struct Search {
     device: &'static PhysicalDevice,
     variants: Weak<KernelVariants>,
     assumptions: Assumptions,
     state: Mutex<State>,
-    /// So many launches are to pass before the next is timed.
+    /// The number of launches that are to pass before the next is timed.
     untimed: AtomicU32,
     /// The winner, which is `None` for the first version.
     result: OnceLock<Option<Arc<CompiledKernel>>>,
@@ -60,9 +53,9 @@ struct State {
 }
 
 struct Version {
-    /// With the number of its plan. The first version has neither.
+    /// The number of the version's plan, the plan, and the kernel. The first version has none of them.
     tuned: Option<(usize, Plan, Arc<CompiledKernel>)>,
-    /// The shortest of its launches.
+    /// The time of the version's shortest launch.
     time: Option<Duration>,
     samples: u32,
 }
@@ -191,7 +184,7 @@ impl Search {
     }
 
     fn spawn(self: &Arc<Self>, state: &mut State, job: impl FnOnce(&Arc<Self>, &KernelVariants) + Send + 'static) {
-        let Some(compilers) = &*COMPILERS else { return self.conclude(&state.versions[0]) };
+        let Some(compilers) = background_pool() else { return self.conclude(&state.versions[0]) };
         *state.jobs.get_or_insert(0) += 1;
         // A search that nothing refers to any more has been given up.
         let (this, subscriber) = (Arc::downgrade(self), dispatcher::get_default(Dispatch::clone));

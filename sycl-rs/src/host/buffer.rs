@@ -11,7 +11,7 @@ use crate::{DeviceType, Result, Span};
 
 /// An array that kernels can use. It belongs to no queue, and moves to the device where it is needed.
 ///
-/// It is to a [`Span`] what a `Vec` is to a slice, and has most of its methods from there.
+/// A buffer is to a [`Span`] what a `Vec` is to a slice, and has most of its methods from there.
 ///
 /// Borrows take the place of SYCL's accessors: a kernel reads a `&Buffer` and may write a `&mut Buffer`, and commands
 /// are ordered accordingly. The borrow ends when the command is submitted. A buffer can be dropped at any time.
@@ -28,19 +28,19 @@ impl<T: DeviceType> Buffer<T> {
 
     /// A buffer whose numbers are all zero, whose `bool`s are false, and whose enums hold their first variant.
     ///
-    /// It takes no memory until it is used, and a lack of memory is reported then.
+    /// The buffer takes no memory until it is used, and a lack of memory is reported then.
     #[doc(alias = "cudaMemset")]
     pub fn zeroed(len: usize) -> Self {
         Self::new(Region::zeroed(len, encoding::stride::<T>()))
     }
 
-    /// One for kernels that write every element before they read it. If they cannot panic, they are spared the zeros.
+    /// A buffer for kernels that write every element before they read it. If they cannot panic, no zeros are written.
     pub(crate) fn scratch(len: usize) -> Self {
         Self::new(Region::scratch(len, encoding::stride::<T>()))
     }
 
-    /// As [`to_vec`](Span::to_vec). A buffer that was made of a `Vec` of plain numbers, and has been written only on
-    /// the host, gives that same vector back.
+    /// Returns the elements as [`to_vec`](Span::to_vec) does. A buffer that was made of a `Vec` of plain numbers, and
+    /// has been written only on the host, gives that same vector back.
     ///
     /// # Errors
     /// As for [`to_vec`](Span::to_vec).

@@ -24,7 +24,8 @@ pub trait CudaBorrows: Borrows {
     fn __is_plain() -> bool;
 
     /// # Safety
-    /// The addresses are those of the borrowed regions on the stream's device, which are lent until the result is dropped.
+    /// The addresses are those of the borrowed regions on the stream's device, which are lent until the result is
+    /// dropped.
     #[doc(hidden)]
     unsafe fn __lend(stream: &Arc<CudaStream>, addresses: Addresses) -> Self::__Lent;
 

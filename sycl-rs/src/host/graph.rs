@@ -21,8 +21,11 @@ impl fmt::Debug for Graph {
 impl Queue {
     /// Calls `commands` with a queue that runs nothing, and keeps what is submitted to that.
     ///
-    /// It is called twice, and has to submit the same both times. That shows that a replay does what another call
-    /// would, and leaves out no swap of buffers or change of an argument.
+    /// The closure is called at least twice, and has to submit the same each time. That shows that a replay does what
+    /// another call would, and leaves out no change of an argument.
+    ///
+    /// The closure may swap or rotate whole buffers of one size, as with `mem::swap(&mut old, &mut new)`. Each replay
+    /// then exchanges their contents in the same way, without a copy.
     ///
     /// Neighbouring kernels over one range are fused if each item touches only its own elements of the buffers that
     /// they share. A buffer that each call of `commands` makes starts afresh in each replay.
@@ -76,7 +79,7 @@ pub struct Variable<T> {
 }
 
 impl<T: DeviceType> Variable<T> {
-    /// One that starts with this value.
+    /// A variable that starts with this value.
     pub fn new(value: T) -> Self {
         Self { leaves: sycl_rs_runtime::Variable::new(flatten(&value)), value: PhantomData }
     }

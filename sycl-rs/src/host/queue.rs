@@ -74,7 +74,7 @@ impl Queue {
     }
 
     /// As [`new`](Self::new), for one of several processes on a machine, such as those of MPI.
-    /// They are numbered from 0.
+    /// The processes are numbered from 0.
     ///
     /// The GPUs of the best back end are dealt out in turn, and are shared only if there are more ranks than GPUs.
     ///
@@ -93,7 +93,8 @@ impl Queue {
         sycl_rs_runtime::Queue::on(device.clone()).map(Self)
     }
 
-    /// The same, and its events know [when their commands ran](Event::profile). That adds a few microseconds to each.
+    /// A queue on a given device, whose events know [when their commands ran](Event::profile). That adds a few
+    /// microseconds to each command.
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -194,7 +195,7 @@ impl Handler<'_> {
         self.outcome.set(Some(earlier.map(drop).and_then(|()| command(self.queue))));
     }
 
-    /// See [`Queue::depends_on`]. It can be called many times before the command.
+    /// See [`Queue::depends_on`]. This method can be called many times before the command.
     pub fn depends_on(&self, event: &Event) {
         self.add(|queue| queue.depends_on(event));
     }

@@ -32,7 +32,8 @@ use crate::{AtomicNumber, Atomics, DeviceType, Operator, Reducers, Result};
 #[repr(transparent)]
 pub struct Span<T> {
     elements: PhantomData<fn() -> T>,
-    /// There is one. Being unsized keeps a `&mut Span` from being swapped for another, and so from changing its length.
+    /// The slice has exactly one region. Being unsized keeps a `&mut Span` from being swapped for another, and so from
+    /// changing its length.
     region: [Region],
 }
 
@@ -77,7 +78,7 @@ impl<T> Span<T> {
         self.region().part(start..start + taken)
     }
 
-    /// Some of the elements, to be read. Nothing is copied.
+    /// A range of the elements, to be read. Nothing is copied.
     ///
     /// # Panics
     /// As a slice does, if the range is out of bounds.
@@ -87,7 +88,7 @@ impl<T> Span<T> {
         SubBuffer { region: self.part(range), whole: PhantomData }
     }
 
-    /// The same, to be written.
+    /// A range of the elements, to be written. Nothing is copied.
     ///
     /// # Panics
     /// As a slice does, if the range is out of bounds.
@@ -184,7 +185,8 @@ impl<T: DeviceType> Span<T> {
         unsafe { View::new(start, self.len(), false) }.map(|view| ReadGuard { view, _loan: loan })
     }
 
-    /// The same, to be changed. It also waits for the commands that read the elements on the host.
+    /// Waits as [`read`](Self::read) does, and also for the commands that read the elements on the host. Then lends the
+    /// elements to the host, to be changed.
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -204,12 +206,20 @@ impl<T: DeviceType> Span<T> {
         unsafe { View::new(start, self.len(), true) }.map(|view| WriteGuard { view, _loan: loan })
     }
 
-    /// Replaces the elements. The old ones are not fetched, and the new ones go to a device when it needs them.
+    /// Replaces the elements, without fetching the old ones or waiting for the kernels that use them on a device.
+    ///
+    /// A megabyte or more of plain numbers goes straight to the device that has the buffer, if no command is using the
+    /// elements there. Otherwise the new elements stay on the host until a device needs them.
     ///
     /// # Errors
-    /// If the lengths differ, or the host has no room.
+    /// If the lengths differ, the host has no room, or the driver fails.
     pub fn copy_from_slice(&mut self, elements: &[T]) -> Result<()> {
         same_length(elements.len(), self.len())?;
+        // SAFETY: a plain type has no padding.
+        let bytes = || unsafe { slice::from_raw_parts(elements.as_ptr().cast(), size_of_val(elements)) };
+        if is_plain::<T>() && self.region().upload(bytes())? {
+            return Ok(());
+        }
         let (start, _loan) = self.region().map(Access::Overwrite)?;
         // SAFETY: there are as many, and nothing else can use them while they are borrowed and lent.
         unsafe { encoding::encode(elements, start) };
@@ -231,13 +241,13 @@ impl<T: DeviceType> Span<T> {
     }
 }
 
-/// What [`Span::slice`] returns. It dereferences to a [`Span`].
+/// A range of a buffer, from [`Span::slice`]. It dereferences to a [`Span`].
 pub struct SubBuffer<'a, T> {
     region: Region,
     whole: PhantomData<&'a Span<T>>,
 }
 
-/// What [`Span::slice_mut`] returns. It dereferences to a [`Span`].
+/// A range of a buffer, from [`Span::slice_mut`]. It dereferences to a [`Span`].
 pub struct SubBufferMut<'a, T> {
     region: Region,
     whole: PhantomData<&'a mut Span<T>>,

@@ -20,7 +20,7 @@ impl Queue {
 
     /// A buffer in pinned memory of the host. It needs [`Aspect::UsmHostAllocations`].
     ///
-    /// Kernels access it across the bus, and a [`copy`](Self::copy) to or from it runs at the bus's full speed.
+    /// Kernels access the buffer across the bus, and a [`copy`](Self::copy) to or from it runs at the bus's full speed.
     #[doc(alias = "pinned", alias = "cudaMallocHost", alias = "cudaHostAlloc")]
     pub fn malloc_host<T: DeviceType>(&self, len: usize) -> Result<Buffer<T>> {
         self.0.malloc(Aspect::UsmHostAllocations, len, stride::<T>()).map(Buffer::new)

@@ -33,7 +33,7 @@ struct Check {
 
 impl Driver for Check {
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>> {
-        // So that a GPU's code can be read and compiled on a machine that has none.
+        // A dump also gets the code for GPUs, so that it can be read and compiled on a machine that has none.
         if let Some(dump) = dump.filter(|_| kernel.shape.width == ptx::WARP) {
             let kernel = &*kernel.unsanitized();
             dump.write_spirv(&spirv::emit(&mut kernel.clone(), &Target::INTEL_GPU).bytes);

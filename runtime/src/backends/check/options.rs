@@ -11,22 +11,23 @@ const MAX_WORK_GROUP_SIZE: usize = 1024;
 /// Each work-group that is under way has a copy of as much as it uses.
 const MAX_LOCAL_MEMORY: usize = 16 << 20;
 
-/// All that it has but `Emulated`, which it cannot lose.
+/// The aspects that `check` can have, apart from `Emulated`, which it always has.
 fn aspects() -> impl Iterator<Item = Aspect> {
     [Aspect::Fp64, Aspect::Atomic64, Aspect::SubGroups].into_iter().chain(immediate::ASPECTS)
 }
 
-/// What a `check` device has and does, for [`Device::check`](crate::Device::check). With less than the default it poses as a smaller device,
-/// and refuses what that device would.
+/// What a `check` device has and does, for [`Device::check`](crate::Device::check). With less than the default it poses
+/// as a smaller device, and refuses what that device would.
 ///
-/// Each setting is named after the method of [`Device`](crate::Device) that reads it back. `SYCL_RS_CHECK` takes the same names.
+/// Each setting is named after the method of [`Device`](crate::Device) that reads it back. `SYCL_RS_CHECK` takes the
+/// same names.
 #[doc(alias = "pose", alias = "emulate")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct CheckOptions {
     pub(super) sanitize: bool,
     aspects: Vec<Aspect>,
-    /// In ascending order. Without a choice, it is all that the other settings allow.
+    /// The sub-group sizes in ascending order. `None` stands for all that the other settings allow.
     sub_group_sizes: Option<Vec<u32>>,
     max_work_group_size: usize,
     local_memory_size: usize,

@@ -18,5 +18,7 @@ pub(super) fn load(kernel: &Kernel, host: &Host, dump: Option<&Dump>) -> Result<
     }
     let listing = dump.map(|dump| |extension: &str, text: &[u8]| dump.write(extension, text));
     let image = cpu::compile(kernel, host, listing.as_ref().map(|listing| listing as _))?;
-    link(&image).inspect(|_| entry.store(format_args!("LLVM {}", host.llvm_version()), || Some(&image)))
+    let program = link(&image)?;
+    entry.store(format_args!("LLVM {}", host.llvm_version()), || Some(&image));
+    Ok(program)
 }

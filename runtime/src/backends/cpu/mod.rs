@@ -42,7 +42,7 @@ pub(super) fn discover() -> Result<Candidates, Obstacle> {
             compute_units: threads,
             // Several groups each, so that the others can make up for a thread that is held up.
             resident_items: threads * 128,
-            // These three are as large as any GPU's, so that what runs there runs here.
+            // The next three limits are as large as any GPU's, so that what runs on a GPU runs here.
             work_group_size: 1024,
             local_memory: 256 << 10,
             parameters: 4096,
@@ -72,7 +72,7 @@ fn host() -> Result<Host, Obstacle> {
     })
 }
 
-/// As rayon counts them.
+/// The number of threads to use, counted as rayon does.
 fn threads() -> usize {
     let chosen = setting::words("RAYON_NUM_THREADS").and_then(|count| count.parse().ok());
     chosen.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(rayon_core::max_num_threads())
@@ -81,7 +81,7 @@ fn threads() -> usize {
 struct Cpu {
     host: Host,
     threads: usize,
-    /// With the process that has its threads.
+    /// The worker threads, and the process that has started them.
     pool: Mutex<(Process, Arc<Workers>)>,
 }
 

@@ -1,8 +1,8 @@
 //! Shares a launch's work-groups out among threads.
 //!
-//! The thread that issues it starts on them at once, and calls helpers only if there is enough to do. It never waits
-//! for a helper to wake: one that comes too late finds nothing left. Nor does it run anything else meanwhile, as it
-//! would in a scope of rayon's, since its queue is held up until it returns.
+//! The issuing thread starts on the groups at once, and calls helpers only if there is enough to do. It never waits for
+//! a helper to wake: one that comes too late finds nothing left. Nor does it run anything else meanwhile, as it would
+//! in a scope of rayon's, since its queue is held up until it returns.
 //!
 //! Where all threads are called, each starts on the same share of the groups every time, and so finds their memory in
 //! its own caches. After a panic, the threads count their groups off without running them.
@@ -20,7 +20,7 @@ use sycl_rs_codegen::cpu::LinkedKernel;
 use crate::base::{Result, lock};
 use crate::driver::HostMemory;
 
-/// About what it takes to wake a thread. Each helper has to have at least this much to do.
+/// The approximate time that it takes to wake a thread. Each helper has to have at least this much to do.
 const WAKING: Duration = Duration::from_micros(25);
 /// A thread takes this fraction of its part of what is left. So it reads long stretches, and all finish together.
 const PORTIONS: u64 = 4;
@@ -49,9 +49,9 @@ impl CpuKernel {
 }
 
 pub(super) struct Workers {
-    /// With the one that issues.
+    /// The number of threads, including the one that issues a launch.
     threads: u64,
-    /// They are started when they are first needed. If that fails, launches go on without.
+    /// The helpers are started when they are first needed. If that fails, launches run without them.
     helpers: OnceLock<Option<ThreadPool>>,
 }
 
@@ -79,7 +79,7 @@ struct Share {
 }
 
 impl Share {
-    /// One for each thread that is `expected` to work on `count` groups, out of all `threads`.
+    /// Divides `count` groups into one share for each thread that is `expected` to work on them, out of all `threads`.
     fn divide(count: u64, expected: u64, threads: u64) -> Vec<Self> {
         let (size, threads) = (count.div_ceil(expected).max(1), threads.div_ceil(expected));
         let share = |start: u64| Self { next: start.into(), end: count.min(start + size), threads };
@@ -121,7 +121,7 @@ impl Workers {
         };
         let mut each = kernel.nanoseconds.load(Ordering::Relaxed);
         let (kernel, shares) = (kernel.clone(), Share::divide(count, helpers_for(each, count) + 1, self.threads));
-        let (unfinished, (is_asleep, alarm)) = (count.into(), Default::default());
+        let (unfinished, is_asleep, alarm) = (AtomicU64::new(count), Mutex::new(false), Condvar::new());
         let job = Arc::new(Job { kernel, params, groups, scratch, shares, unfinished, is_asleep, alarm });
 
         let (mut called, mut finished, mut spent) = (0, 0, Duration::ZERO);
@@ -180,7 +180,7 @@ impl Job {
     }
 
     fn help(&self) {
-        // Without memory of its own, it leaves the work to the others.
+        // A helper that gets no scratch memory leaves the work to the others.
         let Ok(scratch) = HostMemory::zeroed(self.scratch) else { return };
         for portion in self.portions(rayon_core::current_thread_index().map_or(0, |index| index + 1)) {
             self.run(portion, &scratch);

@@ -97,7 +97,7 @@ impl Context {
         unsafe { call!(cuDevicePrimaryCtxRetain(&raw mut context, device)) }.map(|()| Self(context))
     }
 
-    /// Makes it this thread's context, as most calls need, for as long as the result lives.
+    /// Makes the context current on this thread, as most calls need, for as long as the result lives.
     pub(super) fn enter(self) -> Result<Entered<()>> {
         let mut current = ptr::null_mut();
         // SAFETY: the context is alive for good. Asking is cheaper than setting, and is mostly enough.

@@ -14,7 +14,7 @@ const ENOUGH: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Blocks {
-    /// Those of a work-group.
+    /// The items of a work-group.
     items: u32,
     /// The threads of a block in a large launch.
     preferred: u32,
@@ -23,7 +23,7 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    /// One for each work-group.
+    /// The choice of one block for each work-group.
     pub(super) fn whole(items: u32) -> Self {
         Self { items, preferred: items, wanted: 0 }
     }

@@ -7,7 +7,7 @@ use super::sys;
 use crate::base::{Result, lock};
 use crate::driver::{DriverEvent, own};
 
-/// The events of a stream that no mark has. Recording one again costs less than making one.
+/// The events of a stream that are not in use. Recording one again costs less than making one.
 #[derive(Clone)]
 pub(super) struct Events {
     spare: Arc<Mutex<Vec<Owned<sys::CUevent>>>>,

@@ -1,4 +1,4 @@
-//! A batch as a graph: a chain of kernel nodes, and after it a small launch that collects their faults.
+//! A native graph: a chain of kernel nodes, and after it a small launch that collects their faults.
 
 use std::ptr;
 
@@ -21,11 +21,11 @@ pub(super) struct CudaGraph {
     context: Context,
     collector: Function,
     graph: Option<Instance>,
-    /// Unless no launch can panic.
+    /// The graph's own fault slots, unless no launch can panic.
     reports: Option<Reports>,
 }
 
-/// A batch's own fault slots.
+/// A graph's own fault slots.
 #[derive(Clone, Copy)]
 struct Reports {
     slots: usize,
@@ -35,9 +35,9 @@ struct Reports {
 
 struct Instance {
     executable: Owned<sys::CUgraphExec>,
-    /// Each with what it launches in the executable.
+    /// Each node's handle, with what that node launches in the executable.
     nodes: Vec<(sys::CUgraphNode, Node)>,
-    /// It owns the nodes, which are still those of the first launches.
+    /// The graph that the executable was made from. It owns the nodes, which still describe the first launches.
     _template: (Owned<sys::CUgraph>, Vec<Function>),
 }
 
@@ -59,7 +59,7 @@ impl Node {
         Self { function: own::<Function>(executable).clone(), groups, local_memory, words }
     }
 
-    /// Lends it in the driver's form.
+    /// Calls `work` with the node in the driver's form.
     fn describe<T>(&mut self, work: impl FnOnce(&CUDA_KERNEL_NODE_PARAMS) -> T) -> T {
         let ([x, y, z], threads) = self.function.blocks.grid(self.groups);
         let mut params = Vec::from_iter(pointers(&mut self.words));

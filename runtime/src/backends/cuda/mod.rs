@@ -6,11 +6,12 @@ mod event;
 mod graph;
 mod memory;
 mod module;
+mod pageable;
 mod stream;
 mod sys;
 
 use std::ffi::CStr;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::ptx::{self, Architecture};
@@ -111,8 +112,8 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
         analysed_from: 1 << 18,
         target: &sycl_rs_codegen::TargetInfo::PTX,
     };
-    let (context, collector) = Default::default();
-    Ok(Candidate::new(description, Gpu { device, architecture, card, context, collector }))
+    let (context, collector, pieces) = (Mutex::new(None), Mutex::new(None), Arc::default());
+    Ok(Candidate::new(description, Gpu { device, architecture, card, context, collector, pieces }))
 }
 
 struct Gpu {
@@ -121,6 +122,7 @@ struct Gpu {
     card: Card,
     context: Mutex<Option<Context>>,
     collector: Mutex<Option<module::Function>>,
+    pieces: Arc<pageable::PinnedPieces>,
 }
 
 impl Gpu {
@@ -132,7 +134,9 @@ impl Gpu {
 impl Driver for Gpu {
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>> {
         let text = module::ptx(kernel, self.architecture)?;
-        dump.inspect(|dump| dump.write_ptx(self.architecture, &text));
+        if let Some(dump) = dump {
+            dump.write_ptx(self.architecture, &text);
+        }
         Ok(Box::new(module::Function::load(self.context()?, kernel, &text, self.card)?))
     }
 
@@ -141,16 +145,17 @@ impl Driver for Gpu {
     }
 
     fn stream(&self, is_timed: bool) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(stream::CudaStream::new(self.context()?, is_timed)?))
+        Ok(Box::new(stream::CudaStream::new(self.context()?, is_timed, self.pieces.clone())?))
     }
 
-    fn native_graph(&self) -> Result<Option<Box<dyn NativeGraph>>> {
-        if !api::has_graphs() {
-            return Ok(None);
-        }
+    fn has_native_graphs(&self) -> bool {
+        api::has_graphs()
+    }
+
+    fn native_graph(&self) -> Result<Box<dyn NativeGraph>> {
         let context = self.context()?;
         let collector = get_or_try_init(&self.collector, || graph::collector(context))?;
-        Ok(Some(Box::new(graph::CudaGraph::new(context, collector))))
+        Ok(Box::new(graph::CudaGraph::new(context, collector)))
     }
 }
 
@@ -160,6 +165,9 @@ impl Allocator for Gpu {
     }
 
     fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()> {
-        memory::copy(self.context()?, to, from)
+        match pageable::threads_for(to, from) {
+            Some(threads) => self.pieces.copy(self.context()?, to, from, threads),
+            None => memory::copy(self.context()?, to, from),
+        }
     }
 }

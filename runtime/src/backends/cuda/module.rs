@@ -33,9 +33,9 @@ pub(super) fn ptx(kernel: &Kernel, architecture: Architecture) -> Result<String>
 #[derive(Clone, Copy)]
 pub(super) struct Card {
     pub processors: u32,
-    /// On each of those.
+    /// The threads that one multiprocessor holds.
     pub threads: u32,
-    /// For a work-group.
+    /// The bytes of local memory that a work-group can have.
     pub local_memory: u32,
 }
 

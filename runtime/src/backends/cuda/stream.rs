@@ -15,6 +15,7 @@ use super::api::{Context, Entered, Owned, call};
 use super::event::{CudaEvent, Events};
 use super::memory::{self, address};
 use super::module::Function;
+use super::pageable::{self, PinnedPieces};
 use super::sys;
 use crate::base::Result;
 use crate::driver::fault_slots::{FLAG, RECORD, SLOTS, has_record, take_record};
@@ -28,19 +29,31 @@ pub(super) struct CudaStream {
     records: Owned<*mut c_void>,
     /// Where the device sees `records`.
     mapped_records: sys::CUdeviceptr,
+    pieces: Arc<PinnedPieces>,
+}
+
+/// A stream that does not wait for the default stream.
+pub(super) fn new_stream(context: Context) -> Result<Owned<sys::CUstream>> {
+    // SAFETY: the stream is destroyed by its own function.
+    unsafe {
+        Owned::new(
+            context,
+            |stream| call!(cuStreamCreate(stream, sys::CU_STREAM_NON_BLOCKING)),
+            sys::cuStreamDestroy_v2,
+        )
+    }
 }
 
 impl CudaStream {
-    pub(super) fn new(context: Context, is_timed: bool) -> Result<Self> {
+    pub(super) fn new(context: Context, is_timed: bool, pieces: Arc<PinnedPieces>) -> Result<Self> {
         let _entered = context.enter()?;
         let (size, mut mapped_records) = (SLOTS * RECORD, 0);
         let (flags, records) = (memory::on_device(context, SLOTS * FLAG)?, memory::pinned(context, size)?);
-        // SAFETY: the stream is destroyed by its own function, and the flags and records have those sizes.
+        // SAFETY: the flags and records have those sizes.
         unsafe {
             records.handle.cast::<u8>().write_bytes(0, size);
             call!(cuMemHostGetDevicePointer_v2(&raw mut mapped_records, records.handle, 0))?;
-            let create = |stream| call!(cuStreamCreate(stream, sys::CU_STREAM_NON_BLOCKING));
-            let stream = Owned::new(context, create, sys::cuStreamDestroy_v2)?;
+            let stream = new_stream(context)?;
             call!(cuMemsetD8Async(flags.handle, 0, SLOTS * FLAG, stream.handle))?;
             Ok(Self {
                 stream,
@@ -49,6 +62,7 @@ impl CudaStream {
                 flags,
                 records,
                 mapped_records,
+                pieces,
             })
         }
     }
@@ -80,7 +94,7 @@ impl Stream for CudaStream {
     fn launch(&self, launch: &Dispatch) -> Result<()> {
         let function = own::<Function>(launch.executable);
         let record = self.mapped_records + (launch.slot * RECORD) as u64;
-        // They are filled in place, since moving them would cost as much again.
+        // Both arrays are filled in place, since moving them would cost as much again.
         let (mut values, mut params) = (SmallVec::<[u64; 32]>::new(), SmallVec::<[*mut c_void; 32]>::new());
         values.extend(words(launch.params, self.flag(launch.slot), record));
         params.extend(pointers(&mut values));
@@ -98,6 +112,9 @@ impl Stream for CudaStream {
     }
 
     fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()> {
+        if let Some(threads) = pageable::threads_for(to, from) {
+            return self.finish().and_then(|()| self.pieces.copy(self.stream.context, to, from, threads));
+        }
         // SAFETY: both are kept as a `MemoryRange` has to be, and have one size.
         unsafe { call!(cuMemcpyAsync(address(to), address(from), to.size, *self.stream.enter()?)) }
     }

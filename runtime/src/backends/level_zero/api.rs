@@ -15,7 +15,7 @@ static LOADER: OnceLock<ze::Loader> = OnceLock::new();
 pub(super) const NO_DRIVER: &str = "To use an Intel GPU, install Intel's compute runtime (libze-intel-gpu1) and the \
     loader (libze1), and check that you may open /dev/dri/renderD*";
 
-/// Calls a function and checks its result. It needs an `unsafe` block around it.
+/// Calls a Level Zero function and checks its result. The call needs an `unsafe` block around it.
 macro_rules! call {
     ($function:ident($($arg:expr),* $(,)?)) => {
         $crate::backends::level_zero::api::check(stringify!($function), $crate::backends::level_zero::api::loader().$function($($arg),*))

@@ -1,4 +1,4 @@
-//! Events, as marks.
+//! Events, and the times that they record.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 /// How a device counts time.
 #[derive(Clone, Copy)]
 pub(super) struct Timer {
-    /// In seconds.
+    /// The length of a tick, in seconds.
     pub tick: f64,
     /// The count wraps at this width, which can be after a few minutes.
     pub bits: u32,
@@ -25,12 +25,12 @@ pub(super) struct Event {
     handle: Owned<ze::_ze_event_handle_t>,
     _pool: Owned<ze::_ze_event_pool_handle_t>,
     gpu: Gpu,
-    /// When it was given to a list.
+    /// When the event was appended to a command list.
     appended: Instant,
 }
 
 impl Event {
-    /// One that makes the device's writes visible to the host when it is signalled.
+    /// Makes an event that lets the host see the device's writes once it is signalled.
     pub(super) fn new(context: &Context, is_timed: bool) -> Result<Self> {
         let flags =
             ze::ZE_EVENT_POOL_FLAG_HOST_VISIBLE | if is_timed { ze::ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP } else { 0 };
@@ -46,7 +46,7 @@ impl Event {
         }
     }
 
-    /// Makes it as new. No list uses it.
+    /// Resets an event that no command list is using.
     pub(super) fn reset(self) -> Result<Self> {
         // SAFETY: it is alive.
         unsafe { call!(zeEventHostReset(self.get())) }.map(|()| Self { appended: Instant::now(), ..self })

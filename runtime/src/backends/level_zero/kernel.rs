@@ -27,7 +27,7 @@ pub(super) struct Function {
 }
 
 pub(super) struct Built {
-    /// It holds the arguments of a launch until that is appended.
+    /// The kernel's handle, which holds the arguments of a launch until that launch is appended.
     pub handle: Mutex<Owned<ze::_ze_kernel_handle_t>>,
     _module: Module,
 }
@@ -78,7 +78,7 @@ impl Built {
     }
 }
 
-/// From the cache's native binary, or else from SPIR-V.
+/// Builds a module from the cache's native binary, or else from SPIR-V.
 fn build(context: &Context, name: &str, spirv: &[u8], options: &str) -> Result<Module> {
     let (mut driver, mut device) = (ze::ze_driver_properties_t::tagged(), ze::ze_device_properties_t::tagged());
     // SAFETY: each call fills in a structure of its own type.

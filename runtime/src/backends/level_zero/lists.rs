@@ -17,7 +17,7 @@ pub(super) type List = Owned<ze::_ze_command_list_handle_t>;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Engine {
     Compute,
-    /// It only copies and fills, and can do so while kernels run.
+    /// A copy engine only copies and fills, and can do so while kernels run.
     Copy,
 }
 

@@ -13,7 +13,7 @@ use crate::base::exit::Foreign;
 use crate::base::{ErrorKind, Result, lock};
 use crate::driver::{Memory, MemoryKind, MemoryRange};
 
-/// Enough for any element.
+/// This alignment suits any element type.
 const ALIGNMENT: usize = 64;
 
 pub(super) struct Allocation {
@@ -57,7 +57,7 @@ impl Allocation {
             // SAFETY: these bytes have just been allocated on this device.
             match unsafe { call!(zeContextMakeMemoryResident(handle, device, address, size)) } {
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
-                // A driver that cannot do it now does it at the first use.
+                // A driver that cannot make the memory resident now does so at its first use.
                 _ => {}
             }
         }
@@ -96,7 +96,7 @@ pub(super) fn copy(list: &List, to: MemoryRange, from: MemoryRange) -> Result<()
     }
 }
 
-/// The same for a zeroing.
+/// Appends a zeroing to a list that is locked.
 pub(super) fn zero(list: &List, it: MemoryRange) -> Result<()> {
     let (zero, no_event, no_events) = (ptr::from_ref(&0_u8).cast(), ptr::null_mut(), ptr::null_mut());
     // SAFETY: the pattern is a constant of one byte, and the rest is kept as a `MemoryRange` has to be.

@@ -59,9 +59,9 @@ struct Gpu {
 /// A context has one device, since allocations can fail in one that spans several.
 struct Context {
     gpu: Gpu,
-    /// For copies, which wait for no stream. Each has finished when it has been appended.
+    /// The lists for copies that wait for no stream. They are synchronous, so a copy has finished once it is appended.
     transfers: Mutex<Lists>,
-    /// For each kind of engine.
+    /// How many lists have been made for each kind of engine.
     lists_made: [AtomicU32; 2],
     /// The addresses of the huge allocations.
     huge: Mutex<Vec<usize>>,

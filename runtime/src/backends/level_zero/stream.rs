@@ -38,18 +38,18 @@ struct State {
     engine: Engine,
     /// The events that the lists may still use. The driver keeps none alive.
     in_use: VecDeque<(Arc<Event>, Role)>,
-    /// Making an event allocates memory, so they are used again.
+    /// Events that are free to be used again, since making one allocates memory.
     spare: Vec<Event>,
 }
 
 /// What a stream does with an event.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
-    /// It signals the event.
+    /// The stream signals the event.
     Signalled,
-    /// One of its lists signals the event, and the other waits for it.
+    /// One of the stream's lists signals the event, and the other waits for it.
     Link,
-    /// It waits for the event, which is another stream's.
+    /// The stream waits for the event, which belongs to another stream.
     Foreign,
 }
 

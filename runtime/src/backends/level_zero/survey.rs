@@ -164,7 +164,7 @@ pub(super) fn survey(
         atomic64: module.flags & ze::ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS != 0,
         profiling: device.kernelTimestampValidBits > 0 && device.timerResolution > 0,
         sub_groups: Ok((if has_khronos { SubGroups::Khronos } else { SubGroups::Intel }, sizes)),
-        // The specification requires them.
+        // The specification requires generic pointers.
         generic_pointers: true,
         unified_memory: [
             access.hostAllocCapabilities,

@@ -16,7 +16,7 @@ use crate::driver::cache::CacheEntry;
 
 /// A built kernel.
 pub(super) struct Function {
-    /// It holds the arguments of a launch until that is enqueued.
+    /// The kernel's handle, which holds the arguments of a launch until that launch is enqueued.
     pub handle: Mutex<opencl3::kernel::Kernel>,
     pub signature: Signature,
 }
@@ -45,7 +45,7 @@ impl Function {
     }
 }
 
-/// From the cache's binary, or else from SPIR-V.
+/// Builds a program from the cache's binary, or else from SPIR-V.
 fn build(context: &Context, kernel: &Kernel, module: &[u8], options: &str) -> Result<Program> {
     let device = context.handle.default_device();
     let built = |mut program: Program| match program.build(&[device], options).during("its compiler") {

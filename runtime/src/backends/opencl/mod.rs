@@ -81,7 +81,7 @@ struct OpenCl {
 
 struct Context {
     handle: opencl3::context::Context,
-    /// For copies, which wait for no stream.
+    /// The queue for copies that wait for no stream.
     transfers: CommandQueue,
     usm: Option<usm::Usm>,
 }

@@ -1,7 +1,7 @@
 //! In-order queues, and the fault slots of their launches.
 //!
 //! Not every device can write host memory. So the records are in a buffer, and those of the launches that could have
-//! panicked are copied out together before the next mark.
+//! panicked are copied out together before the next event.
 
 use std::ops::Range;
 use std::ptr;
@@ -90,7 +90,7 @@ impl OpenClStream {
     }
 
     /// Enqueues a copy of the stale records.
-    /// The host reads one only after a later mark, and the copy outlives the queue.
+    /// The host reads one only after a later event, and the copy outlives the queue.
     fn refresh(&self, stale: &mut Range<usize>) -> Result<()> {
         let slots = std::mem::take(stale);
         if slots.is_empty() {

@@ -85,7 +85,8 @@ impl Questions<'_> {
             atomic64: self.has("cl_khr_int64_base_atomics") && self.has("cl_khr_int64_extended_atomics"),
             profiling: ask(device.queue_on_host_properties())? & opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE != 0,
             sub_groups: self.sub_groups(kind)?,
-            // Both are part of OpenCL 2, which does not know the first question.
+            // Program-scope variables and generic pointers are both part of OpenCL 2, which lacks the query for the
+            // latter.
             generic_pointers: device.max_global_variable_size().is_ok_and(|size| size > 0)
                 && device.generic_address_space_support().unwrap_or(true),
             unified_memory: [host?, on_device?, shared?, system?],

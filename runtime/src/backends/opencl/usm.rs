@@ -61,7 +61,7 @@ impl Usm {
         }
     }
 
-    /// It is aligned for the device's largest type.
+    /// Allocates memory that is aligned for the device's largest type.
     pub(super) fn allocate(
         &self,
         context: &opencl3::context::Context,

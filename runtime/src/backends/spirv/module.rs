@@ -15,7 +15,7 @@ pub(crate) struct Signature {
     pub shape: GroupShape,
     /// The parameters that go through [`Staging`](super::Staging).
     pub staged: Vec<usize>,
-    /// The sub-group size that it requires.
+    /// The sub-group size that the kernel requires.
     width: Option<u32>,
     types: Vec<Scalar>,
     bases: Vec<Base>,
@@ -31,14 +31,16 @@ pub(crate) enum Argument {
     Local(usize),
     /// The fault flags of all slots.
     FaultFlags,
-    /// Their records.
+    /// The fault records of all slots.
     FaultRecords,
 }
 
 /// Compiles a kernel to the bytes of a module.
 pub(crate) fn compile(kernel: &mut Kernel, target: &Target, dump: Option<&Dump>) -> (Vec<u8>, Signature) {
     let spirv::Module { bytes, bases, width, staged } = spirv::emit(kernel, target);
-    dump.inspect(|dump| dump.write_spirv(&bytes));
+    if let Some(dump) = dump {
+        dump.write_spirv(&bytes);
+    }
     let symbol = CString::new(kernel.symbol()).expect("a symbol is letters and digits");
     let types = kernel.params.iter().map(|param| param.var.ty).collect();
     (bytes, Signature { symbol, shape: kernel.shape, staged, width, types, bases })

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use crate::base::{Result, lock};
 use crate::driver::{Dispatch, DriverEvent, Memory, MemoryKind, MemoryRange, Param, Stream};
 
-/// A launch's copies, and the mark after their last use.
+/// A launch's copies, and the event after their last use.
 type Copies = (Arc<dyn DriverEvent>, Vec<Memory>);
 
 /// The copies that a stream may still use. It has to finish before they are dropped.

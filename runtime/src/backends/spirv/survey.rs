@@ -17,14 +17,14 @@ pub(crate) struct Survey {
     pub vendor_id: u32,
     /// `Cpu`, `Gpu` or `Accelerator`.
     pub kind: Aspect,
-    /// Whether its memory is the host's.
+    /// Whether the device's memory is the host's.
     pub is_integrated: bool,
     pub fp16: bool,
     pub fp32: Floats,
     pub fp64: Option<Floats>,
     pub atomic64: bool,
     pub profiling: bool,
-    /// Its instructions and sizes, or else why it has none.
+    /// The device's sub-group instructions and sizes, or else why it has none.
     pub sub_groups: Result<(SubGroups, Vec<u32>), String>,
     pub generic_pointers: bool,
     /// The capabilities of host, device, shared and system memory, as bits on which both APIs agree.
@@ -34,7 +34,7 @@ pub(crate) struct Survey {
 /// What a device can do with one type of float.
 #[derive(Clone, Copy)]
 pub(crate) struct Floats {
-    /// Whether it has subnormals, infinities and NaN, and rounds to nearest.
+    /// Whether the type has subnormals, infinities and NaN, and rounds to nearest.
     pub is_ieee: bool,
     pub is_soft: bool,
     pub rounded_division: bool,

@@ -21,7 +21,7 @@ const SUFFIX: &str = ".sycl-rs";
 
 pub(super) struct Folder {
     path: PathBuf,
-    /// For all entries together, in bytes.
+    /// The most bytes that all entries may take together.
     limit: u64,
     /// How much this process may write before it lists the folder again.
     room: Mutex<u64>,
@@ -52,7 +52,7 @@ impl Folder {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.path)?;
         vet(&self.path, &fs::metadata(&self.path)?)?;
         self.make_room(bytes.len() as u64)?;
-        // It is named like an entry, so that it is evicted in time if the process dies here.
+        // The draft is named like an entry, so that it is evicted in time if the process dies here.
         let draft = self.entry(RandomState::new().hash_one(process::id()).into());
         let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
         // There is no need to wait for the disk: what a crash leaves fails its checksum.

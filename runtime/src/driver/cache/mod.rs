@@ -1,8 +1,8 @@
 //! Keeps compiled code on disk, for the next run of a program.
 //!
-//! Each slow step of a back end has a [`CacheEntry`], which is named by a hash of all that goes into the step. An entry is a
-//! line with its checksum, a line that says which compiler made it, and the code. Nothing here can fail: whatever goes
-//! wrong, the step is run as if there were no cache.
+//! Each slow step of a back end has a [`CacheEntry`], which is named by a hash of all that goes into the step. An entry
+//! is a line with its checksum, a line that says which compiler made it, and the code. Nothing here can fail: whatever
+//! goes wrong, the step is run as if there were no cache.
 
 mod folder;
 
@@ -17,7 +17,7 @@ use folder::Folder;
 
 /// The place of one step's result. It is also the step's span, so it should live as long as the step takes.
 pub(crate) struct CacheEntry {
-    /// With the key, unless the cache is off.
+    /// The cache's folder and the entry's key, unless the cache is off.
     place: Option<(&'static Folder, u128)>,
     span: EnteredSpan,
 }
@@ -35,7 +35,9 @@ impl CacheEntry {
             let entry = folder.read(key)?;
             let (found, contents) = first_line(&entry)?;
             let (maker, code) = first_line(contents).filter(|_| found == heading(key, contents))?;
-            restore(code).inspect(|_| _ = self.span.record("by", display(maker)))
+            let restored = restore(code)?;
+            self.span.record("by", display(maker));
+            Some(restored)
         });
         self.span.record("cached", restored.is_some());
         restored
@@ -63,7 +65,7 @@ fn first_line(bytes: &[u8]) -> Option<(&str, &[u8])> {
     Some((str::from_utf8(&bytes[..end]).ok()?, &bytes[end + 1..]))
 }
 
-/// It has to withstand only accidents, since no one else can write to the folder.
+/// The hash has to withstand only accidents, since no one else can write to the folder.
 fn hash(value: impl Hash) -> u128 {
     let mut hasher = SipHasher13::new();
     value.hash(&mut hasher);

@@ -1,0 +1,148 @@
+//! Divides a run of launches into groups, and finds a fused kernel for each group.
+//!
+//! A group is at most one round of the program's loop: it ends before a launch that repeats one of its members, and
+//! before one that repeats the first launch of the burst. So which kernels get compiled does not depend on how many
+//! launches happen to be waiting.
+
+use std::sync::Arc;
+
+use sycl_rs_codegen::Footprint;
+
+use super::investment::Investment;
+use super::{Unit, fingerprint};
+use crate::base::Lru;
+use crate::graph::fusion::{self, Group, Member};
+use crate::launch::{Call, LaunchPlan};
+use crate::timeline::Extent;
+
+/// Fusing is worth its compilation once it would have saved passes over this many items.
+const PRICE: f64 = (1 << 26) as f64;
+/// Starting a launch costs about as much as a pass over this many items.
+const LAUNCH: usize = 1 << 18;
+
+/// Whether a launch is fused without being recorded. One with loops is not bound by its passes through memory, and has
+/// more to gain from the version that the tuner finds for it alone.
+pub(super) fn accepts(plan: &LaunchPlan) -> bool {
+    !plan.variants.has_loops && fusion::obstacle(plan).is_none()
+}
+
+#[derive(Default)]
+pub(super) struct Fuser {
+    /// By the serial number of a plan.
+    analyses: Lru<u64, Analysis, 256>,
+    /// By the recipe of a group.
+    plans: Lru<Vec<u64>, Investment<Arc<LaunchPlan>>, 64>,
+    /// How many of the next launches are the rest of a group that is going to the driver singly.
+    unfused: usize,
+}
+
+/// The footprints of a plan's launches, for any value of the leaves that have been seen to change.
+struct Analysis {
+    leaves: Vec<Option<u64>>,
+    footprints: Option<Vec<Footprint>>,
+}
+
+impl Fuser {
+    /// The units for the launches of a run. If the run `goes_on` past them, some are left for the next chunk.
+    ///
+    /// The cut then comes before the last group in the second half whose first launch has the least fingerprint. That
+    /// depends only on the launches, so the chunks of a loop soon start at the same point of a round, and repeat.
+    pub(super) fn chunk<'a>(
+        &mut self,
+        mut calls: &'a [Arc<Call>],
+        opener: Option<&Call>,
+        goes_on: bool,
+    ) -> Vec<Unit<'a>> {
+        let mut groups = Vec::with_capacity(calls.len());
+        while !calls.is_empty() {
+            let (len, group) = self.group(calls, opener);
+            groups.push((calls.split_off(..len).expect("a group is part of the run"), group));
+        }
+        if goes_on {
+            let cuts = (groups.len().div_ceil(2)..groups.len()).rev();
+            groups.truncate(cuts.min_by_key(|&cut| fingerprint(&groups[cut].0[0])).unwrap_or(groups.len()));
+        }
+        let mut units = Vec::with_capacity(groups.len());
+        for (members, group) in groups {
+            match self.fused(members, group) {
+                Some(unit) => units.push(unit),
+                None => units.extend(members.chunks(1).map(alone)),
+            }
+        }
+        units
+    }
+
+    /// The unit for the first launches of a run.
+    pub(super) fn first_unit<'a>(&mut self, calls: &'a [Arc<Call>], opener: Option<&Call>) -> Unit<'a> {
+        if self.unfused == 0 {
+            let (len, group) = self.group(calls, opener);
+            if let Some(unit) = self.fused(&calls[..len], group) {
+                return unit;
+            }
+            self.unfused = len;
+        }
+        self.unfused -= 1;
+        alone(&calls[..1])
+    }
+
+    /// The group at the start of some launches, and its length. A launch that is alone may have an empty group.
+    fn group(&mut self, calls: &[Arc<Call>], opener: Option<&Call>) -> (usize, Group) {
+        let mut group = Group::default();
+        if !accepts(&calls[0].plan) {
+            return (1, group);
+        }
+        let mut len = 1;
+        while let Some(next) = calls.get(len).filter(|next| accepts(&next.plan)) {
+            let mut earlier = calls[..len].iter().map(|call| &**call).chain(opener);
+            if earlier.any(|call| call.plan.serial == next.plan.serial && call.memory == next.memory) {
+                break;
+            }
+            if len == 1 {
+                group.push(self.member(&calls[0]));
+            }
+            let member = self.member(next);
+            if group.admits(&member).is_err() {
+                break;
+            }
+            group.push(member);
+            len += 1;
+        }
+        (len, group)
+    }
+
+    fn member(&mut self, Call { plan, leaves, memory, .. }: &Call) -> Member {
+        let first = || Analysis { leaves: leaves.iter().copied().map(Some).collect(), footprints: None };
+        let (analysis, _) = self.analyses.get_or_insert(plan.serial, first);
+        for (known, bits) in analysis.leaves.iter_mut().zip(leaves) {
+            if known.take_if(|known| known != bits).is_some() {
+                analysis.footprints = None;
+            }
+        }
+        let footprints = analysis.footprints.get_or_insert_with(|| fusion::footprints(plan, &analysis.leaves));
+        // Buffers are told apart by their allocations, since one may have taken over the memory of another.
+        let extents = memory.iter().map(|it| Extent { buffer: it.base as u64, bytes: it.offset..it.offset + it.size });
+        Member::new(plan, extents, footprints)
+    }
+
+    /// One unit for the members of a group, if their fused kernel is ready.
+    fn fused<'a>(&mut self, members: &'a [Arc<Call>], group: Group) -> Option<Unit<'a>> {
+        if members.len() < 2 {
+            return None;
+        }
+        let leaves = Vec::from_iter(members.iter().flat_map(|member| &member.leaves).copied());
+        let memory = Vec::from_iter(group.origins().map(|(member, buffer)| members[member].memory[buffer]));
+        let items = members[0].plan.range.global.iter().product::<usize>().max(LAUNCH);
+        // A group that has been met only once may never come again.
+        let share = ((members.len() - 1) as f64 * items as f64 / PRICE).min(0.5);
+        let plan = self.plans.get_or_insert(group.recipe(), Investment::default).0.get(share, || {
+            let leaves = leaves.clone();
+            move || group.compile(&leaves)
+        })?;
+        let (compiled, search) = plan.choose(&leaves).ok()?;
+        Some(Unit { call: Arc::new(Call::new(plan, compiled, search, &leaves, memory.into_iter())), members })
+    }
+}
+
+fn alone(members: &[Arc<Call>]) -> Unit<'_> {
+    Unit { call: members[0].clone(), members }
+}

@@ -1,0 +1,138 @@
+//! Fuses and replays launches that nobody has recorded.
+//!
+//! A timeline hands over a run of launches that have arrived while its device was busy. The `fuser` divides the run
+//! into groups that can be one kernel, and the `replayer` sends a sequence that it has met before as one native graph.
+//! Both build what they need in the background, once it has been wanted often enough, and until then the launches go
+//! singly.
+
+mod fuser;
+mod investment;
+mod replayer;
+
+use std::any::Any;
+use std::hash::BuildHasher;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
+
+use fuser::Fuser;
+use replayer::Replayer;
+use rustc_hash::FxBuildHasher;
+use sycl_rs_codegen::fault::MAX_STAGES;
+
+use crate::base::{Aspect, lock, setting};
+use crate::device::PhysicalDevice;
+use crate::driver::Stream;
+use crate::launch::Call;
+use crate::timeline::{Coalescer, HoldPolicy, Issued, Kernels, Run};
+
+/// The most launches in a native graph. A longer one would save little more, and its first launch would wait longer.
+const WINDOW: usize = 48;
+/// A program that takes longer than this between two launches keeps up with no driver, and gains nothing from a graph.
+const GAP: Duration = Duration::from_micros(8);
+/// This is long enough for a window to fill at the pace of a driver.
+const DELAY: Duration = Duration::from_micros(200);
+/// What replaces both times in the forced mode, so that even a slow program's launches are merged.
+const FORCED_DELAY: Duration = Duration::from_millis(5);
+
+/// What `SYCL_RS_COALESCE` asks for.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Off,
+    On,
+    /// For tests: everything is built when it is first met, on the thread that has met it.
+    Forced,
+}
+
+static MODE: LazyLock<Mode> = LazyLock::new(|| match setting::words("SYCL_RS_COALESCE").as_deref() {
+    None => Mode::On,
+    Some("force") => Mode::Forced,
+    Some(word) if let Some(is_on) = setting::switch(word) => [Mode::Off, Mode::On][usize::from(is_on)],
+    Some(word) => {
+        eprintln!(
+            "sycl-rs: SYCL_RS_COALESCE={word} is neither `on`, `off` nor `force`, so launches are merged as usual"
+        );
+        Mode::On
+    }
+});
+
+/// The coalescer for a new queue, if it is to have one.
+pub(crate) fn coalescer(device: &'static PhysicalDevice) -> Option<Box<dyn Coalescer>> {
+    let (gap, delay) = match *MODE {
+        Mode::Off => return None,
+        Mode::On if device.description.aspects.contains(&Aspect::Emulated) => return None,
+        // Launches for the host's processor wait in the backlog anyway while it is busy.
+        Mode::On if device.is_on_host => (Duration::ZERO, Duration::ZERO),
+        Mode::On => (GAP, DELAY),
+        Mode::Forced => (FORCED_DELAY, FORCED_DELAY),
+    };
+    let replayer = device.driver.has_native_graphs().then(|| Mutex::new(Replayer::new(device)));
+    let window = if replayer.is_some() { WINDOW } else { MAX_STAGES };
+    let (policy, fuser) = (HoldPolicy { window, gap, delay }, Mutex::default());
+    Some(Box::new(LaunchMerger { is_on_host: device.is_on_host, policy, fuser, replayer }))
+}
+
+struct LaunchMerger {
+    is_on_host: bool,
+    policy: HoldPolicy,
+    fuser: Mutex<Fuser>,
+    replayer: Option<Mutex<Replayer>>,
+}
+
+/// One call to the driver, outside a graph: a launch, or several that have been fused.
+struct Unit<'a> {
+    call: Arc<Call>,
+    /// The launches that the call stands for.
+    members: &'a [Arc<Call>],
+}
+
+impl Unit<'_> {
+    /// Tells the members of a fused kernel, after it has been issued, which kernel will write their fault records.
+    fn inform_members(&self) {
+        if self.members.len() > 1 {
+            let version = self.call.substitute.get().unwrap_or(&self.call.compiled);
+            self.members.iter().for_each(|member| _ = member.substitute.set(version.clone()));
+        }
+    }
+}
+
+/// A hash of a launch's version, plan and memory. It leaves out the leaves, which a loop may change in each round.
+fn fingerprint(call: &Call) -> u64 {
+    FxBuildHasher.hash_one((Arc::as_ptr(&call.compiled), call.plan.serial, &call.memory))
+}
+
+fn call(launch: Arc<dyn Kernels>) -> Arc<Call> {
+    Arc::<dyn Any + Send + Sync>::downcast(launch).expect("only calls are accepted")
+}
+
+impl Coalescer for LaunchMerger {
+    fn policy(&self) -> HoldPolicy {
+        self.policy
+    }
+
+    fn accepts(&self, launch: &dyn Kernels) -> bool {
+        let is_useful =
+            |Call { plan, .. }: &Call| plan.is_self_contained && (self.replayer.is_some() || fuser::accepts(plan));
+        (launch as &dyn Any).downcast_ref().is_some_and(is_useful)
+    }
+
+    fn issue(&self, Run { launches, opener, slot, may_block }: Run, stream: &dyn Stream) -> Issued {
+        let (calls, opener) = (Vec::from_iter(launches.into_iter().map(call)), opener.map(call));
+        let mut fuser = lock(&self.fuser);
+        let units = match &self.replayer {
+            Some(_) => fuser.chunk(&calls, opener.as_deref(), calls.len() == WINDOW),
+            None => vec![fuser.first_unit(&calls, opener.as_deref())],
+        };
+        if !may_block && (self.is_on_host || units.iter().any(|unit| unit.call.search.is_some())) {
+            return Issued { count: 0, is_merged: false, outcome: Ok(()) };
+        }
+        let replayed = self.replayer.as_ref().and_then(|replayer| lock(replayer).replay(&units, stream, slot));
+        let count = units.iter().map(|unit| unit.members.len()).sum();
+        let is_merged = replayed.is_some() || units.len() < count;
+        let singly = || {
+            units.iter().try_fold(slot, |slot, unit| unit.call.issue(stream, slot).map(|()| slot + unit.members.len()))
+        };
+        let outcome = replayed.unwrap_or_else(|| singly().map(drop));
+        units.iter().for_each(Unit::inform_members);
+        Issued { count, is_merged, outcome }
+    }
+}

@@ -1,0 +1,210 @@
+//! Lets launches that arrive in a burst go to the driver together.
+//!
+//! A launch for a device that is known to be idle is issued at once. One that follows another closely is *held* in the
+//! backlog. The held launches go to a [`Coalescer`] when enough have gathered, when anything else is submitted, when a
+//! thread waits for one of them, or at the latest after a short delay, by the timeline's worker.
+//!
+//! Every launch keeps its own operation and its own fault slot. So its event, its failure and its lineage do not depend
+//! on how it has reached the driver.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::backlog::Pending;
+use super::{Dependencies, Kernels, Locked, Running, State, Subject, Timeline};
+use crate::base::{Error, ErrorKind, Result, contain, lock};
+use crate::driver::Stream;
+use crate::driver::fault_slots::RING;
+
+/// For each launch that has been delayed in vain, this many later ones are not held.
+const BACKOFF: usize = 16;
+
+/// Merges neighbouring launches. The graph layer implements this.
+pub(crate) trait Coalescer: Send + Sync {
+    fn policy(&self) -> HoldPolicy;
+
+    /// Whether a launch could be merged with others.
+    fn accepts(&self, launch: &dyn Kernels) -> bool;
+
+    /// Issues the first launches of a run. It issues at least one if the run `may_block`.
+    fn issue(&self, run: Run, stream: &dyn Stream) -> Issued;
+}
+
+/// When launches are held, and for how long.
+#[derive(Clone, Copy)]
+pub(crate) struct HoldPolicy {
+    /// The most launches in a run.
+    pub window: usize,
+    /// A hold begins only with a launch that comes within this time of the one before.
+    pub gap: Duration,
+    /// The longest time for which launches are held.
+    pub delay: Duration,
+}
+
+/// Neighbouring launches that the coalescer has accepted, and that depend on no other timeline.
+pub(crate) struct Run {
+    pub launches: Vec<Arc<dyn Kernels>>,
+    /// The launch with which their burst began.
+    pub opener: Option<Arc<dyn Kernels>>,
+    /// The fault slot of the first launch. The others have the next slots.
+    pub slot: usize,
+    /// Whether the calling thread may be made to wait for the device. A thread that is submitting may not.
+    pub may_block: bool,
+}
+
+/// What a coalescer has done with a run.
+pub(crate) struct Issued {
+    /// The number of launches that the coalescer has taken.
+    pub count: usize,
+    /// Whether those launches took fewer calls to the driver than one each.
+    pub is_merged: bool,
+    pub outcome: Result<()>,
+}
+
+#[derive(Default)]
+pub(super) struct Burst {
+    opener: Option<Arc<dyn Kernels>>,
+    /// When a launch was last issued, or submitted without being held.
+    latest: Option<Instant>,
+    /// While the backlog has nothing but held launches, when the device was last given work.
+    held_since: Option<Instant>,
+    /// The number of launches to come that are not held.
+    exempt: usize,
+    /// The number of submitters that are waiting for the device to catch up. Held launches are not late meanwhile.
+    stalled: usize,
+}
+
+impl Burst {
+    /// Notes that a launch which could be merged has been submitted.
+    pub(super) fn note(&mut self, launch: &Subject, is_held: bool, is_opener: bool) {
+        if !is_held {
+            self.latest = Some(Instant::now());
+        } else if self.held_since.is_none() {
+            self.held_since = Some(Instant::now());
+        }
+        if is_opener && let Subject::Kernels(launch) = launch {
+            self.opener = Some(launch.clone());
+        }
+    }
+
+    /// Notes that a submitter starts or stops waiting for the device to catch up.
+    pub(super) fn set_stalled(&mut self, is_stalled: bool) {
+        self.stalled = if is_stalled { self.stalled + 1 } else { self.stalled - 1 };
+        let now = Instant::now();
+        (self.latest, self.held_since) = (Some(now), self.held_since.and(Some(now)));
+    }
+}
+
+impl Timeline {
+    pub(super) fn can_coalesce(&self, subject: &Subject, after: &Dependencies) -> bool {
+        let (Some(coalescer), Subject::Kernels(launch)) = (&self.coalescer, subject) else { return false };
+        after.is_empty() && after.lineage.steps() == 1 && coalescer.accepts(&**launch)
+    }
+
+    fn policy(&self) -> HoldPolicy {
+        self.coalescer.as_ref().expect("only a coalescer has launches held").policy()
+    }
+
+    /// Whether a launch that could be merged, and that is about to be submitted, is to be held.
+    pub(super) fn holds(&self, state: &mut State) -> bool {
+        let State { submitted, finished, ref running, ref backlog, ref mut burst, .. } = *state;
+        let last = backlog.pending.back().map(|last| &last.operation).or(running.back().map(|last| &last.operation));
+        if submitted == finished
+            || submitted - finished >= RING as u64
+            || burst.held_since.is_none() && !backlog.lets_pass()
+            // The event of the launch before has to be signalled as soon as that has finished.
+            || last.is_some_and(|last| last.has_event())
+        {
+            return false;
+        }
+        if burst.exempt > 0 {
+            burst.exempt -= 1;
+            return false;
+        }
+        // Once a hold has begun, the worker watches the clock. A pause of the submitter's then cuts no run short.
+        burst.held_since.is_some() || burst.latest.is_some_and(|latest| latest.elapsed() < self.policy().gap)
+    }
+
+    /// For the worker: how much longer the backlog is to be held. If that time is up, this ends the hold.
+    pub(super) fn remaining_hold(&self, state: &mut State) -> Option<Duration> {
+        let State { backlog, burst, .. } = state;
+        let (held, delay) = (burst.held_since?.elapsed(), self.policy().delay);
+        if !backlog.is_wanted() {
+            if burst.stalled > 0 || held < delay {
+                return Some(if burst.stalled > 0 { delay } else { delay - held });
+            }
+            burst.exempt = BACKOFF * backlog.pending.len();
+        }
+        burst.held_since = None;
+        None
+    }
+
+    /// Issues the launches that are held, as far as that can be done without waiting.
+    pub(super) fn release<'a>(&'a self, mut state: Locked<'a>) -> Locked<'a> {
+        while state.burst.held_since.is_some() && state.backlog.is_open() {
+            state = self.issue_run(state, false);
+        }
+        if state.burst.held_since.take().is_some() {
+            self.call_worker(&mut state.backlog, true);
+        }
+        state
+    }
+
+    /// Issues some of the held launches if they fill the coalescer's window.
+    pub(super) fn release_if_full<'a>(&'a self, state: Locked<'a>) -> Locked<'a> {
+        let is_full = state.backlog.pending.len() >= self.policy().window && state.backlog.is_open();
+        if is_full { self.issue_run(state, false) } else { state }
+    }
+
+    /// Hands the launches at the front of the backlog to the coalescer. The first one can be merged, and has its slot.
+    pub(super) fn issue_run<'a>(&'a self, mut state: Locked<'a>, may_block: bool) -> Locked<'a> {
+        let (coalescer, mut launches) = (self.coalescer.as_ref().expect("it has accepted a launch"), Vec::new());
+        for Pending { operation, can_coalesce, .. } in state.backlog.pending.iter().take(coalescer.policy().window) {
+            match &operation.subject {
+                Subject::Kernels(launch) if *can_coalesce && state.has_slots_for(operation) => {
+                    launches.push(launch.clone())
+                }
+                _ => break,
+            }
+            if operation.has_event() {
+                break;
+            }
+        }
+        let (slot, len) = (state.backlog.pending[0].operation.first_slot(), launches.len());
+        let run = Run { launches, opener: state.burst.opener.clone(), slot, may_block };
+        self.leave_event(&mut state);
+        state.backlog.busy = Some(Vec::new());
+        drop(state);
+
+        let Issued { count, is_merged, outcome } =
+            contain(|| coalescer.issue(run, &**self.stream)).unwrap_or_else(|| {
+                let error = Error::new(ErrorKind::Driver, "internal error in merging launches, please report it");
+                Issued { count: len, is_merged: false, outcome: Err(error) }
+            });
+        if outcome.is_err() {
+            self.abandon(slot..slot + count);
+        }
+
+        let mut state = lock(&self.state);
+        for slot in slot..slot + count {
+            let Pending { operation, after, .. } = state.backlog.pending.pop_front().expect("the run is still there");
+            state.add_running(Running {
+                operation,
+                slot,
+                issued: outcome.clone().map(|()| None),
+                lineage: after.lineage,
+            });
+        }
+        let goes_on = count > 0 && !state.backlog.pending.is_empty();
+        state.burst.held_since = state.burst.held_since.filter(|_| goes_on).map(|_| Instant::now());
+        state.burst.latest = Some(Instant::now());
+        if is_merged {
+            state.burst.exempt = 0;
+        }
+        state = self.end_issue(state, self.device.is_on_host);
+        if count == 0 {
+            self.call_worker(&mut state.backlog, true);
+        }
+        state
+    }
+}

@@ -4,9 +4,10 @@
 use std::io::{self, Write};
 use std::sync::{Barrier, Mutex, Once};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{each_device, unsanitized};
+use sycl_rs_conformance::{Gate, each_device, unsanitized};
 use tracing_subscriber::fmt::format::FmtSpan;
 
 static TURN: Mutex<()> = Mutex::new(());
@@ -135,6 +136,39 @@ fn threads_that_want_one_kernel_share_its_compilation() {
         let count =
             |name| spans.lines().filter(|line| line.contains(name) && line.contains("runtime::compile::")).count();
         assert_eq!([" lower{", " compile{"].map(count), [1, 1], "{spans}");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_loop_that_nobody_has_recorded_is_fused_in_the_background_except_on_check() {
+    #[kernel]
+    fn halve_and_count(item: Item, y: &[u32], x: &mut [u32]) {
+        x[item.id()] = y[item.id()] / 2 + 1;
+    }
+
+    let _turn = TURN.lock();
+    each_device(|queue| {
+        let (mut x, mut y, mut rounds) = (Buffer::zeroed(9), Buffer::zeroed(9), 0);
+        let is_fused = || String::from_utf8_lossy(&TEXT.lock().unwrap()).contains("is fused from 2 kernels");
+        let (is_expected, start) = (!queue.device().has(Aspect::Emulated), Instant::now());
+        spans_of(|| {
+            loop {
+                let is_last = !is_expected || is_fused() || start.elapsed() > Duration::from_secs(60);
+                let gate = Gate::close(queue)?;
+                for _ in 0..300 {
+                    queue.parallel_for(9, double(&x, &mut y))?;
+                    queue.parallel_for(9, halve_and_count(&y, &mut x))?;
+                    rounds += 1;
+                }
+                drop(gate);
+                queue.wait()?;
+                if is_last {
+                    return Ok(());
+                }
+            }
+        })?;
+        assert_eq!((is_fused(), x.to_vec()?), (is_expected, vec![rounds; 9]));
         Ok(())
     });
 }

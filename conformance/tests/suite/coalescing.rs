@@ -4,7 +4,7 @@ use std::{env, io, mem};
 
 use sycl_rs::Result;
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{Gate, Random, child_on_same_device, each_device, unsanitized};
+use sycl_rs_conformance::{Gate, Random, child_on_same_device, each_device, kernels_run, unsanitized};
 use tracing_subscriber::fmt::format::FmtSpan;
 
 const FORCED: (&str, &str) = ("SYCL_RS_COALESCE", "force");
@@ -109,7 +109,8 @@ fn random_loops_match_a_sequential_model() {
 #[test]
 fn they_also_do_when_all_is_fused_and_replayed_at_once() {
     let said = child_on_same_device("coalescing::random_loops_match_a_sequential_model", FORCED);
-    assert!(said.contains("is fused from 3 kernels") && !said.contains("left apart"));
+    // Where kernels do not run, the child ends at its first wrong result.
+    assert!((said.contains("is fused from 3 kernels") || !kernels_run()) && !said.contains("left apart"));
     assert_eq!(said.contains("replay{"), said.contains("(cuda)"));
 }
 

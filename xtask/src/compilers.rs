@@ -5,6 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rspirv::dr::Operand;
+use rspirv::spirv::{Capability, ExecutionMode};
+
 use crate::intel::{GPUS, Gpu};
 use crate::process::{Job, launched, side_by_side};
 use crate::stage::Depth;
@@ -65,12 +68,10 @@ pub(crate) fn validate_spirv(dump: &Path) -> Result {
 }
 
 pub(crate) fn compile_spirv(dump: &Path, depth: Depth) -> Result {
-    let modules = distinct(dump, ".spv")?;
+    let modules = distinct(dump, ".spv")?.into_iter().map(|(binary, file)| Ok((Requirements::of(&binary)?, file)));
+    let modules = modules.collect::<Result<Vec<_>>>()?;
     GPUS.iter().enumerate().try_for_each(|(number, gpu)| {
-        let suited = modules.iter().filter(|(bytes, _)| {
-            let (width, uses_fp64) = requirements(bytes);
-            width.is_none_or(|width| gpu.widths.contains(&width)) && (gpu.has_fp64 || !uses_fp64)
-        });
+        let suited = modules.iter().filter(|(requirements, _)| requirements.are_met_by(gpu));
         let suited = Vec::from_iter(depth.share(number, 12).of(suited).map(|(_, file)| file));
         let batches = suited.chunks(BATCH).enumerate().map(|(number, files)| ocloc(gpu, files, dump, number));
         side_by_side(batches.collect::<Result<_>>()?)?;
@@ -95,19 +96,24 @@ fn ocloc(&Gpu { name: gpu, is_recent, .. }: &Gpu, files: &[&PathBuf], dump: &Pat
     Ok(Job::quiet(command))
 }
 
-/// The sub-group size that a module requires, and whether it declares `f64`.
-fn requirements(module: &[u8]) -> (Option<u32>, bool) {
-    const HEADER: usize = 5;
-    const FLOAT64: [u32; 2] = [2 << 16 | 17, 10];
-    const EXECUTION_MODE: u32 = 4 << 16 | 16;
-    const SUBGROUP_SIZE: u32 = 35;
-    let words = Vec::from_iter(module.as_chunks().0.iter().copied().map(u32::from_le_bytes));
-    let (mut rest, mut width, mut uses_fp64) = (&words[HEADER..], None, false);
-    while let Some(instruction) = rest.first().and_then(|first| rest.split_off(..(first >> 16) as usize)) {
-        uses_fp64 |= instruction == FLOAT64;
-        if let &[EXECUTION_MODE, _, SUBGROUP_SIZE, size] = instruction {
-            width = Some(size);
-        }
+/// What a module requires of a GPU.
+struct Requirements {
+    sub_group_size: Option<u32>,
+    fp64: bool,
+}
+
+impl Requirements {
+    fn of(binary: &[u8]) -> Result<Self> {
+        let module = rspirv::dr::load_bytes(binary).map_err(|error| error.to_string())?;
+        let sub_group_size = module.execution_modes.iter().find_map(|mode| match mode.operands[1..] {
+            [Operand::ExecutionMode(ExecutionMode::SubgroupSize), Operand::LiteralBit32(size)] => Some(size),
+            _ => None,
+        });
+        let fp64 = module.capabilities.iter().any(|declared| declared.operands == [Capability::Float64.into()]);
+        Ok(Self { sub_group_size, fp64 })
     }
-    (width, uses_fp64)
+
+    fn are_met_by(&self, gpu: &Gpu) -> bool {
+        self.sub_group_size.is_none_or(|size| gpu.widths.contains(&size)) && (gpu.has_fp64 || !self.fp64)
+    }
 }

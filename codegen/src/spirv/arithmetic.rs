@@ -1,6 +1,6 @@
 //! Translates arithmetic.
 
-use spirv::{Decoration, FPFastMathMode, OpenclStd100Op as Std, Word};
+use rspirv::spirv::{self, Decoration, FPFastMathMode, OpenclStd100Op as Std, Word};
 
 use super::translate::Translator;
 use crate::ir::{Approximation, BinaryOp, CompareOp, Inst, Math, Op, Scalar, UnaryOp, Var};
@@ -95,12 +95,13 @@ impl Translator<'_> {
         if math == Math::Fast {
             // The flag that allows reordering also makes a NaN or an infinity undefined.
             let mode = FPFastMathMode::NSZ | FPFastMathMode::ALLOW_RECIP;
-            self.out.decorate(result, Decoration::FPFastMathMode, &[mode.bits()]);
+            self.out.builder.decorate(result, Decoration::FPFastMathMode, [mode.into()]);
         }
         result
     }
 
-    /// An operation has wrapped if it differs from its saturating or its wide form, or a high half is not the sign.
+    /// Whether an operation overflows. A sum is compared with its saturating form, and a narrow product with its wide
+    /// form. A 64-bit product overflows if its high half is not the extension of its low half.
     fn overflows(&mut self, op: BinaryOp, ty: Scalar, x: Word, y: Word) -> Word {
         let mut wrapped = self.binary(op, ty, Math::Exact, x, y);
         let (signed, unsigned) = match op {
@@ -142,7 +143,7 @@ impl Translator<'_> {
         self.out.op(op, Scalar::Bool, &[x, y])
     }
 
-    /// The `bool` that an integer stands for.
+    /// Whether an integer is not zero.
     pub(super) fn truth(&mut self, x: Word, ty: Scalar) -> Word {
         let zero = self.out.constant(ty, 0);
         self.compare(CompareOp::Ne, ty, x, zero)
@@ -152,7 +153,7 @@ impl Translator<'_> {
         if from.is_float() == to.is_float() { x } else { self.out.op(spirv::Op::Bitcast, to, &[x]) }
     }
 
-    /// Rust's `as`.
+    /// Converts a number as Rust's `as` does.
     pub(super) fn convert(&mut self, x: Word, from: Scalar, to: Scalar) -> Word {
         use spirv::Op::*;
         if from == Scalar::Bool {
@@ -171,7 +172,8 @@ impl Translator<'_> {
         }
     }
 
-    /// A float as an integer. There is a decoration for this, but with it Intel's CPU runtime makes a NaN `u32::MAX`.
+    /// Converts a float to an integer with saturation. SPIR-V has a decoration for that, but Intel's CPU runtime then
+    /// turns a NaN into `u32::MAX`.
     fn saturate(&mut self, x: Word, from: Scalar, to: Scalar) -> Word {
         let convert = if to.is_signed() { spirv::Op::ConvertFToS } else { spirv::Op::ConvertFToU };
         let within = self.out.op(convert, to, &[x]);

@@ -121,7 +121,7 @@ impl Operand for f32 {
 }
 
 impl Number<'_> {
-    /// Another number of the same kernel.
+    /// Wraps another value with the same emitter.
     fn with(self, other: impl Operand) -> Self {
         Self { value: other.value(), ..self }
     }

@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use spirv::{Capability, Decoration, ExecutionMode, FunctionParameterAttribute, StorageClass, Word};
+use rspirv::spirv::{Capability, Decoration, ExecutionMode, FunctionParameterAttribute, StorageClass, Word};
 
 use super::translate::Translator;
 use super::{Base, Module, Target};
@@ -27,7 +27,11 @@ pub(super) fn define(kernel: &Kernel, target: &Target) -> Module {
     for ((param, &given), is_unaliased) in kernel.params.iter().zip(given).zip(kernel.unaliased_params()) {
         let mut value = this.receive(param, is_unaliased, given, base_of(param).and_then(address));
         if param.source.is_buffer() {
-            value = this.bytes_into(this.class(param.var.into()), value, offsets.next().expect("each has one"));
+            value = this.bytes_into(
+                this.class(param.var.into()),
+                value,
+                offsets.next().expect("each buffer has an offset"),
+            );
         }
         this.define(param.var, value);
     }
@@ -75,7 +79,7 @@ impl Translator<'_> {
 
     fn receive(&mut self, param: &Param, is_unaliased: bool, given: Word, base: Option<Word>) -> Word {
         let mut attribute = |attribute: FunctionParameterAttribute| {
-            self.out.decorate(given, Decoration::FuncParamAttr, &[attribute as Word]);
+            self.out.builder.decorate(given, Decoration::FuncParamAttr, [attribute.into()]);
         };
         if is_unaliased {
             attribute(FunctionParameterAttribute::NoAlias);

@@ -1,4 +1,4 @@
-//! Avoids the wrong results of the vectoriser in Intel's CPU runtime.
+//! Works around the miscompiles of the vectoriser in Intel's CPU runtime.
 
 use rustc_hash::FxHashSet;
 
@@ -7,7 +7,7 @@ use crate::ir::{
     BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Labelled, Op, Region, Scalar, Scope, Stmt, Value,
 };
 
-pub(super) fn avoid_faults(kernel: &mut Kernel) {
+pub(super) fn work_around(kernel: &mut Kernel) {
     let mut never = Never::default();
     expose_joins(kernel, &mut never);
     hide_fills(kernel, &mut never);
@@ -20,8 +20,9 @@ struct Never {
 }
 
 impl Never {
-    /// No condition may tell the optimiser the outcome of another. It would drop the second, or jump past it into a
-    /// loop, and then fail to vectorise. So each tests other bits, in a way that does not become a comparison of sizes.
+    /// Makes a condition that is independent of the earlier ones. If one implied another, the optimiser would drop the
+    /// second or thread a jump past it into a loop, and then fail to vectorise. So each condition tests other bits, in
+    /// a form that does not simplify to a range check.
     fn condition(&mut self, ir: &mut Builder) -> Value {
         self.made += 1;
         let group = ir.id(Id::Group(2));
@@ -30,8 +31,10 @@ impl Never {
     }
 }
 
+/// Hides the constants that fill private arrays from the optimiser.
+///
 /// The optimiser turns stores that fill a private array with one byte into a `memset`. If nothing else writes the
-/// array, the vectoriser can lose that `memset`, and the lanes read garbage. So we hide the value of such a constant.
+/// array, the vectoriser can lose that `memset`, and the lanes read garbage.
 fn hide_fills(kernel: &mut Kernel, never: &mut Never) {
     let (spaces, mut fills) = (Spaces::of(kernel), FxHashSet::default());
     kernel.body.for_each_inst(|inst| {
@@ -63,23 +66,25 @@ fn repeats_a_byte(value: Value) -> bool {
     value.ty() != Scalar::Ptr && value.bits().map(u64::to_le_bytes).is_some_and(is_repeated)
 }
 
-/// Where lanes part ways, run a loop each, and meet again, the vectoriser can miss that they meet. Every lane then gets
-/// the first one's `r`. This is OpenCL C, and is wrong from 2025.1 to 2026.2:
+/// Makes the vectoriser see where divergent lanes reconverge after loops.
+///
+/// If lanes diverge, run a loop each and reconverge, the vectoriser can treat the values at the join as uniform. In
+/// this OpenCL C, versions 2025.1 to 2026.2 give every lane the first lane's `r`:
 ///
 /// ```c
 /// if (in[i] & 1) { do … while (…); r = 11; } else { do … while (…); r = 22; }
 /// ```
 ///
-/// It does not miss that if there is a way around each loop. But its optimiser also makes this shape,
-/// by copying a loop for both outcomes of a condition that stays the same throughout. It copies no loop that has a
-/// collective. So we add both, under conditions that never hold.
+/// The result is right if a path bypasses each loop. The optimiser also creates this shape itself, by unswitching a
+/// loop on an invariant condition, but never unswitches a loop that has a collective. So each loop gets a bypass, and
+/// one that could be unswitched gets a barrier, both under conditions that never hold.
 fn expose_joins(kernel: &mut Kernel, never: &mut Never) {
     let uniformity = Uniformity::of(kernel);
     let mut body = std::mem::take(&mut kernel.body);
     let mut ir = Builder::new(kernel);
-    let mut copyable = FxHashSet::default();
+    let mut unswitchable = FxHashSet::default();
     body.visit(&mut |region| match &region.exit {
-        Exit::Loop(node, _) if has_settled_choice(node, &uniformity) => _ = copyable.insert(node.label),
+        Exit::Loop(node, _) if has_divergent_invariant(node, &uniformity) => _ = unswitchable.insert(node.label),
         _ => {}
     });
     body.visit_mut(&mut |region| {
@@ -92,7 +97,7 @@ fn expose_joins(kernel: &mut Kernel, never: &mut Never) {
             });
             region.stmts.extend(bypass);
         }
-        if copyable.contains(&node.label) {
+        if unswitchable.contains(&node.label) {
             let (barrier, ()) = ir.capture(|ir| {
                 let condition = never.condition(ir);
                 ir.when(condition, |ir| ir.effect(Op::Barrier(Scope::SubGroup), &[]));
@@ -103,8 +108,8 @@ fn expose_joins(kernel: &mut Kernel, never: &mut Never) {
     kernel.body = body;
 }
 
-/// Whether a loop uses a `bool` that differs between lanes, and may be the same in every round.
-fn has_settled_choice(node: &Labelled, uniformity: &Uniformity) -> bool {
+/// Whether a loop uses a `bool` that differs between lanes, and may be loop-invariant.
+fn has_divergent_invariant(node: &Labelled, uniformity: &Uniformity) -> bool {
     let mut changing = node.params.iter().map(|&param| param.into()).collect();
     follow(&node.body, &mut changing);
     let mut found = false;
@@ -114,10 +119,12 @@ fn has_settled_choice(node: &Labelled, uniformity: &Uniformity) -> bool {
     found
 }
 
-/// Adds what is computed from the `changing` values, or comes from other items.
+/// Adds to `changing` the results of atomics, and every value that is computed from one that is already there.
 fn follow(region: &Region, changing: &mut FxHashSet<Value>) {
     for stmt in &region.stmts {
-        stmt.inner().inspect(|inner| follow(inner, changing));
+        if let Some(inner) = stmt.inner() {
+            follow(inner, changing);
+        }
         match stmt {
             Stmt::Inst(inst) if inst.op.is_atomic() || inst.args.iter().any(|arg| changing.contains(arg)) => {
                 changing.extend(inst.result.map(Value::from));

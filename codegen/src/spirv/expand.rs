@@ -1,4 +1,4 @@
-//! Builds the instructions that SPIR-V or the device lacks from ones that it has. What is left translates one to one.
+//! Builds the instructions that SPIR-V or the device lacks from other instructions. The result translates one to one.
 
 use std::cell::RefCell;
 
@@ -37,7 +37,7 @@ impl<'t> Expand<'t> {
         Self { target, missing_atomics, vote: None }
     }
 
-    /// Emits other instructions in place of this one, or returns false.
+    /// Emits a replacement for an instruction, or returns false if the instruction can stay.
     fn replace(&mut self, ir: &mut Builder, inst: &Inst) -> bool {
         let Some(result) = inst.result else { return false };
         (ir.at, ir.math) = (inst.at, inst.math);
@@ -66,8 +66,8 @@ impl<'t> Expand<'t> {
         true
     }
 
-    /// A `u32` that is not zero if the predicate holds for any item. The instruction for this is optional, and takes
-    /// local memory that a launch could not account for.
+    /// A `u32` that is not zero if the predicate holds for any item of the work-group. SPIR-V's own instruction is
+    /// optional, and takes local memory that a launch could not account for.
     fn vote(&mut self, ir: &mut Builder, predicate: Value) -> Value {
         let word = *self.vote.get_or_insert_with(|| ir.kernel.allocate(4, 4, Storage::Local));
         let barrier = |ir: &mut Builder| ir.effect(Op::Barrier(Scope::WorkGroup), &[]);
@@ -83,7 +83,7 @@ impl<'t> Expand<'t> {
     }
 }
 
-/// The lane that a shuffle reads. The relative instructions are optional, and undefined past either end.
+/// The lane that a shuffle reads. SPIR-V's relative shuffles are optional, and undefined past either end.
 fn source_lane(ir: &mut Builder, kind: Shuffle, n: Value) -> Value {
     let lane = ir.id(Id::Lane);
     let source = match kind {

@@ -1,6 +1,6 @@
 //! Ids, barriers, fences, ballots and shuffles.
 
-use spirv::{BuiltIn, Capability, Decoration, GroupOperation, MemorySemantics, StorageClass, Word};
+use rspirv::spirv::{self, BuiltIn, Capability, Decoration, GroupOperation, MemorySemantics, StorageClass, Word};
 
 use super::translate::Translator;
 use super::{SubGroups, Target};
@@ -28,10 +28,10 @@ impl Translator<'_> {
         let ty = self.out.vector(Scalar::U64, 3);
         let variable = *self.built_ins.entry(which).or_insert_with(|| {
             let variable = self.out.global(StorageClass::Input, ty, None);
-            self.out.decorate(variable, Decoration::BuiltIn, &[which as Word]);
-            self.out.decorate(variable, Decoration::Constant, &[]);
-            // Drivers that translate to LLVM take the name for that of the function to call.
-            self.out.name(variable, &format!("__spirv_BuiltIn{which:?}"));
+            self.out.builder.decorate(variable, Decoration::BuiltIn, [which.into()]);
+            self.out.builder.decorate(variable, Decoration::Constant, []);
+            // Drivers that translate to LLVM call the function that has this name.
+            self.out.builder.name(variable, format!("__spirv_BuiltIn{which:?}"));
             variable
         });
         let all = self.out.value(spirv::Op::Load, ty, &[variable]);
@@ -39,7 +39,8 @@ impl Translator<'_> {
     }
 
     fn component(&mut self, vector: Word, ty: Scalar, index: u32) -> Word {
-        self.out.op(spirv::Op::CompositeExtract, ty, &[vector, index])
+        let ty = self.out.scalar(ty);
+        self.out.emit(|builder| builder.composite_extract(ty, None, vector, [index]))
     }
 
     fn scope(&mut self, scope: Scope) -> Word {
@@ -47,7 +48,7 @@ impl Translator<'_> {
         self.out.constant(Scalar::U32, scope as u64)
     }
 
-    /// An order for both buffers and local memory.
+    /// The memory semantics that apply an order to both buffers and local memory.
     fn semantics(&mut self, order: MemorySemantics) -> Word {
         let all = order | MemorySemantics::WORKGROUP_MEMORY | MemorySemantics::CROSS_WORKGROUP_MEMORY;
         self.out.constant(Scalar::U32, all.bits().into())
@@ -57,13 +58,13 @@ impl Translator<'_> {
         let scope = if is_device_wide { spirv::Scope::Device } else { spirv::Scope::Workgroup };
         let order =
             if is_sequential { MemorySemantics::SEQUENTIALLY_CONSISTENT } else { MemorySemantics::ACQUIRE_RELEASE };
-        let operands = [self.out.constant(Scalar::U32, scope as u64), self.semantics(order)];
-        self.out.effect(spirv::Op::MemoryBarrier, &operands);
+        let (scope, semantics) = (self.out.constant(Scalar::U32, scope as u64), self.semantics(order));
+        self.out.emit(|builder| builder.memory_barrier(scope, semantics));
     }
 
     fn barrier(&mut self, scope: Scope) {
         let (scope, semantics) = (self.scope(scope), self.semantics(MemorySemantics::ACQUIRE_RELEASE));
-        self.out.effect(spirv::Op::ControlBarrier, &[scope, scope, semantics]);
+        self.out.emit(|builder| builder.control_barrier(scope, scope, semantics));
     }
 
     pub(super) fn collective(&mut self, inst: &Inst) -> Option<Word> {
@@ -92,18 +93,19 @@ impl Translator<'_> {
         self.component(halves, Scalar::U64, 0)
     }
 
-    /// Each lane adds its own bit.
+    /// Builds a ballot from a sum over the sub-group, to which each lane adds its own bit.
     fn ballot_by_sum(&mut self, scope: Word, predicate: Word) -> Word {
         self.out.require(Capability::Groups);
         let ty = if self.kernel.shape.width > 32 { Scalar::U64 } else { Scalar::U32 };
         let lane = self.wide_id(Id::Lane);
         let (vote, lane) = (self.convert(predicate, Scalar::Bool, ty), self.convert(lane, Scalar::U64, ty));
         let bit = self.out.op(spirv::Op::ShiftLeftLogical, ty, &[vote, lane]);
-        let sum = self.out.op(spirv::Op::GroupIAdd, ty, &[scope, GroupOperation::Reduce as Word, bit]);
+        let sum_type = self.out.scalar(ty);
+        let sum = self.out.emit(|builder| builder.group_i_add(sum_type, None, scope, GroupOperation::Reduce, bit));
         self.convert(sum, ty, Scalar::U64)
     }
 
-    /// Every driver can shuffle the unsigned integers of 32 and 64 bits.
+    /// Shuffles a value as a `u32` or a `u64`, which are the types that every driver can shuffle.
     fn shuffle(&mut self, ty: Scalar, x: Word, lane: Word) -> Word {
         let carrier = if ty.size() == 8 { Scalar::U64 } else { Scalar::U32 };
         let bits = if ty.is_float() { self.bitcast(x, ty, carrier) } else { self.convert(x, ty, carrier) };
@@ -152,7 +154,7 @@ impl Translator<'_> {
         let [own, other] =
             [own, other].map(|index| self.out.value(spirv::Op::InBoundsAccessChain, pointer, &[words, index]));
         let wide = self.convert(x, ty, Scalar::U64);
-        self.out.effect(spirv::Op::Store, &[own, wide]);
+        self.out.emit(|builder| builder.store(own, wide, None, []));
         self.barrier(Scope::SubGroup);
         let moved = self.out.value(spirv::Op::Load, word, &[other]);
         self.barrier(Scope::SubGroup);

@@ -3,9 +3,10 @@
 //! Every address is a pointer to bytes, in the narrowest storage class that covers the memories it can lead to. So only
 //! a kernel that really mixes them needs generic pointers.
 
-use spirv::{Capability, Decoration, MemoryAccess, StorageClass, Word};
+use rspirv::spirv::{self, Capability, Decoration, MemoryAccess, StorageClass, Word};
 
 use super::translate::Translator;
+use super::writer::ids;
 use crate::analysis::{Frame, Space, Spaces};
 use crate::ir::{AtomicOp, BinaryOp, Inst, Kernel, Op, Scalar, Storage, Value};
 
@@ -15,7 +16,7 @@ const ROW: usize = 1 << 12;
 /// The storage class of each address.
 pub(super) struct Classes<'k> {
     spaces: Spaces<'k>,
-    /// Constant memory is the faster, but no other pointer can lead to it.
+    /// The class of constant tables. Constant memory is faster, but a generic pointer cannot point into it.
     tables: StorageClass,
 }
 
@@ -27,7 +28,7 @@ impl<'k> Classes<'k> {
         Self { spaces, tables }
     }
 
-    /// There is none for an address that can only be null.
+    /// The class of an address, or `None` if the address can only be null.
     fn get(&self, address: Value) -> Option<StorageClass> {
         let classes = self.spaces.of_address(address).map(|space| match space {
             Space::Private => StorageClass::Function,
@@ -51,10 +52,10 @@ impl Translator<'_> {
 
     pub(super) fn null(&mut self, class: StorageClass) -> Word {
         let ty = self.address_type(class);
-        self.out.declare(spirv::Op::ConstantNull, Some(ty), &[])
+        self.out.declare(spirv::Op::ConstantNull, Some(ty), vec![])
     }
 
-    /// An address as one of a class that covers its own.
+    /// Casts an address to `class`, which must cover its own class.
     pub(super) fn address_in(&mut self, class: StorageClass, address: Value) -> Word {
         match self.classes.get(address) {
             None => self.null(class),
@@ -71,7 +72,7 @@ impl Translator<'_> {
         self.out.value(spirv::Op::Bitcast, ty, &[pointer])
     }
 
-    /// The address of an element of the array of `ty` that starts at `pointer`, whatever the type of that.
+    /// The address of an element of the array of `ty` that starts at `pointer`, which may have any type.
     fn element(&mut self, class: StorageClass, pointer: Word, ty: Scalar, index: Word) -> Word {
         let (element, byte) = (self.out.scalar(ty), self.out.scalar(Scalar::U8));
         let (first, ty) = (self.cast(class, pointer, element), self.out.pointer(class, element));
@@ -83,7 +84,7 @@ impl Translator<'_> {
         self.element(class, pointer, Scalar::U8, bytes)
     }
 
-    /// Gives the allocations their memory, the local ones from `local` onwards. It comes first in the function.
+    /// Gives the allocations their memory, the local ones from `local` onwards. The entry block starts with this.
     pub(super) fn allocate(&mut self, local: Option<Word>) {
         for id in Frame::of(self.kernel, |storage| *storage != Storage::Local).offsets.into_keys() {
             let allocation = self.kernel.allocation(id);
@@ -91,24 +92,26 @@ impl Translator<'_> {
                 Storage::Constant(bytes) => self.table(bytes),
                 _ => self.private(allocation.size, allocation.align),
             };
-            self.out.decorate(variable, Decoration::Alignment, &[allocation.align as Word]);
+            self.out.builder.decorate(variable, Decoration::Alignment, [(allocation.align as u32).into()]);
             self.allocations.insert(id, variable);
         }
         for (id, offset) in Frame::local(self.kernel).offsets {
             let offset = self.out.constant(Scalar::U64, offset);
-            let address = self.bytes_into(StorageClass::Workgroup, local.expect("the kernel uses it"), offset);
+            let address =
+                self.bytes_into(StorageClass::Workgroup, local.expect("the kernel uses local memory"), offset);
             self.allocations.insert(id, address);
         }
     }
 
-    /// A GPU keeps an array in registers only if its elements are as wide as the accesses, as its alignment often is.
+    /// Declares a private array whose elements are as wide as its alignment. A GPU keeps an array in registers only if
+    /// the elements are as wide as the accesses, and the alignment is the best guess at that width.
     fn private(&mut self, size: u64, align: u64) -> Word {
         let unit = Scalar::unsigned_of(align);
         let element = self.out.scalar(unit);
         let array = self.out.array(element, size.div_ceil(unit.size()).max(1));
         // Intel's CPU runtime interleaves the lanes' copies of a bare array, and then reads the wrong elements through
-        // a pointer that can lead to either of two arrays. It leaves a struct alone.
-        let wrapped = self.out.declare(spirv::Op::TypeStruct, None, &[array]);
+        // a pointer that can lead to either of two arrays. The runtime leaves a struct alone.
+        let wrapped = self.out.declare(spirv::Op::TypeStruct, None, ids(&[array]));
         self.out.variable(wrapped)
     }
 
@@ -123,17 +126,17 @@ impl Translator<'_> {
         let row_type = out.array(word, row as u64);
         let rows = padded.chunks(8 * row).map(|row| {
             let words = Vec::from_iter(row.chunks(8).map(|word| out.constant(Scalar::U64, Scalar::U64.read(word))));
-            out.declare(spirv::Op::ConstantComposite, Some(row_type), &words)
+            out.declare(spirv::Op::ConstantComposite, Some(row_type), ids(&words))
         });
         let rows = Vec::from_iter(rows);
         let ty = out.array(row_type, rows.len() as u64);
-        let contents = out.declare(spirv::Op::ConstantComposite, Some(ty), &rows);
+        let contents = out.declare(spirv::Op::ConstantComposite, Some(ty), ids(&rows));
         let variable = out.global(class, ty, Some(contents));
-        out.decorate(variable, Decoration::Constant, &[]);
+        out.builder.decorate(variable, Decoration::Constant, []);
         variable
     }
 
-    /// An address as a pointer to `pointee`.
+    /// Casts an address to a pointer to `pointee`.
     fn typed(&mut self, address: Value, pointee: Word) -> Word {
         let pointer = self.operand(address);
         self.cast(self.class(address), pointer, pointee)
@@ -142,13 +145,13 @@ impl Translator<'_> {
     /// Translates an instruction whose first operand is an address.
     pub(super) fn access(&mut self, inst: &Inst) -> Option<Word> {
         let address = inst.args[0];
-        let aligned = MemoryAccess::ALIGNED.bits();
+        let aligned = Some(MemoryAccess::ALIGNED);
         match inst.op {
             Op::Offset(stride) => Some(self.offset(address, stride, inst.args[1])),
             Op::Load(ty) => {
                 let stored = self.stored_type(ty);
-                let operands = [self.typed(address, stored), aligned, self.alignments.access(address, ty)];
-                let value = self.out.value(spirv::Op::Load, stored, &operands);
+                let (pointer, alignment) = (self.typed(address, stored), self.alignments.access(address, ty));
+                let value = self.out.emit(|builder| builder.load(stored, None, pointer, aligned, [alignment.into()]));
                 Some(if ty == Scalar::Bool { self.truth(value, Scalar::U8) } else { value })
             }
             Op::Store => {
@@ -159,8 +162,8 @@ impl Translator<'_> {
                     value = self.convert(value, ty, Scalar::U8);
                 }
                 let stored = self.stored_type(ty);
-                let operands = [self.typed(address, stored), value, aligned, self.alignments.access(address, ty)];
-                self.out.effect(spirv::Op::Store, &operands);
+                let (pointer, alignment) = (self.typed(address, stored), self.alignments.access(address, ty));
+                self.out.emit(|builder| builder.store(pointer, value, aligned, [alignment.into()]));
                 None
             }
             _ => self.atomic(inst),
@@ -175,7 +178,8 @@ impl Translator<'_> {
         }
     }
 
-    /// Counts in the widest unit that divides the stride, which drivers analyse better than a product in bytes.
+    /// Adds `index` strides to an address. The offset counts in the widest unit that divides the stride, which drivers
+    /// analyse better than a product in bytes.
     fn offset(&mut self, address: Value, stride: u64, index: Value) -> Word {
         let unit = Scalar::unsigned_of(1 << stride.trailing_zeros().min(3));
         let (pointer, mut index) = (self.operand(address), self.operand(index));
@@ -198,7 +202,8 @@ impl Translator<'_> {
             if self.class(address) == StorageClass::Workgroup { spirv::Scope::Workgroup } else { spirv::Scope::Device };
         let [scope, relaxed] = [scope as u64, 0].map(|bits| self.out.constant(Scalar::U32, bits));
         let pointee = self.out.scalar(held);
-        let mut words = vec![self.typed(address, pointee), scope, relaxed];
+        let pointer = self.typed(address, pointee);
+        let mut words = vec![pointer, scope, relaxed];
         if inst.op == Op::CompareExchange {
             words.push(relaxed);
         }
@@ -209,7 +214,7 @@ impl Translator<'_> {
         }
         let op = match inst.op {
             Op::AtomicStore => {
-                self.out.effect(spirv::Op::AtomicStore, &words);
+                self.out.emit(|builder| builder.atomic_store(pointer, scope, relaxed, words[3]));
                 return None;
             }
             Op::AtomicLoad(_) => spirv::Op::AtomicLoad,

@@ -5,7 +5,6 @@
 //! the oldest version of SPIR-V that has them.
 
 mod arithmetic;
-mod binary;
 mod division;
 mod entry;
 mod errata;
@@ -21,41 +20,41 @@ pub use target::{FloatAtomics, SubGroups, Target};
 
 use crate::ir::Kernel;
 
-/// A kernel in SPIR-V. Its name there is [`Kernel::symbol`].
+/// A kernel in SPIR-V, whose entry point is named [`Kernel::symbol`].
 pub struct Module {
     /// The binary.
     pub bytes: Vec<u8>,
-    /// The last arguments. First come those for the kernel's parameters,
-    /// and then a `u64` offset into each buffer among them.
+    /// The entry point's last arguments. The kernel's parameters come first, then a `u64` offset for each buffer among
+    /// them, and then these base addresses.
     pub bases: Vec<Base>,
-    /// The sub-group size that it requires, if it has sub-group collectives.
+    /// The sub-group size that the kernel requires, if it has sub-group collectives.
     pub width: Option<u32>,
-    /// The numbers of the parameters that must not lead to the host's memory, where the target has no atomics.
+    /// The indices of the parameters that must be in device memory, because the target has no atomics in host memory.
     pub staged: Vec<usize>,
 }
 
-/// Memory that a launch shares out. OpenCL cannot pass an address inside an allocation, so a parameter that points into
-/// one of these is a `u64` offset.
+/// An allocation that several parameters can point into. OpenCL cannot pass an address inside an allocation, so each
+/// such parameter is a `u64` offset from the base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Base {
     /// All of the work-group's local memory.
     Local,
-    /// What holds the fault flag.
+    /// The queue's array of fault flags.
     FaultFlags,
-    /// What holds the fault record.
+    /// The queue's array of fault records.
     FaultRecords,
 }
 
 impl Base {
-    /// In the order of the arguments.
+    /// Every base, in the order of the arguments.
     pub const ALL: [Self; 3] = [Self::Local, Self::FaultFlags, Self::FaultRecords];
 }
 
-/// Compiles a kernel whose [needs](crate::Need) the target meets. That may add to the kernel's local memory.
+/// Compiles a kernel whose [needs](crate::Need) the target meets. The kernel may gain local memory.
 pub fn emit(kernel: &mut Kernel, target: &Target) -> Module {
     expand::expand(kernel, target);
-    if target.misses_joins {
-        errata::avoid_faults(kernel);
+    if target.has_intel_cpu_errata {
+        errata::work_around(kernel);
     }
     entry::define(kernel, target)
 }

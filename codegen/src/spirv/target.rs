@@ -2,21 +2,21 @@
 
 use crate::ir::{BinaryOp, Scalar};
 
-/// What a device has. The rest is built from other instructions.
+/// The optional instructions of a device. The compiler builds the missing ones from other instructions.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
-    /// Its sub-group instructions.
+    /// The device's set of sub-group instructions.
     pub sub_groups: SubGroups,
-    /// Its atomics on `f32`.
+    /// The native atomics on `f32`.
     pub f32_atomics: FloatAtomics,
-    /// Its atomics on `f64`.
+    /// The native atomics on `f64`.
     pub f64_atomics: FloatAtomics,
-    /// Whether its atomics work in the host's memory too.
+    /// Whether atomics also work in host memory.
     pub host_atomics: bool,
     /// Whether the module will be built with the option that rounds `f32` division and square root correctly.
     pub rounded_division: bool,
-    /// Whether it is Intel's CPU runtime, whose vectoriser can miss that lanes meet again, and has other `errata`.
-    pub misses_joins: bool,
+    /// Whether the driver is Intel's CPU runtime, whose vectoriser needs the workarounds in `errata.rs`.
+    pub has_intel_cpu_errata: bool,
     /// Whether a shuffle of over 16 lanes is faster through memory. Intel's CPU runtime moves those one at a time.
     pub shuffles_in_memory: bool,
 }
@@ -26,18 +26,18 @@ pub struct Target {
 pub enum SubGroups {
     /// The shuffle and ballot of SPIR-V 1.3.
     Khronos,
-    /// `SPV_INTEL_subgroups`, which every Level Zero driver has. It lacks a ballot.
+    /// `SPV_INTEL_subgroups`, which every Level Zero driver has. That extension has no ballot.
     Intel,
 }
 
-/// The float atomics that are instructions, as bits on which OpenCL and Level Zero agree.
+/// The float atomics that a device has natively, as the bit mask that OpenCL and Level Zero both report.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FloatAtomics(pub u32);
 
 impl FloatAtomics {
     const ADD: u32 = 1 << 1;
     const MIN_MAX: u32 = 1 << 2;
-    /// How much further up the same bits are for local memory.
+    /// The shift from a bit for global memory to the same bit for local memory.
     const LOCAL: u32 = 16;
 
     /// Whether an addition to a buffer is one instruction.
@@ -47,14 +47,14 @@ impl FloatAtomics {
 }
 
 impl Target {
-    /// What all of Intel's GPUs take.
+    /// The instructions that every Intel GPU has.
     pub const INTEL_GPU: Self = Self {
         sub_groups: SubGroups::Intel,
         f32_atomics: FloatAtomics(0),
         f64_atomics: FloatAtomics(0),
         host_atomics: false,
         rounded_division: false,
-        misses_joins: false,
+        has_intel_cpu_errata: false,
         shuffles_in_memory: false,
     };
 

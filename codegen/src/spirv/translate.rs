@@ -1,18 +1,21 @@
-//! Translates values and control flow. The Kernel flavour asks for no structure, but a driver vectorises only what has
-//! one, and the IR's carries over.
+//! Translates values and control flow.
+//!
+//! The Kernel flavour does not require structured control flow, but drivers vectorise only structured code, so the
+//! basic blocks keep the structure of the IR.
 
 use std::collections::BTreeMap;
 
+use rspirv::dr::{Builder, Instruction};
+use rspirv::spirv::{self, BuiltIn, LoopControl, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{BuiltIn, LoopControl, Word};
 
 use super::Target;
 use super::memory::Classes;
-use super::writer::Writer;
+use super::writer::{Writer, ids};
 use crate::analysis::{Alignments, measure};
 use crate::ir::{AllocationId, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, Unroll, Value, Var};
 
-/// Fills in the one function.
+/// Translates a kernel's body into the module's one function.
 pub(super) struct Translator<'k> {
     pub out: Writer,
     pub kernel: &'k Kernel,
@@ -21,11 +24,12 @@ pub(super) struct Translator<'k> {
     pub alignments: Alignments<'k>,
     pub allocations: FxHashMap<AllocationId, Word>,
     pub built_ins: BTreeMap<BuiltIn, Word>,
-    /// The `u64` of which a `u32` id is a lossless copy.
+    /// For each `u32` id, the `u64` built-in that it was narrowed from.
     pub wide_ids: FxHashMap<Value, Word>,
-    /// The local memory that shuffles go through, once one has.
+    /// The local memory that shuffles go through, which the first such shuffle declares.
     pub shuffle_words: Option<Word>,
-    /// The loops to unroll fully. Given that hint on any other, a driver may spend minutes on its most rounds.
+    /// The loops to unroll fully, whose trip counts are known. With that hint on another loop, a driver may spend
+    /// minutes unrolling up to the largest possible count.
     counted: FxHashSet<Label>,
     vars: FxHashMap<Var, Word>,
     labels: FxHashMap<Label, Destination<'k>>,
@@ -41,22 +45,19 @@ struct Destination<'k> {
 
 impl<'k> Translator<'k> {
     pub(super) fn new(kernel: &'k Kernel, target: &'k Target) -> Self {
-        let (allocations, built_ins, wide_ids, shuffle_words, vars, labels) = Default::default();
-        let (out, classes, alignments) = (Writer::new(), Classes::of(kernel), Alignments::of(kernel));
-        let counted = measure(kernel).unwrap_or_default();
         Self {
-            out,
+            out: Writer::new(),
             kernel,
             target,
-            classes,
-            alignments,
-            allocations,
-            built_ins,
-            wide_ids,
-            shuffle_words,
-            counted,
-            vars,
-            labels,
+            classes: Classes::of(kernel),
+            alignments: Alignments::of(kernel),
+            allocations: FxHashMap::default(),
+            built_ins: BTreeMap::new(),
+            wide_ids: FxHashMap::default(),
+            shuffle_words: None,
+            counted: measure(kernel).unwrap_or_default(),
+            vars: FxHashMap::default(),
+            labels: FxHashMap::default(),
         }
     }
 
@@ -96,8 +97,8 @@ impl<'k> Translator<'k> {
                     self.vars.extend(inst.result.zip(value));
                 }
                 Stmt::If(condition, body) => {
-                    let (condition, [then, next]) = (self.operand(*condition), [(); 2].map(|()| self.out.id()));
-                    self.out.effect(spirv::Op::BranchConditional, &[condition, then, next]);
+                    let (condition, [then, next]) = (self.operand(*condition), [(); 2].map(|()| self.out.builder.id()));
+                    self.out.emit(|builder| builder.branch_conditional(condition, then, next, []));
                     self.out.begin_block(then);
                     self.region(body);
                     self.out.begin_block(next);
@@ -120,51 +121,51 @@ impl<'k> Translator<'k> {
                 match self.kernel.unroll.get(&node.label) {
                     _ if self.counted.contains(&node.label) => self.controlled(top, LoopControl::UNROLL, &node.body),
                     Some(Unroll::By(0 | 1)) => self.controlled(top, LoopControl::DONT_UNROLL, &node.body),
-                    // A count takes a newer SPIR-V than Intel's GPUs have.
+                    // A partial unroll count requires a newer SPIR-V than Intel's GPUs have.
                     _ => self.region(&node.body),
                 }
                 self.close(node.label, position);
             }
-            Exit::Return | Exit::Abort => self.out.effect(spirv::Op::Return, &[]),
+            Exit::Return | Exit::Abort => self.out.emit(Builder::ret),
         }
     }
 
-    /// A loop's body, under a hint. That has to name a block after the loop, which is never reached: a loop is left by
-    /// jumps to outer labels.
+    /// Translates a loop's body with an unroll hint. The hint has to name a merge block, which is unreachable because
+    /// the IR leaves a loop by jumping to an outer label.
     fn controlled(&mut self, top: Word, control: LoopControl, body: &'k Region) {
-        let [after, start] = [(); 2].map(|()| self.out.id());
-        self.out.effect(spirv::Op::LoopMerge, &[after, top, control.bits()]);
-        self.out.effect(spirv::Op::Branch, &[start]);
+        let [after, start] = [(); 2].map(|()| self.out.builder.id());
+        self.out.emit(|builder| builder.loop_merge(after, top, control, []));
+        self.out.emit(|builder| builder.branch(start));
         self.out.begin_block(start);
         self.region(body);
         self.out.begin_block(after);
-        self.out.effect(spirv::Op::Unreachable, &[]);
+        self.out.emit(Builder::unreachable);
     }
 
     /// Names a label's basic block and its parameters.
     fn open(&mut self, node: &'k Labelled) -> Word {
-        self.vars.extend(node.params.iter().map(|&param| (param, self.out.id())));
-        let (block, incoming) = (self.out.id(), vec![Vec::new(); node.params.len()]);
+        self.vars.extend(node.params.iter().map(|&param| (param, self.out.builder.id())));
+        let (block, incoming) = (self.out.builder.id(), vec![Vec::new(); node.params.len()]);
         self.labels.insert(node.label, Destination { block, params: &node.params, incoming });
         block
     }
 
     /// Defines a label's parameters, once all jumps to it are known.
     fn close(&mut self, label: Label, position: usize) {
-        let Destination { params, incoming, .. } = self.labels.remove(&label).expect("it is open");
-        for (&param, incoming) in params.iter().zip(incoming) {
+        let Destination { params, incoming, .. } = self.labels.remove(&label).expect("the label is open");
+        let phis = Vec::from_iter(params.iter().zip(incoming).map(|(&param, incoming)| {
             let op = if incoming.is_empty() { spirv::Op::Undef } else { spirv::Op::Phi };
-            let result = [self.ty(param.into()), self.vars[&param]];
-            self.out.prepend(position, op, result, &incoming);
-        }
+            Instruction::new(op, Some(self.ty(param.into())), Some(self.vars[&param]), ids(&incoming))
+        }));
+        self.out.prepend(position, phis);
     }
 
     fn jump(&mut self, label: Label, args: &[Value]) {
         let params = self.labels[&label].params;
         let args: Vec<_> = params.iter().zip(args).map(|(&param, &arg)| self.operand_for(param, arg)).collect();
-        let ((_, from), destination) = (self.out.block(), self.labels.get_mut(&label).expect("it is open"));
+        let ((_, from), destination) = (self.out.block(), self.labels.get_mut(&label).expect("the label is open"));
         destination.incoming.iter_mut().zip(args).for_each(|(incoming, arg)| incoming.extend([arg, from]));
-        self.out.effect(spirv::Op::Branch, &[destination.block]);
+        self.out.emit(|builder| builder.branch(destination.block));
     }
 
     fn inst(&mut self, inst: &Inst) -> Option<Word> {

@@ -51,7 +51,9 @@ pub(crate) unsafe extern "C" fn build(
     assert_eq!(description.format, ZE_MODULE_FORMAT_IL_SPIRV);
     trace(format_args!("build with `{options}`"));
     let pose = Pose::of(device);
-    assert!(bytes[5] <= pose.get::<u32>("spirvVersionSupported") as u8, "the module's version is above the device's");
+    let header = rspirv::dr::load_bytes(bytes).expect("the module is SPIR-V").header.expect("it has a header");
+    let (_, minor) = header.version();
+    assert!(minor <= pose.get::<u32>("spirvVersionSupported") as u8, "the module's version is above the device's");
     // A CPU rounds correctly anyway, and a GPU would not.
     let rounds_division = pose.has("fp32flags", ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT);
     assert_eq!(options.contains("-ze-fp32-correctly-rounded-divide-sqrt"), rounds_division);
@@ -71,7 +73,7 @@ pub(crate) unsafe extern "C" fn build(
     }
 }
 
-/// It is OpenCL's binary, after a byte for the one option that matters later.
+/// Gives OpenCL's binary, after one byte that says whether the module was built for buffers over 4 GiB.
 pub(crate) unsafe extern "C" fn native_binary(module: ze_module_handle_t, size: *mut usize, into: *mut u8) -> Status {
     let module: &Module = object(module);
     let bytes = [vec![module.takes_huge_buffers.into()], module.program.get_binaries().unwrap().remove(0)].concat();
@@ -84,7 +86,8 @@ pub(crate) unsafe extern "C" fn native_binary(module: ze_module_handle_t, size: 
     SUCCESS
 }
 
-/// With `TEST_DRIVER_REFUSES_BINARIES` it fails, as a driver does for the binary of another stepping of its GPU.
+/// Loads a native binary. `TEST_DRIVER_REFUSES_BINARIES` makes that fail, as a real driver does for a binary that was
+/// built for another stepping of its GPU.
 unsafe fn restore(native: &[u8]) -> Option<Module> {
     let (&flag, binary) = native.split_first().filter(|_| setting("REFUSES_BINARIES").is_none())?;
     let mut program = Program::create_from_binary(&OPENCL, OPENCL.devices(), &[binary]).ok()?;
@@ -140,7 +143,8 @@ pub(crate) unsafe extern "C" fn kernel_properties(
     SUCCESS
 }
 
-/// OpenCL has another call for a pointer, which is known by being the address of an allocation.
+/// Sets a kernel's argument. OpenCL has a separate call for pointers, so a value that is the address of an allocation
+/// is taken for a pointer.
 pub(crate) unsafe extern "C" fn set_argument(
     kernel: ze_kernel_handle_t,
     index: u32,

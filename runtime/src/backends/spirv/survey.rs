@@ -84,7 +84,7 @@ impl Survey {
         ]);
         let unmet = [(!self.generic_pointers).then_some(Need::MixedAddresses), Some(Need::Ptx)];
         let is_intels_cpu = self.vendor_id == INTEL && self.kind == Aspect::Cpu && sub_groups.is_some();
-        let (misses_joins, shuffles_in_memory) = (is_intels_cpu, is_intels_cpu);
+        let (has_intel_cpu_errata, shuffles_in_memory) = (is_intels_cpu, is_intels_cpu);
         if shuffles_in_memory {
             limits.local_memory = limits.local_memory.saturating_sub(Target::SHUFFLE_BYTES);
         }
@@ -98,7 +98,7 @@ impl Survey {
             f64_atomics,
             host_atomics,
             rounded_division,
-            misses_joins,
+            has_intel_cpu_errata,
             shuffles_in_memory,
         };
         // A smaller launch is over in about the time that the analysis takes.

@@ -1,6 +1,6 @@
 //! The listing of the public API, so that no change to it goes unnoticed.
 //!
-//! It is read off rustdoc's pages. Only those have the items that `sycl-rs` re-exports, and leave out the hidden ones.
+//! The listing is read from rustdoc's pages, which alone show the re-exported items and omit the hidden ones.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use crate::process::{Run, cargo};
 use crate::{Result, root, target};
 
-/// What comes before a signature, and after it.
+/// The HTML that comes before a signature, and after it.
 const SIGNATURES: [(&str, &str); 3] = [
     (r#"<pre class="rust item-decl">"#, "</pre>"),
     (r#"<h3 class="code-header">"#, "</h3>"),
     (r#"<h4 class="code-header">"#, "</h4>"),
 ];
-/// What a type has only because other types do, and what a declaration has said already.
+/// The sections to skip: impls that a type gets from other types, and items that repeat a declaration.
 const UNLISTED: [(&str, &str); 6] = [
     (r#"id="blanket-implementations""#, "</main>"),
     (r#"id="deref-methods"#, r#"id="trait-implementations""#),
@@ -79,7 +79,7 @@ fn between<'a>(html: &'a str, (start, end): (&'a str, &'a str)) -> impl Iterator
     html.split(start).skip(1).filter_map(move |rest| Some(rest.split_once(end)?.0))
 }
 
-/// On one line, without the tags.
+/// The text of some HTML on one line, without the tags.
 fn text(html: &str) -> String {
     let html = html.replace("<div", " <div").replace("</div>", " ");
     let bare = String::from_iter(html.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text)));

@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::process::Run;
 use crate::{Result, root};
 
-/// Where Debian's `libze-dev` has them.
+/// The folder of the headers in Debian's `libze-dev`.
 pub(crate) const HEADERS: &str = "/usr/include/level_zero";
 
 const STYLE: &str = "--no-doc-comments --no-layout-tests --no-prepend-enum-name --with-derive-default --generate-cstr \
@@ -17,7 +17,7 @@ const STYLE: &str = "--no-doc-comments --no-layout-tests --no-prepend-enum-name 
 const API: &str = "--allowlist-item (ze_|ZE_).* --blocklist-item .*(_cb|Cb|callbacks|params)_t \
     --blocklist-item .*FORCE_UINT32 --dynamic-loading Loader --dynamic-link-require-all";
 
-/// Only those that the runtime calls: a loader has to have each one, and each adds to a program's build.
+/// The functions that the runtime calls. Each one adds to a program's build time, and must exist in the loader.
 const FUNCTIONS: &str = "zeCommandListAppendBarrier zeCommandListAppendLaunchKernel zeCommandListAppendMemoryCopy \
     zeCommandListAppendMemoryFill zeCommandListCreateImmediate zeCommandListDestroy zeContextCreateEx zeContextDestroy \
     zeContextMakeMemoryResident zeDeviceGet zeDeviceGetCommandQueueGroupProperties zeDeviceGetComputeProperties \

@@ -13,10 +13,10 @@ use crate::process::{Job, launched, side_by_side};
 use crate::stage::Depth;
 use crate::{Result, root, tools};
 
-/// Intel's compiler takes as long to start as to compile a small module.
+/// The modules for each `ocloc` process, which takes as long to start as to compile a small module.
 const BATCH: usize = 16;
 
-/// The files with this ending, less those that are copies of another.
+/// The paths of the files with this ending, by their contents, so that duplicates count once.
 pub(crate) fn distinct(dump: &Path, ending: &str) -> Result<BTreeMap<Vec<u8>, PathBuf>> {
     let mut files = BTreeMap::new();
     for entry in fs::read_dir(dump)? {
@@ -41,7 +41,7 @@ fn each<'a>(files: impl Iterator<Item = &'a PathBuf>, tool: impl Fn(&Path) -> Co
     Ok(())
 }
 
-/// In a sample, the architectures take turns.
+/// Assembles a dump's PTX with `ptxas`. In a sampled run, each architecture gets half of the kernels.
 pub(crate) fn assemble_ptx(dump: &Path, depth: Depth) -> Result {
     let ptxas = tools::ptxas()?;
     ["sm_75", "sm_90"].into_iter().enumerate().try_for_each(|(number, architecture)| {

@@ -14,7 +14,7 @@ pub(crate) struct Device {
     variables: Vec<(&'static str, OsString)>,
     /// The start of the command line, if a program is not run directly.
     launcher: Vec<OsString>,
-    /// The words in the only refusals of kernels that it may give.
+    /// The refusals of kernels that the device may give, each as a part of its message.
     refusals: &'static [&'static str],
 }
 
@@ -30,7 +30,7 @@ impl Device {
         device
     }
 
-    /// Adds some words to its name in the output.
+    /// Adds a note to the device's name in the output.
     pub(crate) fn noting(self, note: &str) -> Self {
         Self { title: format!("{} {note}", self.title), ..self }
     }
@@ -49,7 +49,7 @@ impl Device {
         command
     }
 
-    /// A share of the tests that pass some filters, which are written as for `cargo test`.
+    /// A job that runs a share of the tests that match `filters`, which are written as for `cargo test`.
     pub(crate) fn tests(&self, program: &Path, filters: &str, share: Share) -> Result<Job> {
         let listing = Command::new(program).arg("--list").args(filters.split_whitespace()).read()?;
         let all = Vec::from_iter(listing.lines().filter_map(|line| line.strip_suffix(": test")));
@@ -69,7 +69,7 @@ impl Device {
         Ok(Job::titled(&title, command).allowing(self.refusals))
     }
 
-    /// The random kernels of some seeds.
+    /// A job that runs the random kernels of some seeds.
     pub(crate) fn kernels(&self, program: &Path, seeds: &str) -> Result<Job> {
         let device = self.with("SYCL_RS_SEEDS", seeds).noting(&format!("with the seeds {seeds}"));
         device.tests(program, "random_kernels_agree", Share::ALL)

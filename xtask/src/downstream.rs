@@ -14,8 +14,8 @@ use crate::{Result, root, target};
 /// The crate is of an older edition than this workspace, and has a pattern that only that edition allows.
 const EDITION_2021: &str = "#[device] pub fn old(x: &Option<u8>) -> u8 { if let Some(ref n) = x { *n } else { 0 } }";
 
-/// A program has to be free to choose these for itself, even with our feature `cudarc`. They clash with any other
-/// choice.
+/// The dependencies that a program must be free to choose for itself, even with our feature `cudarc`, since two choices
+/// would clash.
 const CUDARC: &str = r#"[dependencies.cudarc]
 version = "0.19"
 default-features = false
@@ -71,7 +71,7 @@ fn snapshot(repository: &Path) -> Result {
 }
 
 /// A `PATH` with an `llvm-config` of the version that llvm-sys wants.
-/// It names no headers or libraries, so any use of it fails.
+/// That program names no headers or libraries, so any use of it fails.
 fn path_with_llvm_config(programs: &Path) -> Result<OsString> {
     let script = programs.join("llvm-config");
     fs::create_dir(programs)?;

@@ -4,7 +4,7 @@ use crate::device::Device;
 use crate::process::{Job, Run, cargo, side_by_side};
 use crate::{EXAMPLES, Result, target};
 
-/// `cargo test` has built them.
+/// Runs the examples on a device. `cargo test` must have built them.
 pub(crate) fn run(device: &Device) -> Result {
     let job = |example| Job::quiet(device.command(target().join("debug/examples").join(example)));
     side_by_side(EXAMPLES.map(job).into())

@@ -6,13 +6,14 @@ use crate::device::Device;
 use crate::{Result, target, tools};
 
 pub(crate) struct Gpu {
-    /// As Intel's driver and `ocloc` know it.
+    /// The GPU's name in Intel's driver and in `ocloc`.
     pub name: &'static str,
-    /// Its slices, their subslices, and the execution units of those. The capture mode has no usable default.
+    /// The numbers of slices, subslices per slice and execution units per subslice. The capture mode has no usable
+    /// default.
     shape: &'static str,
     pub widths: &'static [u32],
     pub has_fp64: bool,
-    /// Whether Debian 12's driver is older than it is.
+    /// Whether Debian 12's driver is too old for the GPU.
     pub is_recent: bool,
 }
 

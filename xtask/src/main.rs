@@ -30,7 +30,7 @@ usage: cargo xtask test [--full] [STAGE...]    run the tests that need nothing b
        DIR/xtask packed STEP...                there, run any of `test`, `memcheck`, `racecheck`, `synccheck`, `bench`
        cargo xtask bindings [DIR]              generate the Level Zero bindings from the headers in DIR";
 
-/// Those that take no arguments, and need nothing but a device.
+/// The examples that take no arguments, and need nothing but a device.
 const EXAMPLES: [&str; 9] =
     ["tour", "saxpy", "sum", "sub_groups", "scatter_add", "matrix_product", "aspects", "panic", "race"];
 

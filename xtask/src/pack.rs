@@ -1,4 +1,4 @@
-//! `cargo xtask pack`: programs and an LLVM in one folder, compressed, with this program to run them.
+//! `cargo xtask pack`: compresses the test programs and an LLVM into one folder, with this program to run them.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -11,9 +11,9 @@ use crate::{EXAMPLES, Result, target};
 pub(crate) const LLVM: &str = "libLLVM.so";
 pub(crate) const PROGRAMS: &str = "programs.tar.xz";
 pub(crate) const SUITES: [&str; 2] = ["suite-checked", "suite-wrapping"];
-/// The other test programs that have a use for a GPU.
+/// The test programs, beside the suite, that use a GPU.
 pub(crate) const TESTS: [&str; 7] = ["programs", "kernels", "tuning", "process", "memory", "cache", "neurons"];
-/// The example `neurons` itself.
+/// The example `neurons`, as distinct from its tests.
 const SIMULATOR: &str = "simulator";
 /// The example that needs the CUDA toolkit.
 pub(crate) const CUBLAS: &str = "cublas";
@@ -57,7 +57,7 @@ fn strip(program: &Path, to: &Path) -> Result {
     Command::new("strip").arg(program).arg("-o").arg(to).run()
 }
 
-/// Compressing it takes minutes, so the result is kept.
+/// Adds the toolchain's LLVM to the folder. Compressing takes minutes, so the compressed library is kept.
 fn add_llvm(folder: &Path) -> Result {
     let libraries = Path::new(Command::new("rustc").args(["--print", "sysroot"]).read()?.trim()).join("lib");
     let mut names = fs::read_dir(&libraries)?.flatten().map(|entry| entry.file_name());

@@ -20,10 +20,12 @@ const SHARING: [&str; 9] = [
     "shuffles::",
 ];
 
-/// These launch millions of items, which would take `racecheck` many minutes. Smaller tests run the same library code.
+/// The tests that launch millions of items, which would take `racecheck` many minutes. Smaller tests run the same
+/// library code.
 const LARGE: [&str; 3] = ["any_length_and_type", "float_scans_have", "a_panic_stops_only"];
 
-/// These keep the GPU busy on purpose. `memcheck` runs one kernel at a time, so all others would wait for minutes.
+/// The tests that keep the GPU busy on purpose. `memcheck` runs one kernel at a time, so all other tests would wait for
+/// minutes.
 const LONG: [&str; 1] = ["overtake"];
 
 pub(crate) fn run(steps: &[&str]) -> Result {

@@ -10,7 +10,7 @@ use std::{fmt, mem, thread};
 
 use crate::{Result, root};
 
-/// A job that takes longer than this has hung, and is ended.
+/// The time after which a job is taken to have hung, and is killed.
 const MOST_SECONDS: u32 = 20 * 60;
 
 pub(crate) fn announce(step: &str) {
@@ -28,7 +28,7 @@ pub(crate) fn cargo(args: &str) -> Command {
     command
 }
 
-/// A command that starts with the words of a launcher, which may be none.
+/// A command that runs `program` through a launcher, or directly if `launcher` is empty.
 pub(crate) fn launched(launcher: &[OsString], program: &OsStr) -> Command {
     let mut words = launcher.iter().map(OsString::as_os_str).chain([program]);
     let mut command = Command::new(words.next().expect("the program is there"));
@@ -37,13 +37,13 @@ pub(crate) fn launched(launcher: &[OsString], program: &OsStr) -> Command {
 }
 
 pub(crate) trait Run {
-    /// Fails unless the program succeeds.
+    /// Runs the program, and fails unless it succeeds.
     fn run(&mut self) -> Result;
 
-    /// The same, and returns its standard output.
+    /// Like [`Self::run`], but returns the program's standard output.
     fn read(&mut self) -> Result<String>;
 
-    /// Whether it succeeds. Its output is thrown away.
+    /// Runs the program without showing its output, and tells whether it succeeds.
     fn works(&mut self) -> bool;
 }
 
@@ -79,24 +79,24 @@ impl fmt::Display for Times {
 
 /// The CPU time in the record that `ask` fills in.
 fn cpu_time(ask: impl FnOnce(*mut libc::rusage)) -> Duration {
-    // SAFETY: it has only numbers.
+    // SAFETY: the record has only numbers.
     let mut usage = unsafe { mem::zeroed() };
     ask(&raw mut usage);
     [usage.ru_utime, usage.ru_stime].iter().map(|it| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000)).sum()
 }
 
-/// The time of all programs that have been waited for.
+/// The CPU time of all child processes that have been waited for.
 pub(crate) fn cpu_time_of_children() -> Duration {
     // SAFETY: the call fills in one record.
     cpu_time(|usage| _ = unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, usage) })
 }
 
-/// A program to run beside others. Its output is shown only if it fails.
+/// A program to run in parallel with others. The output is shown only if the program fails.
 pub(crate) struct Job {
     command: Command,
-    /// With one, its times are shown.
+    /// The name under which the job's times are printed. A job without a title prints none.
     title: Option<String>,
-    /// A conformance test may be refused only with some of these words.
+    /// The refusals of kernels that do not fail the job, each as a part of its message.
     refusals: &'static [&'static str],
 }
 
@@ -118,7 +118,9 @@ impl Job {
         let (status, text, times) = measure(self.command).map_err(|error| format!("cannot run {name}: {error}"))?;
         let refusals = Vec::from_iter(text.lines().filter(|line| line.contains("REFUSED")));
         let note = if refusals.is_empty() { String::new() } else { format!(", with {} refusals", refusals.len()) };
-        self.title.inspect(|title| eprintln!("{times}  {title}{note}"));
+        if let Some(title) = self.title {
+            eprintln!("{times}  {title}{note}");
+        }
         let is_expected = |line: &str| self.refusals.iter().any(|words| line.contains(words));
         match refusals.into_iter().find(|line| !is_expected(line)) {
             _ if !status.success() => Err(format!("{name} failed with {status}:\n{text}").into()),
@@ -146,7 +148,7 @@ fn measure(mut command: Command) -> io::Result<(ExitStatus, String, Times)> {
     Ok((ExitStatus::from_raw(status), String::from_utf8_lossy(&output).into(), Times { wall: start.elapsed(), cpu }))
 }
 
-/// Runs jobs in order, one on each core. It fails with all their failures.
+/// Runs jobs in order, one on each core. The error lists every job that has failed.
 pub(crate) fn side_by_side(jobs: Vec<Job>) -> Result {
     let jobs = Mutex::new(jobs.into_iter());
     let next = || jobs.lock().expect("no job panics").next();

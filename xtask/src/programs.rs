@@ -9,18 +9,18 @@ use crate::process::{Run, cargo};
 pub(crate) struct Programs(String);
 
 impl Programs {
-    /// All that `cargo test` runs, and the examples.
+    /// Builds every program that `cargo test` runs, and the examples.
     pub(crate) fn all() -> Result<Self> {
         Self::build("test --no-run")
     }
 
-    /// The suite without overflow checks. Only the crate with its kernels is built anew.
+    /// Builds the suite without overflow checks. Only the crate with the kernels is rebuilt.
     pub(crate) fn wrapping() -> Result<Self> {
         Self::build("test --no-run --test suite --config profile.dev.package.sycl-rs-conformance.overflow-checks=false")
     }
 
-    /// Our Level Zero driver, and the tests that need drivers. With the macros' crate as a target of its own, Cargo
-    /// would build it and its dependents anew.
+    /// Builds our Level Zero driver, and the tests that need drivers. The macros' crate is excluded, because naming it
+    /// as a target would make Cargo rebuild it and its dependents.
     pub(crate) fn for_drivers() -> Result<Self> {
         Self::build(
             "build --exclude sycl-rs-macros --lib --bin sycl-info --test drivers --test cache \
@@ -28,7 +28,7 @@ impl Programs {
         )
     }
 
-    /// The whole workspace is named each time, so that the dependencies keep their features, and are built once.
+    /// Runs Cargo on the whole workspace, so that the dependencies keep their features and are built only once.
     fn build(args: &str) -> Result<Self> {
         cargo(args).args(["--workspace", "--message-format=json-render-diagnostics"]).read().map(Self)
     }

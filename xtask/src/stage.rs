@@ -12,14 +12,15 @@ pub(crate) struct Stage {
     pub run: fn(Depth) -> Result,
 }
 
-/// How much is run of what repeats another job's kernels, or puts many alike through a slow compiler.
+/// Whether to run all or a sample of the work that repeats another job's kernels, or gives a slow compiler many
+/// similar ones.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Depth {
     Sampled,
     Full,
 }
 
-/// Every so many tests or files, from one of the first.
+/// A sample of tests or files: every `step`th one, starting at `first`.
 #[derive(Clone, Copy)]
 pub(crate) struct Share {
     first: usize,
@@ -35,7 +36,7 @@ impl Share {
 }
 
 impl Depth {
-    /// One of so many equal shares. Jobs that have a compiler in common take different ones.
+    /// Share `number` of `shares` equal ones. Jobs that use the same compiler should take different shares.
     pub(crate) fn share(self, number: usize, shares: usize) -> Share {
         if self == Self::Full { Share::ALL } else { Share { first: number % shares, step: shares } }
     }

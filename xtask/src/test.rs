@@ -21,11 +21,11 @@ pub(crate) const STAGES: &[Stage] = &[
     Stage { name: "downstream", about: "crates that depend on this one by git URL", run: |_| downstream::run() },
 ];
 
-/// Leaves out the tests of library code, which take most of the time, and which overflow checks do not reach.
+/// Skips the tests of library code, which take most of the time and are not affected by overflow checks.
 pub(crate) const LANGUAGE: &str = "--skip algorithms:: --skip collectives:: --skip joint:: --skip launches:: \
     --skip masks:: --skip math:: --skip reducers:: --skip shuffles::";
 
-/// Leaves out what is built on `shuffles` and `absent`, and is slow to compile for narrow vectors.
+/// Skips the tests that are slow to compile for narrow vectors. `shuffles` and `absent` cover their primitives.
 const UNDERIVED: &str = "--skip algorithms:: --skip collectives:: --skip joint::";
 
 pub(crate) fn crates(device: &Device, filters: &str) -> Result {

@@ -8,7 +8,7 @@ use std::process::Command;
 use crate::process::{Run, announce};
 use crate::{Result, target};
 
-/// The oldest that sycl-rs takes, and the newest that there is.
+/// The oldest version of LLVM that sycl-rs supports, and the latest release.
 pub(crate) const LLVM_VERSIONS: [u32; 2] = [19, 23];
 /// Where Debian has its libraries.
 pub(crate) const LIBRARIES: &str = "usr/lib/x86_64-linux-gnu";
@@ -52,7 +52,7 @@ pub(crate) fn intel_cpu() -> Result<PathBuf> {
     Ok(fetched("intel-cpu", |folder| pip(args, folder))?.join("lib/libintelocl.so"))
 }
 
-/// The folder of the loader and its validation layer. Debian 12's layer checks no more than null pointers.
+/// The folder of the loader and its validation layer. Debian 12's own layer checks only for null pointers.
 pub(crate) fn level_zero_loader() -> Result<PathBuf> {
     Ok(fetched("level-zero", |folder| conda("level-zero=1.33.1", folder))?.join("lib"))
 }
@@ -76,7 +76,7 @@ impl Unpacked {
         vec![libraries.join("ld-linux-x86-64.so.2").into(), "--library-path".into(), libraries.into()]
     }
 
-    /// The program whose name starts so.
+    /// The path of the program whose name starts with `start`.
     pub(crate) fn program(&self, start: &str) -> Result<PathBuf> {
         let mut entries = fs::read_dir(self.0.join("usr/bin"))?.flatten();
         let entry = entries.find(|entry| entry.file_name().to_string_lossy().starts_with(start));
@@ -122,7 +122,7 @@ fn apt(packages: &[&str]) -> Result {
 }
 
 /// Unpacks packages of another release, and all that they depend on, from the system's own mirror. apt gets a state of
-/// its own for that, so the system stays as it is.
+/// its own, so the system stays as it is.
 fn unpack(release: &str, packages: &str, folder: &Path) -> Result {
     let mut sources = Command::new("apt-get");
     let sources = sources.args(["indextargets", "--no-release-info", "--format=$(RELEASE) $(REPO_URI)"]).read()?;
@@ -153,7 +153,7 @@ fn unpack(release: &str, packages: &str, folder: &Path) -> Result {
     Ok(fs::remove_dir_all(state)?)
 }
 
-/// `args` ends with the option that takes the folder.
+/// Installs Python packages into `folder`. `args` ends with the option that takes the folder.
 fn pip(args: &str, folder: &Path) -> Result {
     let pip = || {
         let mut command = Command::new("python3");

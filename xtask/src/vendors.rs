@@ -23,14 +23,11 @@ pub(crate) const STAGES: &[Stage] = &[
     Stage { name: "mpi", about: "the heat equation, which has to give the same bits on any ranks", run: mpi },
 ];
 
-/// The suite's modules that are about kernels. The others wait for results, or start processes.
+/// The suite's modules that test kernels. The other modules wait for results, or start processes.
 const KERNELS: &str = "absent:: addressing:: algorithms:: arithmetic:: atomics:: closures:: collectives:: complex:: \
     control_flow:: data:: functions:: fusion:: halves:: hints:: integers:: iterators:: joint:: lambdas:: \
     local_memory:: masks:: math:: operators:: options:: panics:: patterns:: reading_loops:: reducers:: shuffles:: \
     slices:: striding_loops:: this_device:: usm::";
-
-/// Intel's CPU runtime can crash if a process exits while other threads are still calling it.
-const EXITS: &str = "--skip while_its_threads_compile";
 
 /// An empty folder for `SYCL_RS_DUMP`.
 fn dump(name: &str) -> Result<PathBuf> {
@@ -62,27 +59,34 @@ fn drivers(_: Depth) -> Result {
 fn opencl(depth: Depth) -> Result {
     let (programs, opencl, dump) = (Programs::all()?, on_cpu_runtime("opencl")?, dump("opencl")?);
     let (dumping, wrapping) = (opencl.with("SYCL_RS_DUMP", &dump), Programs::wrapping()?.test("suite")?);
+    let planned = |plan: u32| dumping.with("SYCL_RS_TUNE", format!("plan={plan}")).noting(&format!("with plan {plan}"));
+    let (tuning, kernels) = (programs.test("tuning")?, programs.test("kernels")?);
     side_by_side(vec![
         dumping.tests(&programs.test("suite")?, "", Share::ALL)?,
         dumping.tests(&programs.test("programs")?, "", depth.share(0, 4))?,
-        dumping.kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
+        dumping.kernels(&kernels, &depth.seeds(0..100, 30))?,
+        opencl.tests(&tuning, "", Share::ALL)?,
+        planned(1).kernels(&kernels, &depth.seeds(300..350, 5))?,
+        planned(2).kernels(&kernels, &depth.seeds(350..400, 5))?,
         dumping.noting("without overflow checks").tests(&wrapping, LANGUAGE, depth.share(0, 6))?,
         opencl.tests(&programs.test("memory")?, "", Share::ALL)?,
-        opencl.tests(&programs.test("process")?, EXITS, Share::ALL)?,
+        opencl.tests(&programs.test("process")?, "", Share::ALL)?,
         opencl.tests(&programs.test("neurons")?, "", Share::ALL)?,
     ])?;
     examples::run(&opencl)?;
     compilers::validate_spirv(&dump)
 }
 
-/// The compiler is OpenCL's. The modules differ in their sub-group instructions, their atomics and their division.
+/// Runs the tests through our Level Zero driver. The compiler behind it is the `opencl` stage's, but the modules have
+/// a GPU's sub-group instructions, atomics and division.
 fn level_zero(depth: Depth) -> Result {
     Programs::for_drivers()?;
     let (programs, dump) = (Programs::all()?, dump("level-zero")?);
     let suite = programs.test("suite")?;
-    // The runtime behind the test driver gets these and random code right only when we know it for a CPU.
+    // The runtime behind the test driver gets these tests and random code right only with its errata, which a module
+    // has only if the device reports that it is a CPU.
     let (joins, trees) = ("lanes_meet_again_after_loops", "collectives::");
-    // These would give that runtime the work of a GPU.
+    // These tests would give that runtime the work of a GPU.
     let huge = "huge_launches::";
     let posing = |pose| on_cpu_runtime("level-zero").map(|it| it.with("TEST_DRIVER_POSE", pose).noting(pose));
     let mut jobs = Vec::new();
@@ -95,13 +99,13 @@ fn level_zero(depth: Depth) -> Result {
             depth.share(number, 6),
         )?);
     }
-    // Our driver takes over a minute for that many.
+    // Our driver takes over a minute for a million launches.
     let slow = if depth == Depth::Full { "" } else { "--skip a_million_launches" };
     let as_cpu = posing("pvc-cpu")?;
     jobs.extend([
         posing("dg2-emulating")?.with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics::", Share::ALL)?,
         posing("pvc")?.tests(&programs.test("memory")?, slow, Share::ALL)?,
-        posing("pvc")?.tests(&programs.test("process")?, EXITS, Share::ALL)?,
+        posing("pvc")?.tests(&programs.test("process")?, "", Share::ALL)?,
         as_cpu.tests(&suite, joins, Share::ALL)?,
         as_cpu.tests(&suite, trees, depth.share(0, 6))?,
         as_cpu.tests(&suite, huge, depth.share(0, 3))?,
@@ -140,7 +144,7 @@ fn capture(depth: Depth) -> Result {
     Ok(())
 }
 
-/// The toolchain's own version has its turn in `cargo xtask test`.
+/// Tests the other supported versions of LLVM. `cargo xtask test` covers the toolchain's own.
 fn llvm(depth: Depth) -> Result {
     let programs = Programs::all()?;
     let (suite, mut jobs, mut dumps) = (programs.test("suite")?, Vec::new(), Vec::new());
@@ -160,7 +164,7 @@ fn llvm(depth: Depth) -> Result {
     dumps.iter().try_for_each(|dump| compilers::assemble_ptx(dump, depth))
 }
 
-/// With a dump, `check` also compiles each kernel for GPUs.
+/// Gives the vendors' compilers the PTX and the SPIR-V that `check` writes for each kernel when it dumps.
 fn compilers(depth: Depth) -> Result {
     let (suite, wrapping, dump) =
         (Programs::all()?.test("suite")?, Programs::wrapping()?.test("suite")?, dump("check")?);

@@ -22,7 +22,7 @@ fn has_finished(command: &Command) -> bool {
     command.command_execution_status().unwrap().0 == CL_COMPLETE
 }
 
-/// The commands that need something to stay as it is.
+/// The unfinished commands that use an object, which must not change or be freed before they end.
 #[derive(Default)]
 pub(crate) struct Users(Mutex<Vec<Command>>);
 
@@ -93,7 +93,8 @@ impl Drop for List {
     }
 }
 
-/// Intel's CPU runtime can hang for good if an out-of-order queue is released just after its last command, so none is.
+/// Intel's CPU runtime can hang for good if an out-of-order queue is released just after its last command, so
+/// the driver never releases one.
 static SPARE_QUEUES: Mutex<Vec<Arc<Mutex<CommandQueue>>>> = Mutex::new(Vec::new());
 
 pub(crate) unsafe extern "C" fn create_list(
@@ -196,7 +197,7 @@ pub(crate) unsafe extern "C" fn fill(
 }
 
 pub(crate) struct Event {
-    /// The command that signals it, once one has been appended.
+    /// The command that signals the event, once one has been appended.
     signal: Mutex<Option<Command>>,
     users: Users,
     is_timed: bool,
@@ -243,7 +244,7 @@ pub(crate) unsafe extern "C" fn wait(event: ze_event_handle_t, timeout: u64) -> 
     device_status(ptr::null_mut())
 }
 
-/// As with Intel's driver, only this and a wait tell of a hang.
+/// Reports a hang. As with Intel's driver, only this query and a wait do so.
 pub(crate) extern "C" fn device_status(_: ze_device_handle_t) -> Status {
     if HAS_HUNG.load(Ordering::Relaxed) { ZE_RESULT_ERROR_DEVICE_LOST } else { SUCCESS }
 }

@@ -11,9 +11,9 @@
 //! | `HANGS` | The device hangs at its first launch. |
 //! | `TRACE` | Lists, builds, transfers and launches are printed. |
 //!
-//! It proves that our calls are right by the specification, and nothing about Intel's driver. So it is as hostile as
-//! the specification allows: lists keep no order but what barriers give them, new memory is full of garbage, and what
-//! a real driver would get wrong in silence ends the process.
+//! This driver shows that our calls follow the specification, and nothing about Intel's driver. It is therefore as
+//! strict as the specification allows: only barriers order the commands of a list, new memory is full of garbage, and
+//! a misuse that a real driver would accept in silence ends the process.
 //!
 //! Every function here is called by the loader only, with the pointers that the specification requires.
 #![allow(clippy::missing_safety_doc, unsafe_op_in_unsafe_fn)]

@@ -1,4 +1,4 @@
-//! Unified shared memory, as memory of the process. The OpenCL device has to be able to access that.
+//! Unified shared memory, as memory of the process. The OpenCL device must be able to access such memory.
 
 use std::alloc::{Layout, alloc, dealloc};
 use std::collections::BTreeMap;
@@ -18,7 +18,7 @@ pub(crate) struct Allocation {
     pub layout: Layout,
     pub users: Users,
     pub place: Place,
-    /// Whether 32-bit offsets cannot reach all of it.
+    /// Whether 32-bit offsets cannot reach all of the allocation.
     pub is_huge: bool,
     is_resident: AtomicBool,
 }
@@ -36,7 +36,7 @@ impl Allocation {
     }
 }
 
-/// By address.
+/// The live allocations, by address.
 static ALLOCATIONS: Mutex<BTreeMap<usize, Arc<Allocation>>> = Mutex::new(BTreeMap::new());
 
 /// The allocation that starts at an address.
@@ -44,7 +44,7 @@ pub(crate) fn find(address: *mut c_void) -> Option<Arc<Allocation>> {
     ALLOCATIONS.lock().unwrap().get(&address.addr()).cloned()
 }
 
-/// The allocation that some bytes start in. They have to end there too.
+/// The allocation in which a range of bytes starts. The range must end there too.
 pub(crate) fn around(start: *const c_void, size: usize) -> Option<Arc<Allocation>> {
     let allocations = ALLOCATIONS.lock().unwrap();
     let (base, allocation) = allocations.range(..=start.addr()).next_back()?;
@@ -114,7 +114,7 @@ pub(crate) unsafe extern "C" fn allocate_shared(
     allocate((context, Place::Shared), (*description).pNext, size, align, new)
 }
 
-/// As on a Battlemage GPU, an allocation takes no room before this.
+/// Makes an allocation resident. As on a Battlemage GPU, it takes no device memory until then.
 pub(crate) unsafe extern "C" fn make_resident(
     _: ze_context_handle_t,
     _: ze_device_handle_t,

@@ -19,7 +19,7 @@ const ANSWERS: [(&str, &str); 4] = [
 pub(crate) static POSES: LazyLock<Vec<Pose>> =
     LazyLock::new(|| env::var("TEST_DRIVER_POSE").as_deref().unwrap_or("pvc").split(',').map(Pose::new).collect());
 
-/// Its address is the device's handle.
+/// A device that the driver poses as. The address of this struct is the device's handle.
 pub(crate) struct Pose {
     pub name: String,
     answers: BTreeMap<&'static str, Vec<u64>>,
@@ -64,7 +64,7 @@ impl Pose {
         self.get::<u32>(question) & flag != 0
     }
 
-    /// The most that can be allocated without relaxing the limit.
+    /// The size of the largest allocation that does not need the relaxed limit.
     pub(crate) fn plain_allocation(&self) -> usize {
         self.get("maxMemAllocSize")
     }

@@ -21,7 +21,7 @@ fn double(item: Item, x: &mut [f32]) {
     x[item.id()] = widened(x[item.id()]);
 }
 
-/// Its `f64` is gone once constants are folded.
+/// A kernel whose only `f64` disappears once constants are folded.
 #[kernel]
 fn single<T: Real>(item: Item, x: &mut [T]) {
     x[item.id()] /= T::from_f64(2.0);

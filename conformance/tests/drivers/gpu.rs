@@ -1,4 +1,4 @@
-//! What holds for the GPU that `TEST_DRIVER_POSE` names, under our test driver and under Intel's real ones alike.
+//! Tests of the GPU that `TEST_DRIVER_POSE` names, which pass under our test driver and under Intel's real ones.
 //!
 //! Intel's drivers are in their capture mode, where queries, builds and launches are real and no kernel runs.
 
@@ -20,7 +20,7 @@ fn confirm(buffer: &Span<u32>, expected: &[u32]) -> sycl_rs::Result<()> {
     buffer.to_vec().map(|found| assert!(!kernels_run() || found == expected, "{:?}", &found[..found.len().min(8)]))
 }
 
-/// The elements from a function that is first asked for their number.
+/// Collects the elements of a Level Zero query, which is first asked for their number.
 fn list<T: Clone>(blank: T, ask: impl Fn(*mut u32, *mut T) -> ze::ze_result_t) -> Vec<T> {
     let mut count = 0;
     assert_eq!(ask(&raw mut count, ptr::null_mut()), ze::ZE_RESULT_SUCCESS);
@@ -29,7 +29,7 @@ fn list<T: Clone>(blank: T, ask: impl Fn(*mut u32, *mut T) -> ze::ze_result_t) -
     elements
 }
 
-/// A line for each of Level Zero's answers that the runtime goes by.
+/// A line for each of Level Zero's answers that the runtime uses.
 fn answers() -> String {
     let mut text = String::new();
     let mut line = |question: &str, numbers: &[u64]| {
@@ -86,7 +86,7 @@ fn answers() -> String {
     text
 }
 
-/// Both kinds of driver are held to one file. With `ANSWERS=overwrite`, Intel's rewrites it.
+/// Compares the driver's answers with the GPU's file. With `ANSWERS=overwrite`, Intel's driver rewrites the file.
 #[test]
 fn level_zero_gives_the_recorded_answers() {
     let path = format!("{}/level-zero-driver/answers/{}.txt", env!("CARGO_MANIFEST_DIR"), gpu());

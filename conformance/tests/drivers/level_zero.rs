@@ -1,4 +1,4 @@
-//! What the conformance suite does not show of the Level Zero back end.
+//! Tests of the Level Zero back end that the conformance suite does not cover.
 
 use std::time::{Duration, Instant};
 
@@ -53,7 +53,7 @@ fn a_loader_without_a_driver_is_left_out() {
     child_says("level_zero::program", &[DEVICE, NO_LEVEL_ZERO], &["NoDevice", "finds no driver", "libze-intel-gpu1"]);
 }
 
-/// The lines of the driver's trace that start so, without that start.
+/// The lines of the driver's trace that have a prefix, with the prefix removed.
 fn traced<'t>(text: &'t str, start: &str) -> Vec<&'t str> {
     text.lines().filter_map(|line| line.split_once("driver: ")?.1.strip_prefix(start)).collect()
 }

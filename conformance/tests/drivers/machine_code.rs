@@ -43,7 +43,7 @@ static DUMP: LazyLock<PathBuf> = LazyLock::new(|| {
     dump
 });
 
-/// The one file in a folder whose name starts and ends so.
+/// The one file in a folder whose name has this start and this end.
 fn file(folder: &Path, start: &str, end: &str) -> PathBuf {
     let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let [name] = &Vec::from_iter(names.filter(|name| name.starts_with(start) && name.ends_with(end)))[..] else {

@@ -53,8 +53,11 @@ fn program() -> sycl_rs::Result<()> {
 
     let Ok(way) = env::var("WAY") else { return Ok(()) };
     tracing_subscriber::fmt().with_span_events(FmtSpan::CLOSE).with_writer(|| Watcher).init();
-    let devices = Device::all().into_iter().filter(|device| !device.has(Aspect::Emulated));
-    let queue = Queue::on(&devices.min_by_key(|device| device.backend() != Backend::Cuda).expect("there is a `cpu`"))?;
+    let mut queue = Queue::new()?;
+    if queue.device().has(Aspect::Emulated) {
+        let cpu = Device::all().into_iter().find(|device| device.backend() == Backend::Cpu);
+        queue = Queue::on(&cpu.expect("there is a `cpu`"))?;
+    }
     let (len, start) = (if queue.device().has(Aspect::Gpu) { 1 << 23 } else { 1 << 17 }, Instant::now());
     let (x, mut y, mut step) = (Buffer::from_iter(0..len as u32 + 200), Buffer::zeroed(len), Variable::new(0));
     let graph = queue.record(|queue| {

@@ -58,7 +58,7 @@ fn run() -> Result<()> {
         return first_launch::run(&queue);
     }
     let is_gpu = queue.device().backend() == Backend::Cuda;
-    if !is_gpu && !queue.device().has(Aspect::Cpu) {
+    if !options.untimed && !is_gpu && !queue.device().has(Aspect::Cpu) {
         return Err(format!("the benchmark needs an NVIDIA GPU or a CPU, and the device is {}", queue.device()).into());
     }
 
@@ -71,6 +71,9 @@ fn run() -> Result<()> {
     suite::run(&queue, &options)?;
     match rows[..] {
         [] => Ok(()),
+        _ if options.untimed => rows.iter().try_for_each(|row| {
+            (row.prepare)(&queue, row.size).map(drop).map_err(|error| format!("{}: {error}", row.title()).into())
+        }),
         _ if is_gpu => gpu::run(&queue, &rows, options.warm_up_time(), options.chart.as_deref()),
         _ => cpu::run(&queue, &rows, options.warm_up_time()),
     }

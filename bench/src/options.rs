@@ -17,7 +17,7 @@ pub(crate) struct Options {
     /// Warm up with 20 launches only, and leave the yardstick out unless it is named
     #[arg(long)]
     pub quick: bool,
-    /// Check the suite's results, and leave its times out
+    /// Check the results on any device, and take no times
     #[arg(long)]
     pub untimed: bool,
     /// Go by the process's CPU time instead of the wall's

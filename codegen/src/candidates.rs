@@ -66,6 +66,7 @@ pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machin
         (false, TargetInfo { is_vectorised: true, .. }) => {
             [None, Some(32), Some(1)].map(|lanes| Plan { lanes, ..plain }).to_vec()
         }
+        (_, TargetInfo { has_thread_per_group: true, .. }) => vec![plain, Plan { lanes: Some(32), ..plain }],
         _ => vec![plain],
     };
     if !can_tile(general) {

@@ -15,6 +15,8 @@ pub struct TargetInfo {
     pub(crate) has_independent_lanes: bool,
     /// Whether the result of an approximate function is the same in all code around it.
     pub(crate) has_stable_approximations: bool,
+    /// The largest sub-group size whose shuffles stay in registers, if larger ones may go through memory.
+    pub widest_native_shuffle: Option<u32>,
 }
 
 impl TargetInfo {
@@ -29,10 +31,11 @@ impl TargetInfo {
         prefers_32_bits: true,
         has_independent_lanes: false,
         has_stable_approximations: true,
+        widest_native_shuffle: None,
     };
 
     /// A CPU behind OpenCL or Level Zero, whose driver makes the vectors.
-    pub const SPIRV_CPU: Self = Self { is_vectorised: false, ..Self::HOST };
+    pub const SPIRV_CPU: Self = Self { is_vectorised: false, widest_native_shuffle: Some(16), ..Self::HOST };
 
     /// The CPU that the program runs on. Its estimates of a reciprocal root differ with the length of the vector.
     pub const HOST: Self = Self {
@@ -42,5 +45,6 @@ impl TargetInfo {
         prefers_32_bits: false,
         has_independent_lanes: false,
         has_stable_approximations: false,
+        widest_native_shuffle: None,
     };
 }

@@ -10,6 +10,7 @@ mod eliminate_checks;
 mod hoist_loads;
 mod if_convert;
 mod interchange;
+mod interleave;
 mod jump_threading;
 mod lower_faults;
 mod lower_prints;
@@ -32,6 +33,7 @@ use clean_up::{Converged, clean_up, optimise};
 pub(crate) use coarsen::dissolve_groups;
 pub(crate) use demote_atomics::refuse_mixed_atomics;
 pub(crate) use if_convert::if_convert;
+pub(crate) use interleave::interleave_private;
 pub use pipeline::PassObserver;
 pub(crate) use pipeline::{CANONICALISE, Context, FINISH, OPTIMISE, SPECIALISE, verify_for_target};
 #[cfg(test)]

@@ -42,12 +42,14 @@ pub(super) fn define(kernel: &Kernel, target: &Target) -> Module {
     out.mode(ExecutionMode::LocalSize, &[kernel.shape.items(), 1, 1]);
     // Intel's GPU compiler fuses by default.
     out.mode(ExecutionMode::ContractionOff, &[]);
-    if let Some(width) = width {
+    // Without collectives, the sub-group size only sets the length of the vectors.
+    let lanes = kernel.lanes.filter(|&lanes| target.takes_vector_hints && kernel.shape.items().is_multiple_of(lanes));
+    if let Some(width) = width.or(lanes) {
         out.require(Capability::SubgroupDispatch);
         out.mode(ExecutionMode::SubgroupSize, &[width]);
     }
     let staged = if target.host_atomics { Vec::new() } else { kernel.atomic_params() };
-    Module { bytes: out.finish(&kernel.symbol(), &built_ins), bases, width, staged }
+    Module { bytes: out.finish(&kernel.symbol(), &built_ins), bases, width, staged, needs_vectors: false }
 }
 
 fn base_of(param: &Param) -> Option<Base> {

@@ -2,15 +2,65 @@
 
 use rustc_hash::FxHashSet;
 
+use super::Target;
 use crate::analysis::{Space, Spaces, Spread, Uniformity};
 use crate::ir::{
-    BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Labelled, Op, Region, Scalar, Scope, Stmt, Value,
+    BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Labelled, Math, Op, Region, Scalar, Scope, Stmt, Value, Var,
 };
 
-pub(super) fn work_around(kernel: &mut Kernel) {
+/// The most items that the runtime runs as one vector, unless it is asked for more.
+const LANES: u32 = 16;
+
+/// Returns whether the results are right only if the driver does vectorise the kernel.
+pub(super) fn work_around(kernel: &mut Kernel, target: &Target) -> bool {
     let mut never = Never::default();
     expose_joins(kernel, &mut never);
     hide_fills(kernel, &mut never);
+
+    // The items that are left over after the last whole vector run as scalar code.
+    let steps = float_steps_in_loops(kernel);
+    if target.may_not_vectorise || !kernel.shape.items().is_multiple_of(LANES) {
+        keep_float_order(kernel, &steps);
+        return false;
+    }
+    !steps.is_empty()
+}
+
+/// The results of the float sums and products inside loops that may not be reordered.
+fn float_steps_in_loops(kernel: &Kernel) -> FxHashSet<Var> {
+    let mut steps = FxHashSet::default();
+    kernel.body.visit(&mut |region| {
+        let Some(node) = region.looped() else { return };
+        node.body.for_each_inst(|inst| {
+            let can_accumulate =
+                matches!(inst.op, Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) | Op::MulAdd);
+            steps
+                .extend(inst.result.filter(|result| can_accumulate && result.ty.is_float() && inst.math != Math::Fast));
+        });
+    });
+    steps
+}
+
+/// Hides each of the `steps` from the loop vectoriser, by flipping its bits with a zero that the optimiser cannot see.
+///
+/// In the scalar form of a kernel, the runtime vectorises loops instead, and reorders their float sums and products
+/// without permission. With version 2026.2, this OpenCL C gives other bits in a work-group of 1 than in one of 16:
+///
+/// ```c
+/// for (size_t i = 0; i < n; i++) sum += x[i];
+/// ```
+fn keep_float_order(kernel: &mut Kernel, steps: &FxHashSet<Var>) {
+    kernel.replace_insts(|ir, inst| {
+        let Some(result) = inst.result.filter(|result| steps.contains(result)) else { return false };
+        (ir.at, ir.math) = (inst.at, inst.math);
+        let (step, group) = (ir.value(inst.op, &inst.args), ir.id(Id::Group(2)));
+        let zero = ir.binary(BinaryOp::Shr, group, 31_u32);
+        let (bits, zero) =
+            (ir.value(Op::Bitcast(result.ty.unsigned()), &[step]), ir.convert(zero, result.ty.unsigned()));
+        let hidden = ir.binary(BinaryOp::Xor, bits, zero);
+        ir.inst(Some(result), Op::Bitcast(result.ty), &[hidden]);
+        true
+    });
 }
 
 /// Makes conditions that never hold, because no work-group has so high an id.

@@ -4,6 +4,7 @@ use rspirv::spirv::{self, BuiltIn, Capability, Decoration, GroupOperation, Memor
 
 use super::translate::Translator;
 use super::{SubGroups, Target};
+use crate::TargetInfo;
 use crate::ir::{Fence, Id, Inst, Op, Scalar, Scope, Shuffle, Var};
 
 impl Translator<'_> {
@@ -14,13 +15,17 @@ impl Translator<'_> {
     }
 
     fn wide_id(&mut self, id: Id) -> Word {
+        let shape = self.kernel.shape;
         let op = match id {
             Id::Group(axis) => return self.built_in(BuiltIn::WorkgroupId, 2 - axis as u32),
             Id::Local => return self.built_in(BuiltIn::LocalInvocationId, 0),
+            // A driver sees that local ids are consecutive, but not that their remainders are.
+            Id::Lane if shape.items() <= shape.width => return self.wide_id(Id::Local),
+            Id::SubGroup if shape.items() <= shape.width => return self.out.constant(Scalar::U64, 0),
             Id::SubGroup => spirv::Op::UDiv,
             Id::Lane => spirv::Op::UMod,
         };
-        let (local, width) = (self.wide_id(Id::Local), self.out.constant(Scalar::U64, self.kernel.shape.width.into()));
+        let (local, width) = (self.wide_id(Id::Local), self.out.constant(Scalar::U64, shape.width.into()));
         self.out.op(op, Scalar::U64, &[local, width])
     }
 
@@ -90,7 +95,14 @@ impl Translator<'_> {
         let words = self.out.value(spirv::Op::GroupNonUniformBallot, ty, &[scope, predicate]);
         let ty = self.out.vector(Scalar::U64, 2);
         let halves = self.out.value(spirv::Op::Bitcast, ty, &[words]);
-        self.component(halves, Scalar::U64, 0)
+        let bits = self.component(halves, Scalar::U64, 0);
+        if !self.target.takes_vector_hints {
+            return bits;
+        }
+        // The vectoriser does not know that a ballot is uniform, and would gather from any address that depends on one.
+        self.out.require(Capability::Groups);
+        let first_lane = self.out.constant(Scalar::U32, 0);
+        self.out.op(spirv::Op::GroupBroadcast, Scalar::U64, &[scope, bits, first_lane])
     }
 
     /// Builds a ballot from a sum over the sub-group, to which each lane adds its own bit.
@@ -130,7 +142,8 @@ impl Translator<'_> {
     fn shuffle_words(&mut self) -> Option<Word> {
         let shape = self.kernel.shape;
         let lanes = shape.items().next_multiple_of(shape.width);
-        if !self.target.shuffles_in_memory || shape.width <= 16 || 8 * lanes as usize > Target::SHUFFLE_BYTES {
+        let is_wide = TargetInfo::SPIRV_CPU.widest_native_shuffle.is_some_and(|widest| shape.width > widest);
+        if !self.target.shuffles_in_memory || !is_wide || 8 * lanes as usize > Target::SHUFFLE_BYTES {
             return None;
         }
         Some(*self.shuffle_words.get_or_insert_with(|| {

@@ -7,8 +7,8 @@ use rspirv::spirv::{self, Capability, Decoration, MemoryAccess, StorageClass, Wo
 
 use super::translate::Translator;
 use super::writer::ids;
-use crate::analysis::{Frame, Space, Spaces};
-use crate::ir::{AtomicOp, BinaryOp, Inst, Kernel, Op, Scalar, Storage, Value};
+use crate::analysis::{Frame, PrivateAccesses, Space, Spaces};
+use crate::ir::{Allocation, AtomicOp, BinaryOp, Inst, Kernel, Op, Scalar, Storage, Value};
 
 /// An instruction has room for 65,535 words, so a longer table is written in rows of this many elements.
 const ROW: usize = 1 << 12;
@@ -86,11 +86,12 @@ impl Translator<'_> {
 
     /// Gives the allocations their memory, the local ones from `local` onwards. The entry block starts with this.
     pub(super) fn allocate(&mut self, local: Option<Word>) {
+        let accesses = PrivateAccesses::of(self.kernel);
         for id in Frame::of(self.kernel, |storage| *storage != Storage::Local).offsets.into_keys() {
             let allocation = self.kernel.allocation(id);
             let variable = match &allocation.storage {
                 Storage::Constant(bytes) => self.table(bytes),
-                _ => self.private(allocation.size, allocation.align),
+                _ => self.private(allocation, accesses.element_size(id)),
             };
             self.out.builder.decorate(variable, Decoration::Alignment, [(allocation.align as u32).into()]);
             self.allocations.insert(id, variable);
@@ -103,14 +104,14 @@ impl Translator<'_> {
         }
     }
 
-    /// Declares a private array whose elements are as wide as its alignment. A GPU keeps an array in registers only if
-    /// the elements are as wide as the accesses, and the alignment is the best guess at that width.
-    fn private(&mut self, size: u64, align: u64) -> Word {
-        let unit = Scalar::unsigned_of(align);
+    /// Declares a private array. A GPU keeps it in registers only if its elements are as wide as the accesses.
+    /// Where those have no one known size, the alignment is the best guess.
+    fn private(&mut self, allocation: &Allocation, element_size: Option<u64>) -> Word {
+        let unit = Scalar::unsigned_of(element_size.unwrap_or(allocation.align));
         let element = self.out.scalar(unit);
-        let array = self.out.array(element, size.div_ceil(unit.size()).max(1));
+        let array = self.out.array(element, allocation.size.div_ceil(unit.size()).max(1));
         // Intel's CPU runtime interleaves the lanes' copies of a bare array, and then reads the wrong elements through
-        // a pointer that can lead to either of two arrays. The runtime leaves a struct alone.
+        // some pointers that differ between lanes. The runtime leaves a struct alone.
         let wrapped = self.out.declare(spirv::Op::TypeStruct, None, ids(&[array]));
         self.out.variable(wrapped)
     }

@@ -12,6 +12,8 @@ mod expand;
 mod group;
 mod half;
 mod memory;
+mod one_vector;
+mod predict;
 mod target;
 mod translate;
 mod writer;
@@ -31,6 +33,8 @@ pub struct Module {
     pub width: Option<u32>,
     /// The indices of the parameters that must be in device memory, because the target has no atomics in host memory.
     pub staged: Vec<usize>,
+    /// Whether the kernel must be emitted again with [`Target::may_not_vectorise`], if the driver does not vectorise it.
+    pub needs_vectors: bool,
 }
 
 /// An allocation that several parameters can point into. OpenCL cannot pass an address inside an allocation, so each
@@ -52,9 +56,10 @@ impl Base {
 
 /// Compiles a kernel whose [needs](crate::Need) the target meets. The kernel may gain local memory.
 pub fn emit(kernel: &mut Kernel, target: &Target) -> Module {
-    expand::expand(kernel, target);
-    if target.has_intel_cpu_errata {
-        errata::work_around(kernel);
+    if target.takes_vector_hints {
+        one_vector::optimise(kernel);
     }
-    entry::define(kernel, target)
+    expand::expand(kernel, target);
+    let needs_vectors = target.has_intel_cpu_errata && errata::work_around(kernel, target);
+    Module { needs_vectors, ..entry::define(kernel, target) }
 }

@@ -17,8 +17,14 @@ pub struct Target {
     pub rounded_division: bool,
     /// Whether the driver is Intel's CPU runtime, whose vectoriser needs the workarounds in `errata.rs`.
     pub has_intel_cpu_errata: bool,
-    /// Whether a shuffle of over 16 lanes is faster through memory. Intel's CPU runtime moves those one at a time.
+    /// Whether a kernel must give the right results even if that runtime does not vectorise it, which makes it slower.
+    pub may_not_vectorise: bool,
+    /// Whether [wide shuffles](crate::TargetInfo::widest_native_shuffle) go through local memory. Intel's CPU runtime would move
+    /// their lanes one at a time.
     pub shuffles_in_memory: bool,
+    /// Whether the driver runs items in the lanes of a CPU's vectors, and takes hints on how to: the likely side of a
+    /// branch, through `SPV_KHR_expect_assume`, and the number of lanes, as a sub-group size.
+    pub takes_vector_hints: bool,
 }
 
 /// The two sets of sub-group instructions.
@@ -55,7 +61,9 @@ impl Target {
         host_atomics: false,
         rounded_division: false,
         has_intel_cpu_errata: false,
+        may_not_vectorise: false,
         shuffles_in_memory: false,
+        takes_vector_hints: false,
     };
 
     /// The most local memory that a kernel takes for [its shuffles](Self::shuffles_in_memory), beyond what it declares.

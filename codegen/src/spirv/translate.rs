@@ -6,12 +6,12 @@
 use std::collections::BTreeMap;
 
 use rspirv::dr::{Builder, Instruction};
-use rspirv::spirv::{self, BuiltIn, LoopControl, Word};
+use rspirv::spirv::{self, BuiltIn, Capability, LoopControl, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Target;
 use super::memory::Classes;
 use super::writer::{Writer, ids};
+use super::{Target, predict};
 use crate::analysis::{Alignments, measure};
 use crate::ir::{AllocationId, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt, Unroll, Value, Var};
 
@@ -31,6 +31,8 @@ pub(super) struct Translator<'k> {
     /// The loops to unroll fully, whose trip counts are known. With that hint on another loop, a driver may spend
     /// minutes unrolling up to the largest possible count.
     counted: FxHashSet<Label>,
+    /// The likely values of conditions, if the target takes such hints.
+    likely: FxHashMap<Value, bool>,
     vars: FxHashMap<Var, Word>,
     labels: FxHashMap<Label, Destination<'k>>,
 }
@@ -56,6 +58,7 @@ impl<'k> Translator<'k> {
             wide_ids: FxHashMap::default(),
             shuffle_words: None,
             counted: measure(kernel).unwrap_or_default(),
+            likely: if target.takes_vector_hints { predict::likely_values(kernel) } else { FxHashMap::default() },
             vars: FxHashMap::default(),
             labels: FxHashMap::default(),
         }
@@ -97,7 +100,8 @@ impl<'k> Translator<'k> {
                     self.vars.extend(inst.result.zip(value));
                 }
                 Stmt::If(condition, body) => {
-                    let (condition, [then, next]) = (self.operand(*condition), [(); 2].map(|()| self.out.builder.id()));
+                    let (condition, [then, next]) =
+                        (self.condition(*condition), [(); 2].map(|()| self.out.builder.id()));
                     self.out.emit(|builder| builder.branch_conditional(condition, then, next, []));
                     self.out.begin_block(then);
                     self.region(body);
@@ -128,6 +132,15 @@ impl<'k> Translator<'k> {
             }
             Exit::Return | Exit::Abort => self.out.emit(Builder::ret),
         }
+    }
+
+    /// The condition of a branch, with its likely value if that is known.
+    fn condition(&mut self, condition: Value) -> Word {
+        let value = self.operand(condition);
+        let Some(&likely) = self.likely.get(&condition) else { return value };
+        self.out.require(Capability::ExpectAssumeKHR);
+        let expected = self.out.constant(Scalar::Bool, likely.into());
+        self.out.op(spirv::Op::ExpectKHR, Scalar::Bool, &[value, expected])
     }
 
     /// Translates a loop's body with an unroll hint. The hint has to name a merge block, which is unreachable because

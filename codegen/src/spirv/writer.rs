@@ -29,6 +29,7 @@ fn extension(capability: Capability) -> Option<&'static str> {
     use Capability::*;
     match capability {
         SubgroupShuffleINTEL => Some("SPV_INTEL_subgroups"),
+        ExpectAssumeKHR => Some("SPV_KHR_expect_assume"),
         AtomicFloat32AddEXT | AtomicFloat64AddEXT => Some("SPV_EXT_shader_atomic_float_add"),
         AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => Some("SPV_EXT_shader_atomic_float_min_max"),
         _ => None,

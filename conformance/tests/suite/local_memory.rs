@@ -154,3 +154,31 @@ fn local_array_in_a_loop_is_refused() {
         Ok(())
     });
 }
+
+/// Intel's CPU runtime gets the private arrays of such a group in local memory, beside the kernel's own.
+#[test]
+fn a_group_of_one_sub_group_keeps_its_private_arrays_apart() {
+    #[device]
+    fn mix(id: usize) -> u32 {
+        let mut rows: [[u32; 3]; 5] = std::array::from_fn(|row| [row as u32, id as u32, 0]);
+        rows.swap(id % 5, id % 3);
+        rows[id % 4][id % 3] += 7;
+        rows.iter().flatten().fold(0, |hash, x| hash.rotate_left(3) ^ x)
+    }
+
+    #[kernel]
+    fn reverse(item: NdItem, out: &mut [u32]) {
+        let (i, last, tile) = (item.local_id(), item.local_range() - 1, item.local_array::<u32, 64>());
+        tile[i] = item.sub_group().permute_xor(mix(item.global_id()), 1);
+        if item.group().any(i == last) {
+            out[item.global_id()] = tile[last - i];
+        }
+    }
+
+    each_width(|queue, width| {
+        let mut out = Buffer::zeroed(3 * width);
+        queue.parallel_for(NdRange::new(3 * width, width), reverse(&mut out))?;
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..3 * width).map(|id| mix(id ^ (width - 1) ^ 1))));
+        Ok(())
+    });
+}

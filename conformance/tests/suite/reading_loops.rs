@@ -4,7 +4,7 @@ use std::panic::catch_unwind;
 
 use sycl_rs::ErrorKind::Panic;
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::each_device;
+use sycl_rs_conformance::{Random, each_device};
 
 use crate::refused;
 
@@ -98,6 +98,26 @@ fn a_sentinel_guards_unchecked_reads() {
         let (keys, mut sums) = (Buffer::from([1, 1, 1, 1, 1, 1, STOP]), Buffer::zeroed(7));
         queue.parallel_for(7, count(&keys, &Buffer::from(X), &mut sums))?;
         assert_eq!(sums.to_vec()?, [120, 100, 80, 60, 40, 20, 0]);
+        Ok(())
+    });
+}
+
+/// Intel's CPU runtime reorders such loops in the items that it does not run in a vector.
+#[test]
+fn float_sums_and_products_keep_their_order() {
+    #[device]
+    fn totals(x: &[f32]) -> [f32; 3] {
+        [x.iter().sum(), x.iter().map(|x| 1.0 + x / 64.0).product(), x.iter().fold(0.0, |ramp, _| ramp - 0.1)]
+    }
+
+    let x = Vec::from_iter(Random(5).take(1000).map(|bits| f32::from(bits as i16) / 7e3));
+    let (expected, x) = (totals(&x), Buffer::from(x));
+    each_device(|queue| {
+        for items in [1, 19, 32] {
+            let mut out = Buffer::<[f32; 3]>::zeroed(items);
+            queue.parallel_for(NdRange::new(items, items), lambda!(|item: NdItem| out[item.local_id()] = totals(x)))?;
+            assert_eq!(out.to_vec()?, vec![expected; items], "in a work-group of {items}");
+        }
         Ok(())
     });
 }

@@ -41,14 +41,15 @@ impl Drop for HostMemory {
     }
 }
 
-/// Asks for huge pages, which most systems give only when asked. They spare a large buffer most of its page faults and
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
+
+/// Asks for huge pages, which most systems give only on request. They spare a large buffer most of its page faults and
 /// address translations.
 pub(crate) fn prefer_huge_pages(start: *mut u8, size: usize) {
-    const HUGE_PAGE: usize = 2 << 20;
     let first = start.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
     let whole_pages = (start.addr() + size).saturating_sub(first.addr()) / HUGE_PAGE;
     if whole_pages > 0 {
-        // SAFETY: the pages are ours, and the advice changes no contents. It does not matter if it is refused.
+        // SAFETY: the advice changes no contents. It does not matter if it is refused.
         unsafe { libc::madvise(first.cast(), whole_pages * HUGE_PAGE, libc::MADV_HUGEPAGE) };
     }
 }

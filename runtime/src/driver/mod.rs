@@ -22,7 +22,7 @@ use sycl_rs_codegen::ir::Kernel;
 pub use description::Backend;
 pub(crate) use description::{Candidate, Candidates, Description, Identity, Limits, Obstacle};
 pub(crate) use dump::{Dump, pass_observer};
-pub(crate) use host_memory::{HostMemory, prefer_huge_pages};
+pub(crate) use host_memory::{HUGE_PAGE, HostMemory, prefer_huge_pages};
 pub(crate) use memory::{Allocator, Memory, MemoryKind, MemoryRange};
 
 use crate::base::{Result, lock};

@@ -24,7 +24,7 @@ pub(crate) use call::{Call, Params};
 pub use geometry::Range;
 pub(crate) use plan::{LaunchPlan, SliceShape};
 pub use plan_cache::ablate;
-pub use reduction::streaming_range;
+pub use reduction::{for_shuffling, streaming_range};
 use smallvec::SmallVec;
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Indexing, Quoted};

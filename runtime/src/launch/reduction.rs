@@ -114,3 +114,9 @@ pub fn streaming_range(device: &Device) -> (usize, usize) {
     let size = streaming_group(device, device.sub_group_size());
     (WAVES * resident_groups(device, size), size)
 }
+
+/// The device with the sub-group size that suits a kernel which shuffles much, and gives the same results at any size.
+pub fn for_shuffling(device: &Device) -> Result<Device> {
+    let widest = device.description().target.widest_native_shuffle.unwrap_or(u32::MAX);
+    device.with_sub_group_size(device.sub_group_size().min(widest))
+}

@@ -1,7 +1,7 @@
 //! Scans in one pass. A work-group scans a tile, and [looks back](super::look_back) for what comes before it.
 
 use sycl_rs_macros::library;
-use sycl_rs_runtime::streaming_range;
+use sycl_rs_runtime::{for_shuffling, streaming_range};
 
 use super::input::{Source, matching};
 use super::look_back::Board;
@@ -135,17 +135,16 @@ impl Queue {
         elements: Elements<T>,
         op: O,
     ) -> Result<Event> {
-        let (_, size) = streaming_range(self.device());
+        let device = for_shuffling(self.device())?;
+        let (_, size) = streaming_range(&device);
         let tiles = len.div_ceil(size * ROWS);
         let words = T::__describe().words().max(1);
         let mut cells = Buffer::<u64>::zeroed(Board::len(tiles, words));
         let cells = cells.atomic();
-        self.parallel_for(
-            NdRange::new(tiles * size, size),
-            lambda!(|item: NdItem| {
-                scan_tile::<T, INCLUSIVE, ROWS, UNROLL>(item, len, elements, &op, Board { cells, tiles, words });
-            }),
-        )
+        let each_tile = lambda!(|item: NdItem| {
+            scan_tile::<T, INCLUSIVE, ROWS, UNROLL>(item, len, elements, &op, Board { cells, tiles, words });
+        });
+        self.parallel_for(NdRange::new(tiles * size, size), each_tile.with_sub_group_size(device.sub_group_size()))
     }
 }
 

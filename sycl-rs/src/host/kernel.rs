@@ -25,6 +25,12 @@ pub struct Kernel<'a, I> {
 }
 
 impl<I> Kernel<'_, I> {
+    /// Requires a sub-group size that is known only at run time.
+    pub(crate) fn with_sub_group_size(mut self, size: u32) -> Self {
+        self.command.options.sub_group_size = Some(size as usize);
+        self
+    }
+
     /// Says that the kernel sets every element of a buffer that it writes, so that the old ones need not be fetched.
     pub(crate) fn overwriting(mut self, output: *const Region) -> Self {
         for argument in &mut self.command.arguments {

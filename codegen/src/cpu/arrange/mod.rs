@@ -5,12 +5,11 @@
 
 mod barrier_fission;
 mod carry;
-mod private;
 
 use super::shapes::Shapes;
 use crate::Error;
 use crate::ir::{AtomicOp, BinaryOp, Id, Kernel, Op, Scope, verify};
-use crate::passes::{if_convert, tidy};
+use crate::passes::{if_convert, interleave_private, tidy};
 
 /// `natural` is the number of lanes that suits the processor.
 pub(super) fn arrange(kernel: &Kernel, natural: u32) -> Result<Kernel, Error> {
@@ -18,7 +17,7 @@ pub(super) fn arrange(kernel: &Kernel, natural: u32) -> Result<Kernel, Error> {
     regroup(&mut kernel, lanes);
     let shapes = Shapes::of(&kernel);
     if_convert(&mut kernel, |label| shapes.is_masked(label));
-    private::lay_out(&mut kernel);
+    interleave_private(&mut kernel);
     barrier_fission::split_at_barriers(&mut kernel)?;
     tidy(&mut kernel);
     verify(&kernel).map(|()| kernel).map_err(Error::after("arranging for a CPU"))

@@ -23,10 +23,14 @@ pub(super) struct Function {
 
 impl Function {
     pub(super) fn load(context: &Context, kernel: &mut Kernel, target: &Target, dump: Option<&Dump>) -> Result<Self> {
-        let (module, signature) = spirv::compile(kernel, target, dump);
+        let mut emitted = kernel.clone();
+        let (module, signature) = spirv::compile(&mut emitted, target, dump);
         let device = context.handle.default_device();
         let options = if target.rounded_division { "-cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
-        let program = build(context, kernel, &module, options)?;
+        let Some(program) = build(context, &emitted, &module, options, signature.needs_vectors)? else {
+            return Self::load(context, kernel, &Target { may_not_vectorise: true, ..*target }, dump);
+        };
+        *kernel = emitted;
         let handle = opencl3::kernel::Kernel::create(&program, &kernel.symbol()).during("making a kernel")?;
 
         let (items, most) =
@@ -45,8 +49,15 @@ impl Function {
     }
 }
 
-/// Builds a program from the cache's binary, or else from SPIR-V.
-fn build(context: &Context, kernel: &Kernel, module: &[u8], options: &str) -> Result<Program> {
+/// Builds a program from the cache's binary, or else from SPIR-V. There is none if the module needs vectors, and the
+/// driver has not made any.
+fn build(
+    context: &Context,
+    kernel: &Kernel,
+    module: &[u8],
+    options: &str,
+    needs_vectors: bool,
+) -> Result<Option<Program>> {
     let device = context.handle.default_device();
     let built = |mut program: Program| match program.build(&[device], options).during("its compiler") {
         Ok(()) => Ok(program),
@@ -62,20 +73,21 @@ fn build(context: &Context, kernel: &Kernel, module: &[u8], options: &str) -> Re
     // SAFETY: the device is the context's, and its driver has made the binary.
     let restore = |binary: &[u8]| unsafe { Program::create_from_binary(&context.handle, &[device], &[binary]) };
     if let Some(program) = entry.load(|binary| built(restore(binary).ok()?).ok()) {
-        return Ok(program);
+        return Ok(Some(program));
     }
     let program = built(Program::create_from_il(&context.handle, module).during("reading SPIR-V")?)?;
-    confirm_vectorised(kernel, &program.get_build_log(device).unwrap_or_default())?;
-    entry.store(format_args!("OpenCL driver {}", driver.unwrap_or_default()), || program.get_binaries().ok()?.pop());
-    Ok(program)
-}
-
-/// Intel's CPU runtime can fail to vectorise a kernel and still report the sub-group size that it requires. Only the
-/// build log tells, and a ballot in such a kernel ends the process.
-fn confirm_vectorised(kernel: &Kernel, log: &str) -> Result<()> {
-    if log.contains("was not vectorized") && kernel.has_ballots_or_shuffles() {
-        let text = format!("the driver cannot vectorise `{}`, which has collectives; please report it", kernel.name);
-        return Err(Error::new(ErrorKind::Compile, text));
+    // Intel's CPU runtime can fail to vectorise a kernel and still report the sub-group size that the kernel requires.
+    // Only the build log tells, and a ballot in such a kernel ends the process.
+    if program.get_build_log(device).unwrap_or_default().contains("was not vectorized") {
+        if kernel.has_ballots_or_shuffles() {
+            let text =
+                format!("the driver cannot vectorise `{}`, which has collectives; please report it", kernel.name);
+            return Err(Error::new(ErrorKind::Compile, text));
+        }
+        if needs_vectors {
+            return Ok(None);
+        }
     }
-    Ok(())
+    entry.store(format_args!("OpenCL driver {}", driver.unwrap_or_default()), || program.get_binaries().ok()?.pop());
+    Ok(Some(program))
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use opencl3::command_queue::{self as cl, CommandQueue};
 use opencl3::error_codes::ClError;
 use opencl3::event::Event;
-use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
-use opencl3::types::{CL_NON_BLOCKING, cl_mem};
+use opencl3::memory::{Buffer, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_READ_WRITE, ClMem};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_mem};
 
 use super::usm::Usm;
 use super::{ALLOCATING, Context, During};
 use crate::base::{Error, ErrorKind, Result};
-use crate::driver::{Memory, MemoryKind, MemoryRange};
+use crate::driver::{HUGE_PAGE, Memory, MemoryKind, MemoryRange, prefer_huge_pages};
 
 struct Unified {
     address: usize,
@@ -46,10 +46,24 @@ impl Context {
             // SAFETY: no host memory is given.
             let buffer = unsafe { Buffer::<u8>::create(&self.handle, CL_MEM_READ_WRITE, size, ptr::null_mut()) };
             let buffer = buffer.during(ALLOCATING)?;
+            if self.is_cpu && size >= 2 * HUGE_PAGE {
+                self.advise_huge_pages(&buffer, size).during(ALLOCATING)?;
+            }
             return Ok(Memory::new(buffer.get().expose_provenance(), size, kind, buffer));
         }
         let address = self.usm()?.allocate(&self.handle, size, kind).during(ALLOCATING)?.expose_provenance();
         Ok(Memory::new(address, size, kind, Unified { address, context: self.clone() }))
+    }
+
+    /// Asks for huge pages behind a new buffer of a CPU. Mapping such a buffer copies nothing, and tells its address.
+    fn advise_huge_pages(&self, buffer: &Buffer<u8>, size: usize) -> opencl3::Result<()> {
+        let (queue, mut start) = (&self.transfers, ptr::null_mut());
+        // SAFETY: the buffer has this size and no contents yet, and nothing accesses the mapping.
+        unsafe {
+            queue.enqueue_map_buffer(buffer, CL_BLOCKING, CL_MAP_WRITE_INVALIDATE_REGION, 0, size, &mut start, &[])?;
+            prefer_huge_pages(start.cast(), size);
+            queue.enqueue_unmap_mem_object(buffer.get(), start, &[])?.wait()
+        }
     }
 
     /// Enqueues a copy.

@@ -9,7 +9,7 @@ mod usm;
 use std::sync::{Arc, Mutex};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
-use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device};
 use opencl3::error_codes::{self as codes, ClError};
 use opencl3::platform::{Platform, get_platforms};
 use sycl_rs_codegen::ir::Kernel;
@@ -84,6 +84,8 @@ struct Context {
     /// The queue for copies that wait for no stream.
     transfers: CommandQueue,
     usm: Option<usm::Usm>,
+    /// Whether the device is a CPU, whose buffers are ordinary memory of this process.
+    is_cpu: bool,
 }
 
 fn new_queue(context: &opencl3::context::Context, is_timed: bool) -> Result<CommandQueue> {
@@ -96,7 +98,8 @@ impl OpenCl {
         get_or_try_init(&self.context, || {
             let handle = opencl3::context::Context::from_device(&self.device).during("making a context")?;
             let usm = usm::Usm::of(self.device.platform().during("a device query")?);
-            Ok(Arc::new(Context { transfers: new_queue(&handle, false)?, handle, usm }))
+            let is_cpu = self.device.dev_type().during("a device query")? & CL_DEVICE_TYPE_CPU != 0;
+            Ok(Arc::new(Context { transfers: new_queue(&handle, false)?, handle, usm, is_cpu }))
         })
     }
 }

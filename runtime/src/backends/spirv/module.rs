@@ -15,6 +15,8 @@ pub(crate) struct Signature {
     pub shape: GroupShape,
     /// The parameters that go through [`Staging`](super::Staging).
     pub staged: Vec<usize>,
+    /// Whether the results are right only if the driver vectorises the kernel.
+    pub needs_vectors: bool,
     /// The sub-group size that the kernel requires.
     width: Option<u32>,
     types: Vec<Scalar>,
@@ -37,13 +39,13 @@ pub(crate) enum Argument {
 
 /// Compiles a kernel to the bytes of a module.
 pub(crate) fn compile(kernel: &mut Kernel, target: &Target, dump: Option<&Dump>) -> (Vec<u8>, Signature) {
-    let spirv::Module { bytes, bases, width, staged } = spirv::emit(kernel, target);
+    let spirv::Module { bytes, bases, width, staged, needs_vectors } = spirv::emit(kernel, target);
     if let Some(dump) = dump {
         dump.write_spirv(&bytes);
     }
     let symbol = CString::new(kernel.symbol()).expect("a symbol is letters and digits");
     let types = kernel.params.iter().map(|param| param.var.ty).collect();
-    (bytes, Signature { symbol, shape: kernel.shape, staged, width, types, bases })
+    (bytes, Signature { symbol, shape: kernel.shape, staged, needs_vectors, width, types, bases })
 }
 
 impl Signature {

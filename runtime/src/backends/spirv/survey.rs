@@ -84,8 +84,7 @@ impl Survey {
         ]);
         let unmet = [(!self.generic_pointers).then_some(Need::MixedAddresses), Some(Need::Ptx)];
         let is_intels_cpu = self.vendor_id == INTEL && self.kind == Aspect::Cpu && sub_groups.is_some();
-        let (has_intel_cpu_errata, shuffles_in_memory) = (is_intels_cpu, is_intels_cpu);
-        if shuffles_in_memory {
+        if is_intels_cpu {
             limits.local_memory = limits.local_memory.saturating_sub(Target::SHUFFLE_BYTES);
         }
         let (sub_groups, sub_group_sizes) = sub_groups.unwrap_or((SubGroups::Khronos, vec![1]));
@@ -98,12 +97,17 @@ impl Survey {
             f64_atomics,
             host_atomics,
             rounded_division,
-            has_intel_cpu_errata,
-            shuffles_in_memory,
+            has_intel_cpu_errata: is_intels_cpu,
+            may_not_vectorise: false,
+            shuffles_in_memory: is_intels_cpu,
+            takes_vector_hints: is_intels_cpu,
         };
         // A smaller launch is over in about the time that the analysis takes.
-        let (info, analysed_from) =
-            (if self.kind == Aspect::Cpu { &TargetInfo::SPIRV_CPU } else { &TargetInfo::SPIRV_GPU }, 1 << 18);
+        let (info, analysed_from) = if self.kind == Aspect::Cpu {
+            (&TargetInfo::SPIRV_CPU, 1 << 14)
+        } else {
+            (&TargetInfo::SPIRV_GPU, 1 << 18)
+        };
         Ok((
             Description { identity, target: info, aspects, advice, unmet, sub_group_sizes, limits, analysed_from },
             target,

@@ -1,4 +1,4 @@
-//! What the macros leave in a program for the compiler to read.
+//! The data that the macros leave in a program for the compiler to read.
 //!
 //! A device function becomes a [`Quotation`]: its syntax tree, and a table of [`Fact`]s that rustc has filled in for
 //! one choice of generic arguments. A fact about a call leads to the callee's quotation, so a kernel's [`Entry`]
@@ -14,13 +14,13 @@ use crate::types::Ty;
 /// A kernel.
 #[derive(Clone)]
 pub struct Entry {
-    /// Its body.
+    /// The kernel's body.
     pub function: Quoted,
-    /// What its first parameter is.
+    /// The kind of item that is the kernel's first parameter.
     pub indexing: Indexing,
-    /// Its other parameters.
+    /// The parameters after the item.
     pub params: Vec<Parameter>,
-    /// What its options allow.
+    /// The changes to float arithmetic that the kernel's options allow.
     pub math: Math,
     /// The bit of the device's back end.
     pub backends: u64,
@@ -33,7 +33,7 @@ pub struct Entry {
 /// How a kernel's items are numbered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Indexing {
-    /// There is one item, and the kernel takes no parameter for it.
+    /// A single task. The kernel takes no parameter for its one item.
     Single,
     /// A plain range of this many dimensions. The launch rounds it up to whole groups, and the surplus does nothing.
     Range(usize),
@@ -85,7 +85,7 @@ pub enum Reduction {
 /// A device function with given generic arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct Quoted {
-    /// Tells it from every other.
+    /// Identifies the function and its generic arguments.
     pub id: TypeId,
     /// Builds its quotation.
     pub quote: fn() -> Quotation,
@@ -101,7 +101,7 @@ pub struct Quotation {
     pub facts: Vec<Fact>,
 }
 
-/// Something that only rustc knows.
+/// A piece of information that only rustc has, such as a type or the target of a call.
 #[derive(Clone, Copy)]
 pub enum Fact {
     /// The type of a literal or a cast.
@@ -114,19 +114,19 @@ pub enum Fact {
     Variant(fn() -> Option<&'static str>),
     /// A constant's type and leaves. For a reference, the leaves are those of what it refers to.
     Constant(fn() -> (Ty, Vec<u64>)),
-    /// What a call or an operator runs.
+    /// The code that a call or an operator runs.
     Callee(Callee),
     /// The type has no such operator in device code.
     NoCallee,
     /// An array's length, or a choice among variables.
     Number(usize),
-    /// Yes or no.
+    /// A condition that rustc has decided, such as whether a type is `Copy`.
     Flag(bool),
     /// A panic's message.
     Message(Message),
 }
 
-/// What a call or an operator runs.
+/// The code that a call or an operator runs.
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
     /// A device function.
@@ -135,9 +135,10 @@ pub enum Callee {
     Intrinsic(Intrinsic),
     /// Rust's built-in meaning of the operator.
     Builtin,
-    /// The same, with a function of two scalars that stands in where no instruction has that meaning.
+    /// Rust's built-in meaning of the operator, with a function of two scalars for where no instruction has that
+    /// meaning.
     Emulated(Quoted),
-    /// The function of this name, which has no device code but hides one that has.
+    /// A function without device code, by its name. It hides a function that has device code.
     Unmarked(&'static str),
 }
 
@@ -150,14 +151,14 @@ pub enum Intrinsic {
     Shuffle(Shuffle),
     /// Asks for this many rounds of the innermost loop in a row, or with `usize::MAX` for all.
     Unroll(usize),
-    /// In the condition of a `while let Some(item)`, runs the whole loop by calling this generator, if there is one and
-    /// nobody can tell. Otherwise it does nothing.
+    /// Appears in the condition of a `while let Some(item)`. Runs the whole loop by calling this generator, if there is
+    /// one and the program cannot observe the difference. Otherwise it does nothing.
     Generate(Option<fn() -> Callee>),
-    /// In a generator, runs a round of its loop with an item of this type.
+    /// Appears in a generator, and runs a round of the consumer's loop with an item of this type.
     Yield(Witness),
     /// Puts a mark on a type, for the whole kernel.
     Mark(Witness),
-    /// Whether any part of the kernel marks the type, as a constant.
+    /// A constant that says whether any part of the kernel marks the type.
     IsMarked(Witness),
     /// Calls the first argument, which is a [`Parameter::Function`], with the second.
     Call,
@@ -176,7 +177,7 @@ pub enum Intrinsic {
     Len,
     /// A part of a slice, from a start and a length that the caller has checked.
     SubSlice,
-    /// A slice as one of arrays of this length, as many as it holds in full.
+    /// Reinterprets a slice as a slice of arrays of this length, and drops the remainder.
     Chunks(usize),
     /// An array of this many copies of the argument.
     Repeat(usize),
@@ -198,7 +199,7 @@ pub enum Intrinsic {
     Scratch(fn() -> Ty),
 }
 
-/// Any Rust type. Without a trait bound, this is all that can be known of one.
+/// The identity and name of a Rust type. Without a trait bound, nothing more can be known of a type.
 #[derive(Clone, Copy, Debug)]
 pub struct Witness {
     pub(crate) id: TypeId,
@@ -221,7 +222,7 @@ impl Witness {
         (depth, name)
     }
 
-    /// Whether it leads to a `Reducer`, which on a device is just its element.
+    /// Whether the type is a `Reducer` or a reference to one. On a device a reducer is just its element.
     pub(crate) fn is_reducer(self) -> bool {
         self.peel().1.starts_with("sycl_rs::device::reducer::Reducer<")
     }
@@ -236,9 +237,9 @@ impl Witness {
 pub struct Shape {
     /// The type itself. The library's stand-ins for standard types have none.
     pub this: Option<Witness>,
-    /// Where rustc has put a struct's fields.
+    /// The layout that rustc has given a struct.
     pub host: Option<HostLayout>,
-    /// A struct has one, with an empty name.
+    /// The variants of an enum. A struct has one, with an empty name.
     pub variants: Vec<Variant>,
 }
 
@@ -256,9 +257,9 @@ pub struct HostLayout {
 /// A variant of an enum, or the fields of a struct.
 #[derive(Debug)]
 pub struct Variant {
-    /// Its name.
+    /// The variant's name.
     pub name: &'static str,
-    /// What it gives under `as`, in an enum that can be cast.
+    /// The value of the variant under `as`, in an enum that can be cast.
     pub discriminant: i128,
     /// The name or number, and the type, of each field.
     pub fields: Vec<(&'static str, Witness)>,

@@ -49,10 +49,11 @@ pub(crate) enum Kind {
 pub(crate) struct Record {
     /// A tuple has none.
     pub shape: Option<Arc<Shape>>,
-    /// At offset 0, if there are several variants. A value past the last variant means the last.
+    /// The type of the variant's index, which is at offset 0 if there are several variants. An index past the last
+    /// variant means the last.
     pub tag: Option<Scalar>,
     pub variants: Vec<Vec<Field>>,
-    /// What calling the value runs. The fields are what it has captured.
+    /// The code of a callable value, whose fields are its captures.
     pub code: Option<Arc<Code>>,
 }
 
@@ -67,7 +68,7 @@ pub(crate) enum Code {
         /// The function in which it is written.
         function: Quoted,
         index: usize,
-        /// What each field is a copy of, or if the flag is set, a reference to.
+        /// For each field, the captured place, and whether the field is a reference to it and not a copy.
         captured: Vec<(Path, bool)>,
         overflow_checks: bool,
     },
@@ -165,8 +166,8 @@ impl Type {
         Arc::new(Self { kind: Kind::Unknown(witness), size: 0, align: 1, leaves: 0, plain: false })
     }
 
-    /// What a launch aligns a slice of these to. It is as much as their size keeps up from one to the next, so that an
-    /// element such as `[f32; 4]` is moved by one instruction.
+    /// The alignment that a launch gives a slice of this type. It is the largest, up to 16, that every element keeps,
+    /// so that an element such as `[f32; 4]` is moved by one instruction.
     pub fn slice_align(&self) -> u64 {
         1 << self.size.trailing_zeros().min(4)
     }
@@ -185,7 +186,7 @@ impl Type {
         if let Kind::Record(record) = &self.kind { Some(record) } else { None }
     }
 
-    /// Whether both have numbers and references in the same places, so that one can be stored as the other.
+    /// Whether two types have numbers and references in the same places, so that one can be stored as the other.
     pub(crate) fn is_held_as(&self, other: &Self) -> bool {
         match (&self.kind, &other.kind) {
             (Kind::Scalar(a), Kind::Scalar(b)) => a == b,
@@ -262,7 +263,7 @@ fn fits(host: &HostLayout, fields: &[Ty]) -> bool {
     })
 }
 
-/// Where a type's leaves lie in device memory.
+/// The offset and type of each of a type's leaves in device memory.
 pub struct Layout(pub(crate) Vec<(u64, Scalar)>);
 
 impl Layout {

@@ -10,7 +10,8 @@ impl Generator {
         braced(self.scoped(|this| this.lines(count, value)))
     }
 
-    /// Some statements, and then the value. Most of the variables that they declare are observed at the end.
+    /// Writes `count` statements and then the value. Most of the variables that the statements declare are observed at
+    /// the end.
     pub(crate) fn lines(&mut self, count: usize, value: Option<&Type>) -> Vec<String> {
         let outer = self.scope.variables.len();
         let mut lines = Vec::from_iter((0..count).map(|_| self.statement()));
@@ -36,7 +37,7 @@ impl Generator {
         if value.is_some() || self.random.percent(50) { format!("{then} else {}", self.block(value)) } else { then }
     }
 
-    /// Something to match, its type, and how it is borrowed.
+    /// An expression to match, its type, and how it is borrowed.
     fn scrutinee(&mut self) -> (String, Type, Option<Access>) {
         let access = self.random.pick(&[Access::Read, Access::Write]);
         if self.random.percent(30)

@@ -30,7 +30,7 @@ impl Generator {
         if ty.is_number() && self.random.percent(15) { self.bare_literal(ty) } else { self.expression(ty) }
     }
 
-    /// The same, but not a mere repetition of `other`.
+    /// An [`inferred`](Self::inferred) expression of the type of `other` that is not `other` itself.
     pub(crate) fn unlike(&mut self, other: &Place) -> String {
         loop {
             let text = self.inferred(&other.ty);
@@ -56,7 +56,7 @@ impl Generator {
         }
     }
 
-    /// Something that only this kind of type has.
+    /// An operation that only this kind of type has.
     fn operation(&mut self, ty: &Type) -> String {
         match ty {
             Type::Bool => self.predicate(),

@@ -9,7 +9,7 @@ const MAX_HELPERS: usize = 4;
 #[derive(Clone)]
 pub(crate) struct Helper {
     name: String,
-    /// Each is a value, or a reference with that access. The trace follows them.
+    /// The type of each parameter, and its access if it is a reference. The trace is one more parameter after these.
     params: Vec<(Type, Option<Access>)>,
     result: Type,
     source: String,

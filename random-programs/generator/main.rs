@@ -42,7 +42,7 @@ struct Generator {
     effects: u64,
 }
 
-/// One way to write something of a type, and how likely it is. It gives `None` where it does not apply.
+/// A way to write an expression of a type, with its weight. The function gives `None` where the rule does not apply.
 type Rule<T> = (u64, fn(&mut Generator, &T) -> Option<String>);
 
 impl Generator {

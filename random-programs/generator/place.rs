@@ -7,7 +7,7 @@ use crate::types::{Definition, Type};
 pub(crate) struct Place {
     pub text: String,
     pub ty: Type,
-    /// The variable that it is in.
+    /// The index of the variable that contains the place.
     pub root: usize,
 }
 
@@ -19,7 +19,7 @@ enum Step {
 }
 
 impl Generator {
-    /// Any place with this access whose type is `wanted`.
+    /// Picks a place that allows this access and whose type is `wanted`.
     pub(crate) fn place(&mut self, access: Access, wanted: impl Fn(&Type) -> bool) -> Option<Place> {
         let variables = self.scope.variables.iter().enumerate().filter(|(_, variable)| variable.access >= access);
         let parts =
@@ -40,9 +40,11 @@ impl Generator {
         Some(Place { text, ty, root })
     }
 
-    /// The same, and the place counts as borrowed for the rest of the scope.
+    /// Picks a [`place`](Self::place), which then counts as borrowed for the rest of the scope.
     pub(crate) fn lent_place(&mut self, access: Access, wanted: impl Fn(&Type) -> bool) -> Option<Place> {
-        self.place(access, wanted).inspect(|place| self.scope.lend(place.root, access))
+        let place = self.place(access, wanted)?;
+        self.scope.lend(place.root, access);
+        Some(place)
     }
 
     /// An array or a part of one, lent, and the type of its elements.

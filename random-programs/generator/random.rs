@@ -30,7 +30,7 @@ impl Random {
         self.0.choice(choices).cloned()
     }
 
-    /// One of some words.
+    /// Picks one of the words in a list that is separated by spaces.
     pub(crate) fn word(&mut self, words: &'static str) -> &'static str {
         self.pick(&Vec::from_iter(words.split_whitespace()))
     }

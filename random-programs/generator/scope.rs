@@ -1,4 +1,5 @@
-//! What may be named at a point, and how. A borrowed variable is restricted for as long as the borrow could last.
+//! The variables that may be named at a point, and their access. A borrowed variable is restricted for as long as the
+//! borrow could last.
 
 use crate::Generator;
 use crate::types::Type;
@@ -19,7 +20,7 @@ impl Access {
 
 #[derive(Clone)]
 pub(crate) struct Variable {
-    /// Its name, dereferenced if it is a reference.
+    /// The variable's name, dereferenced if it is a reference.
     pub text: String,
     pub ty: Type,
     pub access: Access,
@@ -39,7 +40,7 @@ pub(crate) struct Scope {
     pub targets: Vec<Target>,
     /// Whether a jump to the last target needs no label.
     pub is_in_loop_body: bool,
-    /// What `return` takes.
+    /// The type that `return` takes.
     pub result: Option<Type>,
 }
 
@@ -75,7 +76,7 @@ impl Generator {
         if access == Access::Write { format!("mut {name}") } else { name }
     }
 
-    /// The same for a reference to a `ty`.
+    /// Declares a variable that is a reference to a `ty`, and returns its name.
     pub(crate) fn declare_reference(&mut self, ty: &Type, access: Access) -> String {
         let name = self.name("r");
         self.scope.variables.push(Variable { text: format!("(*{name})"), ty: ty.clone(), access });

@@ -60,7 +60,7 @@ impl Generator {
         Some(format!("{} {operator}= {operand};", place.text))
     }
 
-    /// Both sides have effects, which show their order.
+    /// An update of an element in which both sides have effects, so that their order shows.
     fn element_update(&mut self) -> Option<String> {
         let array = self.place(Access::Write, |ty| matches!(ty, Type::Array(element, _) if element.is_number()))?;
         let Type::Array(element, len) = &array.ty else { unreachable!("an array was asked for") };

@@ -49,7 +49,7 @@ impl Display for Type {
 /// A struct, or one variant of an enum.
 #[derive(Clone)]
 pub(crate) struct Variant {
-    /// Is empty for a struct.
+    /// The variant's name, which is empty for a struct.
     name: String,
     pub fields: Vec<Type>,
     has_names: bool,
@@ -64,7 +64,7 @@ impl Variant {
         if self.has_names { format!("field{index}") } else { index.to_string() }
     }
 
-    /// What follows the path in a definition, an expression or a pattern, given what stands for each field.
+    /// The fields as they follow the path in a definition, an expression or a pattern, with one of `parts` for each.
     pub(crate) fn with(&self, parts: impl IntoIterator<Item = String>) -> String {
         if self.fields.is_empty() {
             String::new()

@@ -15,17 +15,17 @@ use crate::{desugar, format, standard};
 
 pub(crate) struct Capture {
     pub place: Expr,
-    /// The variable that stands for it in the body.
+    /// The variable that stands for the place in the body.
     pub name: Ident,
     pub usage: Usage,
 }
 
-/// What a closure does with a place, in ascending order.
+/// The ways in which a closure uses a place, weakest first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Usage {
     #[default]
     Read,
-    /// It calls a method on an element, which is a write if that takes `&mut self`.
+    /// The closure calls a method on an element, which is a write if the method takes `&mut self`.
     ElementCall,
     Write,
 }
@@ -44,7 +44,7 @@ struct Finder {
     captures: Vec<Capture>,
     /// The variable and the fields of each capture.
     paths: Vec<(Ident, String)>,
-    /// That of the next expression visited.
+    /// The usage of the next expression to be visited.
     usage: Usage,
 }
 
@@ -108,7 +108,7 @@ impl VisitMut for Finder {
             return self.capture(expr, root, fields, usage);
         }
         let write_if = |condition| if condition { Usage::Write } else { Usage::Read };
-        // These are places only on the left of a destructuring assignment.
+        // The parts of a tuple, an array or a call are places only on the left of a destructuring assignment.
         let of_parts = write_if(usage == Usage::Write);
         match expr {
             Expr::Assign(assign) => {

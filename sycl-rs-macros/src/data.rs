@@ -12,7 +12,7 @@ use crate::{Author, Sycl, derive, quiet, standard};
 
 /// A variant of an enum, or a whole struct.
 pub(crate) struct Case<'a> {
-    /// Empty for a struct.
+    /// The variant's name, which is empty for a struct.
     name: String,
     pub attrs: &'a [Attribute],
     pub path: TokenStream,
@@ -106,7 +106,8 @@ fn cases(item: &DeriveInput) -> Result<Vec<Case<'_>>> {
     }
 }
 
-/// Each counts on from the last that is written. An enum with fields cannot be cast to find them.
+/// An expression for each variant's discriminant, counted on from the last that is written. An enum with fields cannot
+/// be cast to find them.
 fn discriminants(item: &DeriveInput, data: &DataEnum) -> impl Iterator<Item = TokenStream> {
     let reprs = item.attrs.iter().filter(|attr| attr.path().is_ident("repr"));
     let mut words = reprs.filter_map(|attr| attr.meta.require_list().ok()).flat_map(|list| list.tokens.clone());
@@ -196,7 +197,7 @@ fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
 
     let generics = bounded(item, cases, &device_type);
     let (name, quiet, (params, args, bounds)) = (&item.ident, quiet(), generics.split_for_impl());
-    // It is sound because the leaves and the description come from the same fields.
+    // The impl is sound because the leaves and the description come from the same fields.
     quote! {
         #quiet
         #[diagnostic::do_not_recommend]

@@ -26,7 +26,7 @@ fn original(method: &ImplItemFn, author: Author) -> Original<'_> {
 /// The types for which a trait's twins can be called.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Implementors {
-    /// This keeps the trait usable as `dyn` on the host.
+    /// Only sized types, which keeps the trait usable as `dyn` on the host.
     Sized,
     All,
 }
@@ -98,8 +98,8 @@ pub(crate) fn definition(item: &mut ItemTrait, author: Author, of: Implementors)
     if author == Author::User { inherent::trait_macro(item, rule) } else { TokenStream::new() }
 }
 
-/// A trait that only device code uses, with each method replaced by its twin. It has those of a standard trait, or with
-/// the option `inherent` those of a type's own methods.
+/// Replaces each method of a trait by its twin. Only device code uses such a trait. It stands for a standard trait, or
+/// with the option `inherent` for a type's own methods.
 pub(crate) fn only_twins(option: TokenStream, mut item: ItemTrait) -> TokenStream {
     let list = if option.is_empty() { inherent::trait_macro(&item, quote!()) } else { standard::twin_markers(&item) };
     for member in &mut item.items {
@@ -229,7 +229,7 @@ fn operator(item: &ItemImpl, op: TokenStream, author: Author) -> Result<TokenStr
     };
     let mut method = method.clone();
     if listed("Index IndexMut", last_name(path)) {
-        // Those traits declare it for all their impls.
+        // `Index` and `IndexMut` declare `#[track_caller]` for all their impls.
         method.attrs.push(parse_quote!(#[track_caller]));
     }
     Qualify(path).visit_impl_item_fn_mut(&mut method);

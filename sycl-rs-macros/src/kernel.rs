@@ -93,7 +93,7 @@ pub(crate) fn binder(at: Span) -> Ident {
     Ident::new("__binder", Span::mixed_site().located_at(at))
 }
 
-/// What a quoted body becomes on the host.
+/// The host value that a quoted body becomes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Product {
     Kernel,
@@ -181,7 +181,7 @@ fn as_slice(ty: &Type) -> Option<(&Type, Option<Token![mut]>)> {
     if let Type::Slice(slice) = bare(&reference.elem) { Some((&slice.elem, reference.mutability)) } else { None }
 }
 
-/// For a parameter that holds slices and is more than one slice, the host's type and the name of the `Bundle`.
+/// The host's type and the `Bundle` for a parameter that holds slices and is not just one slice.
 fn bundle(ty: &Type) -> Option<(TokenStream, Type)> {
     if matches!(bare(ty), Type::Reference(_)) {
         as_slice(ty).and_then(|(element, _)| borrowing(element))?;

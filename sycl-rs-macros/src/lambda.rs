@@ -86,13 +86,13 @@ fn expand(product: Product, item: Option<&PatType>, closure: &ExprClosure, optio
     })
 }
 
-/// The statements that a closure's captures take.
+/// The statements that bind a closure's captures.
 #[derive(Default)]
 struct Code {
-    /// Those before its quotation, and those after.
+    /// The statements that go before the closure's quotation. Those in `after` follow it.
     before: TokenStream,
     after: TokenStream,
-    /// They give each capture its name and type in the body.
+    /// The statements that give each capture its name and type in the body.
     views: TokenStream,
 }
 

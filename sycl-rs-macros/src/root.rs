@@ -13,7 +13,8 @@ pub(crate) struct Sycl;
 impl ToTokens for Sycl {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         thread_local! {
-            /// By the manifest's folder, since an editor expands the macros of many crates in one process.
+            /// The library's name for each manifest's folder, since an editor expands the macros of many crates in one
+            /// process.
             static NAMES: RefCell<HashMap<Option<std::ffi::OsString>, String>> = RefCell::default();
         }
         let find = || match crate_name("sycl-rs") {

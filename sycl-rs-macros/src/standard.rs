@@ -54,7 +54,8 @@ const SLICE_METHODS: &str = "len is_empty get get_mut get_unchecked get_unchecke
     iter iter_mut windows chunks chunks_mut chunks_exact chunks_exact_mut remainder into_remainder \
     contains starts_with ends_with binary_search binary_search_by binary_search_by_key partition_point \
     is_sorted is_sorted_by is_sorted_by_key rotate_left rotate_right map as_slice as_mut_slice each_ref each_mut";
-/// Those that change their receiver, and whose names neither end in `_mut` nor belong to a number's method too.
+/// The slice methods that change their receiver, and whose names neither end in `_mut` nor belong to a number's method
+/// too.
 const MUTATING_SLICE_METHODS: &str = "swap swap_with_slice fill fill_with copy_from_slice copy_within \
     reverse sort sort_by sort_by_key sort_unstable sort_unstable_by sort_unstable_by_key";
 const MUTATING_OPTION_METHODS: &str = "take take_if replace insert get_or_insert get_or_insert_with";
@@ -95,7 +96,7 @@ pub(crate) fn twin_marker(name: &Ident) -> Ident {
     quote::format_ident!("{}__has_twin", name.unraw(), span = name.span())
 }
 
-/// That method. It takes the value that would be probed, and gives one that passes.
+/// Declares a [`twin_marker`]. It takes the value that would be probed, and gives one that passes the probe.
 fn declare_twin_marker(name: &Ident) -> TokenStream {
     let name = twin_marker(name);
     quote!(fn #name<'__any, __T>(self, _: __T) -> &'__any mut #Sycl::__private::hiding::Absent { loop {} })
@@ -135,7 +136,7 @@ pub(crate) fn mutates(call: &ExprMethodCall) -> bool {
         || is_method(name) && name.to_string().contains("_mut")
 }
 
-/// Where the twin is for a free function of the standard library that this path may name.
+/// The companion type of the standard library's free function that this path may name.
 pub(crate) fn function(path: &Path) -> Option<TokenStream> {
     let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
     let (name, module) = (names.next()?, names.next());

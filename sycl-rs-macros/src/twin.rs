@@ -42,7 +42,7 @@ fn return_type(sig: &Signature) -> Type {
     }
 }
 
-/// Where a function is defined.
+/// The impl or trait in which a function is defined.
 pub(crate) struct Owner {
     /// The type that `Self` stands for.
     pub this: TokenStream,

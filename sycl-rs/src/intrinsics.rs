@@ -59,7 +59,7 @@ arithmetic! {
     approximate_cos(x) -> T = Op::Approximate(Approximation::Cos);
 }
 
-/// What `#[unroll]` becomes.
+/// The call that `#[unroll]` is rewritten to.
 #[intrinsic(Intrinsic::Unroll(ROUNDS))]
 pub fn unroll<const ROUNDS: usize>() {}
 
@@ -69,7 +69,7 @@ pub(crate) fn convert<T: Scalar, R: Scalar>(x: T) -> R {
     compute(Op::Convert(R::SCALAR), &[x])
 }
 
-/// The types have one size.
+/// Reinterprets the bits of `x`. Both types must have the same size.
 #[intrinsic(Inst(Op::Bitcast(R::SCALAR)))]
 pub(crate) fn bitcast<T: Scalar, R: Scalar>(x: T) -> R {
     compute(Op::Bitcast(R::SCALAR), &[x])
@@ -172,7 +172,7 @@ device_only! {
     width() -> u32 = Intrinsic::Width;
 
     local['a, T: DeviceType]() -> &'a mut T = Intrinsic::Local(T::__describe);
-    /// One element for each sub-group.
+    /// New local memory with one element for each sub-group.
     scratch['a, T: DeviceType]() -> &'a mut [T] = Intrinsic::Scratch(T::__describe);
 
     work_group_barrier() = Inst(Op::Barrier(Scope::WorkGroup));

@@ -26,7 +26,7 @@ nodes! {
         pub track_caller: bool,
         /// Whether the function belongs to sycl-rs, where a kernel's `contract` and `fast_math` do not apply.
         pub library: bool,
-        /// A flag that says whether overflow panics. Without one, the caller's holds.
+        /// A flag that says whether overflow panics. A function without one follows its caller.
         pub overflow_checks: Option<Fact>,
         /// For each place that a closure might both change and move, a flag that says whether its type is `Copy`.
         pub copies: Vec<(Path, Fact)>,
@@ -36,7 +36,7 @@ nodes! {
         /// Each parameter, with its type.
         pub params: Vec<(Pat, Fact)>,
         pub body: Expr,
-        /// What it may use from outside. None is part of another.
+        /// The places that the closure may use from outside. None of them is part of another.
         pub captures: Vec<Capture>,
         pub by_move: bool,
     }
@@ -49,9 +49,9 @@ nodes! {
 
     /// A struct or a variant, as a path names it.
     pub enum Variant {
-        /// By its own name, or for a struct by any.
+        /// A variant by its own name, or a struct by any name.
         Named(String),
-        /// By a name that `use … as` may have changed. The fact has its own.
+        /// A variant by a name that `use … as` may have changed. The fact has its own name.
         Imported(String, Fact),
     }
 
@@ -126,7 +126,7 @@ nodes! {
         Function(Fact),
         /// An index into the function's closures.
         Closure(usize),
-        /// A call of one of those two.
+        /// A call of a closure, or of a function that is a value.
         CallValue(Box<Expr>, Vec<Expr>),
 
         Block(Vec<Stmt>, Option<Box<Expr>>),
@@ -142,7 +142,7 @@ nodes! {
         Return(Option<Box<Expr>>),
         /// A message, and the values that it shows.
         Panic(Fact, Vec<Expr>),
-        /// The same for `print!` and its kin.
+        /// A `print!` or one of its kin, with the values that it shows.
         Print { message: Fact, shown: Vec<Expr>, to_stderr: bool },
     }
 
@@ -180,14 +180,14 @@ nodes! {
 
     #[derive(Copy)]
     pub enum BindBy {
-        /// By reference if the pattern has looked through one, and else by value.
+        /// The variable binds by reference if the pattern has looked through one, and otherwise by value.
         Default,
         Value,
         Ref,
         RefMut,
     }
 
-    /// What a pattern compares with. A literal takes the type of the value that it meets.
+    /// The value that a pattern compares with. A literal takes the type of the value that it meets.
     pub enum Comparand {
         Literal(Literal),
         Constant(Fact),

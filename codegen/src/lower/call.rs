@@ -63,12 +63,12 @@ impl Definition {
 /// A call that is being inlined.
 pub(super) struct Frame {
     pub function: Rc<Definition>,
-    /// Its variables, and the variables and fields that it has captured.
+    /// The places of the call's variables, and of the variables and fields that a closure has captured.
     pub places: FxHashMap<Path, Place>,
     pub targets: FxHashMap<syntax::Label, Target>,
     pub result: JoinId,
     pub overflow_checks: bool,
-    /// Whether it is a call of one of the function's closures.
+    /// Whether the frame is a call of one of the function's closures, and not of the function itself.
     is_closure: bool,
 }
 

@@ -18,16 +18,17 @@ use super::place::Access;
 use super::{Abandon, Flow, Lowerer};
 use crate::types::{Code, Kind, Type};
 
-/// A variable that a closure captures: the function around it, its index there, and the variable's index in it.
+/// Identifies a captured variable by the enclosing function, the closure's index in that function, and the variable's
+/// index among the closure's captures.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Capture(TypeId, usize, usize);
 
-/// What a closure without `move` has been seen to do with a capture.
+/// The uses of a capture that lowering has seen in a closure without `move`.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Usage {
     is_written: bool,
     is_moved: bool,
-    /// Whether it is used in a way that moves it, or does not, by types that no fact tells.
+    /// Whether a use may move the capture, depending on a type that no fact gives.
     is_perhaps_moved: bool,
 }
 
@@ -94,7 +95,7 @@ impl Lowerer<'_> {
         self.note_usage(place, Usage { is_moved: !is_reference, is_perhaps_moved: is_reference, is_written: false })
     }
 
-    /// The same for a field of `whole` that the source does not name.
+    /// Notes the use of a field of `whole` that the source does not name, as in `..whole`.
     pub(super) fn note_implicit_use(&mut self, field: &Place, whole: Option<Path>) -> Flow<()> {
         let is_perhaps_moved = !self.is_copy(whole) && !matches!(field.ty.kind, Kind::Scalar(_));
         self.note_usage(field, Usage { is_perhaps_moved, ..Usage::default() })
@@ -164,7 +165,7 @@ impl Lowerer<'_> {
     }
 }
 
-/// Whether it is too large to copy, and an array of numbers, which no closure can consume.
+/// Whether a type is an array of numbers that is too large to copy. No closure can consume such an array.
 fn is_large_table(mut ty: &Type) -> bool {
     let is_large = ty.leaves > MAX_LEAVES;
     while let Some(element) = ty.element() {

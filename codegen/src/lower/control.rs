@@ -9,7 +9,7 @@ use super::pattern::{Otherwise, access_for};
 use super::{Abandon, Flow, Lowerer, Stop};
 use crate::ir::{Emit, Exit, Label, Labelled, Region, Stmt, Storage, Value};
 
-/// Where the paths through an expression meet, each with a value.
+/// The point where the paths through an expression meet, each with a value.
 pub(super) struct Join {
     label: Label,
     /// The result. References coerce to the shallowest among them, which is not known until the last path has arrived,
@@ -22,7 +22,7 @@ pub(super) struct Join {
 #[derive(Clone, Copy)]
 pub(super) struct JoinId(usize);
 
-/// Where `break` and `continue` go.
+/// The targets of a loop's `break` and `continue`.
 pub(super) struct Target {
     pub join: JoinId,
     pub next_round: Exit,

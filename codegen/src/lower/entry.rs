@@ -10,7 +10,7 @@ use crate::quote::{Entry, Indexing, Parameter};
 use crate::types::{Code, Ty, Type};
 use crate::{Placement, Specialisation};
 
-/// What the parameters so far have left.
+/// The launch's leaves and slices that earlier parameters have not taken.
 struct Supply<'a> {
     specialisation: &'a Specialisation,
     reducers: &'a Reducers,

@@ -33,10 +33,10 @@ pub(super) struct Consumer {
     copied_names: Option<u32>,
 }
 
-/// What holds for the whole kernel. Lowering starts again when it finds that it has assumed otherwise.
+/// Facts about the whole kernel. Lowering starts again when it finds that it has assumed otherwise.
 #[derive(Default)]
 pub(super) struct Findings {
-    /// The loops that have to go by `next`, each with the function that it is in.
+    /// The loops that have to call `next` and cannot use a generator, each with its enclosing function.
     stepped: FxHashSet<(TypeId, syntax::Label)>,
     /// Whether each type is marked, for those that are or have been asked about.
     marks: FxHashMap<TypeId, bool>,

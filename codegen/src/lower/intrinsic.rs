@@ -8,7 +8,7 @@ use crate::types::{Ty, Type};
 
 impl Lowerer<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: Vec<Rvalue>) -> Flow<Rvalue> {
-        // Those that are used as operands are scalars or references, so their first leaf is what counts.
+        // An argument that becomes an operand is a scalar or a reference, so its first leaf is the operand.
         let first_leaf =
             |arg: &Rvalue| if let Held::Leaves(leaves) = &arg.held { leaves.first().copied() } else { None };
         let operands: Vec<Value> = args.iter().filter_map(first_leaf).collect();

@@ -6,7 +6,7 @@ use crate::types::Ty;
 
 /// Inlining can grow a kernel exponentially. This counts its variables and labels.
 const MAX_NAMES: u32 = 1_000_000;
-/// For a value that has to be taken apart, as a loop could not do. No device takes a larger argument.
+/// The most leaves of a value that is handled leaf by leaf, without a loop. No device takes a larger argument.
 const MAX_LOOSE_LEAVES: usize = 8192;
 
 impl Lowerer<'_> {

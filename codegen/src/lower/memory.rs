@@ -19,7 +19,7 @@ pub(super) struct Rvalue {
 #[derive(Clone)]
 pub(super) enum Held {
     Leaves(Vec<Value>),
-    /// In private memory that nothing else refers to.
+    /// The value is at this address, in private memory that nothing else refers to.
     At(Value),
 }
 
@@ -28,9 +28,9 @@ pub(super) enum Held {
 pub(super) struct Place {
     pub ty: Ty,
     pub address: Value,
-    /// For an array or a slice. It outranks the type's, which may date from before a coercion.
+    /// The length of an array or a slice. It overrides the type's length, which may date from before a coercion.
     pub len: Option<Value>,
-    /// Set if this is, or is part of, what a closure without `move` has captured.
+    /// The capture of a closure without `move` that the place belongs to, if any.
     pub capture: Option<Capture>,
 }
 

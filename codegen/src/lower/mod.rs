@@ -1,4 +1,4 @@
-//! From quotations to IR.
+//! Lowers quotations to IR.
 //!
 //! Lowering walks the syntax tree once for each call, inlining as it goes. Types travel with values, so nothing is
 //! inferred here. Every variable and temporary gets private memory and every reference is an address, which leaves SSA
@@ -84,7 +84,7 @@ struct Lowerer<'k> {
     entry: &'k Entry,
     /// The work-group's position in the range.
     group: [Value; 3],
-    /// Where an item goes when it has panicked.
+    /// The exit that an item takes after it has panicked.
     after_panic: Exit,
     definitions: &'k mut FxHashMap<TypeId, Rc<Definition>>,
     field_types: &'k mut FieldTypes,
@@ -98,7 +98,7 @@ struct Lowerer<'k> {
     loops: Vec<Label>,
     /// The loops that are waiting for an item, outermost first.
     consumers: Vec<Consumer>,
-    /// By the labels of their blocks.
+    /// The stores that overwrite a whole allocation, by the labels of their blocks.
     overwrites: FxHashMap<Label, Overwrite>,
 }
 
@@ -140,7 +140,7 @@ impl Lowerer<'_> {
         Error::unsupported(what, self.ir.at).into()
     }
 
-    /// For what rustc's own checks should have made impossible.
+    /// An internal error, for a case that rustc's own checks should have made impossible.
     fn bug(&self, what: &str) -> Stop {
         Error::Bug(format!("{what}, at {}", self.ir.at)).into()
     }

@@ -109,7 +109,7 @@ pub(super) fn elide_copies(kernel: &mut Kernel, overwrites: &FxHashMap<Label, Ov
 /// Allocations that share their memory.
 struct Class {
     members: Allocations,
-    /// Those that have yet to be read where a member is written.
+    /// The allocations that are live where a member is written.
     conflicts: Allocations,
 }
 
@@ -119,13 +119,13 @@ impl Class {
     }
 }
 
-/// Where each address may point, anywhere in the kernel. References are still kept in memory at this stage.
+/// A flow-insensitive points-to analysis. References are still kept in memory at this stage.
 #[derive(Default)]
 struct Pointers {
     variables: FxHashMap<Var, Allocations>,
-    /// Where the addresses that are stored in each allocation may point.
+    /// For each allocation, the allocations that the addresses stored in it may point to.
     stored: FxHashMap<AllocationId, Allocations>,
-    /// Those that are used in any other way than to load and store.
+    /// The allocations whose addresses are used in any other way than to load and store.
     escaped: Allocations,
 }
 
@@ -151,7 +151,7 @@ impl Pointers {
         }
     }
 
-    /// What the addresses in these allocations may point to.
+    /// The allocations that the addresses stored in `holders` may point to.
     fn contents(&self, holders: &Allocations) -> Allocations {
         holders.iter().filter_map(|holder| self.stored.get(holder)).flatten().copied().collect()
     }
@@ -193,7 +193,7 @@ struct Liveness<'a> {
     overwrites: &'a FxHashMap<Label, Overwrite>,
     pointers: &'a Pointers,
     classes: FxHashMap<AllocationId, Class>,
-    /// What is live after a jump to each label.
+    /// The allocations that are live after a jump to each label.
     labels: FxHashMap<Label, Allocations>,
     /// Whether more is live at the top of a loop than its jumps have allowed for.
     has_grown: bool,
@@ -216,7 +216,7 @@ impl<'a> Liveness<'a> {
         liveness.classes
     }
 
-    /// What is live at the region's start.
+    /// Returns the allocations that are live at the region's start.
     fn region(&mut self, region: &Region) -> Allocations {
         let mut live = match &region.exit {
             Exit::Jump(label, _) => self.labels.get(label).cloned().unwrap_or_default(),
@@ -242,7 +242,9 @@ impl<'a> Liveness<'a> {
                     overwrite => {
                         self.labels.insert(block.label, live);
                         live = self.region(&block.body);
-                        overwrite.inspect(|overwrite| _ = live.remove(&overwrite.to));
+                        if let Some(overwrite) = overwrite {
+                            live.remove(&overwrite.to);
+                        }
                     }
                 },
             }

@@ -92,7 +92,7 @@ impl Lowerer<'_> {
         Ok(self.ir.binary(op, x, y))
     }
 
-    /// These checks do not depend on the crate's setting.
+    /// Divides with Rust's checks, which do not depend on the crate's `overflow-checks`.
     fn divide(&mut self, op: BinaryOp, x: Value, y: Value, by_zero: Message, overflow: Message) -> Flow<Value> {
         let ty = x.ty();
         if ty.is_integer() {

@@ -8,11 +8,11 @@ use super::{Flow, Lowerer, Stop};
 use crate::ir::{BinaryOp, CompareOp, Exit, Label, Value};
 use crate::types::{Kind, Type};
 
-/// What happens when a pattern does not match.
+/// The action to take when a pattern does not match.
 #[derive(Clone, Copy)]
 pub(super) enum Otherwise {
     Jump(Label),
-    /// rustc has proved that it does, so only what memory safety rests on is tested.
+    /// rustc has proved that the pattern matches, so only the conditions that memory safety needs are tested.
     Impossible,
 }
 
@@ -33,7 +33,7 @@ fn find(pat: &mut Pat, wanted: fn(&Pat) -> bool) -> Option<&mut Pat> {
     if wanted(pat) { Some(pat) } else { children(pat).into_iter().find_map(|child| find(child, wanted)) }
 }
 
-/// What matching a pattern does to the scrutinee.
+/// The access to the scrutinee that matching a pattern needs.
 pub(super) fn access_for(pat: &Pat) -> Access {
     let borrows_mutably = find(&mut pat.clone(), |pat| matches!(pat, Pat::Bind { by: BindBy::RefMut, .. })).is_some();
     if borrows_mutably { Access::Write } else { Access::Read }

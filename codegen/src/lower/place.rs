@@ -7,7 +7,7 @@ use super::{Flow, Lowerer};
 use crate::ir::CompareOp;
 use crate::quote::Callee;
 
-/// What is about to be done with a place.
+/// The access that is about to be made to a place.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
     Read,
@@ -15,7 +15,7 @@ pub(super) enum Access {
 }
 
 impl Lowerer<'_> {
-    /// Any other expression is evaluated into a temporary.
+    /// Lowers a place expression. Any other expression is evaluated into a temporary.
     pub(super) fn place(&mut self, expr: &Expr, access: Access) -> Flow<Place> {
         let place = self.locate(expr, access)?;
         if access == Access::Write {
@@ -24,7 +24,8 @@ impl Lowerer<'_> {
         Ok(place)
     }
 
-    /// The same, where what is written may lie behind a reference in the place, and not in the place itself.
+    /// Lowers a place as [`place`](Self::place) does, but notes no write, since the write may go through a reference
+    /// that the place holds.
     pub(super) fn locate(&mut self, expr: &Expr, access: Access) -> Flow<Place> {
         if let Some(place) = self.path(expr).and_then(|path| self.frame().places.get(&path)) {
             return Ok(place.clone());
@@ -55,7 +56,7 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The variable that an expression is, if it is one.
+    /// The variable that an expression names, if it is only a variable.
     pub(super) fn variable(&self, expr: &Expr) -> Option<Variable> {
         match &expr.kind {
             ExprKind::Variable(variable) => Some(*variable),

@@ -47,7 +47,7 @@ impl Lowerer<'_> {
                 }
                 (Placement::Copies(capacity), Reduction::Unordered { open, .. }) => {
                     let len = self.ir.kernel.param(Source::Length(slice), Scalar::U64);
-                    // It is never more. Saying so lets a target do its arithmetic in 32 bits.
+                    // The length never exceeds the capacity. Saying so lets a target do its arithmetic in 32 bits.
                     let len = Some(self.ir.binary(BinaryOp::Min, len, capacity));
                     let work = Place { len, ..self.working_memory(element, capacity, Storage::Local) };
                     self.inline(open, vec![work.clone().borrow()])?;

@@ -15,7 +15,7 @@ use crate::types::{Field, Kind, Ty, Type};
 
 pub(super) struct FieldTypes {
     known: FxHashMap<TypeId, Ty>,
-    /// What has been looked up in vain since the last start.
+    /// The types that have been looked up in vain since lowering last started.
     assumed_absent: FxHashSet<TypeId>,
 }
 
@@ -29,7 +29,7 @@ impl FieldTypes {
         Self { known: known.into_iter().collect(), assumed_absent: FxHashSet::default() }
     }
 
-    /// For when types that have been noted may change.
+    /// Discards all noted types, because they may change.
     pub(super) fn forget(&mut self) {
         *self = Self::new();
     }
@@ -56,7 +56,7 @@ impl FieldTypes {
         fields.into_iter().try_for_each(|field| self.learn_all(&field.ty))
     }
 
-    /// There is no answer for a type that contains itself.
+    /// Looks up a field's type. Returns `None` for a type that contains itself.
     pub(super) fn get(&mut self, witness: Witness) -> Option<Ty> {
         self.look_up(witness, &mut Vec::new())
     }

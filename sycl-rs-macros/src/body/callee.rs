@@ -18,10 +18,10 @@ const FORWARDED: &str = "Clone Default From Into TryFrom TryInto PartialOrd Into
 const ATTRIBUTES: &str = "allow cfg cold coverage deny deprecated doc expect feature forbid fundamental ignore inline \
     lang link linkage marker naked optimize path repr sanitize stable unstable used warn";
 
-/// What is done with a function.
+/// The way in which device code uses a function.
 #[derive(Clone, Copy)]
 pub(super) enum Usage {
-    /// It is called with so many arguments.
+    /// A call with this many arguments.
     Call(usize),
     Value,
 }
@@ -29,7 +29,7 @@ pub(super) enum Usage {
 pub(super) struct Callee {
     /// An expression for the twin. For a value it is a pair of the function and the twin.
     pub found: TokenStream,
-    /// Where the copy notes what the twin names.
+    /// The slot in which the copy notes the twin's callee.
     pub slot: Ident,
     pub fact: Fact,
     /// The `f32` of a path such as `f32::sqrt`, whose twin takes a `Receiver` first.

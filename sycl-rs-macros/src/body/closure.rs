@@ -11,7 +11,7 @@ use super::expr::{Context, Kind};
 use super::pattern::Refutable;
 use super::{Quoted, Quoter};
 
-/// What is gathered for the sake of captures.
+/// The uses of variables, from which closures' captures are found.
 #[derive(Default)]
 pub(super) struct Captures {
     /// Each use of a variable so far, with the fields that follow it.
@@ -20,7 +20,7 @@ pub(super) struct Captures {
     depth: usize,
     /// The variables that a closure could change, and those that patterns bind to their parts.
     pub watched: HashSet<tree::Variable>,
-    /// For the paths from those that are used in such a closure, whether their types are `Copy`.
+    /// For each path from a watched variable that such a closure uses, a fact that says whether its type is `Copy`.
     pub copies: Vec<(tree::Path, tree::Fact)>,
 }
 
@@ -29,7 +29,7 @@ impl Captures {
         self.uses.push(tree::Capture { path: tree::Path { variable, fields: vec![] }, is_only_matched: false });
     }
 
-    /// The uses that a place has added, which has just been quoted.
+    /// The uses that were added by quoting `place`, which must be the last expression quoted.
     fn latest(&mut self, place: &tree::Expr) -> impl Iterator<Item = &mut tree::Capture> {
         self.uses.iter_mut().rev().take(paths(place).len())
     }
@@ -39,7 +39,7 @@ impl Captures {
         self.latest(base).for_each(|used| used.path.fields.push(field.clone()));
     }
 
-    /// What a closure captures, given its first use and the first variable of its own.
+    /// The captures of a closure, given the index of its first use and the number of its first own variable.
     fn since(&self, first_use: usize, first_own: u32) -> Vec<tree::Capture> {
         let mut captures: Vec<tree::Capture> = Vec::new();
         for used in self.uses[first_use..].iter().filter(|used| used.path.variable.0 < first_own) {
@@ -109,7 +109,7 @@ impl Quoter {
         quote_spanned!(at=> (*__sycl::place(#slot, &#copy)))
     }
 
-    /// What a pattern is matched with. `is_whole` says that the pattern is just a variable.
+    /// Quotes the expression that a pattern is matched with. `is_whole` says that the pattern is just a variable.
     pub(super) fn scrutinee(&mut self, expr: &Expr, is_whole: bool) -> Quoted<tree::Expr> {
         let quoted = self.expr_in(expr, Context::PerhapsWritten);
         self.captures.latest(&quoted.tree).for_each(|used| used.is_only_matched = !is_whole);
@@ -165,7 +165,7 @@ fn variables(expr: &tree::Expr) -> &[tree::Variable] {
     }
 }
 
-/// The same with fields.
+/// The paths that an expression may be, if it is a variable or a chain of fields of one.
 fn paths(expr: &tree::Expr) -> Vec<tree::Path> {
     let ExprKind::Field(base, field) = &expr.kind else {
         return variables(expr).iter().map(|&variable| tree::Path { variable, fields: vec![] }).collect();

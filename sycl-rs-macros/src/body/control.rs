@@ -57,7 +57,7 @@ impl Quoter {
         Ok(Quoted { tree, copy: quote_spanned!(at=> (#copy)) })
     }
 
-    /// `cast` says that the block is the operand of a cast.
+    /// Quotes a block. `cast` says that the block is the operand of a cast.
     pub(super) fn block(&mut self, block: &Block, cast: bool) -> Quoted<tree::Expr> {
         self.errors.extend(refusals::hidden_variables(block, &self.scope));
         let outer_preamble = std::mem::take(&mut self.preamble);

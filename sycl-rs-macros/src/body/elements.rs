@@ -40,7 +40,7 @@ impl Watched {
     /// The statement that fills in the answer.
     pub(super) fn finish(self) -> TokenStream {
         let Self { answer, index, borrows, .. } = self;
-        // It has none only if the body has an error.
+        // The index is missing only if the body has an error.
         let index = index.map_or(quote!(__sycl::slot::<usize>()), |index| quote!(#index));
         quote!(__sycl::pair(#answer, #index, __sycl::slot::<__sycl::Shared>() #(.or(#borrows))*);)
     }
@@ -54,7 +54,7 @@ impl Quoter {
         }
     }
 
-    /// What to call on the twin of a method that has this receiver.
+    /// If the receiver is an element of a watched parameter, the call that notes how the twin borrows it.
     pub(super) fn watch_call(&mut self, receiver: &Expr, at: Span) -> Option<TokenStream> {
         let watched = self.watched.iter_mut().find(|watched| watched.holds(receiver))?;
         let slot = watched.borrows.push_mut(self.facts.slot(at));

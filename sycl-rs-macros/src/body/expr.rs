@@ -12,15 +12,15 @@ use crate::bounds::listed;
 use crate::data::member_name;
 use crate::{desugar, hiding};
 
-/// What surrounds an expression, where that changes its copy.
+/// The position of an expression, where that changes its copy.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Context {
     Plain,
-    /// It is assigned to or borrowed mutably.
+    /// The expression is assigned to or borrowed mutably.
     Written,
-    /// It is a receiver or a scrutinee, which only the types can tell from being written.
+    /// The expression is a receiver or a scrutinee, so only the types tell whether it is written.
     PerhapsWritten,
-    /// It is the operand of a cast, from which a literal takes its type.
+    /// The expression is the operand of a cast, from which a literal takes its type.
     Cast,
 }
 
@@ -244,7 +244,7 @@ impl Quoter {
     pub(super) fn constant(&mut self, path: &impl ToTokens, at: Span) -> (Fact, TokenStream) {
         let (slot, fact) = self.facts.read("constant", at);
         let closure = quote_spanned!(at=> || __sycl::describe(&#path));
-        // It names a constant, and so captures nothing, as `thunk` requires.
+        // The closure only names a constant, and so captures nothing, as `thunk` requires.
         (fact, quote!(({ let __closure = #closure; unsafe { __sycl::thunk(#slot, __closure) } })))
     }
 

@@ -97,7 +97,8 @@ impl Facts {
 
 /// The copies of a block's statements, with their slots in groups, and those groups in groups.
 pub(super) struct Statements {
-    /// For each level, where its next group would start and the statements that it would have. The last is innermost.
+    /// For each level of grouping, where its next group would start and the statements that the group would have. The
+    /// last level is innermost.
     levels: [(usize, TokenStream); 3],
 }
 

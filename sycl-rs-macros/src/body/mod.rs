@@ -46,7 +46,7 @@ use scope::Scope;
 pub(crate) struct Function<'a> {
     pub name: String,
     pub params: Vec<Param>,
-    /// There is none if the type cannot be written, as with `impl Trait`.
+    /// The return type, unless it cannot be written again, as with `impl Trait`.
     pub returns: Option<Type>,
     pub block: &'a Block,
     pub author: Author,
@@ -83,13 +83,13 @@ impl Param {
     }
 }
 
-/// What `self` is called in a copy, where the keyword would name the twin's own receiver.
+/// The name of `self` in a copy, where the keyword would name the twin's own receiver.
 pub(crate) fn self_variable(at: Span) -> Ident {
     Ident::new("__self", Span::mixed_site().located_at(at))
 }
 
-/// Without name resolution, the case of a name is what tells a variable from a variant or a constant. Each such guess
-/// is checked by the copy, so that a wrong one does not compile.
+/// Whether a name starts with a capital. Without name resolution, that is what tells a variant or a constant from a
+/// variable. The copy checks each such guess, so a wrong one does not compile.
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
     name.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
 }

@@ -38,7 +38,7 @@ fn classify(op: &BinOp) -> Class {
     }
 }
 
-/// Whether it is one such as `+=`.
+/// Whether an operator is a compound assignment, such as `+=`.
 pub(crate) fn is_update(op: &BinOp) -> bool {
     matches!(classify(op), Class::Update(_))
 }

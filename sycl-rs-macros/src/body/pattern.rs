@@ -11,7 +11,7 @@ use super::expr::{as_literal, last_name, literal_value};
 use super::{Quoted, Quoter, is_all_capitals, is_capitalised};
 use crate::data::member_name;
 
-/// Where a pattern cannot fail, a name in capitals is a variable and not a constant.
+/// Whether a pattern may fail. Where it cannot, a name in capitals is a variable and not a constant.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Refutable {
     No,
@@ -21,7 +21,7 @@ pub(super) enum Refutable {
 #[derive(Clone, Copy)]
 struct Rules<'a> {
     refutable: Refutable,
-    /// In a later alternative of an or-pattern, what the first has bound.
+    /// The variables that the first alternative of an or-pattern has bound, while a later alternative is quoted.
     bound: Option<&'a [(Ident, tree::Variable)]>,
 }
 

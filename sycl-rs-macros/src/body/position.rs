@@ -1,4 +1,4 @@
-//! Where an expression is, by the rules that rustc has for panics.
+//! Source positions of expressions, by the rules that rustc has for panics.
 
 use proc_macro2::Span;
 use sycl_rs_syntax::Position;

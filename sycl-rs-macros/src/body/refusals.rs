@@ -16,7 +16,7 @@ use crate::bare;
 use crate::bounds::listed;
 use crate::twin::mentions;
 
-/// What is refused wherever it appears in a function.
+/// The errors for syntax that is refused wherever it appears in a function.
 pub(super) fn unsupported_syntax(block: &Block) -> Vec<Error> {
     let mut finder = Unsupported(Vec::new());
     finder.visit_block_mut(&mut block.clone());

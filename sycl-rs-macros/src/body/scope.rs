@@ -11,7 +11,7 @@ use syn::ext::IdentExt;
 
 #[derive(Default)]
 pub(super) struct Scope {
-    /// Outermost first.
+    /// The variables that are in scope, outermost first.
     declarations: Vec<Declaration>,
     /// The indices of the declarations that are visible, for each spelling.
     visible: HashMap<String, Vec<usize>>,
@@ -21,7 +21,7 @@ struct Declaration {
     name: Ident,
     variable: Variable,
     hygiene: Option<String>,
-    /// What was visible of its spelling before it.
+    /// The declarations of the same spelling that were visible before this one.
     earlier: Vec<usize>,
 }
 
@@ -41,7 +41,7 @@ impl Scope {
         self.declarations.push(Declaration { name: name.clone(), variable, hygiene, earlier });
     }
 
-    /// Outermost first.
+    /// The visible variables that are spelled as `name` is, outermost first.
     pub(super) fn spelled_as(&self, name: &Ident) -> Vec<(Ident, Variable)> {
         self.entries(self.visible.get(&name.unraw().to_string()).into_iter().flatten().copied())
     }

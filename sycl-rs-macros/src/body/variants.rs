@@ -52,7 +52,7 @@ impl Quoter {
         (self.variant(&path.path), copy.unwrap_or_else(|| path.to_token_stream()))
     }
 
-    /// For a path that is followed by braces. The result has to be given the type that the path builds.
+    /// Makes the fact for a path that is followed by braces. The caller gives the result the type that the path builds.
     pub(super) fn variant_test(&mut self, path: &Path, at: Span) -> Option<TokenStream> {
         let closure = quote_spanned!(at=> |__value| match *__value { #path { .. } => true, _ => false });
         self.ask(path, quote!(variant_test), closure, at)

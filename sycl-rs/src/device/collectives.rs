@@ -5,13 +5,13 @@ macro_rules! derived_collectives {
     ([$($generics:tt)*] $group:ty) => {
         #[library]
         impl<$($generics)*> $group {
-            /// Whether `predicate` holds for every item that is there.
+            /// Whether `predicate` holds for every active item.
             #[doc(alias = "all_of_group", alias = "__all_sync", alias = "__syncthreads_and")]
             pub fn all(self, predicate: bool) -> bool {
                 !self.any(!predicate)
             }
 
-            /// Whether `predicate` holds for no item that is there.
+            /// Whether `predicate` holds for no active item.
             #[doc(alias = "none_of_group")]
             pub fn none(self, predicate: bool) -> bool {
                 !self.any(predicate)
@@ -36,7 +36,7 @@ macro_rules! derived_collectives {
                 op.combine(init, self.running(x, &op))
             }
 
-            /// As [`exclusive_scan`](Self::exclusive_scan), but starting from `init`.
+            /// Does an [`exclusive_scan`](Self::exclusive_scan) that starts from `init`.
             pub fn exclusive_scan_with<T: DeviceType + Copy>(self, x: T, init: T, op: impl Operator<T>) -> T {
                 match self.preceding(x, &op) {
                     Some(before) => op.combine(init, before),
@@ -44,7 +44,7 @@ macro_rules! derived_collectives {
                 }
             }
 
-            /// Combines the `x` of all items that are there, and gives each the result.
+            /// Combines the `x` of all active items, and gives each the result.
             #[doc(alias = "reduce_over_group", alias = "__reduce_add_sync")]
             pub fn reduce<T: DeviceType + Copy>(self, x: T, op: impl Operator<T>) -> T {
                 self.total(x, &op)
@@ -67,7 +67,7 @@ macro_rules! derived_shuffles {
     ([$($generics:tt)*] $group:ty) => {
         #[library]
         impl<$($generics)*> $group {
-            /// Whether this is lane 0.
+            /// Whether the calling item is lane 0.
             #[doc(alias = "leader")]
             pub fn is_leader(self) -> bool {
                 self.local_id() == 0
@@ -85,12 +85,12 @@ macro_rules! derived_shuffles {
                 self.shuffle(x, from)
             }
 
-            /// As [`shift_left`](Self::shift_left), but going round from the last lane to the first.
+            /// Does a [`shift_left`](Self::shift_left) that goes round from the last lane to the first.
             pub fn rotate_left<T: DeviceType + Copy>(self, x: T, n: u32) -> T {
                 self.shuffle(x, (self.local_id() + n % self.size()) % self.size())
             }
 
-            /// As [`shift_right`](Self::shift_right), but going round from the first lane to the last.
+            /// Does a [`shift_right`](Self::shift_right) that goes round from the first lane to the last.
             pub fn rotate_right<T: DeviceType + Copy>(self, x: T, n: u32) -> T {
                 self.shuffle(x, (self.local_id() + self.size() - n % self.size()) % self.size())
             }

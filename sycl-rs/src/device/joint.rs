@@ -16,7 +16,7 @@ pub(super) struct Share {
 
 #[library]
 impl Share {
-    /// This item's stretch of the work, when each has one.
+    /// The contiguous part of the work that falls to this item.
     pub(super) fn stretch(self, all: Range<usize>) -> Range<usize> {
         let each = (all.end - all.start).div_ceil(self.count.max(1));
         (all.start + self.rank * each).min(all.end)..(all.start + (self.rank + 1) * each).min(all.end)
@@ -38,7 +38,8 @@ impl Share {
 /// Defines the `joint_` algorithms of a group.
 macro_rules! joint_algorithms {
     ([$($generics:tt)*] $group:ty) => {
-        /// Each of these shares the work on a slice among the items that are there. All must give the same arguments.
+        /// Each of these algorithms shares the work on a slice among the active items. All those items must
+        /// give the same arguments.
         #[library]
         impl<$($generics)*> $group {
             /// Whether `predicate` holds for any of the values.
@@ -82,7 +83,7 @@ macro_rules! joint_algorithms {
                 self.joint_scan(input, output, op.identity(), true, &op);
             }
 
-            /// As [`joint_inclusive_scan`](Self::joint_inclusive_scan), but of what comes before each position.
+            /// Does a [`joint_inclusive_scan`](Self::joint_inclusive_scan) of the values before each position.
             pub fn joint_exclusive_scan<T: DeviceType + Copy>(
                 self,
                 input: &[T],
@@ -92,7 +93,7 @@ macro_rules! joint_algorithms {
                 self.joint_scan(input, output, op.identity(), false, &op);
             }
 
-            /// As [`joint_inclusive_scan`](Self::joint_inclusive_scan), but starting from `init`.
+            /// Does a [`joint_inclusive_scan`](Self::joint_inclusive_scan) that starts from `init`.
             pub fn joint_inclusive_scan_with<T: DeviceType + Copy>(
                 self,
                 input: &[T],
@@ -103,7 +104,7 @@ macro_rules! joint_algorithms {
                 self.joint_scan(input, output, init, true, &op);
             }
 
-            /// As [`joint_exclusive_scan`](Self::joint_exclusive_scan), but starting from `init`.
+            /// Does a [`joint_exclusive_scan`](Self::joint_exclusive_scan) that starts from `init`.
             pub fn joint_exclusive_scan_with<T: DeviceType + Copy>(
                 self,
                 input: &[T],

@@ -13,15 +13,15 @@ use crate::{Atomic, AtomicNumber, Integer};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MemoryOrder {
-    /// None.
+    /// The operation orders no other access.
     Relaxed,
-    /// What follows a read sees what came before the release that it has read from.
+    /// Accesses after a read see the accesses that came before the release that it has read from.
     Acquire,
-    /// What came before a write is seen by what follows an acquire that reads it.
+    /// Accesses before a write are seen by the accesses after an acquire that reads it.
     Release,
-    /// Both.
+    /// The operation both acquires and releases.
     AcqRel,
-    /// Both, and all such operations have one order that all items agree on.
+    /// The operation both acquires and releases, and all such operations have one order that all items agree on.
     SeqCst,
 }
 
@@ -31,11 +31,11 @@ pub enum MemoryOrder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MemoryScope {
-    /// Those of the sub-group.
+    /// The items of the sub-group.
     SubGroup,
-    /// Those of the work-group.
+    /// The items of the work-group.
     WorkGroup,
-    /// All on the device.
+    /// All items on the device.
     Device,
 }
 
@@ -67,7 +67,7 @@ pub struct OrderedAtomic<'a, T: AtomicNumber> {
 
 #[library]
 impl<T: AtomicNumber> Atomic<T> {
-    /// The same atomic, with operations that also order other accesses.
+    /// Gives this atomic operations that also order other accesses.
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -85,7 +85,7 @@ impl<T: AtomicNumber> Atomic<T> {
 
 #[library]
 impl<T: AtomicNumber> OrderedAtomic<'_, T> {
-    /// As [`Atomic::load`].
+    /// Does [`Atomic::load`] in this order and scope.
     pub fn load(self) -> T {
         if let MemoryOrder::SeqCst = self.order {
             self.release();
@@ -93,13 +93,13 @@ impl<T: AtomicNumber> OrderedAtomic<'_, T> {
         self.acquire(self.atomic.load())
     }
 
-    /// As [`Atomic::store`].
+    /// Does [`Atomic::store`] in this order and scope.
     pub fn store(self, value: T) {
         self.release();
         self.atomic.store(value);
     }
 
-    /// As [`Atomic::compare_exchange`].
+    /// Does [`Atomic::compare_exchange`] in this order and scope.
     pub fn compare_exchange(self, current: T, new: T) -> Result<T, T> {
         self.release();
         self.acquire(self.atomic.compare_exchange(current, new))
@@ -123,7 +123,7 @@ macro_rules! updates {
     ($([$($bounds:tt)*] $($name:ident)*;)*) => {$(
         #[library]
         impl<T: $($bounds)*> OrderedAtomic<'_, T> {
-            $(#[doc = concat!("As [`Atomic::", stringify!($name), "`].")]
+            $(#[doc = concat!("Does [`Atomic::", stringify!($name), "`] in this order and scope.")]
             pub fn $name(self, value: T) -> T {
                 self.release();
                 self.acquire(self.atomic.$name(value))

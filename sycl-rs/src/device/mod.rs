@@ -1,4 +1,4 @@
-//! What kernels use, written in kernel Rust over the [intrinsics](crate::intrinsics).
+//! The types and functions that kernels use, written in kernel Rust over the [intrinsics](crate::intrinsics).
 
 pub(crate) mod atomic;
 mod collectives;

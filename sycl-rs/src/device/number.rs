@@ -127,18 +127,18 @@ macro_rules! real {
         /// ```
         #[library]
         pub trait Real: AtomicNumber + Neg<Output = Self> {
-            /// As [`f64::EPSILON`].
+            /// The gap between one and the next number, like [`f64::EPSILON`].
             const EPSILON: Self;
-            /// As [`f64::MIN_POSITIVE`].
+            /// The least positive normal number, like [`f64::MIN_POSITIVE`].
             const MIN_POSITIVE: Self;
 
             /// `x as Self`. For a literal or a constant, such as `PI`, it costs nothing.
             fn from_f64(x: f64) -> Self;
 
-            $(#[doc = concat!("As [`f64::", stringify!($name), "`].")]
+            $(#[doc = concat!("Does what [`f64::", stringify!($name), "`] does.")]
             fn $name(self $(, $operand: $type)*) -> $result;)*
 
-            /// As [`f64::total_cmp`].
+            /// Compares in IEEE 754's total order, like [`f64::total_cmp`].
             fn total_cmp(&self, other: &Self) -> Ordering {
                 total_order(*self, *other)
             }

@@ -14,7 +14,8 @@ use crate::{DeviceType, Operator};
 /// The rows that a sub-group loads at once, which hides the latency of a GPU's memory.
 pub(crate) const BLOCK_ROWS: usize = 8;
 
-/// Whether one row of `T` is enough to wait for. More would only take registers, and long to compile.
+/// Whether one row of `T` is enough to hide the latency of memory. More rows would only cost registers and compile
+/// time.
 pub(crate) const fn is_large<T>() -> bool {
     size_of::<T>() > 16
 }

@@ -45,7 +45,7 @@ impl<const N: u32> Chunk<N> {
         sub_group().size().div_ceil(N)
     }
 
-    /// Whether `predicate` holds for any lane that is there.
+    /// Whether `predicate` holds for any active lane.
     pub fn any(self, predicate: bool) -> bool {
         self.ballot(predicate).any()
     }
@@ -78,7 +78,7 @@ impl<const N: u32> Chunk<N> {
 #[derive(Clone, Copy, Debug)]
 pub struct Fragment {
     pub(super) members: u64,
-    /// It is no `DeviceType`, and so a fragment is none, and cannot come from a buffer.
+    /// A `SubGroup` is no `DeviceType`, so this field keeps a fragment from coming out of a buffer.
     pub(super) _parent: SubGroup,
 }
 
@@ -97,7 +97,7 @@ impl Fragment {
         self.members.count_ones().max(1)
     }
 
-    /// Whether `predicate` holds for any lane that is there.
+    /// Whether `predicate` holds for any active lane.
     pub fn any(self, predicate: bool) -> bool {
         ballot(predicate) & self.members != 0
     }

@@ -71,14 +71,15 @@ impl SubGroup {
         same(())
     }
 
-    /// The lanes that are there and give the same `predicate` as this one. With `true`, that is all that are there.
+    /// The present lanes that give the same `predicate` as this lane. If all give `true`, that is all the present
+    /// lanes.
     #[doc(alias = "binary_partition", alias = "get_ballot_group", alias = "coalesced_threads")]
     pub fn split(self, predicate: bool) -> Fragment {
         let (present, agreeing) = (ballot(true), ballot(predicate));
         Fragment { members: if predicate { agreeing } else { present ^ agreeing }, _parent: self }
     }
 
-    /// Whether `predicate` holds for any lane that is there.
+    /// Whether `predicate` holds for any active lane.
     #[doc(alias = "any_of_group", alias = "__any_sync")]
     pub fn any(self, predicate: bool) -> bool {
         intrinsics::sub_group_any(predicate)

@@ -1,6 +1,6 @@
 //! Reductions and scans over lanes, as a balanced tree over the lane numbers.
 //!
-//! Only the lanes that are there run this code, so it never needs a value from one that is not.
+//! Only the active lanes run this code, so it never needs a value from an absent one.
 
 use sycl_rs_macros::library;
 
@@ -8,15 +8,15 @@ use super::mask::first_lanes;
 use crate::intrinsics::{ballot, lane, shuffle, width};
 use crate::{DeviceType, Operator};
 
-/// The lanes that combine with this one.
+/// The lanes whose values are combined with this lane's.
 #[library]
 #[derive(Clone, Copy)]
 pub(super) struct Tree {
-    /// Those that may, of the whole sub-group.
+    /// The lanes of the whole sub-group that take part.
     present: u64,
-    /// Whether that is all of them. The compiler can often tell, and then drops the care for absent ones.
+    /// Whether all lanes take part. The compiler can often tell, and then drops the code for absent ones.
     is_full: bool,
-    /// Only lanes in one aligned run of this many combine.
+    /// The length of the aligned runs of lanes within which values are combined.
     span: u32,
 }
 
@@ -47,9 +47,9 @@ impl Tree {
         from_last(x, self.present & ((1 << lane()) - (1 << start)))
     }
 
-    /// In each round, `join` gets a lane's `x`, that of the last lane in the run of `half` lanes beside its own, and
-    /// whether its own is the second of the two.
-    /// The rounds that care for absent lanes are long and rare, so they stay a loop.
+    /// Climbs the tree. In each round `join` gets this lane's `x`, the `x` of the last lane in the paired run of `half`
+    /// lanes, and whether this lane's run is the second of the pair. The rounds that allow for absent lanes are long
+    /// and rare, so they stay a loop.
     fn climb<T: DeviceType + Copy>(self, mut x: T, join: impl Fn(T, T, bool) -> T) -> T {
         let mut half = 1;
         if self.is_full {

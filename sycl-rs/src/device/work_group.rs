@@ -36,7 +36,7 @@ impl WorkGroup {
         intrinsics::work_group_barrier();
     }
 
-    /// Whether `predicate` holds for any item that is there.
+    /// Whether `predicate` holds for any active item.
     #[doc(alias = "any_of_group", alias = "__syncthreads_or")]
     pub fn any(self, predicate: bool) -> bool {
         intrinsics::work_group_any(predicate)
@@ -93,8 +93,8 @@ impl WorkGroup {
         total
     }
 
-    /// Where sub-groups take turns, each cannot afford to go through all parts. So the last, which needs the most
-    /// of them, does it for the others.
+    /// Combines the parts in the last sub-group, for all the others. Where sub-groups take turns on one core, it would
+    /// cost too much for each to go through all parts.
     fn shared_total<T: Copy>(
         self,
         parts: &mut [T],

@@ -1,4 +1,4 @@
-//! What can stand for a kernel's slices.
+//! The host's values that can stand for a kernel's slices.
 
 use std::cell::Cell;
 use std::fmt;
@@ -121,7 +121,7 @@ impl<T> Local<T> {
         (self.len, Slice::Local(self.serial))
     }
 
-    /// A view that a [`lambda!`](crate::lambda) captures as a slice of [`Atomic`](crate::Atomic).
+    /// Lends the memory to a [`lambda!`](crate::lambda) as a slice of [`Atomic`](crate::Atomic).
     pub fn atomic<'a>(self) -> Atomics<'a, T>
     where
         T: AtomicNumber,
@@ -162,7 +162,7 @@ impl<T> fmt::Debug for Atomics<'_, T> {
 pub struct Reducers<'a, T, Op, Mode = Unordered> {
     len: usize,
     region: &'a Region,
-    /// As for [`Atomics`].
+    /// Kernels write through a shared reference to this type, so it must not be `Sync`.
     elements: PhantomData<Cell<(T, Op, Mode)>>,
 }
 
@@ -172,7 +172,7 @@ impl<'a, T, Op, Mode> Reducers<'a, T, Op, Mode> {
         Self { len: buffer.len(), region: buffer.region(), elements: PhantomData }
     }
 
-    /// The same view in the mode [`Reproducible`].
+    /// Turns these reducers into [`Reproducible`] ones.
     pub fn reproducible(self) -> Reducers<'a, T, Op, Reproducible> {
         Reducers { len: self.len, region: self.region, elements: PhantomData }
     }

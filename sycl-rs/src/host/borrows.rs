@@ -9,17 +9,17 @@ use super::guard::View;
 use super::span::for_each_span;
 use crate::{DeviceType, Event, Native, Queue, Result};
 
-/// What a host task or native code uses: a reference to a [`Buffer`](crate::Buffer) or a part of one,
-/// or a tuple of such.
+/// The buffers that a host task or native code uses: a reference to a [`Buffer`](crate::Buffer) or a part of one, or a
+/// tuple of such references.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be lent to a host task or to native code",
     note = "pass `&buffer`, `&mut buffer`, or a tuple of those"
 )]
 pub trait Borrows: Sized {
-    /// The same with `&[T]` or `&mut [T]` for each buffer.
+    /// This type with `&[T]` or `&mut [T]` in place of each buffer.
     type Slices<'s>;
 
-    /// The same with `*const T` or `*mut T`.
+    /// This type with `*const T` or `*mut T` in place of each buffer.
     type Pointers;
 
     #[doc(hidden)]
@@ -40,7 +40,7 @@ pub trait Borrows: Sized {
     fn __pointers(addresses: Addresses) -> Self::Pointers;
 }
 
-/// Nothing outside can name it, and so nothing can implement [`Borrows`].
+/// The regions that a command borrows. Other crates cannot name this type, and so cannot implement [`Borrows`].
 #[derive(Default)]
 pub struct Lent<'a>(Vec<Borrow<'a>>);
 
@@ -138,8 +138,8 @@ impl Queue {
         self.host_task_with((), |()| task())
     }
 
-    /// The same with buffers, which the function gets as slices. It is ordered by them as a kernel is. If a
-    /// failed command has spoiled one of them, the function is not called, and the task fails with that error.
+    /// Runs a [`host_task`](Self::host_task) that gets buffers as slices. The buffers order it as they order a kernel.
+    /// If a failed command has spoiled one of them, the function is not called, and the task fails with that error.
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -154,7 +154,7 @@ impl Queue {
     /// ```
     ///
     /// # Errors
-    /// The same, or if the host has no room for a buffer.
+    /// If the thread cannot be started, or the host has no room for a buffer.
     pub fn host_task_with<B: Borrows>(
         &self,
         buffers: B,

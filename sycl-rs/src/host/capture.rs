@@ -19,7 +19,7 @@ use crate::{Grid, IntoBundle, View, ViewMut};
 
 /// A capture that has been bound.
 pub struct Capture<View, Kind> {
-    /// The type that it has in the closure.
+    /// The type that the capture has in the closure.
     pub view: Slot<View>,
     kind: PhantomData<Kind>,
 }
@@ -29,16 +29,16 @@ impl<View, Kind> Capture<View, Kind> {
         Self { view: slot(), kind: PhantomData }
     }
 
-    /// What `bind` would give. It is not called.
+    /// The capture that `bind` would give, without calling `bind`.
     pub fn of(_bind: impl FnOnce() -> Self) -> Self {
         Self::new()
     }
 }
 
-/// What a capture is on the host.
+/// The kinds of thing that a capture can be on the host.
 pub mod kind {
     pub enum Buffer {}
-    /// Any other type of ours that stands for something else in the closure.
+    /// A type of sycl-rs, other than a buffer, that stands for something else in the closure.
     pub enum Handle {}
     pub enum Value {}
 }

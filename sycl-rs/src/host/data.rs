@@ -27,7 +27,7 @@ pub unsafe trait DeviceType: Sized + Send + 'static {
     #[doc(hidden)]
     const __LEAVES: usize;
 
-    /// If this says that the type is plain, its bytes are copied as they are.
+    /// The type as a device holds it. If the description is plain, values are copied byte for byte.
     #[doc(hidden)]
     fn __describe() -> Ty;
 
@@ -51,10 +51,10 @@ pub fn take<T: DeviceType>(leaves: &mut &[u64]) -> T {
     note = "put #[device] on its definition"
 )]
 pub trait Aggregate {
-    /// Whether it is a type such as `Option`, which needs `Drop` only for the sake of what it holds.
+    /// Whether this is a standard type such as `Option`, which needs `Drop` only for the sake of what it holds.
     const IS_STANDARD: bool;
 
-    /// Its definition.
+    /// The type's variants and fields.
     fn shape() -> Shape;
 
     /// The index of a value's variant there.
@@ -81,7 +81,7 @@ pub trait Scalar: DeviceType + Copy {
     #[doc(hidden)]
     const SCALAR: ir::Scalar;
 
-    /// Its bits, extended with zeros.
+    /// The value's bits, extended with zeros.
     #[doc(hidden)]
     fn __leaf(value: Self) -> u64;
 }

@@ -101,7 +101,7 @@ impl<'a, 'b, T: DeviceType> __Rebound<'a, 'b, T> for &'a mut Span<T> {
     }
 }
 
-/// For all that an index can give but a span.
+/// The `__rebind` of whatever else an index can give. It only has to compile, and is never called.
 pub trait __Unchanged {
     fn __rebind<V>(&self, _: &mut Binder, _: Slot<V>) -> Slot<V> {
         never_run()

@@ -13,7 +13,7 @@ use crate::intrinsics;
 #[must_use = "a function does nothing until it is given to a kernel or an algorithm"]
 pub struct Function<'a, A, R> {
     pub(crate) command: BoundKernel<'a>,
-    /// It stays on its thread, as a kernel does.
+    /// The pointer keeps a function on its thread, as it does a kernel.
     pub(crate) signature: PhantomData<*const fn(A) -> R>,
 }
 

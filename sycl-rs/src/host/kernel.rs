@@ -20,7 +20,8 @@ use crate::{Bundle, DeviceType, Function, IntoBundle, Readable, ReducerMode, Red
 #[must_use = "a kernel does nothing until it is given to a queue"]
 pub struct Kernel<'a, I> {
     pub(crate) command: BoundKernel<'a>,
-    /// It stays on its thread, since two kernels can hold one atomic view and must not be launched at once.
+    /// The pointer keeps a kernel on its thread, since two kernels can hold the same `Atomics` and must not be launched
+    /// at once.
     item: PhantomData<*const I>,
 }
 
@@ -58,7 +59,7 @@ pub struct Binder<'a> {
     leaves: Vec<u64>,
     specialized: Vec<usize>,
     variables: Vec<(Range<usize>, &'a sycl_rs_runtime::Variable)>,
-    /// The loosest that a captured function allows.
+    /// The loosest float arithmetic that any captured function allows.
     math: Math,
 }
 

@@ -26,7 +26,8 @@ impl<T> __Accepted for Slot<Atomics<'_, T>> {}
 impl<T, Op, Mode> __Accepted for Slot<Reducers<'_, T, Op, Mode>> {}
 impl<A, R> __Accepted for Slot<Function<'_, A, R>> {}
 
-/// The same for a collection of buffers. It is a trait of its own, since its impl could overlap with that for values.
+/// Accepts a collection of buffers, or a grid. An impl of [`__Accepted`] for those would overlap with the impl for
+/// values.
 pub trait __AcceptedComposite: Sized {
     fn __screened(self) -> Self {
         self
@@ -35,7 +36,7 @@ pub trait __AcceptedComposite: Sized {
 
 impl<C: __Composite + ?Sized> __AcceptedComposite for Slot<C> {}
 
-/// Failing that, it follows a pointer,
+/// Screening a slot that holds a pointer gives the pointer's target. Method lookup tries this second.
 pub trait __Followed<T: Deref + ?Sized> {
     fn __screened(&self) -> Slot<T::Target> {
         slot()
@@ -44,7 +45,7 @@ pub trait __Followed<T: Deref + ?Sized> {
 
 impl<T: Deref + ?Sized> __Followed<T> for Slot<T> {}
 
-/// and refuses all else.
+/// Screening any other slot is an error. Method lookup tries this last.
 pub trait __Refused<T: ?Sized> {
     fn __screened<Open>(&mut self) -> Open
     where
@@ -57,7 +58,7 @@ pub trait __Refused<T: ?Sized> {
 impl<T: ?Sized> __Refused<T> for Slot<T> {}
 
 impl<T: ?Sized> Slot<T> {
-    /// Has the capture looked at only if its type has passed.
+    /// Passes on `capture`, whose type stays unknown if screening has failed, so that rustc reports nothing more.
     pub fn admit<R>(self, capture: R) -> R {
         capture
     }

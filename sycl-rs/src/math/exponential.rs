@@ -33,7 +33,7 @@ impl<T: Float> Reduced<T> {
         self.octaves.float.mul_add(-T::LN_2.low, self.head)
     }
 
-    /// What `exp(head + rest)` has beyond `1 + head`.
+    /// The difference between `exp(head + rest)` and `1 + head`.
     fn tail(self, fraction: T) -> T {
         (fraction * fraction).mul_add(T::exp_tail(fraction), self.rest)
     }

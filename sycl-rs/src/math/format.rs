@@ -1,4 +1,4 @@
-//! What differs between `f32` and `f64`, and work on their exponents.
+//! The differences between `f32` and `f64`, and operations on their exponents.
 //!
 //! Exponents are handled in 32-bit words even for `f64`, since GPUs have no wider integer registers.
 
@@ -13,11 +13,11 @@ use crate::{Number, Real};
 /// [`Real`], with what the library needs to know of its representation.
 #[library]
 pub trait Float: Real + Constants + Polynomials {
-    /// What `to_le_bytes` gives.
+    /// The type that `to_le_bytes` gives.
     type Bytes;
 
     const FRACTION_BITS: u32;
-    /// How many of those are in the high word.
+    /// The number of fraction bits in the high word.
     const HIGH_FRACTION_BITS: u32;
     /// The exponent of the largest finite number.
     const BIAS: i32;
@@ -141,7 +141,7 @@ pub(super) use {constants, polynomials};
 #[derive(Clone, Copy)]
 pub(super) struct Whole<T> {
     pub float: T,
-    /// Meaningless if the number is beyond 2²², but for its low bits in an `f64`.
+    /// The number as an integer. Beyond 2²² it is meaningless, except for its low bits in an `f64`.
     pub int: i32,
 }
 

@@ -50,7 +50,7 @@ pub fn ln<T: Float>(x: T) -> T {
 pub fn ln_1p<T: Float>(x: T) -> T {
     let sum = Wide::sum(T::ONE, x);
     let (m, n) = near_one(sum.high);
-    // This puts back what the sum rounded away, which has long ceased to matter where 2⁻ⁿ would not be normal.
+    // The low part puts back what the sum rounded away. That is negligible wherever 2⁻ⁿ would not be normal.
     let f = sum.low.mul_add(power_of_two(-n.min(T::BIAS - 1)), m - T::ONE);
     or_special(natural(f, n).copysign(x), sum.high)
 }

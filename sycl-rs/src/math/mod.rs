@@ -42,7 +42,7 @@ use sycl_rs_macros::library;
 use crate::{Integer, Number, Real};
 use format::negate_if;
 
-/// What devices run. On the host, only tests call it.
+/// The functions that devices run. On the host, only tests and the functions of this module call them.
 #[doc(hidden)]
 pub mod __library {
     pub use super::error_function::{erf, erfc};

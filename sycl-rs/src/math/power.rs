@@ -13,7 +13,7 @@ pub fn powf<T: Float>(x: T, y: T) -> T {
     if is_positive_finite(-x) && !is_whole {
         return T::UNDEFINED;
     }
-    // These two are one even if the other operand is infinite or NaN.
+    // x⁰ and (±1)ʸ have the magnitude one even if the other operand is infinite or NaN.
     let magnitude = if y == T::ZERO || x.abs() == T::ONE { T::ONE } else { wide_exp(wide_ln(x.abs()).times(y)) };
     let is_odd = is_whole && (y * T::HALF).trunc() != y * T::HALF;
     negate_if(is_odd && x.is_sign_negative(), magnitude)

@@ -29,7 +29,8 @@ impl<T: Float> Wide<T> {
         Self { high, low: (a - (high - from_b)) + (b - from_b) }
     }
 
-    /// The same in half the steps, if `larger` is zero, or its exponent is no less than that of `smaller`.
+    /// Exactly `larger + smaller` in half the steps, if `larger` is zero or its exponent is no less than that of
+    /// `smaller`.
     pub(super) fn ordered_sum(larger: T, smaller: T) -> Self {
         let high = larger + smaller;
         Self { high, low: (larger - high) + smaller }
@@ -41,7 +42,7 @@ impl<T: Float> Wide<T> {
         Self { high, low: a.mul_add(b, -high) }
     }
 
-    /// Under the condition of [`ordered_sum`](Self::ordered_sum).
+    /// Adds a number that meets the condition of [`ordered_sum`](Self::ordered_sum).
     pub(super) fn plus(self, smaller: Self) -> Self {
         let Self { high, low } = Self::ordered_sum(self.high, smaller.high);
         Self { high, low: low + (self.low + smaller.low) }
@@ -57,7 +58,7 @@ impl<T: Float> Wide<T> {
     }
 }
 
-/// Where the sum cancels, `low` stays as small as a few roundings of the operands, and may outgrow `high`.
+/// If the sum cancels, `low` stays as small as a few roundings of the operands, and may outgrow `high`.
 #[library]
 impl<T: Float> Add for Wide<T> {
     type Output = Self;

@@ -56,7 +56,7 @@ pub fn deferred<I, Q>(_: I, _: Slot<Q>) -> Deferred<I, Q> {
 }
 
 impl<I, Q> Deferred<I, Q> {
-    /// As a method, it has its types before it has its bound, and so rustc waits only once for equal bounds.
+    /// Reads the callee. A method has its types before it has its bound, and so rustc waits only once for equal bounds.
     pub fn callee(self) -> Fact
     where
         I: Late<Q>,
@@ -112,7 +112,7 @@ pub trait Constant {
 }
 
 mod private {
-    /// Only [`thunk`](super::thunk) can put a closure into one.
+    /// A closure that describes a constant. Only [`thunk`](super::thunk) can build this type.
     pub struct Thunk<F>(pub(super) F);
 }
 

@@ -1,4 +1,7 @@
-//! What the macros' expansions are made of. `docs/architecture.md` shows how the pieces fit.
+//! The library's half of the macros' expansions. `docs/architecture.md` shows how the pieces fit.
+//!
+//! A *slot* is a variable of no size whose type rustc infers. A *twin* is the counterpart of a function that device code
+//! calls in its place: it has the function's signature, and its return type names the function's quotation.
 
 pub(crate) mod facts;
 pub mod hiding;

@@ -9,8 +9,8 @@ use super::hiding::Call;
 use super::slot::{Slot, never_run, slot};
 use crate::host::data::for_each_tuple;
 
-/// What a twin returns. `Q` names the callee, and `R` is the original's return type, which is [`Named`] or [`Opaque`].
-/// `This` says how it [takes](Takes) `self`. `Origin` is its [`origin`].
+/// The return type of a twin. `Q` names the callee, and `R` is the original's return type, which is [`Named`] or
+/// [`Opaque`]. `This` says how the original [takes](Takes) `self`, and `Origin` is its [`origin`].
 pub struct Twin<Q, R, This = ByValue<()>, Returns = Named, Origin = origin::Standard>(
     pub(crate) PhantomData<(Q, R, This, Returns, Origin)>,
 );
@@ -35,13 +35,13 @@ impl<Q, R, This, Returns, Origin> Twin<Q, R, This, Returns, Origin> {
         self
     }
 
-    /// As [`called`](Self::called), for a method call that carries a check.
+    /// Does what [`called`](Self::called) does, for a method call that carries a check.
     pub fn called_on<Receiver: ?Sized>(self, _: Slot<Q>, _: Slot<Call<Receiver, This, Origin>>, _check: ()) -> R {
         never_run()
     }
 }
 
-/// Where the original of a twin is defined. That decides how a call of it is [checked](super::hiding).
+/// The places where the original of a twin can be defined. The origin decides how a call is [checked](super::hiding).
 pub mod origin {
     /// The standard library, or a free function.
     pub enum Standard {}
@@ -84,10 +84,10 @@ pub trait Borrow: Sized {
     const IF_MUTABLE: Option<Self>;
 }
 
-/// It does not.
+/// The function does not take `&mut self`.
 pub enum Shared {}
 
-/// It does.
+/// The function takes `&mut self`.
 pub struct Mutable(());
 
 impl Borrow for Shared {
@@ -126,7 +126,7 @@ pub trait Quote {
     }
 }
 
-// These are private, so only the unsafe functions below can put a closure into one.
+// These two types are private, so only the unsafe functions below can put a closure into one.
 struct Body<F>(F);
 struct Primitive<F>(F);
 
@@ -198,7 +198,7 @@ pub fn function<A, F: Signature<A>, Q, This, Returns, Origin>(
     function
 }
 
-/// The same for a method of a number, whose twin has another receiver and no generic arguments.
+/// Does what [`function`] does for a method of a number, whose twin has another receiver and no generic arguments.
 pub fn standard_function<A, F, Q, R, This>(
     _: Slot<Q>,
     (function, _): (F, impl Signature<A, Output = Twin<Q, R, This>>),
@@ -234,10 +234,10 @@ pub fn agree<Original, Q, R, This, Returns: Agree<Original, R>, Origin>(
 /// How the return types of a function and its twin are related.
 pub trait Agree<Original, Twin> {}
 
-/// They are the same.
+/// A function and its twin return the same type.
 pub enum Named {}
 
-/// Each has its own `impl Trait`.
+/// A function and its twin each return their own `impl Trait`.
 pub enum Opaque {}
 
 impl<T> Agree<T, T> for Named {}

@@ -9,7 +9,7 @@ use super::slot::{Slot, never_run};
 use crate::DeviceType;
 use crate::host::data::Aggregate;
 
-/// Only the unsafe functions below can put a closure into one of these.
+/// Wrappers of closures. Only the unsafe functions below can build them.
 mod private {
     /// A closure that gives `V`, which is a unit variant or a tuple variant's constructor.
     pub struct Value<V, F>(V, F);
@@ -64,7 +64,7 @@ impl<E: Aggregate + DeviceType, F: Fn(&E) -> bool + Copy> Slot<Test<E, F>> {
     }
 }
 
-/// What is called where those do not apply.
+/// The `own_name` that is called where the inherent ones do not apply.
 pub trait OtherVariant {
     fn own_name(self) -> Fact;
 }

@@ -39,7 +39,7 @@ fn towards_bfloat(x: f64) -> f32 {
     }
 }
 
-/// The same for an `f16`, on a processor with F16C.
+/// The `f32` from which `half` in effect makes an `f16`, on a processor with F16C.
 #[standard]
 fn towards_half(x: f64) -> f32 {
     x as f32

@@ -8,7 +8,7 @@ use sycl_rs_codegen::quote::Callee;
 use crate::quotation::slot::{Slot, never_run};
 use crate::quotation::twin::{ByRef, ByValue, Quote, Twin};
 
-/// Nothing implements this.
+/// A bound that no type meets, whose error says that there is no heap.
 #[diagnostic::on_unimplemented(
     message = "device code has no heap, and so no `{Self}`",
     label = "this needs a heap",
@@ -60,7 +60,7 @@ impl<T> BoxTwin<T> for Box<T> {}
 impl<I: Iterator> CollectTwin for I {}
 impl<T> ToVecTwin<T> for [T] {}
 
-/// For a parameter whose type has the name of one of these. Method lookup tries this first.
+/// Refuses a parameter that is a standard `Vec`, `String` or `Box`. Method lookup tries this first.
 pub trait Allocated<T>: Sized {
     fn __needs_no_heap(self)
     where
@@ -73,7 +73,7 @@ impl<T> Allocated<Vec<T>> for Slot<Vec<T>> {}
 impl Allocated<String> for Slot<String> {}
 impl<T: ?Sized> Allocated<Box<T>> for Slot<Box<T>> {}
 
-/// The name is that of a user's own type.
+/// Accepts a parameter whose type is the user's own, and only has the name of one that allocates.
 pub trait Namesake {
     fn __needs_no_heap(&self) {}
 }

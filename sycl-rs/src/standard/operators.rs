@@ -48,7 +48,7 @@ impl<I, Tag, L: In<Slices> + ?Sized, R: ?Sized> Deferred<I, Via<Tag, L, R>> {
     }
 }
 
-/// The same for all other types.
+/// Reads the callee of an index into any type that is not a slice.
 pub trait OtherIndex<I, Q>: Sized {
     fn index_callee(self) -> Fact
     where

@@ -22,7 +22,7 @@ impl<T> Default for Option<T> {
     }
 }
 
-/// What a failed `expect` adds to its message.
+/// The reason that a failed `expect` of an `Option` adds to its message, which is empty.
 #[library]
 pub struct NoReason;
 

@@ -2,7 +2,7 @@
 
 use sycl_rs_macros::library;
 
-/// What `?` does first.
+/// The first step of `?`, which splits a value into its output and its residual.
 #[library]
 pub trait Try {
     type Output;
@@ -12,7 +12,7 @@ pub trait Try {
     fn from_output(output: Self::Output) -> Self;
 }
 
-/// What `?` returns.
+/// The last step of `?`, which makes the function's result from a residual.
 #[library]
 pub trait FromResidual<Residual> {
     fn from_residual(residual: Residual) -> Self;

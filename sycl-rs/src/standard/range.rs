@@ -119,7 +119,8 @@ where
         self.start += convert(self.items_left().min(count));
     }
 
-    /// Items that start side by side then stay so, which a vector needs. So this wraps, and does not stop at the end.
+    /// Wraps, and does not stop at the end. So ranges that start side by side in neighbouring lanes stay so, which a
+    /// vector load needs.
     fn leap(&mut self, count: usize) -> bool {
         let fits = count <= distance(self.start, T::GREATEST);
         self.start += convert(count);
@@ -145,7 +146,7 @@ where
     }
 }
 
-// It is not indexed, since its length may not fit a `usize`.
+// An inclusive range is not indexed, since its length may not fit a `usize`.
 #[standard]
 impl<T: Integer> Iterator for RangeInclusive<T>
 where
@@ -215,7 +216,7 @@ where
 
     fn nth(&mut self, count: usize) -> Option<T> {
         if count > distance(self.start, T::GREATEST) {
-            // This panics if overflow does.
+            // This step overflows, and so panics if the caller has overflow checks.
             (T::GREATEST..).next();
         }
         self.start += convert(count);

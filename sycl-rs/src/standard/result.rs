@@ -17,7 +17,7 @@ enum Result<T, E> {
     Err(E),
 }
 
-/// What a failed `expect` adds to its message.
+/// The error that a failed `expect` of a `Result` adds to its message.
 #[library]
 pub struct Reason<E>(E);
 

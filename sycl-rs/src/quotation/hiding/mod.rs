@@ -11,7 +11,7 @@ pub use names::twin_of;
 pub use overloads::{Defaulted, NoOverload, Overload};
 pub use steps::{Call, Unsized, is_first, receiver, search};
 
-/// What a probe returns. Any other type shows that rustc has found another method of its name.
+/// The type that a probe returns. Any other type shows that rustc has found another method of the probe's name.
 pub struct Absent;
 
 /// Holds for `()` with `Is = On`. Marked impls ask for that, so they do not apply where `Is = Off` is assumed.

@@ -52,7 +52,7 @@ fn path(name: &str) -> &str {
     arguments.filter(|_| name.ends_with('>')).map_or(name, |start| &name[..start])
 }
 
-/// What follows the `as` in the name `<Type as Trait>::method`.
+/// The part after the `as` in the name `<Type as Trait>::method`.
 fn trait_of(name: &str) -> Option<&str> {
     let end = at_depth(name, 0).nth(1).filter(|_| name.starts_with('<'))?;
     at_depth(&name[..end], 1).find_map(|index| name[index..].strip_prefix(" as "))

@@ -48,7 +48,7 @@ for_each_tuple!(tuple);
 /// The standard trait `Tag<R>`, on the host.
 pub trait Real<Tag, R: ?Sized> {}
 
-/// The same in device code.
+/// The standard trait `Tag<R>`, in device code.
 #[diagnostic::on_unimplemented(
     message = "for a literal, the host would choose an impl of `{Tag}` for `{Self}` that has no #[device]",
     label = "device code would choose this one",
@@ -113,7 +113,7 @@ impl<Tag, L: Defaulted<To: Real<Tag, R::To>>, R: Defaulted> Overload<Tag, L, R> 
     }
 }
 
-/// What is called where those do not apply.
+/// The methods that are called where those of [`Overload`] do not apply.
 pub trait NoOverload {
     fn left(&self) {}
     fn right(&self) {}

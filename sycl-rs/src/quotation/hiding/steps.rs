@@ -31,7 +31,7 @@ pub fn search<'a, X, R: ?Sized, This: Takes<'a>, Origin>(
 
 /// A tuple of up to three levels that have been passed.
 pub trait Passed<'a, X, Last> {
-    /// Their steps, and the four of `Last`.
+    /// The steps of those levels, followed by the four of `Last`.
     type Steps;
 }
 
@@ -74,7 +74,7 @@ last_levels! {
     [T, const N: usize] [T; N] => &'a mut [T]: ([T; N], &'a [T; N], &'a mut [T; N], &'a [T]);
 }
 
-/// The same for a last level whose type cannot be passed by value.
+/// Gives `earlier` to a last level whose type cannot be passed by value.
 pub trait Unsized<Steps> {
     fn earlier(&self) -> Steps {
         never_run()

@@ -11,7 +11,7 @@ impl<T: Int> T {
     fn pow(self, exponent: u32) -> T {
         let (power, overflows) = self.overflowing_pow(exponent);
         if overflows {
-            // This panics if overflow does.
+            // This product overflows, and so panics if the caller has overflow checks.
             _ = T::GREATEST * T::GREATEST;
         }
         power
@@ -83,7 +83,7 @@ impl<T: Int> T {
 
     fn midpoint(self, other: T) -> T {
         let (differing, floor) = (self ^ other, (self & other) + ((self ^ other) >> 1));
-        // It is rounded towards zero.
+        // The midpoint is rounded towards zero.
         if floor < T::ZERO { floor + (differing & T::ONE) } else { floor }
     }
 }

@@ -19,7 +19,7 @@ pub(super) mod methods {
     pub use super::unsigned::UnsignedMethods as _;
 }
 
-/// What the twins need to know of an integer type.
+/// The properties of an integer type that the twins need.
 pub trait Int: Integer + In<Integers, Target = Self> {
     const BITS: u32;
 
@@ -51,7 +51,8 @@ fn checked<T>((result, overflows): (T, bool)) -> Option<T> {
     if overflows { None } else { Some(result) }
 }
 
-/// The same for the `saturating_` one. `upwards` says which way the exact result lies if it does not fit.
+/// The result of an `overflowing_` method as that of the `saturating_` one. `upwards` says which way the exact result
+/// lies if it does not fit.
 #[standard]
 fn saturated<T: Int>((result, overflows): (T, bool), upwards: bool) -> T {
     match (overflows, upwards) {

@@ -5,7 +5,7 @@ use sycl_rs_macros::standard;
 use super::{Int, Integers, checked, saturated};
 use crate::intrinsics::{add_overflows, mul_overflows, sub_overflows};
 
-/// Whether it is the least integer divided by minus one.
+/// Whether the division is of the least integer by minus one.
 #[standard]
 fn quotient_overflows<T: Int>(dividend: T, divisor: T) -> bool {
     T::LEAST < T::ZERO && dividend == T::LEAST && divisor == !T::ZERO

@@ -13,7 +13,7 @@ fn below_next_power<T: Int>(n: T) -> T {
     if n <= T::ONE { T::ZERO } else { T::GREATEST >> (n - T::ONE).leading_zeros() }
 }
 
-/// What `n` lacks of being a multiple.
+/// The distance from `n` up to the next multiple of `factor`.
 #[standard]
 fn shortfall<T: Int>(n: T, factor: T) -> T {
     let rest = n % factor;

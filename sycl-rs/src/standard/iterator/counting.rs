@@ -347,7 +347,7 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<
     fn next_back(&mut self) -> Option<I::Item> {
         let (inner, step, pending) = parts(self);
         let len = inner.items_left();
-        // It drops the items after the last one that is on the step.
+        // The items after the last one that is on the step are dropped.
         inner.nth_back(if len > *pending { (len - *pending - 1) % *step } else { len })
     }
 

@@ -41,9 +41,9 @@ op!([I: IteratorTwin] I: IntoIterator<()> = Callee::Intrinsic(Intrinsic::Same));
 pub trait IteratorTwin: Iterator + Sized {
     /// Whether nobody can tell when it advances, and it has `skip_items`.
     const PURE: bool = false;
-    /// Whether it has `item_at` and `items_left`.
+    /// Whether the iterator has `item_at` and `items_left`.
     const INDEXED: bool = false;
-    /// Whether it has `yield_items`. It is then neither pure nor indexed.
+    /// Whether the iterator has `yield_items`. It is then neither pure nor indexed.
     const GENERATOR: bool = false;
 
     fn next(&mut self) -> Option<Self::Item>;
@@ -80,7 +80,8 @@ pub trait IteratorTwin: Iterator + Sized {
         unreachable!()
     }
 
-    /// The same, for an adapter that keeps it from view. If this returns false it has gone past the end, and is spoilt.
+    /// Skips items for an adapter that hides this iterator. If the result is false, the iterator has gone past its end
+    /// and must not be used again.
     fn leap(&mut self, count: usize) -> bool {
         self.skip_items(count);
         true

@@ -1,4 +1,4 @@
-//! What a slice can be indexed with.
+//! The types that a slice can be indexed with.
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 use std::slice::SliceIndex;
@@ -21,7 +21,7 @@ op!([T, I, const N: usize] [T; N]: IndexMut<I> = <[T] as Op<tag::Index, I>>::cal
 pub trait Selector<T>: SliceIndex<[T]> + Sized {
     fn lies_within(&self, len: usize) -> bool;
 
-    /// It checks nothing.
+    /// Selects the element or the part, without checking the bounds.
     fn select<'a>(self, slice: &[T]) -> &'a mut Self::Output;
 }
 

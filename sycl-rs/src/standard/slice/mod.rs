@@ -29,7 +29,7 @@ fn element<'a, T>(slice: &[T], index: usize) -> &'a mut T {
     same(&sub_slice(slice, index, 1)[0])
 }
 
-/// The same for `&mut slice[start..end]`.
+/// `&mut slice[start..end]`, without checking the bounds.
 #[standard]
 fn part<'a, T>(slice: &[T], start: usize, end: usize) -> &'a mut [T] {
     same(sub_slice(slice, start, end - start))

@@ -106,14 +106,16 @@ pub struct Quotation {
 pub enum Fact {
     /// The type of a literal or a cast.
     Scalar(Scalar),
+    /// The type of a literal or a cast that is `u128` or `i128`, by the type of its high half.
+    Int128(Scalar),
     /// The type that a value is coerced to.
     Type(Witness),
     /// The struct or enum that an expression builds.
     Shape(fn() -> Shape),
     /// The name of the variant that a path leads to, if that can be found.
     Variant(fn() -> Option<&'static str>),
-    /// A constant's type and leaves. For a reference, the leaves are those of what it refers to.
-    Constant(fn() -> (Ty, Vec<u64>)),
+    /// The value of a constant or a static.
+    Constant(fn() -> Constant),
     /// The code that a call or an operator runs.
     Callee(Callee),
     /// The type has no such operator in device code.
@@ -124,6 +126,14 @@ pub enum Fact {
     Flag(bool),
     /// A panic's message.
     Message(Message),
+}
+
+/// The value of a constant or a static.
+pub enum Constant {
+    /// A type and its leaves. For a reference, the leaves are those of what it refers to.
+    Data(Ty, Vec<u64>),
+    /// A struct, an array or a reference to a slice, whose parts hold references.
+    Bundle(Ty, Vec<Constant>),
 }
 
 /// The code that a call or an operator runs.
@@ -173,6 +183,10 @@ pub enum Intrinsic {
     Aspects,
     /// The argument itself, under another Rust type.
     Same,
+    /// The argument's bytes, as a value of this type.
+    Transmute(fn() -> Ty),
+    /// A value of this type whose leaves are all zero.
+    Zeroed(fn() -> Ty),
     /// A slice's length.
     Len,
     /// A part of a slice, from a start and a length that the caller has checked.

@@ -206,6 +206,20 @@ impl Type {
         }
     }
 
+    /// Whether the type is only numbers, which fill its bytes and lie where they do on the host.
+    pub(crate) fn is_transmutable(&self) -> bool {
+        match &self.kind {
+            _ if self.plain => true,
+            Kind::Array(element, _) => element.is_transmutable(),
+            // rustc does not reorder a tuple's fields if they have one size and alignment.
+            Kind::Record(Record { shape: None, code: None, variants, .. }) => variants[0].iter().all(|field| {
+                let (ty, first) = (&field.ty, &variants[0][0].ty);
+                ty.is_transmutable() && (ty.size, ty.align) == (first.size, first.align)
+            }),
+            _ => false,
+        }
+    }
+
     pub(crate) fn has_references(&self) -> bool {
         match &self.kind {
             Kind::Record(record) => record.variants.iter().flatten().any(|field| field.ty.has_references()),

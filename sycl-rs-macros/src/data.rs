@@ -7,6 +7,7 @@ use syn::{
     Attribute, Data, DataEnum, DataStruct, DeriveInput, Error, Fields, Generics, Member, Result, Type, parse_quote,
 };
 
+use crate::bundle::borrowing;
 use crate::hiding::overloads::defaulted;
 use crate::{Author, Sycl, derive, quiet, standard};
 
@@ -58,8 +59,11 @@ pub(crate) fn bounded(item: &DeriveInput, cases: &[Case], bound: &TokenStream) -
 pub(crate) fn describe(item: &DeriveInput, author: Author) -> Result<TokenStream> {
     let cases = cases(item)?;
     let mut output = shape(item, &cases, author);
-    // What holds a reference cannot leave the kernel.
-    if item.generics.lifetimes().next().is_none() {
+    // A type that holds a reference cannot be sent to a device, but it may be that of a constant.
+    let has_static_references = item.generics.params.is_empty() && cases[0].types().any(|ty| borrowing(ty).is_some());
+    if has_static_references && matches!(item.data, Data::Struct(_)) {
+        output.extend(table(item, &cases));
+    } else if item.generics.lifetimes().next().is_none() {
         output.extend(device_type(item, &cases));
     }
     output.extend(derive::twins(item, &cases, author)?);
@@ -166,6 +170,27 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
 
             fn __variant(&self) -> usize {
                 match self { #(#paths { .. } => #indices),* }
+            }
+        }
+    }
+}
+
+/// Lets a struct that holds references be a constant.
+fn table(item: &DeriveInput, cases: &[Case]) -> TokenStream {
+    let (table, name, quiet) = (quote!(#Sycl::__private::Table), &item.ident, quiet());
+    let bounds = bounded(item, cases, &table).where_clause;
+    let (types, members) = (Vec::from_iter(cases[0].types()), cases[0].fields.members());
+    quote! {
+        #quiet
+        #[diagnostic::do_not_recommend]
+        impl #table for #name #bounds {
+            fn ty() -> #Sycl::__private::Ty {
+                #Sycl::__private::record::<Self>(#Sycl::__private::vec![#Sycl::__private::vec![#(<#types as #table>::ty()),*]])
+            }
+
+            fn describe(&self) -> #Sycl::__private::Constant {
+                let fields = #Sycl::__private::vec![#(<#types as #table>::describe(&self.#members)),*];
+                #Sycl::__private::Constant::Bundle(<Self as #table>::ty(), fields)
             }
         }
     }

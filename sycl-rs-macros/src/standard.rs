@@ -143,11 +143,28 @@ pub(crate) fn function(path: &Path) -> Option<TokenStream> {
     let module = match name {
         _ if listed("min max min_by max_by min_by_key max_by_key", name) => quote!(cmp),
         _ if listed("swap replace take size_of align_of drop", name) => quote!(mem),
+        _ if name == "transmute" => quote!(intrinsics),
         _ if name == "from_fn" && module.is_none_or(|module| module != "iter") => quote!(array),
         _ if listed("from_fn once repeat repeat_n successors zip", name) => quote!(iter),
         _ => return None,
     };
     Some(quote!(__sycl::functions::#module::#name))
+}
+
+/// The companion type for a path that names an operator's method through its trait, such as `Add::add`.
+pub(crate) fn operator(path: &Path) -> Option<TokenStream> {
+    let [.., owner, method] = Vec::from_iter(path.segments.iter().map(|segment| &segment.ident))[..] else { return None };
+    let is_operator = match &*owner.to_string() {
+        "PartialEq" => listed("eq ne", method),
+        "PartialOrd" => listed("lt le gt ge", method),
+        name => is_arithmetic_trait(name) && name.replace("Assign", "_assign").to_lowercase() == method.to_string(),
+    };
+    is_operator.then(|| quote_spanned!(method.span()=> __sycl::functions::ops::#method))
+}
+
+fn is_arithmetic_trait(name: &str) -> bool {
+    let base = name.strip_suffix("Assign").unwrap_or(name);
+    ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"].contains(&base)
 }
 
 pub(crate) fn is_primitive(name: &Ident) -> bool {

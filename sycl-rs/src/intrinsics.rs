@@ -161,6 +161,10 @@ device_only! {
     chunks[T, const N: usize](&[T]) -> &[[T; N]] = Intrinsic::Chunks(N);
     repeat[T, const N: usize](T) -> [T; N] = Intrinsic::Repeat(N);
 
+    /// A value whose leaves are all zero, which for an enum is its first variant.
+    zeroed[T: DeviceType]() -> T = Intrinsic::Zeroed(T::__describe);
+    transmute[T, R: DeviceType](T) -> R = Intrinsic::Transmute(R::__describe);
+
     global_id(usize) -> usize = Intrinsic::GlobalId;
     global_range(usize) -> usize = Intrinsic::GlobalRange;
     group_id(usize) -> usize = Intrinsic::GroupId;

@@ -85,7 +85,7 @@ pub mod __private {
     pub use std::{format, vec, vec::Vec};
 
     pub use sycl_rs_codegen::ir::Math;
-    pub use sycl_rs_codegen::quote::{Callee, Fact, Intrinsic, Quotation, Shape, Variant, Witness};
+    pub use sycl_rs_codegen::quote::{Callee, Constant, Fact, Intrinsic, Quotation, Shape, Variant, Witness};
     pub use sycl_rs_codegen::types::Ty;
     pub use sycl_rs_macros::{device_after_others, inherent_methods_are_marked, intrinsic, without_switch};
     pub use sycl_rs_runtime::Options;

@@ -8,7 +8,7 @@ use super::memory::{Held, MAX_LEAVES, Place, Rvalue};
 use super::place::Access;
 use super::{Flow, Lowerer};
 use crate::ir::{AllocationId, Emit, Storage, Value};
-use crate::quote::Shape;
+use crate::quote::{Constant, Shape};
 use crate::types::{Code, Kind, Ty, Type};
 
 impl Lowerer<'_> {
@@ -24,13 +24,27 @@ impl Lowerer<'_> {
         self.array_of(&least.ty, &items)
     }
 
-    pub(super) fn array_of(&mut self, element: &Ty, items: &[Rvalue]) -> Flow<Rvalue> {
+    fn array_of(&mut self, element: &Ty, items: &[Rvalue]) -> Flow<Rvalue> {
         self.build(&Type::array(element.clone(), items.len() as u64), |this, array| {
             (0_u64..).zip(items).try_for_each(|(index, item)| {
                 let element = this.element(array, index.into());
                 this.store(&element, item)
             })
         })
+    }
+
+    /// Builds a struct, an `Option`, an array or a reference to a slice, of a type that the host has described.
+    pub(super) fn bundle(&mut self, ty: &Ty, parts: &[Rvalue]) -> Flow<Rvalue> {
+        self.field_types.learn_all(ty)?;
+        if let Some(record) = ty.as_record() {
+            // The only enum is `Option`, whose variants differ in their number of fields.
+            let variant = record.variants.iter().position(|fields| fields.len() == parts.len());
+            return self.record(ty.clone(), variant.ok_or_else(|| self.bug("a bundle lacks a field"))?, parts);
+        }
+        let (depth, sequence) = ty.peel();
+        let element = sequence.element().ok_or_else(|| self.bug("a bundle is a number"))?;
+        let array = self.array_of(element, parts)?;
+        Ok(if depth == 0 { array } else { Place { ty: Type::slice(element.clone()), ..self.spill(array) }.borrow() })
     }
 
     pub(super) fn repeat(&mut self, element: Rvalue, len: usize) -> Flow<Rvalue> {
@@ -142,6 +156,15 @@ impl Lowerer<'_> {
         Ok(self.assemble(ty, leaves))
     }
 
+    pub(super) fn zeroed(&mut self, ty: &Ty) -> Flow<Rvalue> {
+        self.field_types.learn_all(ty)?;
+        if let Kind::Array(element, len) = &ty.kind {
+            return self.zeroed(element).and_then(|element| self.repeat(element, *len as usize));
+        }
+        self.limit_leaves(ty, "leaves uninitialised")?;
+        Ok(self.assemble(ty.clone(), ty.layout().0.into_iter().map(|(_, scalar)| Value::zero(scalar)).collect()))
+    }
+
     /// Makes a value by filling fresh memory.
     fn build(&mut self, ty: &Ty, fill: impl FnOnce(&mut Self, &Place) -> Flow<()>) -> Flow<Rvalue> {
         let place = self.allocate(ty, Storage::Private);
@@ -156,7 +179,19 @@ impl Lowerer<'_> {
 
     /// A constant, in memory that all items share. Loads at known offsets fold away, and a table is not copied.
     pub(super) fn constant(&mut self, constant: Fact) -> Flow<Place> {
-        let (ty, leaves) = self.frame().function.constant(constant);
+        self.constant_place(self.frame().function.constant(constant))
+    }
+
+    fn constant_place(&mut self, constant: Constant) -> Flow<Place> {
+        let (ty, leaves) = match constant {
+            Constant::Data(ty, leaves) => (ty, leaves),
+            // Constant memory holds no addresses, so the references to it are put together in private memory.
+            Constant::Bundle(ty, parts) => {
+                let parts = parts.into_iter().map(|part| self.constant_place(part).map(|place| self.load(&place)));
+                let parts = parts.collect::<Flow<Vec<_>>>()?;
+                return self.bundle(&ty, &parts).map(|value| self.spill(value));
+            }
+        };
         let Kind::Ref(referent) = &ty.kind else { return self.table(ty, &leaves) };
         let reference = self.table(referent.clone(), &leaves)?.borrow();
         Ok(self.spill(reference))

@@ -12,8 +12,7 @@ use super::{Flow, Lowerer};
 use crate::Error;
 use crate::fault::Message;
 use crate::ir::{Location, Math, Scalar};
-use crate::quote::{Callee, Fact, Quotation, Quoted, Shape, Witness};
-use crate::types::Ty;
+use crate::quote::{Callee, Constant, Fact, Quotation, Quoted, Shape, Witness};
 
 /// A quotation, decoded.
 pub(super) struct Definition {
@@ -21,6 +20,14 @@ pub(super) struct Definition {
     pub tree: Function,
     files: &'static [&'static str],
     facts: Vec<Fact>,
+}
+
+/// The type of a literal or a cast.
+#[derive(Clone, Copy)]
+pub(super) enum NumberType {
+    Scalar(Scalar),
+    /// `u128` or `i128`, by the type of its high half.
+    Int128(Scalar),
 }
 
 /// The macros put a fact of the right kind behind every index, so these do not fail.
@@ -47,11 +54,12 @@ impl Definition {
     }
 
     readers! {
-        scalar -> Scalar: Fact::Scalar(scalar) => scalar;
+        number_type -> NumberType:
+            Fact::Scalar(scalar) => NumberType::Scalar(scalar), Fact::Int128(high) => NumberType::Int128(high);
         witness -> Witness: Fact::Type(witness) => witness;
         shape -> Shape: Fact::Shape(shape) => shape();
         variant -> Option<&'static str>: Fact::Variant(name) => name();
-        constant -> (Ty, Vec<u64>): Fact::Constant(constant) => constant();
+        constant -> Constant: Fact::Constant(constant) => constant();
         callee -> Callee: Fact::Callee(callee) => callee;
         optional_callee -> Option<Callee>: Fact::Callee(callee) => Some(callee), Fact::NoCallee => None;
         number -> usize: Fact::Number(number) => number;

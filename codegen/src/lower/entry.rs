@@ -2,7 +2,7 @@
 
 use std::ops::RangeFrom;
 
-use super::memory::{Place, Rvalue};
+use super::memory::Rvalue;
 use super::reducer::Reducers;
 use super::{Flow, Lowerer};
 use crate::ir::{Exit, Note, Scalar, Source, Value};
@@ -89,19 +89,6 @@ impl Lowerer<'_> {
             });
         }
         Ok(args)
-    }
-
-    fn bundle(&mut self, ty: &Ty, parts: &[Rvalue]) -> Flow<Rvalue> {
-        self.field_types.learn_all(ty)?;
-        if let Some(record) = ty.as_record() {
-            // The only enum is `Option`, whose variants differ in their number of fields.
-            let variant = record.variants.iter().position(|fields| fields.len() == parts.len());
-            return self.record(ty.clone(), variant.ok_or_else(|| self.bug("a bundle lacks a field"))?, parts);
-        }
-        let (depth, sequence) = ty.peel();
-        let element = sequence.element().ok_or_else(|| self.bug("a bundle is a number"))?;
-        let array = self.array_of(element, parts)?;
-        Ok(if depth == 0 { array } else { Place { ty: Type::slice(element.clone()), ..self.spill(array) }.borrow() })
     }
 
     /// A reference to the n-th slice argument.

@@ -2,10 +2,11 @@
 
 use sycl_rs_syntax::{BindBy, Expr, ExprKind, Fact, Literal, Pat, Stmt};
 
+use super::call::NumberType;
 use super::memory::Rvalue;
 use super::pattern::{Otherwise, access_for};
 use super::place::Access;
-use super::{Flow, Lowerer, Stop};
+use super::{Flow, Lowerer, Stop, int128};
 use crate::fault::{self, Outlet};
 use crate::ir::{Exit, Note, Scalar, Value};
 use crate::log;
@@ -23,7 +24,7 @@ impl Lowerer<'_> {
     fn evaluate(&mut self, expr: &Expr) -> Flow<Rvalue> {
         use ExprKind::*;
         match &expr.kind {
-            Literal(literal, ty) => self.literal(literal, self.frame().function.scalar(*ty)).map(Rvalue::from),
+            Literal(literal, ty) => self.literal(literal, self.frame().function.number_type(*ty)),
             Constant(_) | Variable(_) | Shadowed(..) | Field(..) | Index { .. } | Deref(_) => {
                 let place = self.place(expr, Access::Read)?;
                 self.note_use(&place, self.path(expr))?;
@@ -95,14 +96,18 @@ impl Lowerer<'_> {
         expr.map_or_else(|| Ok(Rvalue::unit()), |expr| self.value(expr))
     }
 
-    pub(super) fn literal(&self, literal: &Literal, ty: Scalar) -> Flow<Value> {
+    pub(super) fn literal(&mut self, literal: &Literal, ty: NumberType) -> Flow<Rvalue> {
         let bits = match (literal, ty) {
-            (Literal::Bool(value), _) => Some(u64::from(*value)),
-            (Literal::Number(digits), Scalar::F32) => digits.parse::<f32>().ok().map(|x| x.to_bits().into()),
-            (Literal::Number(digits), Scalar::F64) => digits.parse().ok().map(f64::to_bits),
-            (Literal::Number(digits), _) => digits.parse::<i128>().ok().map(|n| n as u64),
+            (Literal::Bool(value), _) => Some(u128::from(*value)),
+            (Literal::Number(digits), NumberType::Scalar(Scalar::F32)) => digits.parse().ok().map(|x: f32| x.to_bits().into()),
+            (Literal::Number(digits), NumberType::Scalar(Scalar::F64)) => digits.parse().ok().map(|x: f64| x.to_bits().into()),
+            (Literal::Number(digits), _) => digits.parse().or_else(|_| digits.parse().map(i128::cast_unsigned)).ok(),
         };
-        bits.map(|bits| Value::constant(ty, bits)).ok_or_else(|| self.bug("a literal does not fit its type"))
+        let bits = bits.ok_or_else(|| self.bug("a literal does not fit its type"))?;
+        Ok(match ty {
+            NumberType::Scalar(ty) => Value::constant(ty, bits as u64).into(),
+            NumberType::Int128(high) => self.int128(int128::constant(bits, high)),
+        })
     }
 
     fn assign(&mut self, place: &Expr, value: &Expr) -> Flow<()> {

@@ -1,5 +1,7 @@
 //! The primitives on which the library is built.
 
+use std::collections::BTreeMap;
+
 use super::memory::{Held, Place, Rvalue};
 use super::{Flow, Lowerer};
 use crate::ir::{BinaryOp, CompareOp, Op, Scalar, Storage, Unroll, Value};
@@ -49,6 +51,8 @@ impl Lowerer<'_> {
             Intrinsic::Backends => self.entry.backends.into(),
             Intrinsic::Aspects => self.entry.aspects.into(),
             Intrinsic::Same => return Ok(args[0].clone()),
+            Intrinsic::Transmute(ty) => return self.transmute(args[0].clone(), ty()),
+            Intrinsic::Zeroed(ty) => return self.zeroed(&ty()),
             Intrinsic::Len => self.referent(&args[0])?.len.ok_or_else(|| self.bug("a slice has no length"))?,
             Intrinsic::SubSlice => {
                 let slice = self.referent(&args[0])?;
@@ -103,6 +107,33 @@ impl Lowerer<'_> {
                 Scalar::Bool => self.ir.compare(CompareOp::Ne, bits, Value::zero(unsigned)),
                 _ => self.ir.value(Op::Bitcast(scalar), &[bits]),
             };
+        }
+        Ok(self.assemble(ty, leaves))
+    }
+
+    /// Moves the bits between registers, since a target may keep each scalar of private memory in a place of its own.
+    fn transmute(&mut self, value: Rvalue, ty: Ty) -> Flow<Rvalue> {
+        if !value.ty.is_transmutable() || !ty.is_transmutable() {
+            return Err(self.unsupported("a `transmute` of anything but numbers, and arrays and structs of them without padding,"));
+        }
+        self.limit_leaves(&value.ty, "transmutes")?;
+        self.limit_leaves(&ty, "transmutes")?;
+        self.field_types.learn_all(&ty)?;
+        let offsets = value.ty.layout().0.into_iter().map(|(offset, _)| offset);
+        let sources = BTreeMap::from_iter(offsets.zip(self.leaves(value)));
+        let mut leaves = Vec::new();
+        for (start, scalar) in ty.layout().0 {
+            // Scalars are aligned, so either one source holds the whole leaf, or the leaf holds whole sources.
+            let first = sources.range(..=start).next_back().map_or(start, |(&offset, _)| offset);
+            let mut bits = Value::zero(scalar.unsigned());
+            for (&offset, &source) in sources.range(first..start + scalar.size()) {
+                let piece = self.ir.value(Op::Bitcast(source.ty().unsigned()), &[source]);
+                let piece = self.ir.binary(BinaryOp::Shr, piece, Value::constant(piece.ty(), 8 * start.saturating_sub(offset)));
+                let piece = self.ir.convert(piece, bits.ty());
+                let piece = self.ir.binary(BinaryOp::Shl, piece, Value::constant(bits.ty(), 8 * offset.saturating_sub(start)));
+                bits = self.ir.binary(BinaryOp::Or, bits, piece);
+            }
+            leaves.push(self.ir.value(Op::Bitcast(scalar), &[bits]));
         }
         Ok(self.assemble(ty, leaves))
     }

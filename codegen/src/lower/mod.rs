@@ -13,6 +13,7 @@ mod control;
 mod entry;
 mod expr;
 mod generator;
+mod int128;
 mod intrinsic;
 mod limits;
 mod memory;

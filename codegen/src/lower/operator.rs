@@ -2,19 +2,28 @@
 
 use sycl_rs_syntax::{self as syntax, Expr, Fact, Pat, Sequence};
 
+use super::call::NumberType;
 use super::memory::Rvalue;
 use super::pattern::Otherwise;
 use super::place::Access;
 use super::{Flow, Lowerer};
 use crate::fault::Message;
 use crate::ir::{BinaryOp, CompareOp, Op, Scalar, UnaryOp, Value};
-use crate::quote::Callee;
+use crate::quote::{Callee, Shape};
 
 impl Lowerer<'_> {
     pub(super) fn unary(&mut self, op: syntax::UnaryOp, operand: &Expr, callee: Option<Fact>) -> Flow<Rvalue> {
         let operand = self.value(operand)?;
         if let Some(callee @ Callee::Function(_)) = callee.map(|fact| self.frame().function.callee(fact)) {
             return self.call(callee, vec![operand]);
+        }
+        // Such an operand comes here only if it is a literal, whose negation cannot overflow.
+        if let Some(halves) = self.halves(&operand)? {
+            let result = match op {
+                syntax::UnaryOp::Not => halves.map(|half| self.ir.not(half)),
+                syntax::UnaryOp::Neg => self.negate_if(true.into(), halves),
+            };
+            return Ok(self.int128(result));
         }
         let x = self.scalar(operand)?;
         let result = match op {
@@ -124,8 +133,8 @@ impl Lowerer<'_> {
         use syntax::CompareOp::*;
         let callee = self.frame().function.callee(callee);
         if let Callee::Builtin | Callee::Emulated(_) = callee {
-            let x = self.value(left).and_then(|value| self.scalar(value))?;
-            let y = self.value(right).and_then(|value| self.scalar(value))?;
+            let x = self.value(left).and_then(|value| self.dereference_to(value, 0))?;
+            let y = self.value(right).and_then(|value| self.dereference_to(value, 0))?;
             let (op, x, y) = match op {
                 Eq => (CompareOp::Eq, x, y),
                 Ne => (CompareOp::Ne, x, y),
@@ -134,7 +143,7 @@ impl Lowerer<'_> {
                 Gt => (CompareOp::Lt, y, x),
                 Ge => (CompareOp::Le, y, x),
             };
-            return Ok(self.ir.compare(op, x, y).into());
+            return self.compare_numbers(op, x, y).map(Rvalue::from);
         }
 
         let operands = vec![self.place(left, Access::Read)?.borrow(), self.place(right, Access::Read)?.borrow()];
@@ -156,23 +165,54 @@ impl Lowerer<'_> {
         self.truth(|this, fails| this.pattern(&wanted, &answer, Otherwise::Jump(fails)))
     }
 
+    pub(super) fn compare_numbers(&mut self, op: CompareOp, x: Rvalue, y: Rvalue) -> Flow<Value> {
+        if let (Some(x), Some(y)) = (self.halves(&x)?, self.halves(&y)?) {
+            return Ok(self.compare_halves(op, x, y));
+        }
+        let (x, y) = (self.scalar(x)?, self.scalar(y)?);
+        Ok(self.ir.compare(op, x, y))
+    }
+
     pub(super) fn cast(&mut self, operand: &Expr, to: Fact) -> Flow<Rvalue> {
-        let (operand, to) = (self.value(operand)?, self.frame().function.scalar(to));
-        let Some(shape) = operand.ty.as_record().and_then(|record| record.shape.clone()) else {
-            return self.scalar(operand).map(|x| self.ir.convert(x, to).into());
-        };
-        let discriminant = |variant: usize| Value::constant(to, shape.variants[variant].discriminant as u64);
+        let (operand, to) = (self.value(operand)?, self.frame().function.number_type(to));
+        if let Some(shape) = operand.ty.as_record().and_then(|record| record.shape.clone()) {
+            return Ok(match to {
+                NumberType::Scalar(to) => self.discriminant(operand, &shape, to, 0).into(),
+                NumberType::Int128(high) => {
+                    let low = self.discriminant(operand.clone(), &shape, Scalar::U64, 0);
+                    let high = self.discriminant(operand, &shape, high, 64);
+                    self.int128([low, high])
+                }
+            });
+        }
+        Ok(match (self.halves(&operand)?, to) {
+            (None, NumberType::Scalar(to)) => self.scalar(operand).map(|x| self.ir.convert(x, to))?.into(),
+            (None, NumberType::Int128(high)) => {
+                let halves = self.scalar(operand).map(|x| self.widen(x, high))?;
+                self.int128(halves)
+            }
+            (Some(halves), NumberType::Scalar(to)) => self.narrow(halves, to).into(),
+            (Some([low, high]), NumberType::Int128(to)) => {
+                let high = self.ir.convert(high, to);
+                self.int128([low, high])
+            }
+        })
+    }
+
+    /// The bits of an enum's discriminant from `first_bit` on.
+    fn discriminant(&mut self, operand: Rvalue, shape: &Shape, to: Scalar, first_bit: u32) -> Value {
+        let discriminant = |variant: usize| Value::constant(to, (shape.variants[variant].discriminant >> first_bit) as u64);
         let last = shape.variants.len().saturating_sub(1);
-        let Some(&tag) = self.leaves(operand).first() else { return Ok(discriminant(0).into()) };
-        if (0..).zip(&shape.variants).all(|(index, variant)| variant.discriminant == index) {
+        let Some(&tag) = self.leaves(operand).first() else { return discriminant(0) };
+        if (0..).zip(&shape.variants).all(|(index, variant)| variant.discriminant >> first_bit == index) {
             let index = self.ir.binary(BinaryOp::Min, tag, Value::constant(tag.ty(), last as u64));
-            return Ok(self.ir.convert(index, to).into());
+            return self.ir.convert(index, to);
         }
         let tag = self.ir.convert(tag, Scalar::U32);
         let pick = |otherwise, variant: usize| {
             let is_this = self.ir.compare(CompareOp::Eq, tag, variant as u32);
             self.ir.value(Op::Select, &[is_this, discriminant(variant), otherwise])
         };
-        Ok((0..last).fold(discriminant(last), pick).into())
+        (0..last).fold(discriminant(last), pick)
     }
 }

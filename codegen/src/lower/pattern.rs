@@ -2,6 +2,7 @@
 
 use sycl_rs_syntax::{Arm, BindBy, Comparand, Expr, Pat, Path, Sequence, Variant};
 
+use super::call::NumberType;
 use super::memory::{Place, Rvalue};
 use super::place::Access;
 use super::{Flow, Lowerer, Stop};
@@ -189,17 +190,22 @@ impl Lowerer<'_> {
     }
 
     fn comparand(&mut self, comparand: &Comparand, place: &Place) -> Flow<Place> {
-        match (comparand, &place.ty.kind) {
-            (Comparand::Constant(constant), _) => self.constant(*constant),
-            (Comparand::Literal(literal), Kind::Scalar(ty)) => Ok(self.spill(self.literal(literal, *ty)?.into())),
-            _ => Err(self.bug("a literal pattern meets no scalar")),
+        match comparand {
+            Comparand::Constant(constant) => self.constant(*constant),
+            Comparand::Literal(literal) => {
+                let ty = match place.ty.layout().0[..] {
+                    [(_, ty)] => NumberType::Scalar(ty),
+                    [_, (_, high)] => NumberType::Int128(high),
+                    _ => return Err(self.bug("a literal pattern meets no number")),
+                };
+                self.literal(literal, ty).map(|value| self.spill(value))
+            }
         }
     }
 
     fn relate(&mut self, left: &Place, op: CompareOp, right: &Place, otherwise: Otherwise) -> Flow<()> {
         let (left, right) = (self.load(left), self.load(right));
-        let (left, right) = (self.scalar(left)?, self.scalar(right)?);
-        let holds = self.ir.compare(op, left, right);
+        let holds = self.compare_numbers(op, left, right)?;
         self.check(holds, otherwise)
     }
 

@@ -43,9 +43,14 @@ impl Quoter {
         let (name, generics) = (last.ident.clone(), std::mem::take(&mut last.arguments));
         let owner = path.path.segments.iter().rev().nth(1);
         let is_type = |owner: &PathSegment| {
-            is_capitalised(&owner.ident) || standard::is_primitive(&owner.ident) || listed("f16 bf16", &owner.ident)
+            is_capitalised(&owner.ident) || standard::is_primitive(&owner.ident) || listed("f16 bf16 i128 u128", &owner.ident)
         };
         let slot = self.facts.slot(at);
+        if let Some(companion) = standard::operator(&path.path).filter(|_| !self.library) {
+            let reader = self.facts.callee(&slot, false);
+            let (found, fact) = self.compared(path, quote_spanned!(at=> #companion::twin), reader, usage, at);
+            return Callee { found, slot, fact, receiver: None };
+        }
         if path.qself.is_none() && !owner.is_some_and(is_type) {
             let reader = self.facts.callee(&slot, !self.library);
             let (found, fact) = self.compared(path, quote_spanned!(at=> __Callee::twin #generics), reader, usage, at);

@@ -8,7 +8,7 @@ use sycl_rs_codegen::types::{Ty, Type};
 
 /// A type that can be an argument, a constant or a buffer's element.
 ///
-/// These are the integers to 64 bits, `f32`, `f64` and `bool`; arrays, tuples, `Option`s, `Result`s and ranges of
+/// These are the integers, `f32`, `f64` and `bool`; arrays, tuples, `Option`s, `Result`s and ranges of
 /// such types; and [`#[device]`](macro@crate::device) structs and enums whose fields are all such types.
 ///
 /// A buffer can start as zeros, and racing items can mix the fields of different values. So a `#[device]` type must

@@ -1,6 +1,6 @@
 //! Reads facts from slots. The bounds here are what turns an unsupported type into a compile error.
 
-use sycl_rs_codegen::quote::{Callee, Fact, Witness};
+use sycl_rs_codegen::quote::{Callee, Constant, Fact, Witness};
 use sycl_rs_codegen::types::{Ty, Type};
 
 use super::conjure;
@@ -9,8 +9,22 @@ use super::twin::Quote;
 use crate::DeviceType;
 use crate::host::data::{Aggregate, Scalar, take};
 
-pub fn scalar<T: Scalar>(_: Slot<T>) -> Fact {
-    Fact::Scalar(T::SCALAR)
+/// The type of a literal or a cast.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a type that device code can compute with",
+    note = "there are the integers, `f32`, `f64` and `bool`"
+)]
+pub trait Castable {
+    const FACT: Fact;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Scalar> Castable for T {
+    const FACT: Fact = Fact::Scalar(T::SCALAR);
+}
+
+pub fn scalar<T: Castable>(_: Slot<T>) -> Fact {
+    T::FACT
 }
 
 pub fn witness<T>(_: Slot<T>) -> Fact {
@@ -68,47 +82,83 @@ impl<I, Q> Deferred<I, Q> {
 /// The type of a constant or a static that device code can read.
 #[diagnostic::on_unimplemented(
     message = "device code cannot read a constant of the type `{Self}`",
-    note = "it can read what can be sent to a device, and a reference to a slice or an array of that"
+    note = "it can read what can be sent to a device, slices of what it can read, arrays of slices, and structs of those"
 )]
-pub trait Table {
-    fn describe(&self) -> (Ty, Vec<u64>);
+pub trait Table: Sized {
+    fn ty() -> Ty;
+
+    fn describe(&self) -> Constant;
+
+    /// Describes a reference to a slice of such values.
+    fn describe_slice(slice: &[Self]) -> Constant {
+        Constant::Bundle(<&[Self]>::ty(), slice.iter().map(Self::describe).collect())
+    }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: DeviceType> Table for T {
-    fn describe(&self) -> (Ty, Vec<u64>) {
-        let mut leaves = Vec::new();
-        T::__flatten(self, &mut leaves);
-        (T::__describe(), leaves)
+    fn ty() -> Ty {
+        T::__describe()
+    }
+
+    fn describe(&self) -> Constant {
+        Constant::Data(T::__describe(), leaves(std::slice::from_ref(self)))
+    }
+
+    fn describe_slice(slice: &[T]) -> Constant {
+        Constant::Data(Type::reference(Type::array(T::__describe(), slice.len() as u64)), leaves(slice))
+    }
+}
+
+fn leaves<T: DeviceType>(values: &[T]) -> Vec<u64> {
+    let mut leaves = Vec::new();
+    values.iter().for_each(|value| T::__flatten(value, &mut leaves));
+    leaves
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Table> Table for &[T] {
+    fn ty() -> Ty {
+        Type::reference(Type::slice(T::ty()))
+    }
+
+    fn describe(&self) -> Constant {
+        T::describe_slice(self)
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: DeviceType> Table for &[T] {
-    fn describe(&self) -> (Ty, Vec<u64>) {
-        let mut leaves = Vec::new();
-        self.iter().for_each(|element| T::__flatten(element, &mut leaves));
-        (Type::reference(Type::array(T::__describe(), self.len() as u64)), leaves)
+impl<T: Table, const N: usize> Table for &[T; N] {
+    fn ty() -> Ty {
+        Type::reference(Type::array(T::ty(), N as u64))
+    }
+
+    fn describe(&self) -> Constant {
+        T::describe_slice(*self)
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: DeviceType, const N: usize> Table for &[T; N] {
-    fn describe(&self) -> (Ty, Vec<u64>) {
-        Table::describe(&self.as_slice())
+impl<T: Table, const N: usize> Table for [&[T]; N] {
+    fn ty() -> Ty {
+        Type::array(<&[T]>::ty(), N as u64)
+    }
+
+    fn describe(&self) -> Constant {
+        Constant::Bundle(Self::ty(), self.iter().map(Table::describe).collect())
     }
 }
 
 /// The description of a constant of the type `T`.
-pub struct Described<T>((Ty, Vec<u64>), Slot<T>);
+pub struct Described<T>(Constant, Slot<T>);
 
 pub fn describe<T: Table>(constant: &T) -> Described<T> {
     Described(T::describe(constant), slot())
 }
 
 /// A type that names a constant.
-pub trait Constant {
-    fn read() -> (Ty, Vec<u64>);
+pub trait NamesConstant {
+    fn read() -> Constant;
 }
 
 mod private {
@@ -116,8 +166,8 @@ mod private {
     pub struct Thunk<F>(pub(super) F);
 }
 
-impl<T, F: Fn() -> Described<T> + Copy> Constant for private::Thunk<F> {
-    fn read() -> (Ty, Vec<u64>) {
+impl<T, F: Fn() -> Described<T> + Copy> NamesConstant for private::Thunk<F> {
+    fn read() -> Constant {
         // SAFETY: promised to `thunk`.
         unsafe { conjure::<F>()().0 }
     }
@@ -131,7 +181,7 @@ pub unsafe fn thunk<T, F: Fn() -> Described<T> + Copy>(_: Slot<private::Thunk<F>
     never_run()
 }
 
-pub fn constant<C: Constant>(_: Slot<C>) -> Fact {
+pub fn constant<C: NamesConstant>(_: Slot<C>) -> Fact {
     Fact::Constant(C::read)
 }
 

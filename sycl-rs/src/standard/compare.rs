@@ -59,7 +59,7 @@ impl Ordering {
 }
 
 #[standard]
-fn ordering(less: bool, greater: bool) -> Ordering {
+pub(super) fn ordering(less: bool, greater: bool) -> Ordering {
     if less {
         Ordering::Less
     } else if greater {

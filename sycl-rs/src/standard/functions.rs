@@ -125,3 +125,79 @@ pub mod mem {
         const { std::mem::align_of::<T>() }
     }
 }
+
+pub mod intrinsics {
+    use sycl_rs_macros::standard;
+
+    use crate::DeviceType;
+
+    #[standard]
+    pub fn transmute<T, R: DeviceType>(value: T) -> R {
+        crate::intrinsics::transmute(value)
+    }
+}
+
+/// The methods of the operators' traits, for a call or a value such as `Add::add`.
+pub mod ops {
+    use std::ops;
+
+    use sycl_rs_macros::standard;
+
+    macro_rules! binary {
+        ($($name:ident $tag:ident $operator:tt, $update:ident $assign:ident $updater:tt;)*) => {$(
+            #[standard]
+            #[inherit_overflow_checks]
+            pub fn $name<L: ops::$tag<R>, R>(left: L, right: R) -> L::Output {
+                left $operator right
+            }
+
+            #[standard]
+            #[inherit_overflow_checks]
+            pub fn $update<L: ops::$assign<R>, R>(left: &mut L, right: R) {
+                *left $updater right;
+            }
+        )*};
+    }
+
+    binary! {
+        add Add +, add_assign AddAssign +=;
+        sub Sub -, sub_assign SubAssign -=;
+        mul Mul *, mul_assign MulAssign *=;
+        div Div /, div_assign DivAssign /=;
+        rem Rem %, rem_assign RemAssign %=;
+        bitand BitAnd &, bitand_assign BitAndAssign &=;
+        bitor BitOr |, bitor_assign BitOrAssign |=;
+        bitxor BitXor ^, bitxor_assign BitXorAssign ^=;
+        shl Shl <<, shl_assign ShlAssign <<=;
+        shr Shr >>, shr_assign ShrAssign >>=;
+    }
+
+    macro_rules! comparisons {
+        ($($name:ident $tag:ident $operator:tt;)*) => {$(
+            #[standard]
+            pub fn $name<L: $tag<R> + ?Sized, R: ?Sized>(left: &L, right: &R) -> bool {
+                *left $operator *right
+            }
+        )*};
+    }
+
+    comparisons! {
+        eq PartialEq ==;
+        ne PartialEq !=;
+        lt PartialOrd <;
+        le PartialOrd <=;
+        gt PartialOrd >;
+        ge PartialOrd >=;
+    }
+
+    #[standard]
+    #[inherit_overflow_checks]
+    pub fn neg<T: ops::Neg>(operand: T) -> T::Output {
+        -operand
+    }
+
+    #[standard]
+    pub fn not<T: ops::Not>(operand: T) -> T::Output {
+        !operand
+    }
+}

@@ -15,8 +15,10 @@ pub mod functions;
 #[cfg(feature = "half")]
 mod half;
 mod heap;
+mod int128;
 mod integer;
 pub(crate) mod iterator;
+mod maybe_uninit;
 pub(crate) mod operators;
 mod option;
 pub(crate) mod question_mark;
@@ -40,9 +42,12 @@ pub(crate) mod methods {
     pub use super::half::{Conversions as _, ConversionsList as _, HalvesMethods as _, HalvesMethodsList as _};
     pub use super::heap::{Allocated as _, Namesake as _};
     pub use super::heap::{BoxTwin as _, CollectTwin as _, CollectionTwin as _, ToVecTwin as _};
+    pub use super::int128::{Int128Methods as _, Int128MethodsList as _};
+    pub use super::int128::{SignedInt128Methods as _, SignedInt128MethodsList as _};
     pub use super::integer::methods::*;
     pub use super::iterator::{DoubleEndedIteratorTwin as _, ExactSizeIteratorTwin as _, IteratorTwin as _};
     pub use super::iterator::{PeekablesMethods as _, ProductTwin as _, SumTwin as _};
+    pub use super::maybe_uninit::{MaybeUninitMethods as _, MaybeUninitMethodsList as _, Uninit as _};
     pub use super::operators::{Fallback as _, OtherIndex as _};
     pub use super::option::{BoolsMethods as _, OptionsMethods as _};
     pub use super::range::{InclusiveRangesMethods as _, RangesMethods as _};

@@ -122,6 +122,7 @@ macro_rules! scalars {
     )*};
 }
 scalars!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize; f32 f64);
+scalars!(i128 u128);
 
 // The copy of a body has the real operator too, so these need not say which pairs of types exist.
 macro_rules! arithmetic {

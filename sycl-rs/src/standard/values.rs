@@ -46,7 +46,7 @@ macro_rules! scalars {
 
 scalars! {
     bool = false;
-    u8 u16 u32 u64 usize i8 i16 i32 i64 isize = 0;
+    u8 u16 u32 u64 usize i8 i16 i32 i64 isize u128 i128 = 0;
     f32 f64 = 0.0;
 }
 

@@ -18,14 +18,16 @@ fn is_twin(twin: &str, function: &str) -> bool {
     }
     // The methods of two traits would clash on the host. These traits have the twins of standard inherent methods.
     let stands_in = |name: &str| {
-        let modules = ["sycl_rs::device::number::", "sycl_rs::standard::complex::", "sycl_rs::standard::half::"];
-        modules.iter().any(|module| name.starts_with(module))
+        let modules = ["complex::", "half::", "int128::", "maybe_uninit::"];
+        let module = name.strip_prefix("sycl_rs::standard::");
+        name.starts_with("sycl_rs::device::number::") || module.is_some_and(|it| modules.iter().any(|m| it.starts_with(m)))
     };
     trait_of(function).is_some() || trait_of(twin).is_none_or(stands_in)
 }
 
 fn is_companion(companion: &str, function: &str) -> bool {
     match companion.strip_prefix("sycl_rs::standard::functions::").and_then(|path| path.split_once("::")) {
+        Some(("ops", _)) => trait_of(function).is_some_and(|name| name.starts_with("core::")),
         // The standard library may define it deeper inside its module.
         Some((module, name)) => {
             let mut path = function.split("::");

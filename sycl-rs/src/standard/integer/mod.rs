@@ -47,7 +47,7 @@ integers!(i8 u8, i16 u16, i32 u32, i64 u64, isize usize);
 
 /// The result of an `overflowing_` method as that of the `checked_` one.
 #[standard]
-fn checked<T>((result, overflows): (T, bool)) -> Option<T> {
+pub(super) fn checked<T>((result, overflows): (T, bool)) -> Option<T> {
     if overflows { None } else { Some(result) }
 }
 

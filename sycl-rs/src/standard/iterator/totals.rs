@@ -46,6 +46,6 @@ macro_rules! numbers {
     };
 }
 
-numbers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize: 0, 1);
+numbers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize i128 u128: 0, 1);
 // Minus zero is the identity of addition.
 numbers!(f32 f64: -0.0, 1.0);

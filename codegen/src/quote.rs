@@ -187,6 +187,8 @@ pub enum Intrinsic {
     Transmute(fn() -> Ty),
     /// A value of this type whose leaves are all zero.
     Zeroed(fn() -> Ty),
+    /// The position of a value's variant when the variants are sorted by their discriminants.
+    VariantRank,
     /// A slice's length.
     Len,
     /// A part of a slice, from a start and a length that the caller has checked.
@@ -273,7 +275,7 @@ pub struct HostLayout {
 pub struct Variant {
     /// The variant's name.
     pub name: &'static str,
-    /// The value of the variant under `as`, in an enum that can be cast.
+    /// The variant's discriminant.
     pub discriminant: i128,
     /// The name or number, and the type, of each field.
     pub fields: Vec<(&'static str, Witness)>,

@@ -66,6 +66,10 @@ pub(crate) fn mirror(bounds: &mut Punctuated<TypeParamBound, Token![+]>, this: O
             let next = standard_trait(&parse_quote!(Iterator), None);
             bounds.push(parse_quote!(#lifetimes ::core::iter::IntoIterator<IntoIter: #next>));
         }
+        // A bare `Float` may as well be a trait of the user's.
+        if last == "Float" && listed("num_traits num", &path.segments[0].ident) {
+            bounds.push(parse_quote!(#lifetimes #Sycl::__private::FloatTwin));
+        }
         // A bound also promises its supertraits' operators.
         let promised = match &*last.to_string() {
             "PartialOrd" => vec![last, format_ident!("PartialEq")],

@@ -1,5 +1,7 @@
 //! `#[device]` on structs and enums.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -18,8 +20,8 @@ pub(crate) struct Case<'a> {
     pub attrs: &'a [Attribute],
     pub path: TokenStream,
     fields: &'a Fields,
-    /// A constant expression that orders the variants: the discriminant.
-    pub rank: TokenStream,
+    /// A constant expression.
+    discriminant: TokenStream,
 }
 
 impl Case<'_> {
@@ -52,7 +54,10 @@ pub(crate) fn bounded(item: &DeriveInput, cases: &[Case], bound: &TokenStream) -
     let params = item.generics.type_params().map(|param| &param.ident);
     let predicates = &mut generics.make_where_clause().predicates;
     params.for_each(|param| predicates.push(parse_quote!(#param: #bound)));
-    cases.iter().flat_map(Case::types).for_each(|ty| predicates.push(parse_quote!(for<'__any> #ty: #bound)));
+    let mut seen = HashSet::new();
+    for ty in cases.iter().flat_map(Case::types).filter(|ty| seen.insert(quote!(#ty).to_string())) {
+        predicates.push(parse_quote!(for<'__any> #ty: #bound));
+    }
     generics
 }
 
@@ -77,15 +82,15 @@ pub(crate) fn describe(item: &DeriveInput, author: Author) -> Result<TokenStream
 fn cases(item: &DeriveInput) -> Result<Vec<Case<'_>>> {
     let cases: Vec<_> = match &item.data {
         Data::Struct(DataStruct { fields, .. }) => {
-            vec![Case { name: String::new(), attrs: &[], path: quote!(Self), fields, rank: quote!(0) }]
+            vec![Case { name: String::new(), attrs: &[], path: quote!(Self), fields, discriminant: quote!(0) }]
         }
         Data::Enum(data) => (data.variants.iter().zip(discriminants(item, data)))
-            .map(|(syn::Variant { attrs, ident, fields, .. }, rank)| Case {
+            .map(|(syn::Variant { attrs, ident, fields, .. }, discriminant)| Case {
                 name: ident.unraw().to_string(),
                 attrs,
                 path: quote!(Self::#ident),
                 fields,
-                rank,
+                discriminant,
             })
             .collect(),
         Data::Union(_) => unreachable!("only structs and enums are passed"),
@@ -129,16 +134,17 @@ fn discriminants(item: &DeriveInput, data: &DataEnum) -> impl Iterator<Item = To
 fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
     let is_enum = matches!(item.data, Data::Enum(_));
     let can_be_cast = is_enum && cases.iter().all(|case| matches!(case.fields, Fields::Unit));
-    let variants = cases.iter().zip(0_i128..).map(|(case, index)| {
-        let (name, path, types) = (&case.name, &case.path, case.types());
+    let variants = cases.iter().map(|case| {
+        // A stand-in for a standard enum does not repeat the discriminants, so a cast is more reliable.
+        let discriminant = if can_be_cast { &case.path } else { &case.discriminant };
+        let (name, types) = (&case.name, case.types());
         let names = case.fields.members().map(|member| member_name(&member));
-        let discriminant = if can_be_cast { quote!(#path as i128) } else { quote!(#index) };
         quote! {
-            __sycl::Variant {
+            __variants.push(__sycl::Variant {
                 name: #name,
-                discriminant: #discriminant,
-                fields: #Sycl::__private::vec![#((#names, __sycl::Witness::of::<#types>())),*],
-            }
+                discriminant: #discriminant as i128,
+                fields: __sycl::vec![#((#names, __sycl::Witness::of::<#types>())),*],
+            });
         }
     });
     let host = if is_enum {
@@ -161,11 +167,9 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
 
             fn shape() -> #Sycl::__private::Shape {
                 use #Sycl::__private as __sycl;
-                __sycl::Shape {
-                    this: #is_named.then(__sycl::Witness::of::<Self>),
-                    host: #host,
-                    variants: #Sycl::__private::vec![#(#variants),*],
-                }
+                let mut __variants = __sycl::Vec::new();
+                #(#variants)*
+                __sycl::Shape { this: #is_named.then(__sycl::Witness::of::<Self>), host: #host, variants: __variants }
             }
 
             fn __variant(&self) -> usize {
@@ -196,29 +200,20 @@ fn table(item: &DeriveInput, cases: &[Case]) -> TokenStream {
     }
 }
 
-/// The leaves are the variant's index, if there are several, and then the fields of all variants.
 fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
     let device_type = quote!(#Sycl::DeviceType);
-    let tagged = cases.len() > 1;
-    let mut leaves = if tagged { quote!(1) } else { quote!(0) };
-    let (mut flatten, mut assemble, mut describe) = (Vec::new(), Vec::new(), Vec::new());
-    for (case, index) in cases.iter().zip(0_u64..) {
+    let (mut flatten, mut assemble, mut describe, mut sizes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (index, case) in cases.iter().enumerate() {
         let (variables, types) = (case.variables("field"), Vec::from_iter(case.types()));
-        let (pattern, tag) = (case.with(&variables), tagged.then(|| quote!(__leaves.push(#index);)));
-        flatten.push(quote! {
-            #pattern => {
-                #tag
-                __leaves.resize(__start + #leaves, 0);
-                #(<#types as #device_type>::__flatten(#variables, __leaves);)*
-            }
-        });
-        // Any index past the last variant means the last, as it does on the device.
-        let selector = if index + 1 == cases.len() as u64 { quote!(_) } else { quote!([#index, ..]) };
+        let pattern = case.with(&variables);
+        flatten.push(quote!(#pattern => { #(<#types as #device_type>::__flatten(#variables, __leaves);)* }));
+        let selector = if index + 1 == cases.len() { quote!(_) } else { quote!(#index) };
         let value = case.with(types.iter().map(|ty| quote!(#Sycl::__private::take::<#ty>(&mut __fields))));
-        assemble.push(quote!(#selector => { let mut __fields = &__leaves[#leaves..]; #value }));
-        describe.push(quote!(#Sycl::__private::vec![#(<#types as #device_type>::__describe()),*]));
-        leaves.extend(quote!(#(+ <#types as #device_type>::__LEAVES)*));
+        assemble.push(quote!(#selector => #value,));
+        describe.push(quote!(__variants.push(#Sycl::__private::vec![#(<#types as #device_type>::__describe()),*]);));
+        sizes.push(quote!(0 #(+ <#types as #device_type>::__LEAVES)*));
     }
+    let layout = quote!((const { &#Sycl::__private::VariantLeaves::new([#(#sizes),*]) }));
 
     let generics = bounded(item, cases, &device_type);
     let (name, quiet, (params, args, bounds)) = (&item.ident, quiet(), generics.split_for_impl());
@@ -227,20 +222,22 @@ fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
         #quiet
         #[diagnostic::do_not_recommend]
         unsafe impl #params #device_type for #name #args #bounds {
-            const __LEAVES: usize = #leaves;
+            const __LEAVES: usize = #Sycl::__private::VariantLeaves::new([#(#sizes),*]).total;
 
             fn __describe() -> #Sycl::__private::Ty {
-                #Sycl::__private::record::<Self>(#Sycl::__private::vec![#(#describe),*])
+                let mut __variants = #Sycl::__private::Vec::new();
+                #(#describe)*
+                #Sycl::__private::record::<Self>(__variants)
             }
 
             fn __flatten(__value: &Self, __leaves: &mut #Sycl::__private::Vec<u64>) {
-                let __start = __leaves.len();
-                match __value { #(#flatten)* }
-                __leaves.resize(__start + Self::__LEAVES, 0);
+                let __variant = #Sycl::__private::Aggregate::__variant(__value);
+                #layout.flatten(__variant, __leaves, |__leaves| match __value { #(#flatten)* });
             }
 
             fn __assemble(__leaves: &[u64]) -> Self {
-                match __leaves { #(#assemble)* }
+                let (__variant, mut __fields) = #layout.fields(__leaves);
+                match __variant { #(#assemble)* }
             }
         }
     }

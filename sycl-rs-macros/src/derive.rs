@@ -1,6 +1,6 @@
 //! Device code for derived `Clone`, `Default` and comparisons. Only derives below `#[device]` can be seen.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, DeriveInput, Path, Result, Token, parse_quote};
@@ -8,7 +8,7 @@ use syn::{Attribute, DeriveInput, Path, Result, Token, parse_quote};
 use crate::body::last_name;
 use crate::bounds::listed;
 use crate::data::{Case, bounded};
-use crate::{Author, hiding, implementation, quiet};
+use crate::{Author, Sycl, hiding, implementation, quiet};
 
 /// The paths in a `#[derive(..)]`.
 pub(crate) fn paths(attr: &Attribute) -> Result<impl Iterator<Item = Path> + use<>> {
@@ -63,13 +63,23 @@ pub(crate) fn twins(item: &DeriveInput, cases: &[Case], author: Author) -> Resul
     Ok(output)
 }
 
+/// Statements that return the value of the first arm that matches, and otherwise go on.
+///
+/// rustc's time is quadratic in the arms of one `match`, and so is the copy's in the slots of one statement.
+fn first_match(scrutinee: TokenStream, arms: impl Iterator<Item = (TokenStream, TokenStream)>) -> TokenStream {
+    let arms = Vec::from_iter(arms.map(|(pattern, value)| quote!(#pattern => return #value)));
+    arms.chunks(8).map(|arms| quote!(match #scrutinee { #(#arms,)* _ => {} })).collect()
+}
+
 fn clone(cases: &[Case]) -> TokenStream {
-    let arms = cases.iter().map(|case| {
+    let arm = |case: &Case| {
         let fields = case.variables("field");
-        let (pattern, copy) = (case.with(&fields), case.with(fields.iter().map(|field| quote!(Clone::clone(#field)))));
-        quote!(#pattern => #copy)
-    });
-    quote!(fn clone(&self) -> Self { match self { #(#arms),* } })
+        (case.with(&fields), case.with(fields.iter().map(|field| quote!(Clone::clone(#field)))))
+    };
+    let (last, others) = cases.split_last().expect("a type has a case");
+    let (returns, (pattern, copy)) = (first_match(quote!(self), others.iter().map(arm)), arm(last));
+    // The `else` is never reached. Unlike a panic it costs nothing, and no copy is borrow-checked.
+    quote!(fn clone(&self) -> Self { #returns let #pattern = self else { return *self }; #copy })
 }
 
 fn default(cases: &[Case]) -> TokenStream {
@@ -78,14 +88,31 @@ fn default(cases: &[Case]) -> TokenStream {
     quote!(fn default() -> Self { #value })
 }
 
-fn eq(cases: &[Case]) -> TokenStream {
-    let arms = cases.iter().map(|case| {
+/// The body of a comparison. `by_fields` compares two values of one variant that has fields, given a variable for each
+/// field of both. All other values compare by `by_ranks`, from references to the ranks of their variants.
+fn comparison(
+    cases: &[Case],
+    by_fields: impl Fn(&[Ident], &[Ident]) -> TokenStream,
+    by_ranks: impl Fn(TokenStream, TokenStream) -> TokenStream,
+) -> TokenStream {
+    let arms = cases.iter().filter_map(|case| {
         let (left, right) = (case.variables("left"), case.variables("right"));
         let (this, other) = (case.with(&left), case.with(&right));
-        quote!((#this, #other) => true #(&& *#left == *#right)*,)
+        (!left.is_empty()).then(|| (quote!((#this, #other)), by_fields(&left, &right)))
     });
-    let otherwise = (cases.len() > 1).then(|| quote!(_ => false));
-    quote!(fn eq(&self, __other: &Self) -> bool { match (self, __other) { #(#arms)* #otherwise } })
+    let arms = Vec::from_iter(arms);
+    if let ([_], [(pattern, value)]) = (cases, &arms[..]) {
+        return quote!(let #pattern = (self, __other); #value);
+    }
+    let (returns, rank) =
+        (first_match(quote!((self, __other)), arms.into_iter()), quote!(#Sycl::__private::variant_rank));
+    let otherwise = by_ranks(quote!(&#rank(self)), quote!(&#rank(__other)));
+    quote!(#returns #otherwise)
+}
+
+fn eq(cases: &[Case]) -> TokenStream {
+    let body = comparison(cases, |left, right| quote!(true #(&& *#left == *#right)*), |a, b| quote!(#a == #b));
+    quote!(fn eq(&self, __other: &Self) -> bool { #body })
 }
 
 #[derive(PartialEq)]
@@ -105,31 +132,7 @@ fn order(cases: &[Case], order: Order) -> TokenStream {
         Order::Total => (quote!(cmp), ordering.clone(), quote!(#ordering::Equal)),
     };
     let compare = if order == Order::Total { quote!(Ord::cmp) } else { quote!(PartialOrd::partial_cmp) };
-    let arms = cases.iter().filter_map(|case| {
-        let (left, right) = (case.variables("left"), case.variables("right"));
-        let (this, other) = (case.with(&left), case.with(&right));
-        (!left.is_empty()).then(|| {
-            quote! {
-                (#this, #other) => {
-                    #(match #compare(#left, #right) { #equal => {} __unequal => return __unequal })*
-                    #equal
-                }
-            }
-        })
-    });
-    let rank = |value| {
-        let arms = cases.iter().map(|case| {
-            let (path, rank) = (&case.path, &case.rank);
-            quote!(#path { .. } => const { #rank })
-        });
-        quote!(&match #value { #(#arms,)* })
-    };
-    let otherwise = if cases.len() > 1 {
-        let (left, right) = (rank(quote!(self)), rank(quote!(__other)));
-        quote!(#compare(#left, #right))
-    } else {
-        equal.clone()
-    };
-    let arms = Vec::from_iter(arms);
-    quote!(fn #method(&self, __other: &Self) -> #output { match (self, __other) { #(#arms)* _ => #otherwise } })
+    let by_fields = |left: &[Ident], right: &[Ident]| quote!({ #(match #compare(#left, #right) { #equal => {} __unequal => return __unequal })* #equal });
+    let body = comparison(cases, by_fields, |a, b| quote!(#compare(#a, #b)));
+    quote!(fn #method(&self, __other: &Self) -> #output { #body })
 }

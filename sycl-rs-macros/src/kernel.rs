@@ -30,7 +30,7 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
     Mirror.visit_generics_mut(&mut generics);
     generics.params.insert(0, parse_quote!('__launch));
     // What a generic parameter is sent as has to be sendable. For other types that is checked where they are bound.
-    let type_params: Vec<_> = sig.generics.type_params().map(|param| param.ident.to_string()).collect();
+    let type_params: Vec<_> = sig.generics.type_params().map(|param| &param.ident).collect();
     let (mut inputs, mut bindings) = (Vec::new(), Vec::new());
     for (index, param) in params.iter().enumerate().skip(item.is_some().into()) {
         let name = match &*param.pat {
@@ -44,23 +44,24 @@ pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<Token
             continue;
         }
         if let Some((host, bundle)) = bundle(&param.ty) {
-            let binder = binder(param.ty.span());
-            for param in sig.generics.type_params().map(|it| &it.ident).filter(|it| mentions(&bundle, &it.to_string()))
-            {
-                generics.make_where_clause().predicates.push(parse_quote!(#param: 'static));
+            let (at, binder) = (param.ty.span(), binder(param.ty.span()));
+            let generic = Vec::from_iter(type_params.iter().filter(|param| mentions(&bundle, &param.to_string())));
+            if generic.is_empty() {
+                // The argument's bound would report a type that is no bundle only at a launch.
+                bindings.push(quote_spanned!(at=> #Sycl::__private::is_bundle::<#bundle>();));
+            } else {
+                let predicates = &mut generics.make_where_clause().predicates;
+                generic.iter().for_each(|param| predicates.push(parse_quote!(#param: 'static)));
                 if !mentions(&host, "impl") {
-                    generics
-                        .make_where_clause()
-                        .predicates
-                        .push(parse_quote!(#host: #Sycl::IntoBundle<'__launch, #bundle>));
+                    predicates.push(parse_quote!(#host: #Sycl::IntoBundle<'__launch, #bundle>));
                 }
             }
             inputs.push(quote!(#name: #host));
-            bindings.push(quote_spanned!(param.ty.span()=> #binder.bundle::<#bundle>(#name);));
+            bindings.push(quote_spanned!(at=> #binder.bundle::<#bundle>(#name);));
             continue;
         }
         let Argument { host, sent, method, reducer } = argument(&param.ty, marks[index].as_ref())?;
-        if type_params.iter().any(|param| mentions(sent, param)) {
+        if type_params.iter().any(|param| mentions(sent, &param.to_string())) {
             generics.make_where_clause().predicates.push(parse_quote!(#sent: #Sycl::DeviceType));
         }
         inputs.push(quote!(#name: #host));

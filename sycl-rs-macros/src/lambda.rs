@@ -80,7 +80,8 @@ fn expand(product: Product, item: Option<&PatType>, closure: &ExprClosure, optio
         #before
         #quotation
         #after
-        // For the borrow checker and for lints.
+        // For the borrow checker and for lints. The `&mut` of `f(&mut buffer)` is what makes the capture mutable.
+        #[allow(clippy::needless_borrow, clippy::needless_borrows_for_generic_args)]
         let _ = |#item| #returns { #views #(#body)* };
         #launch
     })

@@ -142,9 +142,11 @@ pub fn intrinsic(primitive: Input, function: Input) -> Input {
 }
 
 fn mark(options: TokenStream, mut item: Item, author: Author) -> TokenStream {
+    let members = if author == Author::User { hiding::macros::check_members(&item) } else { Ok(()) };
     let expansion = expand(options, &mut item, author);
     // The item stays even after an error, so that its uses report nothing more.
     let mut output = item.into_token_stream();
+    output.extend(members.err().map(Error::into_compile_error));
     output.extend(expansion.unwrap_or_else(Error::into_compile_error));
     output
 }
@@ -168,9 +170,6 @@ fn expand(options: TokenStream, item: &mut Item, author: Author) -> Result<Token
             return Err(Error::new_spanned(options, why));
         }
     };
-    if author == Author::User {
-        hiding::macros::check_members(item)?;
-    }
     prepare::item(item);
     match item {
         Item::Fn(function) => Ok(twin::companion(function, author)),

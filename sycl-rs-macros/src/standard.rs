@@ -153,7 +153,9 @@ pub(crate) fn function(path: &Path) -> Option<TokenStream> {
 
 /// The companion type for a path that names an operator's method through its trait, such as `Add::add`.
 pub(crate) fn operator(path: &Path) -> Option<TokenStream> {
-    let [.., owner, method] = Vec::from_iter(path.segments.iter().map(|segment| &segment.ident))[..] else { return None };
+    let [.., owner, method] = Vec::from_iter(path.segments.iter().map(|segment| &segment.ident))[..] else {
+        return None;
+    };
     let is_operator = match &*owner.to_string() {
         "PartialEq" => listed("eq ne", method),
         "PartialOrd" => listed("lt le gt ge", method),

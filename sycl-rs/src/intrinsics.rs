@@ -63,6 +63,12 @@ arithmetic! {
 #[intrinsic(Intrinsic::Unroll(ROUNDS))]
 pub fn unroll<const ROUNDS: usize>() {}
 
+/// The position of a value's variant when the variants are sorted by their discriminants. Only derives call this.
+#[intrinsic(Intrinsic::VariantRank)]
+pub fn variant_rank<T>(_: &T) -> u32 {
+    unreachable!("the host has derives of its own")
+}
+
 /// `x as R`
 #[intrinsic(Inst(Op::Convert(R::SCALAR)))]
 pub(crate) fn convert<T: Scalar, R: Scalar>(x: T) -> R {

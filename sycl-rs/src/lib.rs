@@ -90,10 +90,11 @@ pub mod __private {
     pub use sycl_rs_macros::{device_after_others, inherent_methods_are_marked, intrinsic, without_switch};
     pub use sycl_rs_runtime::Options;
 
+    pub use crate::host::bundle::is_bundle;
     pub use crate::host::capture;
-    pub use crate::host::data::{Aggregate, host_layout, record, take};
+    pub use crate::host::data::{Aggregate, VariantLeaves, host_layout, record, take};
     pub use crate::host::kernel::Binder;
-    pub use crate::intrinsics::unroll;
+    pub use crate::intrinsics::{unroll, variant_rank};
     pub use crate::macros::PtxResult;
     pub use crate::quotation::facts::*;
     pub use crate::quotation::hiding;
@@ -102,6 +103,7 @@ pub mod __private {
     pub use crate::quotation::variants::*;
     pub use crate::standard::compare::OrdTwin;
     pub use crate::standard::iterator::{DoubleEndedIteratorTwin, IteratorTwin, ProductTwin, SumTwin};
+    pub use crate::standard::num_traits::FloatTwin;
     pub use crate::standard::operators::{Op, Probe, operator, tag};
     pub use crate::standard::question_mark::{FromResidual, Try};
     pub use crate::standard::range::inclusive;

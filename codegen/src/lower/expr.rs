@@ -99,8 +99,12 @@ impl Lowerer<'_> {
     pub(super) fn literal(&mut self, literal: &Literal, ty: NumberType) -> Flow<Rvalue> {
         let bits = match (literal, ty) {
             (Literal::Bool(value), _) => Some(u128::from(*value)),
-            (Literal::Number(digits), NumberType::Scalar(Scalar::F32)) => digits.parse().ok().map(|x: f32| x.to_bits().into()),
-            (Literal::Number(digits), NumberType::Scalar(Scalar::F64)) => digits.parse().ok().map(|x: f64| x.to_bits().into()),
+            (Literal::Number(digits), NumberType::Scalar(Scalar::F32)) => {
+                digits.parse().ok().map(|x: f32| x.to_bits().into())
+            }
+            (Literal::Number(digits), NumberType::Scalar(Scalar::F64)) => {
+                digits.parse().ok().map(|x: f64| x.to_bits().into())
+            }
             (Literal::Number(digits), _) => digits.parse().or_else(|_| digits.parse().map(i128::cast_unsigned)).ok(),
         };
         let bits = bits.ok_or_else(|| self.bug("a literal does not fit its type"))?;

@@ -38,7 +38,8 @@ impl Lowerer<'_> {
         if x.ty().is_float() {
             return self.float_to_halves(x, high);
         }
-        let sign = if x.ty().is_signed() { self.ir.compare(CompareOp::Lt, x, Value::zero(x.ty())) } else { false.into() };
+        let sign =
+            if x.ty().is_signed() { self.ir.compare(CompareOp::Lt, x, Value::zero(x.ty())) } else { false.into() };
         [self.ir.convert(x, Scalar::U64), self.select(sign, Value::constant(high, u64::MAX), Value::zero(high))]
     }
 
@@ -97,7 +98,8 @@ impl Lowerer<'_> {
     pub(super) fn negate_if(&mut self, condition: Value, x @ [low, high]: Halves) -> Halves {
         let carry = self.ir.compare(CompareOp::Eq, low, 0_u64);
         let (carry, inverted) = (self.ir.convert(carry, high.ty()), self.ir.not(high));
-        let negated = [self.ir.binary(BinaryOp::Sub, 0_u64.into(), low), self.ir.binary(BinaryOp::Add, inverted, carry)];
+        let negated =
+            [self.ir.binary(BinaryOp::Sub, 0_u64.into(), low), self.ir.binary(BinaryOp::Add, inverted, carry)];
         self.select_halves(condition, negated, x)
     }
 

@@ -53,6 +53,7 @@ impl Lowerer<'_> {
             Intrinsic::Same => return Ok(args[0].clone()),
             Intrinsic::Transmute(ty) => return self.transmute(args[0].clone(), ty()),
             Intrinsic::Zeroed(ty) => return self.zeroed(&ty()),
+            Intrinsic::VariantRank => self.variant_rank(&args[0])?,
             Intrinsic::Len => self.referent(&args[0])?.len.ok_or_else(|| self.bug("a slice has no length"))?,
             Intrinsic::SubSlice => {
                 let slice = self.referent(&args[0])?;
@@ -114,7 +115,9 @@ impl Lowerer<'_> {
     /// Moves the bits between registers, since a target may keep each scalar of private memory in a place of its own.
     fn transmute(&mut self, value: Rvalue, ty: Ty) -> Flow<Rvalue> {
         if !value.ty.is_transmutable() || !ty.is_transmutable() {
-            return Err(self.unsupported("a `transmute` of anything but numbers, and arrays and structs of them without padding,"));
+            return Err(self.unsupported(
+                "a `transmute` of anything but numbers, and arrays and structs of them without padding,",
+            ));
         }
         self.limit_leaves(&value.ty, "transmutes")?;
         self.limit_leaves(&ty, "transmutes")?;
@@ -128,9 +131,11 @@ impl Lowerer<'_> {
             let mut bits = Value::zero(scalar.unsigned());
             for (&offset, &source) in sources.range(first..start + scalar.size()) {
                 let piece = self.ir.value(Op::Bitcast(source.ty().unsigned()), &[source]);
-                let piece = self.ir.binary(BinaryOp::Shr, piece, Value::constant(piece.ty(), 8 * start.saturating_sub(offset)));
+                let piece =
+                    self.ir.binary(BinaryOp::Shr, piece, Value::constant(piece.ty(), 8 * start.saturating_sub(offset)));
                 let piece = self.ir.convert(piece, bits.ty());
-                let piece = self.ir.binary(BinaryOp::Shl, piece, Value::constant(bits.ty(), 8 * offset.saturating_sub(start)));
+                let piece =
+                    self.ir.binary(BinaryOp::Shl, piece, Value::constant(bits.ty(), 8 * offset.saturating_sub(start)));
                 bits = self.ir.binary(BinaryOp::Or, bits, piece);
             }
             leaves.push(self.ir.value(Op::Bitcast(scalar), &[bits]));

@@ -9,7 +9,8 @@ use super::place::Access;
 use super::{Flow, Lowerer};
 use crate::fault::Message;
 use crate::ir::{BinaryOp, CompareOp, Op, Scalar, UnaryOp, Value};
-use crate::quote::{Callee, Shape};
+use crate::quote::{Callee, Variant};
+use crate::types::Record;
 
 impl Lowerer<'_> {
     pub(super) fn unary(&mut self, op: syntax::UnaryOp, operand: &Expr, callee: Option<Fact>) -> Flow<Rvalue> {
@@ -176,12 +177,16 @@ impl Lowerer<'_> {
     pub(super) fn cast(&mut self, operand: &Expr, to: Fact) -> Flow<Rvalue> {
         let (operand, to) = (self.value(operand)?, self.frame().function.number_type(to));
         if let Some(shape) = operand.ty.as_record().and_then(|record| record.shape.clone()) {
+            let tag = self.leaves(operand).first().copied();
+            let mut bits_from = |first_bit: u32, to| {
+                let bits = shape.variants.iter().map(|variant| (variant.discriminant >> first_bit) as u64);
+                self.by_variant(tag, &Vec::from_iter(bits), to)
+            };
             return Ok(match to {
-                NumberType::Scalar(to) => self.discriminant(operand, &shape, to, 0).into(),
+                NumberType::Scalar(to) => bits_from(0, to).into(),
                 NumberType::Int128(high) => {
-                    let low = self.discriminant(operand.clone(), &shape, Scalar::U64, 0);
-                    let high = self.discriminant(operand, &shape, high, 64);
-                    self.int128([low, high])
+                    let halves = [bits_from(0, Scalar::U64), bits_from(64, high)];
+                    self.int128(halves)
                 }
             });
         }
@@ -199,20 +204,31 @@ impl Lowerer<'_> {
         })
     }
 
-    /// The bits of an enum's discriminant from `first_bit` on.
-    fn discriminant(&mut self, operand: Rvalue, shape: &Shape, to: Scalar, first_bit: u32) -> Value {
-        let discriminant = |variant: usize| Value::constant(to, (shape.variants[variant].discriminant >> first_bit) as u64);
-        let last = shape.variants.len().saturating_sub(1);
-        let Some(&tag) = self.leaves(operand).first() else { return discriminant(0) };
-        if (0..).zip(&shape.variants).all(|(index, variant)| variant.discriminant >> first_bit == index) {
+    pub(super) fn variant_rank(&mut self, reference: &Rvalue) -> Flow<Value> {
+        let place = self.referent(reference)?;
+        let Some(Record { shape: Some(shape), tag: Some(tag), .. }) = place.ty.as_record() else {
+            return Ok(0_u32.into());
+        };
+        let mut sorted = Vec::from_iter(shape.variants.iter().map(|variant| variant.discriminant));
+        sorted.sort_unstable();
+        let rank = |variant: &Variant| sorted.partition_point(|&other| other < variant.discriminant) as u64;
+        let tag = self.ir.load(*tag, place.address);
+        Ok(self.by_variant(Some(tag), &Vec::from_iter(shape.variants.iter().map(rank)), Scalar::U32))
+    }
+
+    /// Picks the one of `values` that belongs to an enum's variant. An enum of one variant has no tag.
+    fn by_variant(&mut self, tag: Option<Value>, values: &[u64], to: Scalar) -> Value {
+        let (value, last) = (|variant: usize| Value::constant(to, values[variant]), values.len() - 1);
+        let Some(tag) = tag else { return value(0) };
+        if (0..).zip(values).all(|(index, &value)| value == index) {
             let index = self.ir.binary(BinaryOp::Min, tag, Value::constant(tag.ty(), last as u64));
             return self.ir.convert(index, to);
         }
         let tag = self.ir.convert(tag, Scalar::U32);
         let pick = |otherwise, variant: usize| {
             let is_this = self.ir.compare(CompareOp::Eq, tag, variant as u32);
-            self.ir.value(Op::Select, &[is_this, discriminant(variant), otherwise])
+            self.ir.value(Op::Select, &[is_this, value(variant), otherwise])
         };
-        (0..last).fold(discriminant(last), pick)
+        (0..last).fold(value(last), pick)
     }
 }

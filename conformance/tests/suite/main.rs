@@ -18,6 +18,7 @@ mod exchanges;
 mod failures;
 mod functions;
 mod fusion;
+mod generic_floats;
 mod graphs;
 mod halves;
 mod hiding;
@@ -58,6 +59,7 @@ mod stress;
 mod striding_loops;
 mod this_device;
 mod usm;
+mod vectors;
 mod views;
 
 use sycl_rs::{Error, ErrorKind, Result};

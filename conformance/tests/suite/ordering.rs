@@ -88,6 +88,35 @@ fn derived_orders_follow_fields_and_discriminants() {
 }
 
 #[test]
+fn derives_of_an_enum_with_many_variants() {
+    macro_rules! many {
+        ($($variant:ident)*) => {
+            #[device]
+            #[derive(Clone, Debug, PartialEq, PartialOrd)]
+            #[repr(i8)]
+            enum Many {
+                Empty = 50,
+                Pair(u8, f32) = -5,
+                $($variant(u8),)*
+            }
+
+            #[device]
+            fn make((variant, n): (usize, u8)) -> Many {
+                [Many::Empty, Many::Pair(n, 0.5), $(Many::$variant(n)),*][variant].clone()
+            }
+        };
+    }
+    many!(A B C D E F G H I J);
+
+    #[device]
+    fn compare((a, b): ((usize, u8), (usize, u8))) -> (Many, ([bool; 6], Option<Ordering>)) {
+        (make(a), relations(&make(a), &make(b)))
+    }
+    let values = pairs(&[0, 1, 2, 8, 9, 11], &[1, 2]);
+    same_as_host!(compare, pairs(&values, &values));
+}
+
+#[test]
 fn written_orders_and_the_methods_of_ordering() {
     /// Ties show which operand is chosen.
     #[device]

@@ -28,8 +28,16 @@ fn transmute_keeps_the_bytes() {
         unsafe {
             let packet: Packet = mem::transmute(bits);
             let wide = mem::transmute::<[Packet; 2], u128>([packet, Packet { count: -1, ..packet }]);
-            let (halves, double) = (mem::transmute::<f32, [f16; 2]>(packet.value), mem::transmute::<Packet, f64>(packet));
-            (packet, mem::transmute::<u64, [u16; 4]>(bits), double, mem::transmute::<u128, [u32; 4]>(wide), wide, halves)
+            let (halves, double) =
+                (mem::transmute::<f32, [f16; 2]>(packet.value), mem::transmute::<Packet, f64>(packet));
+            (
+                packet,
+                mem::transmute::<u64, [u16; 4]>(bits),
+                double,
+                mem::transmute::<u128, [u32; 4]>(wide),
+                wide,
+                halves,
+            )
         }
     }
     same_as_host!(recast, Random(1).take(20));
@@ -37,7 +45,8 @@ fn transmute_keeps_the_bytes() {
     each_device(|queue| {
         let mut x = Buffer::from([1_u8]);
         // SAFETY: the byte is 1.
-        let launch = queue.single_task(lambda!(|| x[0] = unsafe { mem::transmute::<u8, Option<bool>>(x[0]) }.is_some().into()));
+        let launch =
+            queue.single_task(lambda!(|| x[0] = unsafe { mem::transmute::<u8, Option<bool>>(x[0]) }.is_some().into()));
         refused(launch, ErrorKind::Compile, &["`transmute`", "raw_values.rs"]);
         Ok(())
     });

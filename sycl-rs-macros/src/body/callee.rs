@@ -43,7 +43,9 @@ impl Quoter {
         let (name, generics) = (last.ident.clone(), std::mem::take(&mut last.arguments));
         let owner = path.path.segments.iter().rev().nth(1);
         let is_type = |owner: &PathSegment| {
-            is_capitalised(&owner.ident) || standard::is_primitive(&owner.ident) || listed("f16 bf16 i128 u128", &owner.ident)
+            is_capitalised(&owner.ident)
+                || standard::is_primitive(&owner.ident)
+                || listed("f16 bf16 i128 u128", &owner.ident)
         };
         let slot = self.facts.slot(at);
         if let Some(companion) = standard::operator(&path.path).filter(|_| !self.library) {

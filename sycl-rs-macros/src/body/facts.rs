@@ -14,9 +14,11 @@ pub(super) struct Facts {
     readers: Vec<TokenStream>,
     /// Slots that belong to no group yet.
     loose: Vec<Ident>,
+    /// For each of those, the index of the first fact that may read it.
+    first_readers: Vec<usize>,
     slots: usize,
-    /// The statement that unpacks each group, innermost first.
-    groups: Vec<TokenStream>,
+    /// The index of the first fact that may read each group, and the statement that unpacks it. Inner groups come first.
+    groups: Vec<(usize, TokenStream)>,
     /// Whether the function needs a reader of callees to itself. `Quote::callee_through` says why.
     has_own_reader: bool,
 }
@@ -46,6 +48,7 @@ impl Facts {
         self.slots += 1;
         let slot = format_ident!("__slot{}", self.slots, span = at);
         self.loose.push(slot.clone());
+        self.first_readers.push(self.readers.len());
         slot
     }
 
@@ -73,14 +76,20 @@ impl Facts {
     fn group(&mut self, mark: usize) -> Option<TokenStream> {
         let members = (self.loose.len() - mark >= GROUP).then(|| self.loose.split_off(mark))?;
         let (group, fresh) = (self.slot(Span::call_site()), members.iter().map(fresh));
-        self.groups.push(quote!(let (#(#members,)*) = __sycl::is(#group, (#(#fresh,)*));));
-        self.groups.last().cloned()
+        // The group takes the place of its first member.
+        self.first_readers.truncate(mark + 1);
+        let unpack = quote!(let (#(#members,)*) = __sycl::is(#group, (#(#fresh,)*)););
+        self.groups.push((self.first_readers[mark], unpack.clone()));
+        Some(unpack)
     }
 
-    /// The statements that go before the copy, and the expression for the table that goes after it. That starts with
+    /// The statements that go before the copy, and the expression for the table that goes after it. That ends with
     /// `statements`, which can use any slot.
+    ///
+    /// Borrow checking is quadratic in the number of live variables. So the table is filled a piece at a time, and each
+    /// group is unpacked just before the piece that needs it.
     pub(super) fn finish(self, statements: TokenStream) -> (TokenStream, TokenStream) {
-        let Self { readers, loose, groups, has_own_reader, .. } = self;
+        let Self { readers, loose, mut groups, has_own_reader, .. } = self;
         let reader = has_own_reader.then(|| {
             quote! {
                 fn __read_callee<Q: __sycl::Quote>(_: __sycl::Slot<Q>) -> __sycl::Fact {
@@ -89,8 +98,18 @@ impl Facts {
                 }
             }
         });
-        let (groups, fresh, late) = (groups.iter().rev(), loose.iter().map(fresh), late(Span::call_site()));
-        let table = quote!({ #reader #(#groups)* #statements let #late = 0; __sycl::Vec::from([#(#readers),*]) });
+        groups.reverse();
+        groups.sort_by_key(|&(first_reader, _)| first_reader);
+        let (mut groups, mut pieces) = (groups.into_iter().peekable(), TokenStream::new());
+        for (piece, end) in readers.chunks(GROUP).zip((GROUP..).step_by(GROUP)) {
+            while let Some((_, unpack)) = groups.next_if(|&(first_reader, _)| first_reader < end) {
+                pieces.extend(unpack);
+            }
+            pieces.extend(quote!(__sycl::append(&mut __facts, &[#(#piece),*]);));
+        }
+        pieces.extend(groups.map(|(_, unpack)| unpack));
+        let (fresh, late) = (loose.iter().map(fresh), late(Span::call_site()));
+        let table = quote!({ #reader let (#late, mut __facts) = (0, __sycl::Vec::new()); #pieces #statements __facts });
         (quote!(#(let #loose = #fresh;)*), table)
     }
 }

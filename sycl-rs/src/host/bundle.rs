@@ -102,6 +102,9 @@ impl<T: DeviceType> Field<T> for Variable<T> {
     }
 }
 
+/// Compiles only for a bundle.
+pub fn is_bundle<P: Bundle>() {}
+
 fn slice_of(element: Ty) -> Ty {
     Type::reference(Type::slice(element))
 }

@@ -19,9 +19,9 @@ use sycl_rs_codegen::types::{Ty, Type};
 #[doc(alias = "device_copyable")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be sent to a device",
-    note = "use numbers, `bool`, arrays, tuples, or a struct or enum marked #[device]",
+    note = "use numbers, `bool`, arrays, tuples, or a #[device] struct or enum of yours whose fields are all such types",
     note = "write a struct of slices with its lifetime, as `Fields<'_>`, and give it #[device(from = &Host)]",
-    note = "`Complex` needs sycl-rs's feature `num-complex`, and `f16` and `bf16` its default feature `half`"
+    note = "`Complex`, glam's types, `f16` and `bf16` need sycl-rs's features `num-complex`, `glam` and `half`"
 )]
 pub unsafe trait DeviceType: Sized + Send + 'static {
     #[doc(hidden)]
@@ -45,10 +45,49 @@ pub fn take<T: DeviceType>(leaves: &mut &[u64]) -> T {
     T::__assemble(leaves.split_off(..T::__LEAVES).expect("there are leaves enough"))
 }
 
+/// The leaves of a struct or an enum: the variant's index, if there are several, and then the fields of all `N` variants.
+pub struct VariantLeaves<const N: usize> {
+    starts: [usize; N],
+    /// The number of leaves.
+    pub total: usize,
+}
+
+impl<const N: usize> VariantLeaves<N> {
+    /// Takes the number of leaves in each variant's fields.
+    pub const fn new(sizes: [usize; N]) -> Self {
+        let (mut starts, mut total, mut variant) = ([0; N], (N > 1) as usize, 0);
+        while variant < N {
+            starts[variant] = total;
+            total += sizes[variant];
+            variant += 1;
+        }
+        Self { starts, total }
+    }
+
+    /// Appends a value's leaves. `append_fields` appends those of its own variant, and the others are zeros.
+    #[inline]
+    pub fn flatten(&self, variant: usize, leaves: &mut Vec<u64>, append_fields: impl FnOnce(&mut Vec<u64>)) {
+        let start = leaves.len();
+        leaves.extend((N > 1).then_some(variant as u64));
+        leaves.resize(start + self.starts[variant], 0);
+        append_fields(leaves);
+        leaves.resize(start + self.total, 0);
+    }
+
+    /// A value's variant, and its leaves from that variant's fields on. An index past the last variant means the last,
+    /// as it does on a device.
+    #[inline]
+    pub fn fields<'a>(&self, leaves: &'a [u64]) -> (usize, &'a [u64]) {
+        let variant = if N > 1 { (leaves[0] as usize).min(N - 1) } else { 0 };
+        (variant, &leaves[self.starts[variant]..])
+    }
+}
+
 /// A struct or an enum that device code can build.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be built in device code",
-    note = "put #[device] on its definition"
+    note = "if the type is yours, put #[device] on its definition",
+    note = "another crate's type cannot be marked; use a tuple, an array or a type of your own in its place"
 )]
 pub trait Aggregate {
     /// Whether this is a standard type such as `Option`, which needs `Drop` only for the sake of what it holds.

@@ -68,7 +68,8 @@ impl<T: ?Sized> Slot<T> {
     message = "a kernel cannot capture `{Self}`",
     label = "captured here",
     note = "for a vector, a slice or another collection, capture a `Buffer` of its elements: `Buffer::from(&vector)`",
-    note = "for a struct or an enum, put #[device] on its definition, or use only fields of it, such as `settings.gain`"
+    note = "a struct or an enum needs #[device], and fields that can all be sent to a device",
+    note = "of any other struct, such as another crate's or one that holds buffers, use only fields: `settings.gain`"
 )]
 pub trait Capturable {}
 

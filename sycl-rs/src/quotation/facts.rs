@@ -9,6 +9,10 @@ use super::twin::Quote;
 use crate::DeviceType;
 use crate::host::data::{Aggregate, Scalar, take};
 
+pub fn append(table: &mut Vec<Fact>, facts: &[Fact]) {
+    table.extend_from_slice(facts);
+}
+
 /// The type of a literal or a cast.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a type that device code can compute with",

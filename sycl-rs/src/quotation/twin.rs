@@ -247,7 +247,8 @@ impl<Original, Twin> Agree<Original, Twin> for Opaque {}
 #[diagnostic::on_unimplemented(
     message = "this function cannot be called from device code",
     label = "not a #[device] function",
-    note = "put #[device] on its definition; if it is a constant, write its name in capitals",
+    note = "if the function is yours, put #[device] on its definition; if it is a constant, write its name in capitals",
+    note = "another crate's function cannot be marked; the language reference lists the standard ones that work",
     note = "a closure of the host cannot be called: write it inside the kernel, or make it a #[device] function"
 )]
 pub trait DeviceFn {}

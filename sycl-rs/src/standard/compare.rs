@@ -78,7 +78,7 @@ pub(super) fn compare_scalars<T: PartialOrd>(x: &T, y: &T) -> Option<Ordering> {
 #[standard]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no `Ord` in device code",
-    note = "put #[device] on the impl, or above the #[derive]"
+    note = "for a type of yours, put #[device] on the impl, or above the #[derive]"
 )]
 pub trait OrdTwin: Ord + Op<tag::PartialOrd, Self> + Op<tag::PartialEq, Self> {
     /// Whether `<`, `min` and `max` are instructions, and so are sure to agree with `cmp`.

@@ -12,6 +12,8 @@ mod convert;
 pub(crate) mod float;
 pub mod forward;
 pub mod functions;
+#[cfg(feature = "glam")]
+mod glam;
 #[cfg(feature = "half")]
 mod half;
 mod heap;
@@ -19,6 +21,8 @@ mod int128;
 mod integer;
 pub(crate) mod iterator;
 mod maybe_uninit;
+#[cfg(feature = "num-traits")]
+pub(crate) mod num_traits;
 pub(crate) mod operators;
 mod option;
 pub(crate) mod question_mark;
@@ -29,6 +33,14 @@ mod slice;
 mod stand_in;
 mod values;
 
+#[cfg(not(feature = "num-traits"))]
+pub(crate) mod num_traits {
+    /// Without the feature, a bound `num_traits::Float` gives device code nothing, and asks for nothing.
+    pub trait FloatTwin {}
+
+    impl<T> FloatTwin for T {}
+}
+
 /// The traits that hold the twins of methods.
 pub(crate) mod methods {
     pub use super::array::ArraysMethods as _;
@@ -38,6 +50,8 @@ pub(crate) mod methods {
     pub use super::float::{FloatsMethods as _, FunctionsMethods as _};
     pub use super::forward::{Clone as _, Default as _, IntoIterator as _, PartialOrd as _};
     pub use super::forward::{From as _, Into as _, TryFrom as _, TryInto as _};
+    #[cfg(feature = "glam")]
+    pub use super::glam::methods::*;
     #[cfg(feature = "half")]
     pub use super::half::{Conversions as _, ConversionsList as _, HalvesMethods as _, HalvesMethodsList as _};
     pub use super::heap::{Allocated as _, Namesake as _};

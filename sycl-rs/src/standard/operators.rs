@@ -15,7 +15,9 @@ use crate::quotation::twin::{Quote, Twin};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no `{Tag}` in device code",
     label = "needed here",
-    note = "put #[device] on the impl, or above the #[derive]",
+    note = "for a type of yours, put #[device] on the impl, or above the #[derive]",
+    note = "for another crate's type, see which types and features the language reference lists",
+    note = "write the bound `Float` with its path, as `num_traits::Float`",
     note = "if host code is generic over this type, put #[device(bounds)] on the function or impl that has the bound"
 )]
 pub trait Op<Tag, Rhs: ?Sized> {

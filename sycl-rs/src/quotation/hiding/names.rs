@@ -18,9 +18,10 @@ fn is_twin(twin: &str, function: &str) -> bool {
     }
     // The methods of two traits would clash on the host. These traits have the twins of standard inherent methods.
     let stands_in = |name: &str| {
-        let modules = ["complex::", "half::", "int128::", "maybe_uninit::"];
+        let modules = ["complex::", "glam::", "half::", "int128::", "maybe_uninit::"];
         let module = name.strip_prefix("sycl_rs::standard::");
-        name.starts_with("sycl_rs::device::number::") || module.is_some_and(|it| modules.iter().any(|m| it.starts_with(m)))
+        name.starts_with("sycl_rs::device::number::")
+            || module.is_some_and(|it| modules.iter().any(|m| it.starts_with(m)))
     };
     trait_of(function).is_some() || trait_of(twin).is_none_or(stands_in)
 }

@@ -1,8 +1,8 @@
 use sycl_rs::prelude::*;
 
 #[device]
-fn widen(x: u64) -> u64 {
-    (x as u128) as u64
+fn code(x: u8) -> u32 {
+    (x as char) as u32
 }
 
 fn main() {}

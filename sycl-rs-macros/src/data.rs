@@ -189,7 +189,8 @@ fn table(item: &DeriveInput, cases: &[Case]) -> TokenStream {
         #[diagnostic::do_not_recommend]
         impl #table for #name #bounds {
             fn ty() -> #Sycl::__private::Ty {
-                #Sycl::__private::record::<Self>(#Sycl::__private::vec![#Sycl::__private::vec![#(<#types as #table>::ty()),*]])
+                let fields = #Sycl::__private::vec![#(<#types as #table>::ty()),*];
+                #Sycl::__private::record::<Self>(#Sycl::__private::vec![fields])
             }
 
             fn describe(&self) -> #Sycl::__private::Constant {

@@ -132,7 +132,10 @@ fn order(cases: &[Case], order: Order) -> TokenStream {
         Order::Total => (quote!(cmp), ordering.clone(), quote!(#ordering::Equal)),
     };
     let compare = if order == Order::Total { quote!(Ord::cmp) } else { quote!(PartialOrd::partial_cmp) };
-    let by_fields = |left: &[Ident], right: &[Ident]| quote!({ #(match #compare(#left, #right) { #equal => {} __unequal => return __unequal })* #equal });
+    let by_fields = |left: &[Ident], right: &[Ident]| {
+        let returns = quote!(#(match #compare(#left, #right) { #equal => {} __unequal => return __unequal })*);
+        quote!({ #returns #equal })
+    };
     let body = comparison(cases, by_fields, |a, b| quote!(#compare(#a, #b)));
     quote!(fn #method(&self, __other: &Self) -> #output { #body })
 }

@@ -151,9 +151,9 @@ pub(crate) fn signature(
     let mut sig = Signature { ident, constness: None, asyncness: None, safety: Safety::Default, ..original.clone() };
     let (receiver, origin) = (owner.receiver(original), &owner.origin);
     let written = if mentions(&returns, "impl") { quote!(Opaque) } else { quote!(Named) };
-    sig.output = parse_quote! {
-        -> #Sycl::__private::Twin<impl #Sycl::__private::Quote, #returns, #receiver, #Sycl::__private::#written, #origin>
-    };
+    let private = quote!(#Sycl::__private);
+    sig.output =
+        parse_quote!(-> #private::Twin<impl #private::Quote, #returns, #receiver, #private::#written, #origin>);
     for (index, input) in sig.inputs.iter_mut().enumerate() {
         if let FnArg::Typed(param) = input {
             let name = argument(index);

@@ -96,11 +96,14 @@ macro_rules! same_as_c {
             let pairs = edges.iter().flat_map(|&x| edges.iter().map(move |&y| (x, y)));
             for (x, y) in pairs.chain($format.pairs(4).take(20_000)) {
                 let (a, b, n, mut exponent, mut whole) = (x as $ty, y as $ty, y as i32, 0, 0.0);
-                let ours = [math::frexp(a).0, math::modf(a).0, math::modf(a).1, math::ldexp(a, n), math::remainder(a, b), math::fdim(a, b)];
+                let ours = [math::frexp(a).0, math::modf(a).0, math::modf(a).1, math::ldexp(a, n),
+                    math::remainder(a, b), math::fdim(a, b)];
                 let (significand, fraction) = (system::frexp(x, &mut exponent), system::modf(x, &mut whole));
-                let theirs = [significand, fraction, whole, system::ldexp(x, n), system::remainder(x, y), system::fdim(x, y)];
+                let theirs =
+                    [significand, fraction, whole, system::ldexp(x, n), system::remainder(x, y), system::fdim(x, y)];
                 let theirs = theirs.map(|result| result as $ty);
-                assert_eq!(format!("{ours:?} {}", math::frexp(a).1), format!("{theirs:?} {exponent}"), "for {x:e}, {y:e}");
+                assert_eq!(format!("{ours:?} {}", math::frexp(a).1), format!("{theirs:?} {exponent}"),
+                    "for {x:e}, {y:e}");
             }
         }
     )*};

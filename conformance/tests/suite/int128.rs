@@ -14,7 +14,8 @@ macro_rules! integers {
 
             fn numbers() -> Vec<$ty> {
                 let edges = [0, 1, 7, !0, 1 << 63, u64::MAX.into(), 1 << 64, $ty::MIN, $ty::MAX, !0 << 64];
-                let random = Random(1).zip(Random(2)).map(|(low, high)| ((high as $ty) << 64 | low as $ty) >> (low % 100));
+                let random =
+                    Random(1).zip(Random(2)).map(|(low, high)| ((high as $ty) << 64 | low as $ty) >> (low % 100));
                 edges.into_iter().chain(random.take(5)).collect()
             }
 
@@ -29,8 +30,10 @@ macro_rules! integers {
                     let shifted = (x.wrapping_shl(bits), $ty::wrapping_shr(x, bits));
                     (
                         [
-                            wrapped, x.wrapping_sub(y), x.wrapping_mul(y), x.wrapping_neg(), saturated, x.saturating_sub(y),
-                            shifted.0, shifted.1, x.rotate_left(bits), x.rotate_right(7), x & y | !x ^ !1, x.min(y), x.clamp(3, 1 << 70),
+                            wrapped, x.wrapping_sub(y), x.wrapping_mul(y), x.wrapping_neg(), saturated,
+                            x.saturating_sub(y),
+                            shifted.0, shifted.1, x.rotate_left(bits), x.rotate_right(7), x & y | !x ^ !1,
+                            x.min(y), x.clamp(3, 1 << 70),
                         ],
                         [x.checked_add(y), x.checked_sub(y), x.checked_mul(y)],
                         x.abs_diff(y),
@@ -68,7 +71,8 @@ macro_rules! integers {
                     (x as i8, x as u64, x as u128, x as i128, x as f32, x as f64, long, short)
                 }
                 // These are halfway between two floats, or just beyond that.
-                let ties = [24, 53].into_iter().flat_map(|bits| [0, 1].map(|more| (1 << 120) + (1 << (120 - bits)) + more));
+                let ties =
+                    [24, 53].into_iter().flat_map(|bits| [0, 1].map(|more| (1 << 120) + (1 << (120 - bits)) + more));
                 same_as_host!(from_wide, numbers().into_iter().chain(ties));
 
                 #[device]

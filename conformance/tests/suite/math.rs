@@ -147,7 +147,8 @@ fn mul_hi_gives_the_high_half_of_a_product() {
             fn high((x, y): ($ty, $ty)) -> $ty {
                 math::mul_hi(x, y)
             }
-            let numbers = Vec::from_iter([0, 1, !0, $ty::MIN, $ty::MAX].into_iter().chain(Random(1).take(6).map(|n| n as $ty)));
+            let numbers =
+                Vec::from_iter([0, 1, !0, $ty::MIN, $ty::MAX].into_iter().chain(Random(1).take(6).map(|n| n as $ty)));
             let operands = pairs(&numbers, &numbers);
             assert!(operands.iter().all(|&(x, y)| high((x, y)) == ((x as $wide * y as $wide) >> $ty::BITS) as $ty));
             same_as_host!(high, operands);

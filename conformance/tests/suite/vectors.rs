@@ -31,11 +31,14 @@ macro_rules! float_vectors {
                 (
                     [
                         a + b, a - t, t * &b, a / b, a % t, -a, updated, [a, b].iter().sum(), $ty::splat(t) + $ty::ONE,
-                        a.min(b), a.max(b), a.abs(), a.normalize(), a.normalize_or_zero(), a.floor(), a.ceil(), a.recip(),
-                        a.lerp(b, t), a.reflect(b), a.refract(b, t), $ty::from_array(b.into()), a.clamp($ty::ZERO, $ty::ONE),
+                        a.min(b), a.max(b), a.abs(), a.normalize(), a.normalize_or_zero(),
+                        a.floor(), a.ceil(), a.recip(),
+                        a.lerp(b, t), a.reflect(b), a.refract(b, t), $ty::from_array(b.into()),
+                        a.clamp($ty::ZERO, $ty::ONE),
                     ],
                     [
-                        a.dot(b), a.length(), a.length_squared(), a.length_recip(), a.distance(b), a.distance_squared(b),
+                        a.dot(b), a.length(), a.length_squared(), a.length_recip(),
+                        a.distance(b), a.distance_squared(b),
                         a.element_sum(), a.min_element(), a.max_element(), $ty::from(a.to_array()).y,
                     ],
                     [a == b, a.is_finite(), a.is_nan()],
@@ -69,7 +72,8 @@ fn integer_vectors_and_conversions() {
 }
 
 macro_rules! transforms {
-    ($($name:ident: $scalar:ident $quat:ident $mat2:ident $mat3:ident $mat4:ident $vec2:ident $vec3:ident $vec4:ident;)*) => {$(
+    ($($name:ident: $scalar:ident $quat:ident $mat2:ident $mat3:ident $mat4:ident
+        $vec2:ident $vec3:ident $vec4:ident;)*) => {$(
         mod $name {
             use super::*;
 
@@ -80,21 +84,26 @@ macro_rules! transforms {
                     let mut chained = $quat::default();
                     chained *= p;
                     let straight = $quat::from_axis_angle(v, 0.0);
-                    let all = [p * q, chained, p + q * 2.0 - p, -p, p.inverse(), q.normalize(), straight, $quat::from_array(p.to_array())];
+                    let all =
+                        [p * q, chained, p + q * 2.0 - p, -p, p.inverse(), q.normalize(), straight, $quat::from_array(p.to_array())];
                     (all, [p.dot(q), p.length()], p * v, $mat3::from_quat(p))
                 }
-                let split = |x: &[$scalar; 11]| ($quat::from_slice(x), $quat::from_slice(&x[4..]), $vec3::from_slice(&x[8..]));
+                let split =
+                    |x: &[$scalar; 11]| ($quat::from_slice(x), $quat::from_slice(&x[4..]), $vec3::from_slice(&x[8..]));
                 same_as_host!(all, inputs().iter().map(split));
             }
 
             #[test]
             fn matrices() {
                 #[device]
-                fn all((m, v): ($mat4, $vec4)) -> ([$mat4; 3], [$mat3; 2], $mat2, [$vec4; 2], [$vec3; 3], $vec2, [$scalar; 2]) {
-                    let (p, three) = (v.truncate(), $mat3::from_cols(m.x_axis.truncate(), m.col(1).truncate(), m.row(2).truncate()));
+                fn all((m, v): ($mat4, $vec4))
+                    -> ([$mat4; 3], [$mat3; 2], $mat2, [$vec4; 2], [$vec3; 3], $vec2, [$scalar; 2]) {
+                    let (p, three) =
+                        (v.truncate(), $mat3::from_cols(m.x_axis.truncate(), m.col(1).truncate(), m.row(2).truncate()));
                     let two = $mat2::from_cols(p.truncate(), three.y_axis.truncate());
                     (
-                        [m * m.transpose(), 2.0 * m - $mat4::from_diagonal(v), $mat4::from_translation(p) + $mat4::default()],
+                        [m * m.transpose(), 2.0 * m - $mat4::from_diagonal(v),
+                        $mat4::from_translation(p) + $mat4::default()],
                         [three.inverse(), three * three],
                         two * two.transpose(),
                         [m * v, m.mul_vec4(v)],
@@ -103,7 +112,8 @@ macro_rules! transforms {
                         [two.determinant(), three.determinant()],
                     )
                 }
-                same_as_host!(all, inputs::<$scalar, 20>().iter().map(|x| ($mat4::from_cols_slice(x), $vec4::from_slice(&x[16..]))));
+                same_as_host!(all, inputs::<$scalar, 20>().iter()
+                    .map(|x| ($mat4::from_cols_slice(x), $vec4::from_slice(&x[16..]))));
             }
         }
     )*};

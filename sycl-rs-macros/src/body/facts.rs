@@ -17,7 +17,7 @@ pub(super) struct Facts {
     /// For each of those, the index of the first fact that may read it.
     first_readers: Vec<usize>,
     slots: usize,
-    /// The index of the first fact that may read each group, and the statement that unpacks it. Inner groups come first.
+    /// For each group, inner ones first, the first fact that may read it and the statement that unpacks it.
     groups: Vec<(usize, TokenStream)>,
     /// Whether the function needs a reader of callees to itself. `Quote::callee_through` says why.
     has_own_reader: bool,

@@ -32,8 +32,8 @@ impl Calls {
     /// A statement that uses the slots, once the copy has filled them.
     pub(crate) fn finish(self) -> Option<TokenStream> {
         let Self { names, probing } = self;
-        // rustc shows the name of the probes' trait for a clash, and also offers it as an import when the host's own call
-        // finds no method. A trait object's methods come before those of any trait in scope, and need no bodies.
+        // rustc shows the name of the probes' trait for a clash, and also offers it as an import when the host's own
+        // call finds no method. A trait object's methods come before those of any trait in scope, and need no bodies.
         (!names.is_empty()).then(|| {
             quote!(if false {
                 loop {}

@@ -45,7 +45,7 @@ pub fn take<T: DeviceType>(leaves: &mut &[u64]) -> T {
     T::__assemble(leaves.split_off(..T::__LEAVES).expect("there are leaves enough"))
 }
 
-/// The leaves of a struct or an enum: the variant's index, if there are several, and then the fields of all `N` variants.
+/// The leaves of a struct or an enum: the variant's index, if there are several, and then all `N` variants' fields.
 pub struct VariantLeaves<const N: usize> {
     starts: [usize; N],
     /// The number of leaves.

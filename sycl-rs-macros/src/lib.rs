@@ -142,7 +142,8 @@ pub fn intrinsic(primitive: Input, function: Input) -> Input {
 }
 
 fn mark(options: TokenStream, mut item: Item, author: Author) -> TokenStream {
-    let members = if author == Author::User { hiding::macros::check_members(&item) } else { Ok(()) };
+    let is_users_device_code = author == Author::User && options.to_string() != "bounds";
+    let members = if is_users_device_code { hiding::macros::check_members(&item) } else { Ok(()) };
     let expansion = expand(options, &mut item, author);
     // The item stays even after an error, so that its uses report nothing more.
     let mut output = item.into_token_stream();

@@ -249,6 +249,29 @@ def polynomials(form: Format) -> Iterator[Polynomial]:
         close / 2,
     )
 
+    def quantile(w: mpf) -> mpf:
+        x = mp.sqrt(-mp.expm1(-w))
+        return mp.sqrt(2) * mp.erfinv(x) / x
+
+    yield Polynomial(
+        "normal_body",
+        "√2 erf⁻¹(x) / x from w - 3⅛, for w = -ln(1 - x²) ≤ 6¼.",
+        lambda y: quantile(y + 3.125),
+        lambda y: 1 / quantile(y + 3.125),
+        (mpf(-3.125), mpf(3.125)),
+        2 * form.roundoff,
+    )
+    # A draw has as many random bits as its type has bits, and so 1 - x is at least 2^-bits.
+    bits = form.precision + form.max_exponent.bit_length()
+    yield Polynomial(
+        "normal_tail",
+        "√2 erf⁻¹(x) / x from √w - 4, for the greater w that a random draw can have.",
+        lambda y: quantile((y + 4) ** 2),
+        lambda y: 1 / quantile((y + 4) ** 2),
+        (mpf(-1.5), mp.sqrt(bits * mp.ln2) - 4),
+        2 * form.roundoff,
+    )
+
 
 def stirling_offset() -> mpf:
     return (mp.log(2 * mp.pi) - 1) / 2
@@ -264,7 +287,7 @@ def fit(polynomial: Polynomial, form: Format) -> list[mpf]:
     low, high = polynomial.interval
     nodes = [(low + high + (high - low) * mp.cospi(mpf(2 * i + 1) / (2 * NODES))) / 2 for i in range(NODES)]
     samples = [(x, polynomial.function(x), polynomial.weight(x)) for x in nodes]
-    limit = 30
+    limit = 32
     moments = [mp.fsum(w**2 * x**n for x, _, w in samples) for n in range(2 * limit)]
     projections = [mp.fsum(w**2 * x**n * y for x, y, w in samples) for n in range(limit)]
 

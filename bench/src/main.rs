@@ -3,6 +3,7 @@
 //!
 //!     cargo run --release --package sycl-rs-bench -- [OPTION...] [GROUP or ROW...]
 
+mod algorithms;
 mod chart;
 mod cpu;
 mod dpcpp;
@@ -63,12 +64,14 @@ fn run() -> Result<()> {
     }
 
     let table = if is_gpu && !options.scaling { rows::GPU } else { rows::CPU };
-    options.check_names(suite::names().chain([options::YARDSTICK]).chain(table.iter().map(|row| row.workload)))?;
+    let yardstick = [options::YARDSTICK].into_iter().chain(table.iter().map(|row| row.workload));
+    options.check_names(suite::names().chain(yardstick).chain(algorithms::names()))?;
     let rows = Vec::from_iter(table.iter().filter(|row| options.wants(options::YARDSTICK, row.workload)));
     if options.scaling {
         return scaling::run(&queue, &rows);
     }
     suite::run(&queue, &options)?;
+    algorithms::run(&queue, &options)?;
     match rows[..] {
         [] => Ok(()),
         _ if options.untimed => rows.iter().try_for_each(|row| {

@@ -8,13 +8,15 @@ use crate::Result;
 
 /// The group of the rows in [`crate::rows`].
 pub(crate) const YARDSTICK: &str = "yardstick";
+/// The group of the rows in [`crate::algorithms`].
+pub(crate) const ALGORITHMS: &str = "algorithms";
 /// The group that only `--held-out` runs.
 pub(crate) const HELD_OUT: &str = "held out";
 
 /// Times sycl-rs beside CUDA C++ on a GPU, or beside DPC++ and rayon on a CPU, and prints tables.
 #[derive(Default, Parser)]
 pub(crate) struct Options {
-    /// Warm up with 20 launches only, and leave the yardstick out unless it is named
+    /// Warm up with 20 launches only, and leave the yardstick and the algorithms out unless they are named
     #[arg(long)]
     pub quick: bool,
     /// Check the results on any device, and take no times
@@ -55,7 +57,8 @@ impl Options {
     pub(crate) fn wants(&self, group: &str, row: &str) -> bool {
         match group {
             HELD_OUT => self.held_out,
-            _ if self.names.is_empty() => !(self.held_out || group == YARDSTICK && (self.quick || self.untimed)),
+            YARDSTICK | ALGORITHMS if self.names.is_empty() => !(self.held_out || self.quick || self.untimed),
+            _ if self.names.is_empty() => !self.held_out,
             _ => self.names.iter().any(|name| name == group || name == row),
         }
     }

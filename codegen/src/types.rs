@@ -177,6 +177,11 @@ impl Type {
         self.layout().0.iter().map(|(_, scalar)| scalar.size().div_ceil(4) as usize).sum()
     }
 
+    /// Whether all the numbers in a value have one size, so that a CPU keeps a private array of them in vectors.
+    pub fn has_one_scalar_size(&self) -> bool {
+        self.layout().0.windows(2).all(|pair| pair[0].1.size() == pair[1].1.size())
+    }
+
     /// The element type of an array or a slice.
     pub(crate) fn element(&self) -> Option<&Ty> {
         if let Kind::Array(element, _) | Kind::Slice(element) = &self.kind { Some(element) } else { None }

@@ -28,6 +28,8 @@ pub use status::status_bytes;
 #[doc = include_str!("../../docs/language.md")]
 #[doc = include_str!("../../docs/groups.md")]
 #[doc = include_str!("../../docs/reductions.md")]
+#[doc = include_str!("../../docs/algorithms.md")]
+#[doc = include_str!("../../docs/random.md")]
 #[doc = include_str!("../../docs/checking.md")]
 #[doc = include_str!("../../docs/profiling.md")]
 #[doc = include_str!("../../docs/compatibility.md")]

@@ -9,7 +9,7 @@ use syn::{
     Attribute, Error, FnArg, GenericArgument, ItemFn, Pat, PatType, PathArguments, PathSegment, Result, ReturnType,
     Safety,
 };
-use syn::{Signature, Token, Type, parse_quote};
+use syn::{Signature, Token, Type, parse_quote, parse_quote_spanned};
 
 use crate::body::{self, Function, Param};
 use crate::bounds::Mirror;
@@ -21,6 +21,7 @@ use crate::{Sycl, bare, prepare, quiet};
 pub(crate) fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream> {
     let options: Options = syn::parse2(options)?;
     prepare::block(&mut function.block);
+    take_singles_as_slices(&mut function);
     let marks = function.sig.inputs.iter_mut().map(take_mark).collect::<Result<Vec<_>>>()?;
     let ItemFn { attrs, vis, sig, block, .. } = &function;
     let params = check(sig)?;
@@ -125,15 +126,36 @@ pub(crate) fn finish(
     (statements, quote!(#binder.#finish))
 }
 
-/// Removes a parameter's `#[specialize]` or `#[variable]`,
+/// Turns each `&Atomic` or `&Reducer` parameter into a slice, whose only element the body starts by taking.
+fn take_singles_as_slices(function: &mut ItemFn) {
+    for input in function.sig.inputs.iter_mut().rev() {
+        let FnArg::Typed(PatType { pat, ty, .. }) = input else { continue };
+        let (Pat::Ident(name), Type::Reference(reference)) = (&mut **pat, bare(ty)) else { continue };
+        let element = &reference.elem;
+        if reference.mutability.is_none() && ["Atomic", "Reducer"].iter().any(|it| arguments_of(element, it).is_some())
+        {
+            let (mutability, name) = (name.mutability.take(), &name.ident);
+            let taken = parse_quote_spanned!(name.span()=> let #mutability #name = #Sycl::__private::only(#name););
+            function.block.stmts.insert(0, taken);
+            **ty = parse_quote_spanned!(ty.span()=> &[#element]);
+        }
+    }
+}
+
+/// Removes a parameter's `#[specialize]`, `#[variable]` or `#[reset]`,
 /// which is also the name of the method of `Binder` that takes it.
 fn take_mark(input: &mut FnArg) -> Result<Option<Ident>> {
     let FnArg::Typed(PatType { attrs, ty, .. }) = input else { return Ok(None) };
-    let is_mark = |attr: &mut Attribute| ["specialize", "variable"].iter().any(|name| attr.path().is_ident(name));
+    let is_mark =
+        |attr: &mut Attribute| ["specialize", "variable", "reset"].iter().any(|name| attr.path().is_ident(name));
     let marks = Vec::from_iter(attrs.extract_if(.., is_mark));
     let is_value = borrowing(ty).is_none() && !is_item(ty) && arguments_of(ty, "Callable").is_none();
     match &marks[..] {
         [] => Ok(None),
+        [mark] if mark.path().is_ident("reset") => match as_slice(ty).and_then(|(it, _)| arguments_of(it, "Reducer")) {
+            Some(_) => Ok(mark.meta.require_path_only()?.get_ident().cloned()),
+            None => Err(Error::new_spanned(mark, "only a `&Reducer` or a `&[Reducer]` has an identity to be reset to")),
+        },
         [mark] if is_value => Ok(mark.meta.require_path_only()?.get_ident().cloned()),
         [mark] => Err(Error::new_spanned(mark, "this is only for an argument that is passed by value")),
         [_, second, ..] => Err(Error::new_spanned(second, "a parameter is either specialised or variable")),
@@ -231,7 +253,12 @@ fn argument<'a>(ty: &'a Type, mark: Option<&Ident>) -> Result<Argument<'a>> {
     if let Some(&[sent, op, ref mode @ ..]) = arguments_of(&slice.elem, "Reducer").as_deref() {
         let mode = mode.first().map_or(quote!(#Sycl::Unordered), |mode| quote!(#mode));
         let host = quote!(&'__launch mut #Sycl::Span<#sent>);
-        return Ok(Argument { host, sent, method: method("reduce"), reducer: Some((op, mode)) });
+        return Ok(Argument {
+            host,
+            sent,
+            method: mark.cloned().unwrap_or(method("reduce")),
+            reducer: Some((op, mode)),
+        });
     }
     let atomic = arguments_of(&slice.elem, "Atomic").and_then(|arguments| arguments.first().copied());
     let sent = atomic.unwrap_or(&slice.elem);

@@ -32,10 +32,11 @@ mod macros;
 pub mod math;
 #[expect(missing_docs, reason = "public only for the macros")]
 mod quotation;
+pub mod random;
 #[expect(missing_docs, reason = "public only for the macros")]
 mod standard;
 
-pub use algorithms::{Input, Sample};
+pub use algorithms::{Ascending, Descending, Input, Order, Sample, SortKey};
 pub use device::atomic::{Atomic, AtomicNumber};
 pub use device::item::{Item, NdItem};
 pub use device::mask::Mask;
@@ -72,6 +73,7 @@ pub use sycl_rs_runtime::{EventFuture, Native, Profile};
 pub mod prelude {
     pub use crate::macros::{device, function, kernel, lambda};
     pub use crate::{And, Max, Min, Operator, Or, Plus, Times, Xor};
+    pub use crate::{Ascending, Descending};
     pub use crate::{Aspect, Backend, Buffer, Device, DeviceType, Event, Graph, Local, NdRange, Queue, Variable};
     pub use crate::{Atomic, Integer, Item, Mask, NdItem, Number, Real, SubGroup, WorkGroup};
     pub use crate::{Grid, View, ViewMut};
@@ -90,6 +92,7 @@ pub mod __private {
     pub use sycl_rs_macros::{device_after_others, inherent_methods_are_marked, intrinsic, without_switch};
     pub use sycl_rs_runtime::Options;
 
+    pub use crate::device::reducer::only;
     pub use crate::host::bundle::is_bundle;
     pub use crate::host::capture;
     pub use crate::host::data::{Aggregate, VariantLeaves, host_layout, record, take};

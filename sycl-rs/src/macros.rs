@@ -70,6 +70,8 @@ pub use sycl_rs_macros::device;
 /// | `&mut [T]` | `&mut Buffer<T>` | read and written, and shared by all items |
 /// | `&[Atomic<T>]` | `&mut Buffer<T>` | updated atomically |
 /// | `&[Reducer<T, Op>]` | `&mut Buffer<T>` | values are combined into it |
+/// | `#[reset] x: &[Reducer<T, Op>]` | `&mut Buffer<T>` | the same, starting from the operator's identity |
+/// | `&Atomic<T>`, `&Reducer<T, Op>` | `&mut Buffer<T>` of one element | that element |
 /// | [`Callable<A, R>`](crate::Callable) | `&function!(..)` | a closure |
 /// | `&mut [T]`, `&[Atomic<T>]` | `&mut Local::new(len)` | work-group memory |
 /// | [`View<'_, T, D>`](crate::View), [`ViewMut<'_, T, D>`](crate::ViewMut) | `&Grid`, `&mut Grid` | a buffer in `D` dimensions |

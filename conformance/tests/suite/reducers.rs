@@ -199,3 +199,38 @@ fn a_kernel_can_fill_local_memory_beside_its_reducers() {
         Ok(())
     });
 }
+
+#[kernel]
+fn survey(item: Item, #[reset] least: &Reducer<u32, Min>, tickets: &Atomic<u32>) {
+    least.combine(100 + tickets.fetch_add(1) + item.range() as u32);
+}
+
+#[test]
+fn a_reducer_can_be_single_and_start_from_its_identity() {
+    each_device(|queue| {
+        let (mut least, mut tickets, mut products) = (Buffer::zeroed(1), Buffer::zeroed(1), Buffer::<u32>::zeroed(20));
+        let graph = queue.record(|queue| {
+            queue.parallel_for(5, survey(&mut least, &mut tickets))?;
+            let products = products.reducer(Times).reset();
+            queue.parallel_for(3, lambda!(|item: Item| products[item.id() / 2].combine(3)))
+        })?;
+        for expected in [105, 110] {
+            queue.replay(&graph)?;
+            assert_eq!((least.to_vec()?, products.slice(..3).to_vec()?), (vec![expected], vec![9, 3, 1]));
+        }
+
+        // A refused launch resets nothing, and an empty one leaves the identity.
+        let twice = least.reducer(Min).reset();
+        let (again, kind) = (&twice, ErrorKind::InvalidLaunch);
+        refused(queue.parallel_for(1, lambda!(|_item: Item| [twice, again][0][0].combine(0))), kind, &["twice"]);
+        assert_eq!(least.to_vec()?, [110]);
+        queue.parallel_for(0, survey(&mut least, &mut tickets))?;
+        assert_eq!(least.to_vec()?, [u32::MAX]);
+
+        queue.parallel_for(1, survey(&mut least, &mut Buffer::zeroed(2)))?;
+        refused(least.to_vec(), ErrorKind::Panic, &["one element, and not of 2", "reducers.rs"]);
+        queue.parallel_for(1, survey(&mut least, &mut Buffer::zeroed(1)))?;
+        assert_eq!(least.to_vec()?, [101]);
+        Ok(())
+    });
+}

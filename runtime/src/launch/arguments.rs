@@ -61,13 +61,19 @@ pub enum Slice<'a> {
     Write(&'a Region),
     /// A buffer of which the kernel writes every element, and reads none.
     Overwrite(&'a Region),
-    /// A buffer that the kernel combines values into.
-    Reduce(&'a Region, fn() -> Reduction),
+    /// A buffer that the kernel combines values into, and the kernel that first resets its elements, if any does.
+    Reduce(&'a Region, fn() -> Reduction, Option<fn() -> Quoted>),
     /// Work-group memory, with a serial number.
     Local(u64),
 }
 
 impl<'a> BoundKernel<'a> {
+    /// A kernel of the library's that takes only slices.
+    pub(super) fn of_slices(function: Quoted, arguments: Vec<Argument<'a>>) -> Self {
+        let options = Options { sub_group_size: None, work_group_size: &[], math: Math::Exact };
+        Self { function, options, arguments, leaves: Vec::new(), specialized: Vec::new(), variables: Vec::new() }
+    }
+
     /// The element type, the length and the memory of each slice argument.
     pub(super) fn slices(&self) -> impl Iterator<Item = (fn() -> Ty, usize, Slice<'a>)> {
         self.arguments.iter().filter_map(|argument| match *argument {
@@ -107,7 +113,7 @@ impl Argument<'_> {
             Self::Value(ty) => Parameter::Value(ty()),
             Self::Slice(ty, _, Slice::Read(_)) => Parameter::Read(ty()),
             Self::Slice(ty, _, Slice::Write(_) | Slice::Overwrite(_) | Slice::Local(_)) => Parameter::Write(ty()),
-            Self::Slice(ty, _, Slice::Reduce(_, reduction)) => Parameter::Reduce(ty(), reduction()),
+            Self::Slice(ty, _, Slice::Reduce(_, reduction, _)) => Parameter::Reduce(ty(), reduction()),
             &Self::Function(function, count) => Parameter::Function(function, count),
             &Self::Bundle(_, ty, count) => Parameter::Bundle(ty(), count),
         }
@@ -119,7 +125,7 @@ impl<'a> Slice<'a> {
     pub(super) fn buffer(self) -> Option<Borrow<'a>> {
         match self {
             Self::Read(region) => Some((region, Access::Read)),
-            Self::Write(region) | Self::Reduce(region, _) => Some((region, Access::Write)),
+            Self::Write(region) | Self::Reduce(region, ..) => Some((region, Access::Write)),
             Self::Overwrite(region) => Some((region, Access::Overwrite)),
             Self::Local(_) => None,
         }

@@ -26,7 +26,6 @@ pub(crate) use plan::{LaunchPlan, SliceShape};
 pub use plan_cache::ablate;
 pub use reduction::{for_shuffling, streaming_range};
 use smallvec::SmallVec;
-use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Indexing, Quoted};
 use sycl_rs_codegen::types::Ty;
 
@@ -75,6 +74,16 @@ impl Launch {
         let variables =
             kernel.variables.iter().map(|&(ref leaves, variable)| (leaves.clone(), variable.clone())).collect();
         Ok(Self { plan, buffers, leaves: kernel.leaves, variables, dataflow: None })
+    }
+
+    /// The launches that come before a kernel, for those of its reducers that start from their identity.
+    pub(crate) fn resets(device: &Device, kernel: &BoundKernel) -> Result<Vec<Self>> {
+        let reset = |(element, len, slice)| {
+            let Slice::Reduce(region, _, Some(reset)) = slice else { return None };
+            let kernel = BoundKernel::of_slices(reset(), vec![Argument::Slice(element, len, Slice::Overwrite(region))]);
+            Some(Self::new(device, &Range { indexing: Indexing::Range(1), global: [1, 1, len], local: [1; 3] }, kernel))
+        };
+        kernel.slices().filter_map(reset).collect()
     }
 
     /// A copy for a graph to keep. Its leaves have the values that the variables have now.
@@ -169,17 +178,9 @@ impl Launch {
 impl Partials<'_> {
     /// The launch that combines the totals into the reducer's buffer.
     fn gathering(&self, device: &Device) -> Result<Launch> {
-        let kernel = BoundKernel {
-            function: self.gather,
-            options: Options { sub_group_size: None, work_group_size: &[], math: Math::Exact },
-            arguments: vec![
-                Argument::Slice(self.element, self.totals.len(), Slice::Write(&self.totals)),
-                Argument::Slice(self.element, 1, Slice::Write(self.target)),
-            ],
-            leaves: Vec::new(),
-            specialized: Vec::new(),
-            variables: Vec::new(),
-        };
+        let totals = Argument::Slice(self.element, self.totals.len(), Slice::Write(&self.totals));
+        let target = Argument::Slice(self.element, 1, Slice::Write(self.target));
+        let kernel = BoundKernel::of_slices(self.gather, vec![totals, target]);
         Launch::new(device, &Range::one_group(Indexing::NdRange(1), [1, 1, streaming_range(device).1]), kernel)
     }
 }

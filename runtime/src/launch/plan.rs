@@ -67,7 +67,7 @@ impl SliceShape {
             len,
             access: memory.buffer().map(|(_, access)| access),
             is_aligned: memory.buffer().is_some_and(|(region, _)| region.is_aligned()),
-            reducer: if let Slice::Reduce(_, reduction) = memory { Some((element, reduction)) } else { None },
+            reducer: if let Slice::Reduce(_, reduction, _) = memory { Some((element, reduction)) } else { None },
         }
     }
 

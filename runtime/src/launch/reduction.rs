@@ -39,7 +39,7 @@ impl SliceLayout {
             let placement = match memory {
                 Slice::Read(_) | Slice::Write(_) | Slice::Overwrite(_) => continue,
                 Slice::Local(_) => Placement::Local,
-                Slice::Reduce(_, reduction) if matches!(reduction(), Reduction::Reproducible { .. }) => {
+                Slice::Reduce(_, reduction, _) if matches!(reduction(), Reduction::Reproducible { .. }) => {
                     if len != 1 {
                         return Err(Error::launch(format!("a reproducible reducer takes 1 element, not {len}")));
                     }

@@ -28,8 +28,14 @@ impl Queue {
     /// Submits a kernel.
     pub fn launch(&self, range: &Range, kernel: BoundKernel) -> Result<Event> {
         self.timeline().confirm_usable()?;
-        let plan = || Launch::new(self.device(), range, kernel);
-        let launch = if self.recording.is_some() { self.shared.gate.during(plan) } else { plan() }?;
+        // Nothing is submitted until all launches are known to suit the device.
+        let plan = || Result::Ok((Launch::resets(self.device(), &kernel)?, Launch::new(self.device(), range, kernel)?));
+        let (resets, launch) = if self.recording.is_some() { self.shared.gate.during(plan) } else { plan() }?;
+        resets.into_iter().try_for_each(|reset| self.submit_launch(reset).map(drop))?;
+        self.submit_launch(launch)
+    }
+
+    fn submit_launch(&self, launch: Launch) -> Result<Event> {
         let is_empty = launch.plan.geometry.groups.contains(&0);
         self.submit(Submission::Command(if is_empty {
             Command::Barrier(Event::default())

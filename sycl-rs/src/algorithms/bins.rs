@@ -13,13 +13,13 @@ pub(super) struct IntegerBins<T> {
     start: T,
     last: T,
     whole: u64,
-    /// High word first. It is rounded up, with twice the bits of any width, so that the excess never adds up to a step
-    /// of `1 / width`.
+    /// The fractional part, with its high word first. The number is rounded up, with twice the bits of any
+    /// width, so that the excess never adds up to a step of `1 / width`.
     fraction: [u64; 2],
 }
 
 impl<T: Number> IntegerBins<T> {
-    /// There are none if the range is empty.
+    /// Gives `None` if the range is empty.
     pub(super) fn new([start, end]: [T; 2], has_end: bool, bins: usize) -> Option<Self> {
         let last = if has_end { (start <= end).then_some(end) } else { (start < end).then(|| end - T::ONE) }?;
         let (bins, width) = (bins as u128, u128::from(distance(start, last)) + 1);
@@ -50,7 +50,7 @@ fn is_narrow<T>() -> bool {
     size_of::<T>() <= 4
 }
 
-/// Of two integers, the second of which is not the lesser.
+/// The difference `to - from` of two integers, where `from <= to`.
 #[library]
 fn distance<T: Number>(from: T, to: T) -> u64 {
     let distance = convert::<T, u64>(to).wrapping_sub(convert(from));
@@ -74,7 +74,7 @@ pub(super) struct FloatBins<T> {
 }
 
 impl<T: Real> FloatBins<T> {
-    /// There are none unless the range is finite and has some width.
+    /// Gives `None` unless the range is finite and has some width.
     pub(super) fn new([start, end]: [T; 2], has_end: bool, bins: usize) -> Option<Self> {
         if !(start < end && start.is_finite() && end.is_finite()) {
             return None;
@@ -99,7 +99,7 @@ impl<T: Real> FloatBins<T> {
 
 #[library]
 impl<T: Real> FloatBins<T> {
-    /// The end of an inclusive range is one past the last bin.
+    /// Finds a value's bin. The end of an inclusive range gets the number after the last bin's.
     pub(super) fn find(self, x: T) -> Option<usize> {
         if !(self.start <= x && x <= self.last) {
             return None;
@@ -138,14 +138,15 @@ fn is_sum_negative<T: Real, const N: usize>(mut terms: [T; N]) -> bool {
     terms.into_iter().fold(false, |is_negative, term| if term == T::ZERO { is_negative } else { term < T::ZERO })
 }
 
-/// A number that would underflow is so far below the range's size that only its sign can decide a comparison.
+/// Multiplies by `scale`. A product that would underflow keeps only its sign, since it is so far below the range's size
+/// that nothing else can decide a comparison.
 #[library]
 fn scaled<T: Real>(x: T, scale: T) -> T {
     let is_lost = scale < T::ONE && x != T::ZERO && (x * scale).abs() < T::MIN_POSITIVE;
     if is_lost { T::MIN_POSITIVE.copysign(x) } else { x * scale }
 }
 
-/// The rounded product and its error. That cannot underflow, since `whole` is a whole number.
+/// The rounded product and its error, which cannot underflow since `whole` is a whole number.
 #[library]
 fn two_product<T: Real>(x: T, whole: T) -> [T; 2] {
     let product = x * whole;

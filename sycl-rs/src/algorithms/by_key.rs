@@ -1,27 +1,81 @@
-//! Reduces each run of equal keys, as a scan that counts the runs and starts again at each.
+//! Reduces or scans each run of equal keys, as one scan that starts again at each run.
 
 use sycl_rs_macros::library;
 
 use super::input::{Source, matching};
 use super::scan::Access;
+use super::select::{counted, run_heads};
 use crate::__private::{Op, tag};
+use crate::device::work_group::entry;
+use crate::host::span::same_length;
 use crate::intrinsics::call;
-use crate::{Buffer, DeviceType, Function, Input, Integer, Operator, Plus, Queue, Result, function};
+use crate::{
+    Buffer, DeviceType, Event, Function, Input, Integer, Number, Operator, Or, Plus, Queue, Result, Span, function,
+};
 
-/// On the number of runs that start in a stretch, and the total since the last of them did.
+/// An operator on what a stretch of elements has: a mark that is zero unless a run starts there, and the total since
+/// the last one did. The first operator combines the marks, and the second the totals.
 #[library]
 #[derive(Clone, Copy)]
-struct Segmented<O>(O);
+pub(super) struct Segmented<M, O>(pub M, pub O);
 
 #[library]
-impl<N: Integer, T, O: Operator<T>> Operator<(N, T)> for Segmented<O> {
+impl<N: Integer, T, M: Operator<N>, O: Operator<T>> Operator<(N, T)> for Segmented<M, O> {
     fn identity(&self) -> (N, T) {
-        (N::ZERO, self.0.identity())
+        (N::ZERO, self.1.identity())
     }
 
     fn combine(&self, (earlier, left): (N, T), (later, right): (N, T)) -> (N, T) {
-        (earlier + later, if later == N::ZERO { self.0.combine(left, right) } else { right })
+        (self.0.combine(earlier, later), if later == N::ZERO { self.1.combine(left, right) } else { right })
     }
+}
+
+#[library]
+pub(super) fn mark<N: Integer>(is_head: bool) -> N {
+    if is_head { N::ONE } else { N::ZERO }
+}
+
+macro_rules! scans {
+    ($($(#[$doc:meta])* $name:ident = $inclusive:literal;)*) => {
+        impl Queue {$(
+            $(#[$doc])*
+            pub fn $name<'a, K: Input<'a, Item: PartialEq + Op<tag::PartialEq, K::Item>>, V: Input<'a>>(
+                &self,
+                keys: K,
+                values: V,
+                output: &mut Span<V::Item>,
+                op: impl Operator<V::Item> + DeviceType + Copy,
+            ) -> Result<Event> {
+                let (heads, values) = (run_heads(matching(keys, output.len())?), matching(values, output.len())?);
+                // A mark of the size of the value's numbers takes the fewest shuffles, and lets a CPU keep both in
+                // vectors.
+                if const { align_of::<V::Item>() <= 4 } {
+                    self.scan_runs::<u32, _, _, $inclusive>(heads, values.1, output, op)
+                } else {
+                    self.scan_runs::<u64, _, _, $inclusive>(heads, values.1, output, op)
+                }
+            }
+        )*}
+    };
+}
+
+scans! {
+    /// Does an [`inclusive_scan`](Self::inclusive_scan) of the values of each run of equal, neighbouring keys.
+    ///
+    /// ```
+    /// use sycl_rs::prelude::*;
+    ///
+    /// let (keys, mut sums) = (Buffer::from([7, 7, 2, 2]), Buffer::zeroed(4));
+    /// Queue::new()?.inclusive_scan_by_key(&keys, &Buffer::from([1, 2, 4, 8]), &mut sums, Plus)?;
+    /// assert_eq!(sums.to_vec()?, [1, 3, 4, 12]);
+    /// # Ok::<(), sycl_rs::Error>(())
+    /// ```
+    #[doc(alias = "inclusive_scan_by_segment", alias = "InclusiveScanByKey")]
+    inclusive_scan_by_key = true;
+
+    /// Does an [`exclusive_scan`](Self::exclusive_scan) of the values of each run of equal, neighbouring keys.
+    #[doc(alias = "exclusive_scan_by_segment", alias = "ExclusiveScanByKey")]
+    exclusive_scan_by_key = false;
 }
 
 impl Queue {
@@ -37,7 +91,7 @@ impl Queue {
     /// # Ok::<(), sycl_rs::Error>(())
     /// ```
     #[doc(alias = "reduce_by_segment", alias = "ReduceByKey")]
-    #[expect(clippy::type_complexity, reason = "it is two buffers")]
+    #[expect(clippy::type_complexity, reason = "the result is two buffers")]
     pub fn reduce_by_key<'a, K: Input<'a, Item: PartialEq + Op<tag::PartialEq, K::Item>>, V: Input<'a>>(
         &self,
         keys: K,
@@ -45,47 +99,86 @@ impl Queue {
         op: impl Operator<V::Item> + DeviceType + Copy,
     ) -> Result<(Buffer<K::Item>, Buffer<V::Item>)> {
         let keys = K::__source(keys)?;
-        let (Source(len, key), Source(_, value)) = (&keys, matching(values, keys.0)?);
-        let is_head = function!(|index: usize| index == 0 || call(key, index) != call(key, index.wrapping_sub(1)));
-        let runs = self.transform_reduce(0..*len, Plus, function!(|index: usize| usize::from(call(is_head, index))))?;
-        // A count of the value's own size takes the fewest shuffles, and lets a CPU keep both in vectors.
-        if size_of::<V::Item>() <= 4 && u32::try_from(runs).is_ok() {
-            self.reduce_runs::<u32, _, _>(runs, &keys, &is_head, value, op)
+        let (mut firsts, mut totals) = (Buffer::scratch(keys.0), Buffer::scratch(keys.0));
+        let runs = counted(|count| self.reduce_by_key_into(keys, values, &mut firsts, &mut totals, count, op))?;
+        Ok((self.duplicate(&firsts.slice(..runs))?, self.duplicate(&totals.slice(..runs))?))
+    }
+
+    /// Does what [`reduce_by_key`](Self::reduce_by_key) does without waiting. The results go to the front of
+    /// `first_keys` and `totals`, which are as long as the input, and their number to the one element of `count`.
+    pub fn reduce_by_key_into<'a, K: Input<'a, Item: PartialEq + Op<tag::PartialEq, K::Item>>, V: Input<'a>>(
+        &self,
+        keys: K,
+        values: V,
+        first_keys: &mut Span<K::Item>,
+        totals: &mut Span<V::Item>,
+        count: &mut Span<usize>,
+        op: impl Operator<V::Item> + DeviceType + Copy,
+    ) -> Result<Event> {
+        let heads = run_heads(K::__source(keys)?);
+        let (len, Source(_, value)) = (heads.0, matching(values, heads.0)?);
+        [first_keys.len(), totals.len()].into_iter().try_fold(len, same_length)?;
+        same_length(count.len(), 1)?;
+        if len == 0 {
+            self.fill(count, 0)
+        } else if const { align_of::<V::Item>() <= 4 } && u32::try_from(len).is_ok() {
+            self.reduce_runs::<u32, _, _>(heads, value, (first_keys, totals, count), op)
         } else {
-            self.reduce_runs::<u64, _, _>(runs, &keys, &is_head, value, op)
+            self.reduce_runs::<u64, _, _>(heads, value, (first_keys, totals, count), op)
         }
     }
 
     /// An exclusive scan brings each run's total to the next run's head, and the last to one place past the end.
     fn reduce_runs<N: Integer, K: DeviceType + Copy, V: DeviceType + Copy>(
         &self,
-        runs: usize,
-        &Source(len, ref key): &Source<K>,
-        is_head: &Function<usize, bool>,
+        Source(len, heads): Source<(K, bool)>,
         value: Function<usize, V>,
+        (keys, totals, count): (&mut Span<K>, &mut Span<V>, &mut Span<usize>),
         op: impl Operator<V> + DeviceType + Copy,
-    ) -> Result<(Buffer<K>, Buffer<V>)> {
-        let (mut keys, mut totals) = (Buffer::scratch(runs), Buffer::scratch(runs));
-        let elements = function!(|access: Access<(N, V)>| match access {
-            Access::Load(index) if index >= len => (N::ZERO, op.identity()),
-            Access::Load(index) => (if call(is_head, index) { N::ONE } else { N::ZERO }, call(value, index)),
-            Access::Store(index, (earlier, total)) => {
-                if index >= len || call(is_head, index) {
-                    // No run starts past the end, and none comes before the first.
-                    let run = earlier.cast::<usize>();
-                    if let Some(first) = keys[..].get_mut(run).filter(|_| index < len) {
-                        *first = call(key, index);
-                    }
-                    if let Some(previous) = totals[..].get_mut(run.wrapping_sub(1)) {
-                        *previous = total;
+    ) -> Result<Event> {
+        let limit = len.cast::<N>();
+        let elements = function!(|access: Access<(N, V), (K, bool)>| match access {
+            Access::Load(index) => {
+                let (key, is_head) = call(heads, index);
+                ((mark::<N>(is_head), call(value, index)), (key, is_head))
+            }
+            Access::Store(_, (run, total), (key, is_head)) => {
+                // Only after a panic can the number of runs be too large.
+                if is_head & (run < limit) {
+                    *entry(&mut keys[..], run) = key;
+                    if run != N::ZERO {
+                        *entry(&mut totals[..], run - N::ONE) = total;
                     }
                 }
-                (earlier, total)
+                ((run, total), (key, is_head))
+            }
+            Access::End((runs, total), blank) => {
+                let last = runs.cast::<usize>().wrapping_sub(1).min(len - 1);
+                (*entry(&mut count[..], 0), *entry(&mut totals[..], last)) = (last + 1, total);
+                ((runs, total), blank)
             }
         });
-        self.scan::<_, _, false>(len + 1, elements, Segmented(op))?;
-        // Only a read returns a failure that has spoiled the values.
-        totals.slice(..runs.min(1)).to_vec()?;
-        Ok((keys, totals))
+        self.scan::<_, _, _, false>(len, elements, Segmented(Plus, op))
+    }
+
+    fn scan_runs<N: Integer, K: DeviceType + Copy, V: DeviceType + Copy, const INCLUSIVE: bool>(
+        &self,
+        Source(len, heads): Source<(K, bool)>,
+        value: Function<usize, V>,
+        output: &mut Span<V>,
+        op: impl Operator<V> + DeviceType + Copy,
+    ) -> Result<Event> {
+        let elements = function!(|access: Access<(N, V), bool>| match access {
+            Access::Load(index) => {
+                let (_, is_head) = call(heads, index);
+                ((mark::<N>(is_head), call(value, index)), is_head)
+            }
+            Access::Store(index, (marks, total), is_head) => {
+                *entry(&mut output[..], index) = if is_head && !INCLUSIVE { op.identity() } else { total };
+                ((marks, total), is_head)
+            }
+            Access::End(total, blank) => (total, blank),
+        });
+        self.scan::<_, _, _, INCLUSIVE>(len, elements, Segmented(Or, op))
     }
 }

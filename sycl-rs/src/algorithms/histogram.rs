@@ -14,14 +14,14 @@ use crate::intrinsics::{call, convert};
 use crate::{AtomicNumber, Buffer, DeviceType, Event, Function, Input, Integer, Item, Number, Plus, Queue, Real};
 use crate::{Result, Span, function, lambda};
 
-/// What a [histogram](Queue::histogram) can count: a [`Number`], an `f16` or a `bf16`.
+/// A type that a [histogram](Queue::histogram) can count: a [`Number`], an `f16` or a `bf16`.
 #[diagnostic::on_unimplemented(
     message = "a histogram cannot count values of `{Self}`",
     note = "it takes integers and floats, and `f16` and `bf16` with sycl-rs's default feature `half`"
 )]
 #[library]
 pub trait Sample: DeviceType + Copy + Display {
-    /// A type that has all its values.
+    /// A number that can hold every value of the sample's type.
     #[doc(hidden)]
     type __Number: Number;
 
@@ -54,8 +54,11 @@ macro_rules! halves {
 }
 halves!(f16 bf16);
 
-/// The bin of the element at an index, if it has one.
-type Binning<'a> = Function<'a, usize, Option<usize>>;
+/// Gives a value's bin, if it has one.
+type Binning<T> = Function<'static, T, Option<usize>>;
+
+/// The values that an item loads at once, which hides the latency of a GPU's memory.
+const ROWS: usize = 4;
 
 /// The most values that one launch counts, so that none of its own counts can overflow.
 const BATCH: usize = u32::MAX as usize;
@@ -94,29 +97,43 @@ impl Queue {
         let ends = [start, end].map(T::__number);
         let binning = match <T::__Number as crate::host::data::Scalar>::SCALAR {
             _ if bins == 0 => None,
-            Scalar::F32 if bins <= 1 << f32::MANTISSA_DIGITS => by_floats::<_, f32>(&value, ends, has_end, bins),
-            Scalar::F32 | Scalar::F64 => by_floats::<_, f64>(&value, ends, has_end, bins),
-            _ => IntegerBins::new(ends, has_end, bins).map(|bins| function!(|i: usize| bins.find(call(value, i)))),
+            Scalar::F32 if bins <= 1 << f32::MANTISSA_DIGITS => by_floats::<_, f32>(ends, has_end, bins),
+            Scalar::F32 | Scalar::F64 => by_floats::<_, f64>(ends, has_end, bins),
+            _ => IntegerBins::new(ends, has_end, bins).map(|bins| function!(|x: T::__Number| bins.find(x))),
         };
         let Some(binning) = binning else {
             let dots = if has_end { "..=" } else { ".." };
             return Err(invalid_launch(format!("the range {start}{dots}{end} cannot be divided into {bins} bins")));
         };
         (0..len.max(1)).step_by(BATCH).try_fold(Event::default(), |earlier, first| {
-            Ok(joined(earlier, self.count(first, BATCH.min(len - first), &binning, counts)?))
+            Ok(joined(earlier, self.count(first, BATCH.min(len - first), &value, &binning, counts)?))
         })
     }
 
     /// Counts from zero and then adds to `counts`, since an atomic addition cannot refuse to overflow.
-    fn count<C: Integer>(&self, first: usize, len: usize, binning: &Binning, counts: &mut Span<C>) -> Result<Event> {
+    fn count<T: Number, C: Integer>(
+        &self,
+        first: usize,
+        len: usize,
+        value: &Function<usize, T>,
+        binning: &Binning<T>,
+        counts: &mut Span<C>,
+    ) -> Result<Event> {
         let mut found = Buffer::<u32>::zeroed(counts.len());
         let tally = found.reducer(Plus);
+        let (items, last) = (len.div_ceil(ROWS), len.saturating_sub(1));
         let counted = self.parallel_for(
-            len,
+            items,
             lambda!(|item: Item| {
-                if let Some(bin) = call(binning, first + item.id()) {
-                    // The last bin also takes the end of an inclusive range of floats.
-                    tally[bin.min(tally.len() - 1)].combine(1);
+                let index = |row: usize| item.id().wrapping_add(row.wrapping_mul(items));
+                let values: [T; ROWS] =
+                    std::array::from_fn(|row| call(value, first.wrapping_add(index(row).min(last))));
+                #[unroll]
+                for (row, value) in values.into_iter().enumerate() {
+                    if let Some(bin) = call(binning, value).filter(|_| index(row) < len) {
+                        // The last bin also takes the end of an inclusive range of floats.
+                        tally[bin.min(tally.len() - 1)].combine(1);
+                    }
                 }
             }),
         )?;
@@ -133,12 +150,7 @@ impl Queue {
     }
 }
 
-fn by_floats<'a, T: Number, F: Real>(
-    value: &Function<'a, usize, T>,
-    ends: [T; 2],
-    has_end: bool,
-    bins: usize,
-) -> Option<Binning<'a>> {
+fn by_floats<T: Number, F: Real>(ends: [T; 2], has_end: bool, bins: usize) -> Option<Binning<T>> {
     let bins = FloatBins::<F>::new(ends.map(convert), has_end, bins)?;
-    Some(function!(|index: usize| bins.find(convert(call(value, index)))))
+    Some(function!(|x: T| bins.find(convert(x))))
 }

@@ -21,11 +21,11 @@ use crate::{Atomic, DeviceType, Operator};
 /// Marks a cell that holds a word. With the two in one cell, no fence is needed.
 const POSTED: u64 = 1 << 32;
 
-/// Where totals are posted.
+/// The memory in which tiles post their totals.
 #[library]
 #[derive(Clone, Copy)]
 pub(super) struct Board<'a> {
-    /// The number of tiles handed out, and then the totals of each level in turn. They start as zeros.
+    /// The number of tiles handed out, and then the totals of each level in turn. All cells start as zeros.
     pub cells: &'a [Atomic<u64>],
     pub tiles: usize,
     /// The cells that a total takes.
@@ -40,11 +40,11 @@ impl Board<'_> {
 
 #[library]
 impl Board<'_> {
-    pub(super) fn ticket(self) -> u32 {
-        sub_slice(self.cells, 0, 1)[0].fetch_add(1) as u32
+    pub(super) fn tickets(&self) -> &Atomic<u64> {
+        &sub_slice(self.cells, 0, 1)[0]
     }
 
-    /// What comes before this tile, and what comes before the next. A whole sub-group runs it.
+    /// Returns what comes before this tile, and what comes before the next. A whole sub-group calls this.
     pub(super) fn look_back<T: DeviceType + Copy>(self, tile: u32, own: T, op: &impl Operator<T>) -> (T, T) {
         // Others wait for these totals, so they come first.
         let (mut ended, mut total) = (0, own);
@@ -71,7 +71,7 @@ impl Board<'_> {
         (before, after)
     }
 
-    /// Waits for the totals that come before the tile's node in its band. They are followed by `own`, and identities.
+    /// Waits for the totals that come before the tile's node in its band, and appends `own` and identities.
     fn band<T: DeviceType + Copy>(self, level: u32, tile: u32, own: T, op: &impl Operator<T>) -> [T; 2] {
         let (last, place) = (node(tile, level), node(tile, level) % band_len());
         let (places, mut totals, mut is_missing) = ([lane(), width() + lane()], [own; 2], place > 0);
@@ -99,7 +99,7 @@ impl Board<'_> {
         }
     }
 
-    /// A total, which means something only if all of it is there. `any` is a value of its type.
+    /// Returns a node's total, and whether all its words have been posted. `any` is a value of the total's type.
     fn peek<T>(self, level: u32, node: u32, any: T) -> (T, bool) {
         let mut marks = POSTED;
         let total = map_words(any, |word, _| {

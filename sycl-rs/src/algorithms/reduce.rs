@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Queue {
-    /// Combines the elements pairwise, and waits for the result. It has the same bits on every device.
+    /// Combines the elements pairwise, and waits for the result, which has the same bits on every device.
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -30,7 +30,7 @@ impl Queue {
         self.transform_reduce(input, op, function!(|x: I::Item| x))
     }
 
-    /// As [`reduce`](Self::reduce), for what `f` makes of each element.
+    /// Combines what `f` makes of each element, in the way of [`reduce`](Self::reduce).
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -52,8 +52,8 @@ impl Queue {
         Ok(result.to_vec()?[0])
     }
 
-    /// As [`transform_reduce`](Self::transform_reduce), but it does not wait. The result replaces the one element of
-    /// `result`, where later kernels can use it.
+    /// Does what [`transform_reduce`](Self::transform_reduce) does without waiting. The total replaces the one element
+    /// of `result`, where later kernels can use it.
     pub fn transform_reduce_into<'a, I: Input<'a>, R: DeviceType + Copy>(
         &self,
         input: I,

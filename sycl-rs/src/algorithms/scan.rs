@@ -1,19 +1,16 @@
 //! Scans in one pass. A work-group scans a tile, and [looks back](super::look_back) for what comes before it.
 
 use sycl_rs_macros::library;
-use sycl_rs_runtime::{for_shuffling, streaming_range};
 
 use super::input::{Source, matching};
 use super::look_back::Board;
-use super::sweep::{FULLY, prefix, sweep_down, sweep_up};
-use crate::device::pairwise::{climb, of_lane};
-use crate::device::work_group::{entry, is_alone};
+use super::sweep::{FULLY, sweep_down, sweep_up};
+use super::tile::{Tiling, blank, each_row, first_index, surroundings, take_ticket};
+use crate::device::pairwise::of_lane;
+use crate::device::work_group::entry;
 use crate::host::function::Callable;
-use crate::intrinsics::{ballot, call, lane, scratch, sub_group_id, width};
-use crate::{
-    Aspect, Buffer, DeviceType, Event, Function, Input, NdItem, NdRange, Operator, Queue, Result, Span, function,
-    lambda,
-};
+use crate::intrinsics::{call, lane, width};
+use crate::{Aspect, DeviceType, Event, Function, Input, NdItem, Operator, Queue, Result, Span, function, lambda};
 
 macro_rules! scans {
     ($($(#[$doc:meta])* $name:ident, $in_place:ident = $inclusive:literal;)*) => {
@@ -28,7 +25,7 @@ macro_rules! scans {
                 self.scan_into::<_, $inclusive>(input, output, op)
             }
 
-            #[doc = concat!("As [`", stringify!($name), "`](Self::", stringify!($name), "), with one buffer for both.")]
+            #[doc = concat!("Does an [`", stringify!($name), "`](Self::", stringify!($name), ") in one buffer.")]
             pub fn $in_place<T: DeviceType + Copy>(
                 &self,
                 values: &mut Span<T>,
@@ -41,8 +38,8 @@ macro_rules! scans {
 }
 
 scans! {
-    /// Sets each element of `output` to the combination of `input` up to that position. It has the same bits on
-    /// every device. It needs [`Aspect::Atomic64`].
+    /// Sets each element of `output` to the combination of `input` up to that position. The results have the same
+    /// bits on every device. A scan needs [`Aspect::Atomic64`].
     ///
     /// ```
     /// use sycl_rs::prelude::*;
@@ -55,21 +52,25 @@ scans! {
     #[doc(alias = "prefix_sum", alias = "cumsum", alias = "InclusiveSum")]
     inclusive_scan, inclusive_scan_in_place = true;
 
-    /// As [`inclusive_scan`](Self::inclusive_scan), but of what comes before each position. The first element is the
-    /// operator's identity.
+    /// Sets each element of `output` to the combination of `input` before that position, so the first is the
+    /// operator's identity. See [`inclusive_scan`](Self::inclusive_scan).
     #[doc(alias = "ExclusiveSum")]
     exclusive_scan, exclusive_scan_in_place = false;
 }
 
 /// What a scan does at an index, which is less than its length.
 #[library]
-pub(super) enum Access<T> {
+pub(super) enum Access<T, X> {
+    /// Gives the operand, and whatever else the store will need.
     Load(usize),
-    Store(usize, T),
+    /// Takes the result, and gives its arguments back.
+    Store(usize, T, X),
+    /// Takes the total of all the elements and a blank, and gives them back.
+    End(T, X),
 }
 
-/// Returns what it loads or stores. One function does both, since they may borrow the same buffer.
-type Elements<'a, T> = Function<'a, Access<T>, T>;
+/// One function both loads and stores, since the two may borrow the same buffer.
+type Elements<'a, T, X> = Function<'a, Access<T, X>, (T, X)>;
 
 impl Queue {
     fn scan_into<'a, I: Input<'a>, const INCLUSIVE: bool>(
@@ -79,14 +80,15 @@ impl Queue {
         op: impl Operator<I::Item> + DeviceType + Copy,
     ) -> Result<Event> {
         let Source(len, value) = matching(input, output.len())?;
-        let elements = function!(|access: Access<I::Item>| match access {
-            Access::Load(index) => call(value, index),
-            Access::Store(index, x) => {
+        let elements = function!(|access: Access<I::Item, ()>| match access {
+            Access::Load(index) => (call(value, index), ()),
+            Access::Store(index, x, ()) => {
                 *entry(&mut output[..], index) = x;
-                x
+                (x, ())
             }
+            Access::End(total, ()) => (total, ()),
         });
-        self.scan::<_, _, INCLUSIVE>(len, elements, op)
+        self.scan::<_, _, _, INCLUSIVE>(len, elements, op)
     }
 
     fn scan_in_place<T: DeviceType + Copy, const INCLUSIVE: bool>(
@@ -95,36 +97,47 @@ impl Queue {
         op: impl Operator<T> + DeviceType + Copy,
     ) -> Result<Event> {
         let len = values.len();
-        let elements = function!(|access: Access<T>| match access {
-            Access::Load(index) => *entry(&mut values[..], index),
-            Access::Store(index, x) => {
+        let elements = function!(|access: Access<T, ()>| match access {
+            Access::Load(index) => (*entry(&mut values[..], index), ()),
+            Access::Store(index, x, ()) => {
                 *entry(&mut values[..], index) = x;
-                x
+                (x, ())
             }
+            Access::End(total, ()) => (total, ()),
         });
-        self.scan::<_, _, INCLUSIVE>(len, elements, op)
+        self.scan::<_, _, _, INCLUSIVE>(len, elements, op)
     }
 
-    pub(super) fn scan<T: DeviceType + Copy, O: Operator<T> + DeviceType + Copy, const INCLUSIVE: bool>(
+    pub(super) fn scan<
+        T: DeviceType + Copy,
+        X: DeviceType + Copy,
+        O: Operator<T> + DeviceType + Copy,
+        const INCLUSIVE: bool,
+    >(
         &self,
         len: usize,
-        elements: Elements<T>,
+        elements: Elements<T, X>,
         op: O,
     ) -> Result<Event> {
-        // As many rows as fit in a GPU's registers, or in a CPU's nearest cache.
-        // Elsewhere they only make the code longer.
+        // A lane takes as many rows as fit in a GPU's registers, or in a CPU's nearest cache. Elsewhere they only make
+        // the code longer. The sizes are constants, so that rustc compiles only the branches that a type can take.
         let (is_gpu, is_cpu) = (self.device().has(Aspect::Gpu), self.device().has(Aspect::Cpu));
-        match T::__describe().size {
-            ..=4 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 32, FULLY>(len, elements, op),
-            ..=8 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 16, FULLY>(len, elements, op),
-            ..=16 if is_gpu => self.scan_in_rows::<T, O, INCLUSIVE, 8, FULLY>(len, elements, op),
-            ..=16 if is_cpu => self.scan_in_rows::<T, O, INCLUSIVE, 128, 1>(len, elements, op),
-            _ => self.scan_in_rows::<T, O, INCLUSIVE, 2, FULLY>(len, elements, op),
+        if const { size_of::<(T, X)>() <= 4 } && is_gpu {
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 32, FULLY>(len, elements, op)
+        } else if const { matches!(size_of::<(T, X)>(), 5..=16) && size_of::<T>() <= 8 } && is_gpu {
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 16, FULLY>(len, elements, op)
+        } else if const { size_of::<T>() <= 16 } && is_cpu && T::__describe().has_one_scalar_size() {
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 128, 1>(len, elements, op)
+        } else if const { size_of::<T>() <= 16 && size_of::<(T, X)>() <= 32 && T::__LEAVES > 1 } && (is_gpu || is_cpu) {
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 8, FULLY>(len, elements, op)
+        } else {
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 2, FULLY>(len, elements, op)
         }
     }
 
     fn scan_in_rows<
         T: DeviceType + Copy,
+        X: DeviceType + Copy,
         O: Operator<T> + DeviceType + Copy,
         const INCLUSIVE: bool,
         const ROWS: usize,
@@ -132,73 +145,57 @@ impl Queue {
     >(
         &self,
         len: usize,
-        elements: Elements<T>,
+        elements: Elements<T, X>,
         op: O,
     ) -> Result<Event> {
-        let device = for_shuffling(self.device())?;
-        let (_, size) = streaming_range(&device);
-        let tiles = len.div_ceil(size * ROWS);
-        let words = T::__describe().words().max(1);
-        let mut cells = Buffer::<u64>::zeroed(Board::len(tiles, words));
-        let cells = cells.atomic();
-        let each_tile = lambda!(|item: NdItem| {
-            scan_tile::<T, INCLUSIVE, ROWS, UNROLL>(item, len, elements, &op, Board { cells, tiles, words });
+        let Tiling { range, lanes, tiles, words, mut cells } = Tiling::new::<T>(self.device(), len, ROWS)?;
+        let (cells, blank) = (cells.atomic(), blank::<X>());
+        let kernel = lambda!(|item: NdItem| {
+            let board = Board { cells, tiles, words };
+            scan_tile::<T, X, INCLUSIVE, ROWS, UNROLL>(item, len, elements, blank, &op, board);
         });
-        self.parallel_for(NdRange::new(tiles * size, size), each_tile.with_sub_group_size(device.sub_group_size()))
+        self.parallel_for(range, kernel.with_sub_group_size(lanes))
     }
 }
 
-/// Each sub-group takes `ROWS` consecutive rows of the tile, with one element of each row in each lane.
 #[library]
-fn scan_tile<T: DeviceType + Copy, const INCLUSIVE: bool, const ROWS: usize, const UNROLL: usize>(
+fn scan_tile<T: DeviceType + Copy, X: Copy, const INCLUSIVE: bool, const ROWS: usize, const UNROLL: usize>(
     item: NdItem,
     len: usize,
-    elements: Callable<Access<T>, T>,
+    elements: Callable<Access<T, X>, (T, X)>,
+    blank: X,
     op: &impl Operator<T>,
     board: Board,
 ) {
-    let (group, lanes) = (item.group(), width() as usize);
-    let ticket = if group.is_leader() { board.ticket() } else { 0 };
-    let tile = uniform(group.broadcast(ticket, 0)) as usize;
-    let first = (tile * item.local_range() + item.local_id() / lanes * lanes) * ROWS + lane() as usize;
-
-    let mut rows = [op.identity(); ROWS];
-    each_row::<ROWS, UNROLL>(first, len, |row, index| *entry(&mut rows, row) = call(elements, Access::Load(index)));
+    let tile = take_ticket(item, board.tickets());
+    let (first, mut rows, mut kept) = (first_index::<ROWS>(item, tile), [op.identity(); ROWS], [blank; ROWS]);
+    each_row::<ROWS, UNROLL>(first, len, |row, index| {
+        let (operand, more) = call(elements, Access::Load(index));
+        *entry(&mut rows, row) = operand;
+        if UNROLL == FULLY {
+            *entry(&mut kept, row) = more;
+        }
+    });
     let own = sweep_up::<T, ROWS, UNROLL>(&mut rows, op);
-    let (before, after) = surroundings(item, tile as u32, own, op, board);
+    let (before, after) = surroundings(item, tile, own, op, board);
     sweep_down::<T, ROWS, UNROLL>(&mut rows, before, op);
+    let (lanes, rest) = (width() as usize, len.wrapping_sub(first));
+    if rest < ROWS * lanes && rest.is_multiple_of(lanes) {
+        let mut total = rows[0];
+        #[unroll(UNROLL)]
+        for row in 1..ROWS {
+            total = if row as u32 == (rest / lanes) as u32 { *entry(&mut rows, row) } else { total };
+        }
+        call(elements, Access::End(total, blank));
+    }
     if INCLUSIVE {
         shift_left::<T, ROWS, UNROLL>(&mut rows, after);
     }
-    each_row::<ROWS, UNROLL>(first, len, |row, index| _ = call(elements, Access::Store(index, *entry(&mut rows, row))));
-}
-
-/// A number that all lanes have, in a form in which the compiler sees that. Each lane votes with one of its bits.
-#[library]
-fn uniform(x: u32) -> u32 {
-    if is_alone() {
-        return x;
-    }
-    let bits_from = |first: u32| (ballot(u64::from(x) >> (first + lane()) & 1 != 0) as u32) << first;
-    (0..u32::BITS.div_ceil(width())).fold(0, |bits, round| bits | bits_from(round * width()))
-}
-
-/// What comes before this sub-group, whose total is `own`, and what comes before the next.
-#[library]
-fn surroundings<T: DeviceType + Copy>(item: NdItem, tile: u32, own: T, op: &impl Operator<T>, board: Board) -> (T, T) {
-    let (group, parts, position) = (item.group(), scratch::<T>(), sub_group_id());
-    if lane() == 0 {
-        *entry(parts, position) = own;
-    }
-    group.barrier();
-    let mut of_tile = (own, own);
-    if position == 0 {
-        let total = if lane() == 0 { climb(parts, op) } else { own };
-        of_tile = board.look_back(tile, of_lane(total, 0), op);
-    }
-    let ((before, after), count) = (group.broadcast(of_tile, 0), parts.len() as u32);
-    let mut preceding = |position: u32| prefix(before, position, count, |last| *entry(parts, last), op);
-    (preceding(position), if position + 1 < count { preceding(position + 1) } else { after })
+    each_row::<ROWS, UNROLL>(first, len, |row, index| {
+        // Rows that are not in registers are loaded again, since a CPU has them in its cache.
+        let kept = if UNROLL == FULLY { *entry(&mut kept, row) } else { call(elements, Access::Load(index)).1 };
+        call(elements, Access::Store(index, *entry(&mut rows, row), kept));
+    });
 }
 
 /// Moves each element to the place before it, and puts `last` in the last.
@@ -208,24 +205,5 @@ fn shift_left<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(rows
     for done in 0..ROWS {
         let row = entry(rows, ROWS - 1 - done);
         (*row, last) = (of_lane(if lane() == 0 { last } else { *row }, (lane() + 1) % width()), *row);
-    }
-}
-
-/// Visits the lane's elements that come before `len`. Nearly always that is all, and one test lets them start together.
-#[library]
-fn each_row<const ROWS: usize, const UNROLL: usize>(first: usize, len: usize, mut visit: impl FnMut(usize, usize)) {
-    let (lanes, rest) = (width() as usize, len.saturating_sub(first));
-    if (ROWS - 1) * lanes < rest {
-        #[unroll(UNROLL)]
-        for row in 0..ROWS {
-            visit(row, first + row * lanes);
-        }
-    } else {
-        #[unroll(UNROLL)]
-        for row in 0..ROWS {
-            if row * lanes < rest {
-                visit(row, first + row * lanes);
-            }
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! Blelloch's scan within a sub-group: a sweep up the [pairwise](crate::device::pairwise) tree, and one down it.
 //!
-//! What comes before a position is the totals of the largest subtrees before it, from left to right. That too is the
-//! same however the work is cut up.
+//! What comes before a position is the totals of the largest subtrees before it, from left to right. That order too is
+//! the same however the work is cut up.
 //!
 //! Both sweeps work in place on consecutive rows, each of which has an element in every lane. `ROWS` is a power of two.
 //! `UNROLL` is [`FULLY`] for rows that are to stay in registers, and otherwise 1.
@@ -13,10 +13,10 @@ use crate::device::work_group::entry;
 use crate::intrinsics::{lane, width};
 use crate::{DeviceType, Operator};
 
-/// What a plain `#[unroll]` asks for.
+/// The count for `#[unroll(..)]` that unrolls all rounds.
 pub(super) const FULLY: usize = usize::MAX;
 
-/// Returns the total, and leaves in `rows` those of the subtrees that are on the left of another.
+/// Returns the total, and leaves in `rows` the total of each subtree that is a left child.
 #[library]
 pub(super) fn sweep_up<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(
     rows: &mut [T; ROWS],

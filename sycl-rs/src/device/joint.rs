@@ -115,6 +115,33 @@ macro_rules! joint_algorithms {
                 self.joint_scan(input, output, init, false, &op);
             }
 
+            /// Sorts numbers as [`Queue::sort`](crate::Queue::sort) does. See [`joint_sort_by`](Self::joint_sort_by).
+            #[doc(alias = "sort_over_group", alias = "BlockRadixSort")]
+            pub fn joint_sort<T: $crate::SortKey>(self, values: &mut [T], spare: &mut [T]) {
+                self.joint_sort_by(values, spare, |a: &T, b: &T| T::__rank(*a).cmp(&T::__rank(*b)));
+            }
+
+            /// Sorts the values stably, and overwrites `spare`. Both are in memory that the items share. The sort
+            /// starts and ends with a barrier.
+            ///
+            /// # Panics
+            /// If `spare` is the shorter, or there are more than 2³⁰ values. It may if `compare` is no total order.
+            #[doc(alias = "BlockMergeSort", alias = "WarpMergeSort")]
+            pub fn joint_sort_by<T: Copy>(
+                self,
+                values: &mut [T],
+                spare: &mut [T],
+                compare: impl Fn(&T, &T) -> std::cmp::Ordering,
+            ) {
+                let (len, room, share) = (values.len(), spare.len(), self.share());
+                assert!(len <= room, "a sort of {len} values needs as many spare ones, and there are {room}");
+                assert!(len <= 1 << 30, "a group cannot sort as many as {len} values");
+                let (rank, count) = (share.rank as u32, share.count as u32);
+                let share = (rank, count, (len as u32).div_ceil(count.max(1)) | 1);
+                let is_less = |a: T, b: T| compare(&a, &b).is_lt();
+                $crate::device::merge::merge_sort(values, spare, share, || self.barrier(), &is_less);
+            }
+
             fn joint_scan<T: DeviceType + Copy>(
                 self,
                 input: &[T],

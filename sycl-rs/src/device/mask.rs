@@ -154,3 +154,13 @@ pub(crate) fn has(lanes: u64, lane: u32) -> bool {
 pub(crate) fn first_lanes(count: u32) -> u64 {
     u64::MAX >> (64 - count)
 }
+
+/// The number of `lanes` below a limit, which is at most the sub-group's width. A GPU counts 32 bits at a time.
+#[library]
+pub(crate) fn count_below(lanes: u64, limit: u32) -> u32 {
+    if crate::intrinsics::width() <= 32 {
+        (lanes as u32 & !u32::MAX.unbounded_shl(limit)).count_ones()
+    } else {
+        (lanes & low_bits(limit)).count_ones()
+    }
+}

@@ -1,11 +1,13 @@
 //! The types and functions that kernels use, written in kernel Rust over the [intrinsics](crate::intrinsics).
 
 pub(crate) mod atomic;
+mod blocks;
 mod collectives;
 pub(crate) mod item;
 mod joint;
 pub(crate) mod mask;
 pub(crate) mod memory_order;
+pub(crate) mod merge;
 pub(crate) mod number;
 pub(crate) mod operator;
 pub(crate) mod pairwise;

@@ -2,10 +2,25 @@
 
 use sycl_rs_macros::library;
 
-use crate::intrinsics::{add, max, min, mul};
+use super::work_group::entry;
+use crate::intrinsics::{add, max, min, mul, same};
 use crate::{Integer, Number};
 
-/// An associative way to combine two values. It need not commute: earlier items are always on the left.
+/// An associative way to combine two values. The operands need not commute, since earlier items are always on the left.
+///
+/// A built-in operator combines arrays and tuples field by field, and a tuple of operators gives each field its own.
+/// Tuples have two to four fields, and can be nested.
+///
+/// ```
+/// use sycl_rs::prelude::*;
+///
+/// let (queue, x) = (Queue::new()?, Buffer::from([1.0_f32, -2.0, 4.0]));
+/// assert_eq!(queue.transform_reduce(&x, Plus, function!(|x: f32| (x, x * x)))?, (3.0, 21.0));
+/// assert_eq!(queue.reduce((&x, &x), (Min, Max))?, (-2.0, 4.0));
+/// # Ok::<(), sycl_rs::Error>(())
+/// ```
+///
+/// An operator of your own implements this trait:
 ///
 /// ```
 /// use sycl_rs::prelude::*;
@@ -32,11 +47,11 @@ use crate::{Integer, Number};
         `fn combine(&self, left, right)`"
 )]
 pub trait Operator<T> {
-    /// Whether the operands can be swapped. A [`Reducer`](crate::Reducer) needs that, and `joint_reduce` is faster on a
-    /// GPU with it.
+    /// Whether the operands can be swapped. A [`Reducer`](crate::Reducer) needs that, and it makes `joint_reduce`
+    /// faster on a GPU.
     const COMMUTES: bool = false;
 
-    /// The atomic instruction that does it, if there is one.
+    /// The atomic instruction that combines, if there is one.
     #[doc(hidden)]
     const __INSTRUCTION: u8 = Instruction::NONE;
 
@@ -46,6 +61,15 @@ pub trait Operator<T> {
 
     /// Combines two values.
     fn combine(&self, left: T, right: T) -> T;
+
+    /// Makes the operator of a reducer, which the host has checked to hold no data.
+    #[doc(hidden)]
+    fn __unit() -> Self
+    where
+        Self: Sized,
+    {
+        same(())
+    }
 }
 
 /// The values of [`Operator::__INSTRUCTION`].
@@ -59,6 +83,28 @@ impl Instruction {
     pub(super) const AND: u8 = 4;
     pub(super) const OR: u8 = 5;
     pub(super) const XOR: u8 = 6;
+}
+
+/// Lets a built-in operator combine tuples.
+macro_rules! each_field {
+    ($name:ident: $($field:ident $index:tt)*) => {
+        #[library]
+        #[diagnostic::do_not_recommend]
+        impl<$($field),*> Operator<($($field),*)> for $name
+        where
+            $(Self: Operator<$field>),*
+        {
+            const COMMUTES: bool = true;
+
+            fn identity(&self) -> ($($field),*) {
+                ($(Operator::<$field>::identity(self)),*)
+            }
+
+            fn combine(&self, left: ($($field),*), right: ($($field),*)) -> ($($field),*) {
+                ($(Operator::<$field>::combine(self, left.$index, right.$index)),*)
+            }
+        }
+    };
 }
 
 macro_rules! operator {
@@ -83,6 +129,31 @@ macro_rules! operator {
                 $combined
             }
         })*
+
+        #[library]
+        #[diagnostic::do_not_recommend]
+        impl<T: Copy, const N: usize> Operator<[T; N]> for $name
+        where
+            Self: Operator<T>,
+        {
+            const COMMUTES: bool = true;
+
+            fn identity(&self) -> [T; N] {
+                [Operator::<T>::identity(self); N]
+            }
+
+            fn combine(&self, mut left: [T; N], mut right: [T; N]) -> [T; N] {
+                for index in 0..N {
+                    let field = entry(&mut left, index);
+                    *field = Operator::<T>::combine(self, *field, *entry(&mut right, index));
+                }
+                left
+            }
+        }
+
+        each_field!($name: A 0 B 1);
+        each_field!($name: A 0 B 1 C 2);
+        each_field!($name: A 0 B 1 C 2 D 3);
     };
 }
 
@@ -96,12 +167,12 @@ operator! {
     Times = NONE: |left, right| mul(left, right), <T: Number> T = T::ONE
 }
 operator! {
-    /// The lesser value. A NaN is passed over, as in [`f64::min`]. Of two zeros it keeps the left.
+    /// The lesser value. A NaN is passed over, as in [`f64::min`]. Of two zeros the left is kept.
     #[doc(alias = "minimum")]
     Min = MIN: |left, right| if left == right { left } else { min(left, right) }, <T: Number> T = T::GREATEST
 }
 operator! {
-    /// The greater value. A NaN is passed over, as in [`f64::max`]. Of two zeros it keeps the left.
+    /// The greater value. A NaN is passed over, as in [`f64::max`]. Of two zeros the left is kept.
     #[doc(alias = "maximum")]
     Max = MAX: |left, right| if left == right { left } else { max(left, right) }, <T: Number> T = T::LEAST
 }
@@ -119,4 +190,84 @@ operator! {
     /// `^` on integers or `bool`.
     #[doc(alias = "bit_xor")]
     Xor = XOR: |left, right| left ^ right, <T: Integer> T = T::ZERO, <> bool = false
+}
+
+macro_rules! tuples {
+    ($($($op:ident $field:ident $index:tt)*;)*) => {$(
+        #[library]
+        #[diagnostic::do_not_recommend]
+        impl<$($field, $op: Operator<$field>),*> Operator<($($field),*)> for ($($op),*) {
+            const COMMUTES: bool = $(<$op as Operator<$field>>::COMMUTES)&&*;
+
+            fn identity(&self) -> ($($field),*) {
+                ($(self.$index.identity()),*)
+            }
+
+            fn combine(&self, left: ($($field),*), right: ($($field),*)) -> ($($field),*) {
+                ($(self.$index.combine(left.$index, right.$index)),*)
+            }
+
+            fn __unit() -> Self {
+                ($(<$op as Operator<$field>>::__unit()),*)
+            }
+        }
+    )*};
+}
+
+tuples! {
+    P A 0 Q B 1;
+    P A 0 Q B 1 R C 2;
+    P A 0 Q B 1 R C 2 S D 3;
+}
+
+/// Implements built-in operators for the numbers of another crate.
+#[cfg(any(feature = "half", feature = "num-complex"))]
+macro_rules! foreign {
+    ($([$($generics:tt)*] $name:ident for $ty:ty = $identity:expr, |$left:ident, $right:ident| $combined:expr;)*) => {$(
+        #[library]
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Operator<$ty> for $name {
+            const COMMUTES: bool = true;
+
+            fn identity(&self) -> $ty {
+                $identity
+            }
+
+            fn combine(&self, $left: $ty, $right: $ty) -> $ty {
+                $combined
+            }
+        }
+    )*};
+}
+
+#[cfg(feature = "half")]
+mod halves {
+    use half::{bf16, f16};
+
+    use super::*;
+
+    macro_rules! halves {
+        ($($ty:ident)*) => {$(foreign! {
+            [] Plus for $ty = $ty::ZERO, |left, right| left + right;
+            [] Times for $ty = $ty::ONE, |left, right| left * right;
+            [] Min for $ty = $ty::INFINITY, |left, right| if left.is_nan() || right < left { right } else { left };
+            [] Max for $ty = $ty::NEG_INFINITY, |left, right| if left.is_nan() || right > left { right } else { left };
+        })*};
+    }
+    halves!(f16 bf16);
+}
+
+#[cfg(feature = "num-complex")]
+mod complex {
+    use num_complex::Complex;
+
+    use super::*;
+    use crate::Real;
+
+    foreign! {
+        [T: Real] Plus for Complex<T> = Complex { re: T::ZERO, im: T::ZERO },
+        |z, w| Complex { re: z.re + w.re, im: z.im + w.im };
+        [T: Real] Times for Complex<T> = Complex { re: T::ONE, im: T::ZERO },
+        |z, w| Complex { re: z.re * w.re - z.im * w.im, im: z.re * w.im + z.im * w.re };
+    }
 }

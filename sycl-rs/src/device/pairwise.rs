@@ -128,7 +128,7 @@ fn lanes_total<T: DeviceType + Copy>(x: T, op: &impl Operator<T>) -> T {
 
 /// Gives the work-group's leader the total of the items' `x`.
 #[library]
-pub(super) fn group_total<T: DeviceType + Copy>(x: T, op: &impl Operator<T>) -> Option<T> {
+pub(crate) fn group_total<T: DeviceType + Copy>(x: T, op: &impl Operator<T>) -> Option<T> {
     let (parts, part) = (scratch::<T>(), lanes_total(x, op));
     if lane() == 0 {
         *entry(parts, sub_group_id()) = part;

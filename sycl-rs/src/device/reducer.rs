@@ -1,4 +1,4 @@
-//! Reducers.
+//! Reducers, into which many items combine values.
 //!
 //! A kernel's slice of them leads to whatever memory the runtime has chosen, and `combine` is an atomic update of that.
 //! The compiler makes it a plain one where the memory is the item's own. The functions here run before and after the
@@ -13,27 +13,28 @@ use sycl_rs_macros::library;
 
 use super::operator::Instruction;
 use super::pairwise::{self, group_total};
-use super::work_group::{items, work_group};
+use super::work_group::{entry, items, work_group};
 use crate::intrinsics::{self, local_linear_id, same};
 use crate::quotation::twin::callee_of;
 use crate::sealed::Sealed;
-use crate::{Atomic, AtomicNumber, DeviceType, NdItem, Operator};
+use crate::{Atomic, AtomicNumber, DeviceType, Item, NdItem, Operator};
 
 /// An element of a buffer, into which any number of items can combine values.
-/// What it holds cannot be read in the kernel.
+/// The kernel cannot read the element.
 ///
 /// A `&[Reducer<T, Op>]` parameter takes a `&mut Buffer<T>`, and a closure captures
-/// [`buffer.reducer(op)`](crate::Span::reducer). The results join what the buffer holds. `Op` is a unit struct. The
-/// values arrive in any order, so a reducer does not compile unless [`Operator::COMMUTES`] is true.
+/// [`buffer.reducer(op)`](crate::Span::reducer). A `&Reducer<T, Op>` parameter takes a buffer of one element. The
+/// results join what the buffer holds, unless the parameter is marked `#[reset]`. `Op` holds no data. The values arrive
+/// in any order, so a reducer does not compile unless [`Operator::COMMUTES`] is true.
 ///
 /// ```
 /// use sycl_rs::prelude::*;
 ///
 /// #[kernel]
-/// fn census(item: Item, ages: &[u32], counts: &[Reducer<u32, Plus>], oldest: &[Reducer<u32, Max>]) {
+/// fn census(item: Item, ages: &[u32], counts: &[Reducer<u32, Plus>], #[reset] oldest: &Reducer<u32, Max>) {
 ///     let age = ages[item.id()];
 ///     counts[age as usize / 10].combine(1);
-///     oldest[0].combine(age);
+///     oldest.combine(age);
 /// }
 ///
 /// let (ages, mut counts, mut oldest) = (Buffer::from([7, 31, 35]), Buffer::zeroed(4), Buffer::zeroed(1));
@@ -84,7 +85,7 @@ impl<T, Op, Mode> fmt::Debug for Reducer<T, Op, Mode> {
 pub enum Unordered {}
 
 /// The mode of a [`Reducer`] that gives one range the same bits on every run and device. The buffer has one element,
-/// which can be of any type. It takes a second, small launch.
+/// which can be of any type. The mode takes a second, small launch.
 #[doc(alias = "deterministic")]
 #[derive(Clone, Copy, Debug)]
 pub enum Reproducible {}
@@ -92,7 +93,7 @@ pub enum Reproducible {}
 impl Sealed for Unordered {}
 impl Sealed for Reproducible {}
 
-/// [`Unordered`] or [`Reproducible`], if it can reduce `T` with `Op`.
+/// A mode that can reduce `T` with `Op`: [`Unordered`] or [`Reproducible`].
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot be reduced with `{Op}` in the mode `{Self}`",
     note = "the operator has to implement `Operator<{T}>`",
@@ -103,6 +104,9 @@ impl Sealed for Reproducible {}
 pub trait ReducerMode<T, Op>: Sealed + Sized {
     #[doc(hidden)]
     const __REDUCTION: fn() -> Reduction;
+
+    #[doc(hidden)]
+    const __RESET: fn() -> Quoted;
 
     #[doc(hidden)]
     fn __combine(element: &mut T, x: T);
@@ -117,6 +121,7 @@ impl<T: AtomicNumber, Op: Operator<T>> ReducerMode<T, Op> for Unordered {
         open: quoted(callee_of(open::twin::<T, Op>)),
         close: quoted(callee_of(|(copy, target)| close::twin::<T, Op>(copy, target))),
     };
+    const __RESET: fn() -> Quoted = quoted_reset::<T, Op>;
 
     fn __combine(element: &mut T, x: T) {
         update::<T, Op>(Atomic::from_mut(element), x);
@@ -130,9 +135,10 @@ impl<T: DeviceType + Copy, Op: Operator<T>> ReducerMode<T, Op> for Reproducible 
         leave: quoted(callee_of(|(x, partial)| leave::twin::<T, Op>(x, partial))),
         gather: quoted(callee_of(|(item, partials, target)| gather::twin::<T, Op>(item, partials, target))),
     };
+    const __RESET: fn() -> Quoted = quoted_reset::<T, Op>;
 
     fn __combine(element: &mut T, x: T) {
-        *element = operator::<Op>().combine(*element, x);
+        *element = Op::__unit().combine(*element, x);
     }
 }
 
@@ -148,15 +154,21 @@ fn quoted_identity<T, Op: Operator<T>>() -> Quoted {
     quoted(callee_of(|()| identity::twin::<T, Op>()))
 }
 
+fn quoted_reset<T, Op: Operator<T>>() -> Quoted {
+    quoted(callee_of(|(item, target)| reset::twin::<T, Op>(item, target)))
+}
+
+/// The element behind a kernel's `&Reducer` or `&Atomic` parameter.
+#[library]
+pub fn only<T>(slice: &[T]) -> &T {
+    let len = slice.len();
+    assert!(len == 1, "a `&Reducer` or `&Atomic` parameter takes a buffer of one element, and not of {len}");
+    &slice[0]
+}
+
 fn quoted(callee: Callee) -> Quoted {
     let Callee::Function(function) = callee else { unreachable!("these are no intrinsics") };
     function
-}
-
-/// It holds nothing, which the host has checked.
-#[library]
-fn operator<Op>() -> Op {
-    same(())
 }
 
 #[library]
@@ -176,7 +188,7 @@ fn update<T: AtomicNumber, Op: Operator<T>>(element: &Atomic<T>, x: T) {
         intrinsics::atomic_xor(element, x);
     } else {
         let mut seen = element.load();
-        while let Err(actual) = element.compare_exchange(seen, operator::<Op>().combine(seen, x)) {
+        while let Err(actual) = element.compare_exchange(seen, Op::__unit().combine(seen, x)) {
             seen = actual;
         }
     }
@@ -192,18 +204,23 @@ macro_rules! steps {
 
 steps! {
     fn identity<T, Op: Operator<T>>() -> T {
-        operator::<Op>().identity()
+        Op::__unit().identity()
+    }
+
+    /// Sets the buffer to the identity, as a kernel with an item for each element.
+    fn reset<T, Op: Operator<T>>(item: Item, target: &mut [T]) {
+        *entry(target, item.id()) = identity::<T, Op>();
     }
 
     /// Joins what the items hold in registers to an element of the buffer.
     fn join<T: AtomicNumber, Op: Operator<T>>(x: T, target: &Atomic<T>) {
-        let total = work_group().reduce(x, operator::<Op>());
+        let total = work_group().reduce(x, Op::__unit());
         if work_group().is_leader() {
             update::<T, Op>(target, total);
         }
     }
 
-    /// Empties the group's copy.
+    /// Fills the group's copy with the identity.
     fn open<T: AtomicNumber, Op: Operator<T>>(copy: &mut [T]) {
         for index in (local_linear_id() as usize..copy.len()).step_by(items() as usize) {
             copy[index] = identity::<T, Op>();
@@ -224,13 +241,13 @@ steps! {
 
     /// Leaves the group's total for [`gather`].
     fn leave<T: DeviceType + Copy, Op: Operator<T>>(x: T, partial: &mut T) {
-        if let Some(total) = group_total(x, &operator::<Op>()) {
+        if let Some(total) = group_total(x, &Op::__unit()) {
             *partial = total;
         }
     }
 
-    /// A kernel of one work-group.
+    /// Combines the groups' totals into the buffer, as a kernel of one work-group.
     fn gather<T: DeviceType + Copy, Op: Operator<T>>(_item: NdItem, partials: &mut [T], target: &mut [T]) {
-        pairwise::gather(partials, target, &operator::<Op>());
+        pairwise::gather(partials, target, &Op::__unit());
     }
 }

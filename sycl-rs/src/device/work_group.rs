@@ -125,7 +125,7 @@ pub(super) fn work_group() -> WorkGroup {
 }
 
 #[library]
-pub(super) fn items() -> u32 {
+pub(crate) fn items() -> u32 {
     (local_range(0) * local_range(1) * local_range(2)) as u32
 }
 

@@ -162,6 +162,7 @@ impl<T> fmt::Debug for Atomics<'_, T> {
 pub struct Reducers<'a, T, Op, Mode = Unordered> {
     len: usize,
     region: &'a Region,
+    is_reset: bool,
     /// Kernels write through a shared reference to this type, so it must not be `Sync`.
     elements: PhantomData<Cell<(T, Op, Mode)>>,
 }
@@ -169,19 +170,26 @@ pub struct Reducers<'a, T, Op, Mode = Unordered> {
 impl<'a, T, Op, Mode> Reducers<'a, T, Op, Mode> {
     pub(crate) fn of(buffer: &'a mut Span<T>) -> Self {
         const { assert!(size_of::<Op>() == 0, "the operator of a reducer has to be a unit struct") };
-        Self { len: buffer.len(), region: buffer.region(), elements: PhantomData }
+        Self { len: buffer.len(), region: buffer.region(), is_reset: false, elements: PhantomData }
     }
 
     /// Turns these reducers into [`Reproducible`] ones.
     pub fn reproducible(self) -> Reducers<'a, T, Op, Reproducible> {
-        Reducers { len: self.len, region: self.region, elements: PhantomData }
+        Reducers { len: self.len, region: self.region, is_reset: self.is_reset, elements: PhantomData }
+    }
+
+    /// Makes each launch start by setting the elements to the operator's identity. A
+    /// [`#[kernel]`](crate::kernel) marks its parameter `#[reset]` instead.
+    #[doc(alias = "initialize_to_identity")]
+    pub fn reset(self) -> Self {
+        Self { is_reset: true, ..self }
     }
 
     pub(crate) fn slice(&self) -> (usize, Slice<'a>)
     where
         Mode: ReducerMode<T, Op>,
     {
-        (self.len, Slice::Reduce(self.region, Mode::__REDUCTION))
+        (self.len, Slice::Reduce(self.region, Mode::__REDUCTION, self.is_reset.then_some(Mode::__RESET)))
     }
 }
 

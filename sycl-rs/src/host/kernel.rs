@@ -93,6 +93,10 @@ impl<'a> Binder<'a> {
         self.slice::<T>(Reducers::<T, Op, Mode>::of(buffer).slice());
     }
 
+    pub fn reset<T: DeviceType, Op, Mode: ReducerMode<T, Op>>(&mut self, buffer: &'a mut Span<T>) {
+        self.slice::<T>(Reducers::<T, Op, Mode>::of(buffer).reset().slice());
+    }
+
     pub fn function<A, R>(&mut self, Function { command: function, .. }: &Function<'a, A, R>) {
         self.arguments.push(Argument::Function(function.function, function.arguments.len()));
         self.arguments.extend(&function.arguments);

@@ -198,6 +198,6 @@ pub(super) fn at_most<T: Float>(x: T, limit: T) -> T {
 }
 
 #[library]
-pub(super) fn negate_if<T: Real>(condition: bool, x: T) -> T {
+pub(crate) fn negate_if<T: Real>(condition: bool, x: T) -> T {
     if condition { -x } else { x }
 }

@@ -46,6 +46,13 @@ pub fn ln<T: Float>(x: T) -> T {
     or_special(natural(m - T::ONE, n), x)
 }
 
+/// ln x, with no care for an `x` that is not positive, finite and normal.
+#[library]
+pub(crate) fn ln_of_normal<T: Float>(x: T) -> T {
+    let n = x.high_word().wrapping_sub(T::from_f64(FRAC_1_SQRT_2).high_word()) >> T::HIGH_FRACTION_BITS;
+    natural(x.add_to_exponent(-n) - T::ONE, n)
+}
+
 #[library]
 pub fn ln_1p<T: Float>(x: T) -> T {
     let sum = Wide::sum(T::ONE, x);

@@ -29,7 +29,7 @@ pub(crate) mod format;
 mod gamma;
 mod hyperbolic;
 mod inverse_trigonometric;
-mod logarithm;
+pub(crate) mod logarithm;
 mod power;
 mod root;
 mod trigonometric;

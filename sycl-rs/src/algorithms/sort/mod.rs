@@ -1,5 +1,5 @@
-//! Stable sorting. An [`Order`] chooses between a radix sort and a merge sort, and each moves [`Pairs`] to and fro
-//! between the caller's buffers and spare ones.
+//! Stable sorting. An [`Order`] chooses between a radix sort and a merge sort, and each moves [pairs] of a key and a
+//! value to and fro between the caller's buffers and spare ones.
 
 mod buckets;
 mod key;

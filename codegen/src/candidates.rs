@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::{Interval, written};
 use crate::ir::{Id, Inst, Kernel, Math, Op, Scope, Source};
 use crate::passes::{assume, spin_loops};
-use crate::plan::{Assumptions, Plan, Tiling};
+use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
 
 /// What plans are made for.
@@ -138,6 +138,7 @@ fn for_gpu(kernel: &Kernel, range: [u32; 3], has_loop: bool, plan: Plan) -> Vec<
         plans.push(dense([1, 1, wide], 128, 128));
     }
     plans.push(dense([1; 3], 64, 256));
+    plans.extend([Coalescing::Stores, Coalescing::LoadsAndStores].map(|it| Plan { coalescing: Some(it), ..dense([1; 3], 128, 128) }));
     plans
 }
 

@@ -77,11 +77,19 @@ pub struct Plan {
     pub(crate) rounds: u64,
     /// On a CPU, the items that run side by side, unless that is left to the target.
     pub(crate) lanes: Option<u32>,
+    pub(crate) coalescing: Option<Coalescing>,
+}
+
+/// Which accesses to the items' own records a GPU's sub-groups make together, through local memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Coalescing {
+    Stores,
+    LoadsAndStores,
 }
 
 impl Plan {
     /// The plan that only folds the assumptions in, and unrolls a little.
-    pub(crate) const PLAIN: Self = Self { tiling: None, fold: 1, unroll_budget: 256, rounds: 4, lanes: None };
+    pub(crate) const PLAIN: Self = Self { tiling: None, fold: 1, unroll_budget: 256, rounds: 4, lanes: None, coalescing: None };
 
     /// The positions of the work-groups that the plan's version is launched with.
     pub(crate) fn groups(&self, assumptions: &Assumptions) -> [Interval; 3] {
@@ -107,6 +115,11 @@ impl fmt::Display for Plan {
             write!(f, "{} items a thread, ", self.fold)?;
         }
         self.lanes.iter().try_for_each(|lanes| write!(f, "{lanes} lanes, "))?;
+        match self.coalescing {
+            Some(Coalescing::Stores) => f.write_str("stores coalesced, ")?,
+            Some(Coalescing::LoadsAndStores) => f.write_str("loads and stores coalesced, ")?,
+            None => {}
+        }
         write!(f, "loops unrolled up to {} instructions or by {}", self.unroll_budget, self.rounds)
     }
 }

@@ -2,7 +2,9 @@
 
 mod addresses;
 mod affine;
+mod alias;
 mod alignment;
+mod clusters;
 mod element;
 mod exposure;
 mod frame;
@@ -14,6 +16,7 @@ mod partial_eval;
 mod presence;
 mod private;
 mod ranges;
+mod shapes;
 mod size;
 mod spaces;
 #[cfg(test)]
@@ -21,8 +24,11 @@ mod tests;
 mod uniformity;
 
 pub(crate) use addresses::{Addresses, Path, Step};
-pub(crate) use affine::{Affine, linear_factors};
+pub(crate) use affine::Affine;
+use affine::linear_factors;
+pub(crate) use alias::MemoryLocation;
 pub(crate) use alignment::Alignments;
+pub(crate) use clusters::{Cluster, Member, clusters};
 pub(crate) use element::Element;
 pub(crate) use exposure::exposed_slices;
 pub(crate) use frame::Frame;
@@ -35,6 +41,9 @@ pub(crate) use needs::needs;
 pub(crate) use presence::{Items, Presence};
 pub(crate) use private::PrivateAccesses;
 pub(crate) use ranges::{Counted, Given, Ranges};
+#[cfg(test)]
+pub(crate) use shapes::Shape;
+pub(crate) use shapes::Shapes;
 pub(crate) use size::{MAX_INSTRUCTIONS, commonest, measure, small_nests, written};
 pub(crate) use spaces::{Space, Spaces};
 pub(crate) use uniformity::{Rules, Spread, Uniformity};

@@ -15,12 +15,14 @@ const BASELINE: [&str; 10] = ["64bit", "cmov", "cx8", "fxsr", "mmx", "sse", "sse
 pub struct Host {
     pub(super) llvm: Llvm,
     model: String,
-    /// As LLVM takes them: each after `+` or `-`.
+    /// The features as LLVM takes them, each after `+` or `-`.
     features: Vec<String>,
     /// How many items run side by side, where a kernel leaves that open.
     pub(super) lanes: u32,
     /// Whether a load or a store under a mask costs no more than a plain one.
     pub(super) has_masks: bool,
+    /// Whether a gather or a scatter is as fast as a load or a store for each lane.
+    pub(super) has_fast_gathers: bool,
 }
 
 /// Code is as good from one LLVM as from another, and the other fields follow from the features.
@@ -40,7 +42,7 @@ impl Host {
         ("reciprocal-estimates", if cfg!(target_arch = "x86_64") { "sqrtf:0,vec-sqrtf:0" } else { "none" }),
     ];
 
-    /// Loads LLVM, and asks it.
+    /// Loads LLVM, and asks it about the processor.
     pub fn detect() -> Result<Self, Error> {
         let llvm = llvm::load()?;
         let features = TargetMachine::get_host_cpu_features().to_string().split(',').map(String::from).collect();
@@ -51,8 +53,10 @@ impl Host {
         let has = |name: &str| features.contains(&format!("+{name}"));
         // LLVM switches AVX-512 off with any feature that it builds on.
         let has_masks = ["avx512f", "avx512bw", "avx2", "avx", "fma", "f16c"].into_iter().all(has);
+        // AMD's are microcoded. Where there is no instruction for a mask, LLVM takes them apart by itself.
+        let has_fast_gathers = !(has_masks && model.starts_with("znver")) || std::env::var_os("GATHER").is_some();
         // A register's worth of `f32`s, or two if registers are small.
-        Self { llvm, model, lanes: if has_masks { 16 } else { 8 }, has_masks, features }
+        Self { llvm, model, lanes: if has_masks { 16 } else { 8 }, has_masks, has_fast_gathers, features }
     }
 
     /// The same processor as if it lacked a feature, and those that build on it. `None` if LLVM has no such name, or
@@ -68,7 +72,7 @@ impl Host {
         Some(Self::with(llvm, model, features))
     }
 
-    /// LLVM's name for it.
+    /// LLVM's name for the processor.
     pub fn model(&self) -> &str {
         &self.model
     }

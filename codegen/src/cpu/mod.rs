@@ -4,14 +4,13 @@
 //!
 //! 1. `arrange` rewrites the kernel as the work of a single sub-group,
 //!    which loops over the others and meets no barrier.
-//! 2. `shapes` finds the values that are the same in all lanes, or step evenly through them.
+//! 2. `analysis::shapes` finds the values that are the same in all lanes, or step evenly through them.
 //! 3. `vectorise` translates the rest to vectors, under a mask of the lanes that are running.
 //! 4. LLVM compiles that to an object file, which `jit` links into the process.
 
 mod arrange;
 mod host;
 mod jit;
-mod shapes;
 #[cfg(test)]
 mod tests;
 mod vectorise;

@@ -4,8 +4,7 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use super::arrange::arrange;
-use super::shapes::{Shape, Shapes};
-use crate::analysis::written;
+use crate::analysis::{Shape, Shapes, written};
 use crate::ir::*;
 
 const LANES: u64 = 8;

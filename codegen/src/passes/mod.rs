@@ -1,12 +1,14 @@
 //! Takes a freshly lowered kernel to the form that targets accept. `pipeline` lists the passes in their order.
 
 mod clean_up;
+mod coalesce;
 mod coarsen;
 mod contract;
 mod converge;
 mod dce;
 mod demote_atomics;
 mod eliminate_checks;
+mod eliminate_loads;
 mod hoist_loads;
 mod if_convert;
 mod interchange;

@@ -39,6 +39,10 @@ pub(crate) const SPECIALISE: &[Pass] = &[
     FOLD_ASSUMPTIONS,
     Pass::new("rebuild_addresses", |kernel, it| it.given(|given| rebuild_addresses::rebuild_addresses(kernel, given))),
     CLEAN_UP,
+    ELIMINATE_LOADS,
+    CLEAN_UP,
+    Pass::new("coalesce", |kernel, it| it.plan.coalescing.into_iter().for_each(|it| coalesce::coalesce(kernel, it))),
+    CLEAN_UP.when(|_, it| it.plan.coalescing.is_some()),
 ];
 
 /// Fits a kernel to the facts of a launch and to a target, and makes its panics and collectives safe to run.
@@ -50,6 +54,7 @@ pub(crate) const FINISH: &[Pass] = &[
     Pass::new("speculative_unroll", |kernel, _| speculative_unroll::unroll_speculatively(kernel))
         .when(|_, it| !it.target.speculates_loads),
     Pass::new("hoist_loads", |kernel, _| hoist_loads::hoist_loads(kernel)).when(|_, it| !it.target.speculates_loads),
+    ELIMINATE_LOADS.when(|_, it| it.target.is_vectorised),
     Pass::new("interchange", |kernel, _| interchange::interchange_loops(kernel)).when(|_, it| it.target.is_vectorised),
     Pass::new("narrow_params", |kernel, it| narrow::narrow_params(kernel, &it.facts.narrow)),
     Pass::new("schedule", |kernel, it| schedule::schedule(kernel, !it.target.has_independent_lanes)),
@@ -68,6 +73,7 @@ pub(crate) const FINISH: &[Pass] = &[
 
 const CLEAN_UP: Pass = Pass::new("clean_up", |kernel, _| clean_up(kernel, Converged::NotYet));
 const CLEAN_UP_CONVERGED: Pass = Pass::new("clean_up_converged", |kernel, _| clean_up(kernel, Converged::Yes));
+const ELIMINATE_LOADS: Pass = Pass::new("eliminate_loads", |kernel, _| eliminate_loads::eliminate_loads(kernel));
 const FOLD_ASSUMPTIONS: Pass = Pass::new("fold_assumptions", |kernel, it| it.given(|given| optimise(kernel, given, 0)));
 
 /// The passes that only other passes run, for tests to run alone.

@@ -2,24 +2,21 @@
 //!
 //! An index is summed in 64 bits, outer terms first, so that a target can hoist and step it whatever types the source
 //! has used. An access at a constant distance from an earlier one is addressed from that, which costs no register and
-//! shows which accesses are neighbours. A second load of the same read-only bytes is dropped.
+//! shows which accesses are neighbours.
 
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Addresses, Affine, Given, Path, Ranges};
-use crate::ir::{Builder, Emit, Exit, Kernel, Op, Region, Scalar, Source, Stmt, Storage, Value, Var};
+use crate::ir::{Builder, Emit, Exit, Kernel, Op, Region, Scalar, Stmt, Storage, Value};
 
 pub(super) fn rebuild_addresses(kernel: &mut Kernel, given: Given) {
     let mut pass = Rebuild {
         ranges: Ranges::of(kernel, given),
         addresses: Addresses::of(kernel),
         anchors: FxHashMap::default(),
-        loaded: FxHashMap::default(),
-        replaced: FxHashMap::default(),
     };
     let mut body = std::mem::take(&mut kernel.body);
     pass.region(&mut Builder::new(kernel), &mut body);
-    body.substitute(&pass.replaced);
     kernel.body = body;
 }
 
@@ -32,32 +29,19 @@ struct Rebuild {
     /// For a place less its constant, an address that has been accessed on the way here, with its constant. Such an
     /// address is inside its allocation, as the start of an `Offset` has to be.
     anchors: FxHashMap<Place, (Value, i128)>,
-    loaded: FxHashMap<(Place, Scalar), Var>,
-    replaced: FxHashMap<Var, Value>,
 }
 
 impl Rebuild {
     fn region(&mut self, ir: &mut Builder, region: &mut Region) {
-        let (mut anchors, mut loads) = (Vec::new(), Vec::new());
+        let mut anchors = Vec::new();
         let stmts = std::mem::take(&mut region.stmts);
         let mut rebuild = |ir: &mut Builder, mut stmt: Stmt| {
             match &mut stmt {
                 Stmt::Inst(inst) if inst.op.is_access() => {
                     let path = self.addresses.path(inst.args[0]);
                     let is_local = matches!(path.base, Value::Address(id, _) if ir.kernel.allocation(id).storage == Storage::Local);
-                    let Some(bytes) = path.bytes(&self.ranges).filter(|_| is_local || path.param.is_some()) else {
-                        return ir.push(stmt);
-                    };
-                    let is_read_only = path.param.is_some_and(|it| matches!(it.source, Source::ReadBuffer(_)));
-                    if let (Op::Load(ty), Some(result), true) = (inst.op, inst.result, is_read_only) {
-                        let load = ((path.base, bytes.clone()), ty);
-                        if let Some(&earlier) = self.loaded.get(&load) {
-                            self.replaced.insert(result, earlier.into());
-                            return;
-                        }
-                        self.loaded.insert(loads.push_mut(load).clone(), result);
-                    }
-                    if !bytes.terms.is_empty() {
+                    let bytes = path.bytes(&self.ranges).filter(|_| is_local || path.param.is_some());
+                    if let Some(bytes) = bytes.filter(|bytes| !bytes.terms.is_empty()) {
                         ir.at = inst.at;
                         inst.args[0] = self.address(ir, &path, bytes, &mut anchors);
                     }
@@ -74,9 +58,6 @@ impl Rebuild {
         }
         for anchor in &anchors {
             self.anchors.remove(anchor);
-        }
-        for load in &loads {
-            self.loaded.remove(load);
         }
     }
 

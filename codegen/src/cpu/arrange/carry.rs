@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cpu::shapes::Shapes;
+use crate::analysis::Shapes;
 use crate::ir::{BinaryOp, Builder, Exit, Id, Inst, Kernel, Labelled, Op, Region, Scalar, Stmt, Storage, Value, Var};
 
 /// What crosses each barrier.

@@ -6,8 +6,8 @@
 mod barrier_fission;
 mod carry;
 
-use super::shapes::Shapes;
 use crate::Error;
+use crate::analysis::Shapes;
 use crate::ir::{AtomicOp, BinaryOp, Id, Kernel, Op, Scope, verify};
 use crate::passes::{if_convert, interleave_private, tidy};
 

@@ -43,19 +43,31 @@ impl<'c> Code<'c, '_> {
         likely: &dyn Fn() -> Option<Operand<'c>>,
         unlikely: &dyn Fn() -> Option<Operand<'c>>,
     ) -> Option<Operand<'c>> {
+        self.either_of(condition, &|| Vec::from_iter(likely()), &|| Vec::from_iter(unlikely())).pop()
+    }
+
+    /// Emits a branch with two ways, which give the same number of values.
+    pub(super) fn either_of(
+        &self,
+        condition: Operand<'c>,
+        likely: &dyn Fn() -> Vec<Operand<'c>>,
+        unlikely: &dyn Fn() -> Vec<Operand<'c>>,
+    ) -> Vec<Operand<'c>> {
         let [first, second, end] = [(); 3].map(|()| self.new_block());
         self.branch(self.expect(condition, true), first, second);
-        let results = [(first, likely), (second, unlikely)].map(|(block, way)| {
+        let [(ones, first), (others, second)] = [(first, likely), (second, unlikely)].map(|(block, way)| {
             self.enter(block);
-            let result = way().map(|result| (result, self.current()));
+            let results = (way(), self.current());
             self.go_to(end);
-            result
+            results
         });
         self.enter(end);
-        let [Some(first), Some(second)] = results else { return None };
-        let phi = built(self.builder.build_phi(first.0.get_type(), ""));
-        phi.add_incoming(&[(&first.0, first.1), (&second.0, second.1)]);
-        Some(phi.as_basic_value())
+        let join = |(one, other): (Operand<'c>, Operand<'c>)| {
+            let phi = built(self.builder.build_phi(one.get_type(), ""));
+            phi.add_incoming(&[(&one, first), (&other, second)]);
+            phi.as_basic_value()
+        };
+        ones.into_iter().zip(others).map(join).collect()
     }
 
     pub(super) fn expect(&self, condition: Operand<'c>, outcome: bool) -> Operand<'c> {

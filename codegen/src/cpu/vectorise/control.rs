@@ -6,6 +6,7 @@
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::types::BasicTypeEnum;
+use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
 use crate::ir::{BinaryOp, Exit, Label, Labelled, Region, Scalar, Stmt, Value, Var};
@@ -29,8 +30,16 @@ struct Cell<'c> {
 
 impl<'c, 'k> Vectoriser<'c, 'k> {
     pub(super) fn region(&mut self, region: &'k Region) {
-        for stmt in &region.stmts {
+        let clusters = self.transposed_clusters(&region.stmts);
+        let members = clusters.iter().flat_map(|cluster| cluster.members.iter().map(move |it| (it.position, cluster)));
+        let clustered = FxHashMap::from_iter(members);
+        for (position, stmt) in region.stmts.iter().enumerate() {
             match stmt {
+                Stmt::Inst(_) if let Some(cluster) = clustered.get(&position) => {
+                    if position == cluster.position() {
+                        self.cluster(cluster);
+                    }
+                }
                 Stmt::Inst(inst) => self.inst(inst),
                 Stmt::If(condition, body) if self.is_uniform(*condition) => {
                     let (mask, [then, next]) = (self.mask, [(); 2].map(|()| self.new_block()));

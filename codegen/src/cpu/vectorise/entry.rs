@@ -12,8 +12,7 @@ use inkwell::values::FunctionValue;
 use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
-use crate::analysis::{Frame, Spaces};
-use crate::cpu::shapes::Shapes;
+use crate::analysis::{Addresses, Frame, Shapes, Spaces};
 use crate::cpu::{ALIGN, Host};
 use crate::ir::{AllocationId, BinaryOp, CompareOp, Kernel, Scalar, Source, Storage, Value};
 use crate::llvm::{Code, Hints, Operand, attribute, built, scalar_type};
@@ -122,6 +121,7 @@ fn each_group<'c, 'k>(
         lanes,
         shapes: Shapes::of(kernel),
         spaces: Spaces::of(kernel),
+        addresses: Addresses::of(kernel),
         hints: Hints::of(code.context, kernel),
         values,
         group: [slowest, slower, group.as_basic_value()],

@@ -13,7 +13,7 @@ use crate::llvm::{Code, Operand, attribute, lanes_of, suffix};
 /// Lanes that are at most this many elements apart are served by a longer vector, with gaps in its mask.
 const WIDEST_STEP: i64 = 4;
 
-/// Those that `arrange` puts around a kernel: over its phases, and over the sub-groups.
+/// The number of loops that `arrange` puts around a kernel: over its phases, and over the sub-groups.
 const OWN_LOOPS: u32 = 2;
 const CACHE_LINE: usize = 64;
 
@@ -54,17 +54,31 @@ impl<'c> Access<'c> {
 
 impl<'c> Vectoriser<'c, '_> {
     pub(super) fn read(&self, ty: Scalar, address: Value) -> Operand<'c> {
-        let mut value = match self.is_uniform(address) {
+        let value = match self.is_uniform(address) {
             true => self.load(self.ty(ty.stored()), self.kept(address), ty.size()),
             false => self.access(ty.stored(), address, None).expect("it is a load"),
         };
+        let value = self.pinned(address, value);
+        if ty == Scalar::Bool { self.truth(value) } else { value }
+    }
+
+    /// Keeps LLVM from repeating or moving a load from memory that may be written.
+    pub(super) fn pinned(&self, address: Value, loaded: Operand<'c>) -> Operand<'c> {
         // Other threads can write only a buffer. The `freeze` that pins such a load also serves as its guard.
         if self.spaces.may_be(address, Space::WriteGlobal) {
-            value = self.freeze(value);
-        } else if !self.spaces.is_read_only(address) {
-            value = self.guard(value);
+            self.freeze(loaded)
+        } else if self.spaces.is_read_only(address) {
+            loaded
+        } else {
+            self.guard(loaded)
         }
-        if ty == Scalar::Bool { self.truth(value) } else { value }
+    }
+
+    /// The number of elements from one lane's address to the next, if that is likely to be small enough for a vector.
+    pub(super) fn step(&self, ty: Scalar, address: Value) -> Option<i64> {
+        let (stride, size) = (self.shapes.value(address).likely_stride()?, ty.size() as i64);
+        let steps = 1..=if self.host.has_masks { WIDEST_STEP } else { 1 };
+        Some(stride / size).filter(|step| stride % size == 0 && steps.contains(step))
     }
 
     pub(super) fn write(&self, address: Value, value: Value) -> Option<Operand<'c>> {
@@ -88,9 +102,7 @@ impl<'c> Vectoriser<'c, '_> {
             return self.private_row(ty, self.kept(address), stored);
         }
         let scattered = || Access { ty, address: self.vector(address), stored, mask: self.mask }.emit(self.host, self);
-        let steps = 1..=if self.host.has_masks { WIDEST_STEP } else { 1 };
-        let stride = shape.likely_stride().filter(|stride| stride % size == 0 && steps.contains(&(stride / size)));
-        let Some(stride) = stride else {
+        let Some(stride) = self.step(ty, address).map(|step| step * size) else {
             return self.unless_full(Access { ty, address: self.vector(address), stored, mask: self.mask });
         };
         let stepped =
@@ -111,7 +123,7 @@ impl<'c> Vectoriser<'c, '_> {
     /// Asks for the bytes after those of a load, which the next sub-group will want. In a loop that strides through a
     /// buffer, each round reads from another page, and the processor sees no stream to follow.
     fn prefetch_next(&self, first: Operand<'c>, bytes: u64) {
-        // They say that it is for reading, into the second level of cache, and data.
+        // The flags say that the prefetch is for reading, into the second level of cache, and data.
         let flags = [0, 2, 1].map(|flag| self.constant(Scalar::U32, flag));
         for offset in (bytes..2 * bytes).step_by(CACHE_LINE) {
             let line = self.advance(first, self.constant(Scalar::U64, offset));

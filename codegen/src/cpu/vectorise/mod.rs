@@ -1,6 +1,6 @@
 //! Translates a kernel for one sub-group to LLVM IR on vectors.
 //!
-//! A value with a [linear shape](super::shapes) is kept as lane 0's scalar, and any other as a vector. Lanes that are
+//! A value with a [linear shape](Shapes) is kept as lane 0's scalar, and any other as a vector. Lanes that are
 //! not running hold anything but poison. Code is entered only if some lane is running.
 
 mod atomic;
@@ -10,6 +10,7 @@ mod entry;
 mod errata;
 mod memory;
 mod shuffle;
+mod transpose;
 
 use std::ops::Deref;
 
@@ -23,8 +24,7 @@ pub(super) use errata::unguard_plain_loads;
 pub(super) use shuffle::resolve_shuffles;
 
 use super::Host;
-use super::shapes::Shapes;
-use crate::analysis::Spaces;
+use crate::analysis::{Addresses, Shapes, Spaces};
 use crate::ir::{Approximation, BinaryOp, Id, Inst, Kernel, Label, Math, Op, Scalar, UnaryOp, Value};
 use crate::llvm::{Code, Hints, Operand, built, lanes_of, shaped, suffix};
 
@@ -35,6 +35,7 @@ struct Vectoriser<'c, 'k> {
     lanes: u32,
     shapes: Shapes,
     spaces: Spaces<'k>,
+    addresses: Addresses,
     hints: Hints<'c>,
     /// The variables, and the starts of the allocations.
     values: FxHashMap<Value, Operand<'c>>,
@@ -72,7 +73,7 @@ impl<'c> Vectoriser<'c, '_> {
         self.shapes.value(value).is_uniform()
     }
 
-    /// A value as it is kept.
+    /// A value in the form in which it is kept: lane 0's scalar if it is linear, and else a vector.
     fn kept(&self, value: Value) -> Operand<'c> {
         match value {
             Value::Var(_) => self.values[&value],
@@ -117,7 +118,7 @@ impl<'c> Vectoriser<'c, '_> {
         self.bitcast(lanes, self.context.custom_width_int_type(count).expect("it is narrow").into())
     }
 
-    /// The same as a `u64`.
+    /// A `u64` with a bit for each lane.
     fn ballot(&self, lanes: Operand<'c>) -> Operand<'c> {
         let bits = self.bits(lanes).into_int_value();
         built(self.builder.build_int_z_extend_or_bit_cast(bits, self.context.i64_type(), "")).into()

@@ -5,12 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Rules, Spread, Uniformity, linear_factors};
+use super::{Rules, Spread, Uniformity, linear_factors};
 use crate::ir::{BinaryOp, CompareOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Shuffle, Stmt};
 use crate::ir::{Value, Var, number};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     /// In the lanes that are running, the value is lane 0's plus the lane times `stride`, wrapping. Lane 0's value ends
     /// in at least so many zero bits.
     Linear { stride: i64, zeros: u32 },
@@ -22,15 +22,15 @@ const UNIFORM: Shape = Shape::Linear { stride: 0, zeros: 0 };
 const ANY: Shape = Shape::Varying { guess: None };
 
 impl Shape {
-    pub(super) fn stride(self) -> Option<i64> {
+    pub(crate) fn stride(self) -> Option<i64> {
         if let Self::Linear { stride, .. } = self { Some(stride) } else { None }
     }
 
-    pub(super) fn is_uniform(self) -> bool {
+    pub(crate) fn is_uniform(self) -> bool {
         self.stride() == Some(0)
     }
 
-    pub(super) fn likely_stride(self) -> Option<i64> {
+    pub(crate) fn likely_stride(self) -> Option<i64> {
         match self {
             Self::Linear { stride, .. } => Some(stride),
             Self::Varying { guess } => guess,
@@ -74,7 +74,7 @@ impl Shape {
     }
 }
 
-pub(super) struct Shapes {
+pub(crate) struct Shapes {
     lanes: u32,
     /// The shape of each variable, by its id. Kernel parameters have none.
     vars: Vec<Option<Shape>>,
@@ -83,7 +83,7 @@ pub(super) struct Shapes {
 
 impl Shapes {
     /// Shapes decide where lanes part ways, and that decides shapes. Both start from "all the same".
-    pub(super) fn of(kernel: &Kernel) -> Self {
+    pub(crate) fn of(kernel: &Kernel) -> Self {
         let (lanes, vars) = (kernel.shape.width, vec![None; kernel.names as usize]);
         let mut shapes = Self { lanes, vars, control: Uniformity::everywhere(kernel) };
         loop {
@@ -102,7 +102,7 @@ impl Shapes {
         }
     }
 
-    pub(super) fn value(&self, value: Value) -> Shape {
+    pub(crate) fn value(&self, value: Value) -> Shape {
         match value {
             Value::Var(var) => self.vars[var.id as usize].unwrap_or(UNIFORM),
             Value::Constant(constant) => Shape::Linear { stride: 0, zeros: constant.bits.trailing_zeros() },
@@ -111,7 +111,7 @@ impl Shapes {
     }
 
     /// Whether some lanes can get to a label before others.
-    pub(super) fn is_masked(&self, label: Label) -> bool {
+    pub(crate) fn is_masked(&self, label: Label) -> bool {
         self.control.label(label) != Spread::Uniform
     }
 

@@ -18,7 +18,7 @@ pub struct Cancellation {
 }
 
 impl Cancellation {
-    /// There is none for a kernel that cannot panic, or for a fused one, whose other stages have to finish.
+    /// Returns `None` for a kernel that cannot panic, and for a fused one, whose other stages have to finish.
     pub fn of(kernel: &Kernel) -> Option<Self> {
         let sources = || kernel.params.iter().map(|param| param.source).enumerate();
         let (flag, _) = sources().find(|&(_, source)| source == Source::FaultFlag && kernel.stages.is_empty())?;

@@ -1,4 +1,7 @@
 //! Lists the plans that are worth a try for a kernel.
+//!
+//! The search goes in generations. The first has the ways to deal the work out, and each later one has small changes to
+//! the fastest plan so far.
 
 use rustc_hash::FxHashSet;
 
@@ -8,13 +11,20 @@ use crate::passes::{assume, spin_loops};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
 
-/// What plans are made for.
+/// The most instructions of all the items that a thread does.
+const MAX_TILE_SIZE: u64 = 8192;
+
+/// The device that plans are made for.
 #[derive(Clone, Copy)]
 pub struct Machine {
     /// The device's target.
     pub target: &'static TargetInfo,
     /// About how many threads keep the device busy.
     pub threads: u64,
+    /// The most items in a work-group.
+    pub work_group_size: u32,
+    /// The most work-groups along each axis.
+    pub groups: [u32; 3],
 }
 
 /// Whether every version of a kernel is sure to give the same bits.
@@ -25,6 +35,24 @@ pub(crate) fn is_tunable(kernel: &Kernel, target: &TargetInfo) -> bool {
             || matches!(inst.op, Op::Print(_))
     };
     kernel.sanitizer_info.is_none() && !kernel.body.any_inst(may_differ)
+}
+
+/// The plans of the first generation, or the changes to a `parent`. The most promising come first.
+pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machine, parent: Option<&Plan>) -> Vec<Plan> {
+    let mut kernel = general.clone();
+    assume(&mut kernel, assumptions, assumptions.groups.map(Interval::below), 0);
+    let space = SearchSpace { has_loop: kernel.body.has_loop(), kernel: &kernel, range: assumptions.range, machine };
+    let mut plans = match parent {
+        Some(&parent) if machine.target.has_thread_per_group => space.changes_for_cpu(parent),
+        Some(&parent) => space.changes_for_gpu(parent),
+        None if !can_tile(general) => space.keeping_groups(),
+        None if machine.target.is_vectorised => space.tilings_for_cpu(),
+        None if machine.target.has_thread_per_group => vec![Plan::PLAIN],
+        None => space.tilings_for_gpu(),
+    };
+    let mut seen = FxHashSet::from_iter(parent.copied());
+    plans.retain(|&plan| space.admits(&plan) && seen.insert(plan));
+    plans
 }
 
 /// Whether a kernel's items can be dealt out in any way: none can tell its thread, or waits for another.
@@ -45,116 +73,149 @@ fn can_tile(kernel: &Kernel) -> bool {
         && spin_loops(kernel).is_empty()
 }
 
-/// Whether a work-group can do with `1 / fold` of its sub-groups, as far as can be told before the attempt.
-fn can_fold(kernel: &Kernel, fold: u32) -> bool {
-    let needs_all =
-        |inst: &Inst| matches!(inst.op, Op::PresenceBarrier | Op::Any(Scope::WorkGroup) | Op::Ptx(_) | Op::Fence(_));
-    kernel.shape.items().is_multiple_of(fold * kernel.shape.width)
-        && !kernel.body.any_inst(needs_all)
-        && spin_loops(kernel).is_empty()
+struct SearchSpace<'k> {
+    /// The kernel with the assumptions folded in.
+    kernel: &'k Kernel,
+    has_loop: bool,
+    range: [u32; 3],
+    machine: Machine,
 }
 
-/// The plans to try, the most promising first.
-pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machine) -> Vec<Plan> {
-    let (kernel, range) = (&mut general.clone(), assumptions.range);
-    assume(kernel, assumptions, assumptions.groups.map(Interval::below), 0);
-    let (has_loop, plain) = (kernel.body.has_loop(), Plan::PLAIN);
-    let deep = Plan { unroll_budget: 2048, rounds: 16, ..plain };
-    let mut plans = match (can_tile(general), machine.target) {
-        (true, TargetInfo { is_vectorised: true, .. }) => for_cpu(kernel, range, has_loop, plain),
-        (true, TargetInfo { has_thread_per_group: false, .. }) => for_gpu(kernel, range, has_loop, plain),
-        (false, TargetInfo { is_vectorised: true, .. }) => {
-            [None, Some(32), Some(1)].map(|lanes| Plan { lanes, ..plain }).to_vec()
-        }
-        (_, TargetInfo { has_thread_per_group: true, .. }) => vec![plain, Plan { lanes: Some(32), ..plain }],
-        _ => vec![plain],
-    };
-    if !can_tile(general) {
-        plans.extend([2, 4, 8].into_iter().filter(|&fold| can_fold(kernel, fold)).map(|fold| Plan { fold, ..plain }));
+impl SearchSpace<'_> {
+    fn items(&self) -> u64 {
+        self.range.map(u64::from).iter().product()
     }
-    // A tile leaves too few threads if it has to be spread over much less than the machine.
-    let items = range.map(u64::from).iter().product::<u64>();
-    let size = written(&kernel.body);
-    plans.retain(|plan| {
+
+    /// Whether the device can launch a plan's version, and that is neither too large nor spread over too few threads.
+    fn admits(&self, plan: &Plan) -> bool {
+        let fits = |tiling: Tiling| {
+            tiling.groups(self.range).iter().zip(self.machine.groups).all(|(&groups, most)| groups <= most)
+                && tiling.group.iter().product::<u32>() <= self.machine.work_group_size
+        };
         let tile = u64::from(plan.items());
-        tile == 1 || items / tile >= machine.threads / 16 && tile * size <= 8192
-    });
-    if has_loop {
-        let narrowest = plans.iter().min_by_key(|plan| plan.items());
-        plans.extend(narrowest.map(|&plan| Plan { tiling: plan.tiling, lanes: plan.lanes, ..deep }));
+        plan.tiling.is_none_or(fits)
+            && (tile == 1 || self.items() / tile >= self.machine.threads / 16 && tile * written(&self.kernel.body) <= MAX_TILE_SIZE)
     }
-    let mut seen = FxHashSet::default();
-    plans.retain(|&plan| seen.insert(plan));
-    plans
-}
 
-/// The size of the smallest element among the buffers.
-fn finest(kernel: &Kernel) -> u32 {
-    let buffers = kernel.params.iter().filter(|param| param.source.is_buffer() && param.stride > 0);
-    buffers.map(|param| 1 << param.stride.trailing_zeros().min(4)).min().unwrap_or(4)
-}
-
-/// Fits a tile and a group of `threads` to a range. A row has at most `row` threads, unless there are no other axes.
-fn tiled(range: [u32; 3], tile: [u32; 3], is_interleaved: bool, row: u32, threads: u32, plan: Plan) -> Plan {
-    let tile = [0, 1, 2].map(|axis| tile[axis].min(1 << range[axis].ilog2()));
-    let wanted = [0, 1, 2].map(|axis| range[axis].div_ceil(tile[axis]).next_power_of_two());
-    let mut group = [1, 1, wanted[2].min(row).min(threads)];
-    for axis in [1, 0, 2] {
-        group[axis] = wanted[axis].min(group[axis] * threads / group.iter().product::<u32>());
+    /// Whether a work-group can do with `1 / fold` of its sub-groups, as far as can be told before the attempt.
+    fn can_fold(&self, fold: u32) -> bool {
+        let needs_all =
+            |inst: &Inst| matches!(inst.op, Op::PresenceBarrier | Op::Any(Scope::WorkGroup) | Op::Ptx(_) | Op::Fence(_));
+        self.kernel.shape.items().is_multiple_of(fold * self.kernel.shape.width)
+            && !self.kernel.body.any_inst(needs_all)
+            && spin_loops(self.kernel).is_empty()
     }
-    let is_interleaved = is_interleaved && tile[2] > 1;
-    Plan { tiling: Some(Tiling { group, tile, is_interleaved }), ..plan }
-}
 
-fn for_gpu(kernel: &Kernel, range: [u32; 3], has_loop: bool, plan: Plan) -> Vec<Plan> {
-    let wide = (16 / finest(kernel)).max(2);
-    let dense = |tile, row, threads| tiled(range, tile, false, row, threads, plan);
-    let interleaved = |tile| tiled(range, tile, true, 32, 128, plan);
-    let mut plans = match range {
-        // A loop that is left in one piece can have its rounds overlapped.
-        [1, 1, _] if has_loop => vec![dense([1; 3], 64, 64), interleaved([1, 1, 2]), interleaved([1, 1, 4]), plan],
-        [1, 1, _] => vec![dense([1, 1, wide], 256, 256), dense([1, 1, 2], 256, 256), interleaved([1, 1, 4])],
-        [1, ..] if has_loop => vec![
-            dense([1, 4, wide.min(4)], 16, 256),
-            dense([1, 8, 4], 16, 128),
-            dense([1, 4, 1], 32, 128),
-            dense([1, 2, 2], 32, 128),
-        ],
-        [1, ..] => vec![
-            dense([1, 1, wide], 32, 256),
-            dense([1, 4, wide.min(4)], 32, 128),
-            dense([1, 4, 1], 64, 256),
-            dense([1, 8, 1], 64, 128),
-        ],
-        _ => vec![
-            dense([4, 1, wide.min(4)], 32, 128),
-            dense([1, 1, wide], 32, 256),
-            dense([4, 1, 1], 64, 256),
-            dense([1, 4, wide.min(4)], 16, 128),
-            dense([1, 4, 1], 32, 128),
-        ],
-    };
-    if has_loop {
-        plans.push(dense([1, 1, wide], 128, 128));
+    /// The plans for a kernel whose items have to stay in their work-groups.
+    fn keeping_groups(&self) -> Vec<Plan> {
+        let lanes: &[_] = if self.machine.target.is_vectorised { &[None, Some(32), Some(1)] } else { &[None] };
+        let folds = [2, 4, 8].into_iter().filter(|&fold| self.can_fold(fold)).map(|fold| Plan { fold, ..Plan::PLAIN });
+        lanes.iter().map(|&lanes| Plan { lanes, ..Plan::PLAIN }).chain(folds).collect()
     }
-    plans.push(dense([1; 3], 64, 256));
-    plans.extend([Coalescing::Stores, Coalescing::LoadsAndStores].map(|it| Plan { coalescing: Some(it), ..dense([1; 3], 128, 128) }));
-    plans
-}
 
-fn for_cpu(kernel: &Kernel, range: [u32; 3], has_loop: bool, plan: Plan) -> Vec<Plan> {
-    let items = range.map(u64::from).iter().product::<u64>();
-    // A thread pays for each group that it starts, and each core needs several.
-    let threads = 1 << (items / 64).clamp(16, 1024).ilog2();
-    let rows = |tile, lanes| Plan { lanes, ..tiled(range, tile, true, 256, threads, plan) };
-    let block = |tile: [u32; 3]| tiled(range, tile, true, 16, threads.min(256), plan);
-    let mut plans = vec![rows([1; 3], None), rows([1; 3], Some((64 / finest(kernel)).max(32))), rows([1; 3], Some(1))];
-    match range {
-        [1, 1, _] if has_loop => plans.extend([block([1, 1, 4]), Plan { lanes: Some(1), ..block([1, 1, 4]) }]),
-        [1, 1, _] => {}
-        _ if has_loop => plans.extend([block([1, 4, 4]), block([1, 4, 2]), rows([1, 4, 1], None)]),
-        [1, ..] => plans.push(rows([1, 4, 1], None)),
-        _ => plans.extend([rows([1, 2, 1], None), rows([2, 2, 1], None)]),
+    /// The size of the smallest element among the buffers, up to 16 bytes.
+    fn finest(&self) -> u32 {
+        let buffers = self.kernel.params.iter().filter(|param| param.source.is_buffer() && param.stride > 0);
+        buffers.map(|param| 1 << param.stride.trailing_zeros().min(4)).min().unwrap_or(4)
     }
-    plans
+
+    /// Fits a tile and a group of `threads` to the range. A row has at most `row` threads, unless there are no other axes.
+    fn tiled(&self, tile: [u32; 3], is_interleaved: bool, row: u32, threads: u32) -> Plan {
+        let tile = [0, 1, 2].map(|axis| tile[axis].min(1 << self.range[axis].ilog2()));
+        let wanted = [0, 1, 2].map(|axis| self.range[axis].div_ceil(tile[axis]).next_power_of_two());
+        let mut group = [1, 1, wanted[2].min(row).min(threads)];
+        for axis in [1, 0, 2] {
+            group[axis] = wanted[axis].min(group[axis] * threads / group.iter().product::<u32>());
+        }
+        Plan { tiling: Some(Tiling { group, tile, is_interleaved: is_interleaved && tile[2] > 1 }), ..Plan::PLAIN }
+    }
+
+    fn tilings_for_gpu(&self) -> Vec<Plan> {
+        let wide = (16 / self.finest()).max(2);
+        let dense = |tile, row, threads| self.tiled(tile, false, row, threads);
+        let interleaved = |tile| self.tiled(tile, true, 32, 128);
+        let mut plans = match self.range {
+            // A loop that is left in one piece can have its rounds overlapped.
+            [1, 1, _] if self.has_loop => {
+                vec![dense([1; 3], 64, 64), interleaved([1, 1, 2]), interleaved([1, 1, 4]), Plan::PLAIN]
+            }
+            [1, 1, _] => vec![dense([1, 1, wide], 256, 256), dense([1, 1, 2], 256, 256), interleaved([1, 1, 4])],
+            [1, ..] if self.has_loop => vec![
+                dense([1, 4, wide.min(4)], 16, 256),
+                dense([1, 8, 4], 16, 128),
+                dense([1, 4, 1], 32, 128),
+                dense([1, 2, 2], 32, 128),
+            ],
+            [1, ..] => vec![
+                dense([1, 1, wide], 32, 256),
+                dense([1, 4, wide.min(4)], 32, 128),
+                dense([1, 4, 1], 64, 256),
+                dense([1, 8, 1], 64, 128),
+            ],
+            _ => vec![
+                dense([4, 1, wide.min(4)], 32, 128),
+                dense([1, 1, wide], 32, 256),
+                dense([4, 1, 1], 64, 256),
+                dense([1, 4, wide.min(4)], 16, 128),
+                dense([1, 4, 1], 32, 128),
+            ],
+        };
+        if self.has_loop {
+            plans.push(dense([1, 1, wide], 128, 128));
+        }
+        plans.push(dense([1; 3], 64, 256));
+        plans.push(Plan { coalescing: Some(Coalescing::LoadsAndStores), ..dense([1; 3], 128, 128) });
+        plans
+    }
+
+    fn changes_for_gpu(&self, parent: Plan) -> Vec<Plan> {
+        let spending = |plan| Plan { spends_registers: self.machine.target.trades_registers, ..plan };
+        let retiled = |Tiling { group, is_interleaved, .. }, tile, threads: u32| {
+            let row = if threads < group.iter().product() { group[2].min(32) } else { group[2] };
+            Plan { tiling: self.tiled(tile, is_interleaved, row, threads).tiling, ..parent }
+        };
+        let mut plans = Vec::new();
+        if self.has_loop {
+            // With too few threads to hide the latency of memory, each has to start many loads at once.
+            if self.items() < self.machine.threads / 2 {
+                let spread = parent.tiling.map_or(parent, |tiling| retiled(tiling, tiling.tile, self.kernel.shape.width));
+                plans.push(spending(Plan { rounds: 64, ..spread.unrolled_further() }));
+            }
+            plans.extend([spending(parent.unrolled_further()), parent.unrolled_further()]);
+        }
+        plans.push(spending(parent));
+        if let Some(tiling @ Tiling { group, tile, .. }) = parent.tiling {
+            let threads = group.iter().product::<u32>();
+            plans.extend([(threads / 2).max(64), (threads * 2).min(512)].map(|threads| retiled(tiling, tile, threads)));
+            for axis in (0..3).filter(|&axis| self.range[axis] > 1) {
+                let mut larger = tile;
+                larger[axis] *= 2;
+                plans.push(retiled(tiling, larger, threads));
+            }
+        }
+        let coalescings = [Coalescing::Stores, Coalescing::LoadsAndStores];
+        plans.extend(coalescings.map(|coalescing| Plan { coalescing: Some(coalescing), ..parent }));
+        plans
+    }
+
+    fn tilings_for_cpu(&self) -> Vec<Plan> {
+        // A thread pays for each group that it starts, and each core needs several.
+        let threads = 1 << (self.items() / 64).clamp(16, 1024).ilog2();
+        let rows = |tile, lanes| Plan { lanes, ..self.tiled(tile, true, 256, threads) };
+        let block = |tile: [u32; 3]| self.tiled(tile, true, 16, threads.min(256));
+        let long = (64 / self.finest()).max(32);
+        let mut plans = vec![rows([1; 3], None), rows([1; 3], Some(long)), rows([1; 3], Some(1))];
+        match self.range {
+            [1, 1, _] if self.has_loop => plans.extend([block([1, 1, 4]), Plan { lanes: Some(1), ..block([1, 1, 4]) }]),
+            [1, 1, _] => {}
+            _ if self.has_loop => plans.extend([block([1, 4, 4]), block([1, 4, 2]), rows([1, 4, 1], None)]),
+            [1, ..] => plans.push(rows([1, 4, 1], None)),
+            _ => plans.extend([rows([1, 2, 1], None), rows([2, 2, 1], None)]),
+        }
+        plans
+    }
+
+    fn changes_for_cpu(&self, parent: Plan) -> Vec<Plan> {
+        Vec::from_iter(self.has_loop.then(|| parent.unrolled_further()))
+    }
 }

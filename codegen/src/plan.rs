@@ -78,6 +78,8 @@ pub struct Plan {
     /// On a CPU, the items that run side by side, unless that is left to the target.
     pub(crate) lanes: Option<u32>,
     pub(crate) coalescing: Option<Coalescing>,
+    /// Whether a GPU's thread may have as many registers as help it, although fewer threads then run at once.
+    pub(crate) spends_registers: bool,
 }
 
 /// Which accesses to the items' own records a GPU's sub-groups make together, through local memory.
@@ -89,11 +91,15 @@ pub(crate) enum Coalescing {
 
 impl Plan {
     /// The plan that only folds the assumptions in, and unrolls a little.
-    pub(crate) const PLAIN: Self = Self { tiling: None, fold: 1, unroll_budget: 256, rounds: 4, lanes: None, coalescing: None };
+    pub(crate) const PLAIN: Self = Self { tiling: None, fold: 1, unroll_budget: 256, rounds: 4, lanes: None, coalescing: None, spends_registers: false };
 
-    /// The positions of the work-groups that the plan's version is launched with.
-    pub(crate) fn groups(&self, assumptions: &Assumptions) -> [Interval; 3] {
-        self.tiling.map_or(assumptions.groups, |tiling| tiling.groups(assumptions.range)).map(Interval::below)
+    pub(crate) fn unrolled_further(self) -> Self {
+        Self { unroll_budget: 2048, rounds: self.rounds.max(16), ..self }
+    }
+
+    /// The number of work-groups that the plan's version is launched with.
+    pub(crate) fn groups(&self, assumptions: &Assumptions) -> [u32; 3] {
+        self.tiling.map_or(assumptions.groups, |tiling| tiling.groups(assumptions.range))
     }
 
     /// The number of items that each thread does the work of.
@@ -119,6 +125,9 @@ impl fmt::Display for Plan {
             Some(Coalescing::Stores) => f.write_str("stores coalesced, ")?,
             Some(Coalescing::LoadsAndStores) => f.write_str("loads and stores coalesced, ")?,
             None => {}
+        }
+        if self.spends_registers {
+            f.write_str("many registers, ")?;
         }
         write!(f, "loops unrolled up to {} instructions or by {}", self.unroll_budget, self.rounds)
     }

@@ -128,9 +128,10 @@ impl Prepared {
         self.kernel.body.has_loop()
     }
 
-    /// The plans that are worth a try, the most promising first.
-    pub fn plans(&self, assumptions: &Assumptions, machine: Machine) -> Vec<Plan> {
-        candidates::plans(&self.kernel, assumptions, machine)
+    /// The plans that are worth a try first, or those that are worth one after a `parent` has turned out best. The most
+    /// promising come first.
+    pub fn plans(&self, assumptions: &Assumptions, machine: Machine, parent: Option<&Plan>) -> Vec<Plan> {
+        candidates::plans(&self.kernel, assumptions, machine, parent)
     }
 
     /// As [`finish`](Self::finish), but by a plan. The result is sound only for launches that meet the assumptions.

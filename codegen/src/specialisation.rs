@@ -20,14 +20,14 @@ pub enum Placement {
     Buffer,
     /// Local memory that is sized at launch.
     Local,
-    /// For a reducer: this many variables of each item, which is the buffer's length.
+    /// A reducer works on this many variables of each item, which is the buffer's length.
     Registers(u64),
-    /// For a reducer: a copy in the local memory of each group, with room for this many elements.
+    /// A reducer works on a copy in the local memory of each group, with room for this many elements.
     Copies(u64),
 }
 
 impl Placement {
-    /// Whether it makes each launched group stand in for many of the range's.
+    /// Whether the placement makes each launched group stand in for many of the range's.
     pub fn is_coarse(self) -> bool {
         matches!(self, Self::Registers(_) | Self::Copies(_))
     }

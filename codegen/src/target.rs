@@ -13,6 +13,8 @@ pub struct TargetInfo {
     pub(crate) prefers_32_bits: bool,
     /// Whether a lane that spins lets the other lanes of its sub-group go on.
     pub(crate) has_independent_lanes: bool,
+    /// Whether the compiler saves registers to let more threads run at once, and can be told not to.
+    pub(crate) trades_registers: bool,
     /// Whether the result of an approximate function is the same in all code around it.
     pub(crate) has_stable_approximations: bool,
     /// The largest sub-group size whose shuffles stay in registers, if larger ones may go through memory.
@@ -21,7 +23,7 @@ pub struct TargetInfo {
 
 impl TargetInfo {
     /// An NVIDIA GPU, which the interpreter also stands in for.
-    pub const PTX: Self = Self { has_independent_lanes: true, ..Self::SPIRV_GPU };
+    pub const PTX: Self = Self { has_independent_lanes: true, trades_registers: true, ..Self::SPIRV_GPU };
 
     /// A GPU behind OpenCL or Level Zero.
     pub const SPIRV_GPU: Self = Self {
@@ -30,6 +32,7 @@ impl TargetInfo {
         speculates_loads: false,
         prefers_32_bits: true,
         has_independent_lanes: false,
+        trades_registers: false,
         has_stable_approximations: true,
         widest_native_shuffle: None,
     };
@@ -44,6 +47,7 @@ impl TargetInfo {
         speculates_loads: true,
         prefers_32_bits: false,
         has_independent_lanes: false,
+        trades_registers: false,
         has_stable_approximations: false,
         widest_native_shuffle: None,
     };

@@ -4,7 +4,7 @@
 //! a few wide pieces, where it would otherwise gather or scatter each member.
 
 use super::{Addresses, MemoryLocation, Spaces};
-use crate::ir::{Exit, Inst, Op, Region, Scalar, Stmt, Value};
+use crate::ir::{Inst, Op, Scalar, Stmt, Value};
 
 /// Accesses of one kind, to bytes that do not overlap.
 pub(crate) struct Cluster<'r> {
@@ -55,8 +55,7 @@ pub(crate) fn clusters<'r>(stmts: &'r [Stmt], addresses: &Addresses, spaces: &Sp
     for (position, stmt) in stmts.iter().enumerate() {
         let (inst, location) = match stmt {
             Stmt::Inst(inst) if let Some(location) = MemoryLocation::of(inst, addresses) => (inst, location),
-            Stmt::Inst(inst) if inst.op.is_pure() => continue,
-            Stmt::Block(block) if is_arithmetic(&block.body) && block.body.escapes() == [block.label] => continue,
+            _ if stmt.is_pure() => continue,
             _ => {
                 closed.append(&mut open);
                 continue;
@@ -87,9 +86,4 @@ pub(crate) fn clusters<'r>(stmts: &'r [Stmt], addresses: &Addresses, spaces: &Sp
     closed.append(&mut open);
     closed.iter_mut().for_each(|cluster| cluster.members.sort_by_key(|member| member.offset));
     closed
-}
-
-/// Whether a region only computes, and is sure to end in a jump.
-fn is_arithmetic(region: &Region) -> bool {
-    !region.any_inst(|inst| !inst.op.is_pure()) && !region.any_exit(|exit| !matches!(exit, Exit::Jump(..)))
 }

@@ -11,7 +11,7 @@ pub struct LaunchFacts {
     pub(crate) checks: Vec<u32>,
     /// The tests for an item past the range that are always false. Without them a CPU's vectors need no mask.
     pub(crate) within_range: Vec<Var>,
-    /// The parameters that fit 32 bits, and the products, quotients and remainders whose operands do.
+    /// The parameters that fit 32 bits, and the products, quotients, remainders and floats whose operands do.
     pub(crate) narrow: Vec<Var>,
     /// The parameters of loops that fit 32 bits.
     pub(crate) counters: Vec<Var>,
@@ -72,11 +72,11 @@ impl LaunchFacts {
 /// Sums, shifts and constant multiples cost little more in 64 bits, and in them a target sees which addresses are
 /// neighbours.
 fn gains_by_narrowing(inst: &Inst) -> bool {
-    let (Op::Binary(op), &[x, y]) = (inst.op, &inst.args[..]) else { return false };
-    matches!(x.ty(), Scalar::U64 | Scalar::I64)
-        && match op {
-            BinaryOp::Mul => x.bits().is_none() && y.bits().is_none(),
-            BinaryOp::Div | BinaryOp::Rem => !y.bits().is_some_and(u64::is_power_of_two),
+    inst.args.first().is_some_and(|x| matches!(x.ty(), Scalar::U64 | Scalar::I64))
+        && match (inst.op, &inst.args[..]) {
+            (Op::Convert(to), _) => to.is_float(),
+            (Op::Binary(BinaryOp::Mul), [x, y]) => x.bits().is_none() && y.bits().is_none(),
+            (Op::Binary(BinaryOp::Div | BinaryOp::Rem), [_, y]) => !y.bits().is_some_and(u64::is_power_of_two),
             _ => false,
         }
 }

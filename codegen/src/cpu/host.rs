@@ -21,8 +21,6 @@ pub struct Host {
     pub(super) lanes: u32,
     /// Whether a load or a store under a mask costs no more than a plain one.
     pub(super) has_masks: bool,
-    /// Whether a gather or a scatter is as fast as a load or a store for each lane.
-    pub(super) has_fast_gathers: bool,
 }
 
 /// Code is as good from one LLVM as from another, and the other fields follow from the features.
@@ -53,13 +51,11 @@ impl Host {
         let has = |name: &str| features.contains(&format!("+{name}"));
         // LLVM switches AVX-512 off with any feature that it builds on.
         let has_masks = ["avx512f", "avx512bw", "avx2", "avx", "fma", "f16c"].into_iter().all(has);
-        // AMD's are microcoded. Where there is no instruction for a mask, LLVM takes them apart by itself.
-        let has_fast_gathers = !(has_masks && model.starts_with("znver")) || std::env::var_os("GATHER").is_some();
         // A register's worth of `f32`s, or two if registers are small.
-        Self { llvm, model, lanes: if has_masks { 16 } else { 8 }, has_masks, has_fast_gathers, features }
+        Self { llvm, model, lanes: if has_masks { 16 } else { 8 }, has_masks, features }
     }
 
-    /// The same processor as if it lacked a feature, and those that build on it. `None` if LLVM has no such name, or
+    /// Describes the processor as if it lacked a feature, and those that build on it. Returns `None` if LLVM has no such name, or
     /// cannot do without it.
     pub fn without(self, feature: &str) -> Option<Self> {
         if BASELINE.contains(&feature) {

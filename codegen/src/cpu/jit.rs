@@ -20,7 +20,7 @@ pub struct LinkedKernel {
     entry: Entry,
     /// The bytes of scratch memory that come before the local memory that is sized at launch.
     frame: usize,
-    /// It owns the code.
+    /// The linker owns the code.
     _linker: Linker,
 }
 
@@ -61,7 +61,7 @@ impl LinkedKernel {
     /// these groups. Their addresses stay valid. `scratch` has [that](Self::scratch) size, is aligned to
     /// [`ALIGN`](super::ALIGN), and is used by nothing else meanwhile.
     pub unsafe fn run(&self, params: &[u64], scratch: *mut u8, row: [u32; 2], groups: Range<u32>) {
-        // SAFETY: the code checks every access against the lengths among the parameters, or they have been settled.
+        // SAFETY: the code checks every access against the lengths among the parameters, unless the launch cannot fail the check.
         unsafe { (self.entry)(params.as_ptr(), scratch, row[0], row[1], groups.start, groups.end) }
     }
 }

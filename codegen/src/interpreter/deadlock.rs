@@ -4,7 +4,7 @@
 
 use super::Buffer;
 
-/// `S` is all that a group has of its own.
+/// The earlier states of a group. `S` is a state without the buffers.
 pub(super) struct History<S> {
     /// The number of states so far.
     count: u64,

@@ -36,7 +36,7 @@ impl From<Box<Hazard>> for Stop {
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Running,
-    /// At a collective.
+    /// The item is at a collective.
     Waiting(Scope),
     Finished,
 }
@@ -60,7 +60,7 @@ pub(super) struct Group<'p> {
     bytecode: &'p Bytecode,
     id: [u32; 3],
     own: Own,
-    /// What that was at earlier pauses.
+    /// The group's states at earlier pauses.
     history: History<Own>,
     /// Room for the values of a jump or a collective.
     moving: Vec<u64>,
@@ -76,7 +76,7 @@ impl<'p> Group<'p> {
         Self { bytecode, id: [0; 3], own, history: History::new(), moving: Vec::new(), watch: None }
     }
 
-    /// Registers need no resetting: each is written before it is read.
+    /// Resets the group for another position. Registers need no resetting, since each is written before it is read.
     pub(super) fn started(mut self, id: [u32; 3], watch: Option<Watch<'p>>) -> Self {
         (self.id, self.watch, self.history) = (id, watch, History::new());
         self.own.local.fill(GARBAGE);
@@ -123,7 +123,7 @@ impl<'p> Group<'p> {
         }
     }
 
-    /// Runs an item until it finishes, reaches a collective or loses patience. Returns how much it has lost.
+    /// Runs an item until it finishes, reaches a collective or loses patience. Returns how much patience it has lost.
     fn run(&mut self, index: usize, buffers: &mut [Buffer]) -> Result<u32, Stop> {
         let Item { state, step, registers, private } = &mut self.own.items[index];
         let mut memory = Memory { private, local: &mut self.own.local, constant: &self.bytecode.constants, buffers };

@@ -21,9 +21,9 @@ pub(super) fn segment(address: u64) -> u64 {
 
 /// Global memory that a launch can reach.
 pub enum Buffer<'a> {
-    /// Memory that it only reads.
+    /// Memory that the launch only reads.
     Read(&'a [u8]),
-    /// Memory that it may write.
+    /// Memory that the launch may write.
     Write(&'a mut [u8]),
 }
 
@@ -36,7 +36,7 @@ impl Buffer<'_> {
     }
 }
 
-/// All that one item can reach.
+/// The memory that one item can reach.
 pub(super) struct Memory<'a, 'b> {
     pub private: &'a mut [u8],
     pub local: &'a mut [u8],

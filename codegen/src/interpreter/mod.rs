@@ -1,6 +1,6 @@
 //! Runs IR on the host, one item at a time, with real work-groups, barriers and sub-groups.
 //!
-//! It runs the same IR that other targets compile, and is as strict as the strictest of them: an access outside its
+//! The interpreter runs the same IR that other targets compile, and is as strict as the strictest of them: an access outside its
 //! allocation, or a collective that an item of the group misses, is reported as a compiler bug. The kernel's own
 //! mistakes are for the `sanitizer` to find.
 
@@ -38,7 +38,7 @@ pub struct Invocation<'a, 'b> {
     pub groups: [u32; 3],
     /// The bytes of local memory for each group, those that the kernel declares included.
     pub local_memory: usize,
-    /// One for each of the kernel's parameters.
+    /// The value of each of the kernel's parameters.
     pub arguments: &'a [Argument],
     /// What the arguments refer to.
     pub buffers: &'a mut [Buffer<'b>],

@@ -16,8 +16,9 @@ impl Hash for Kernel {
             at: _,
             shape,
             is_plain,
-            has_tiles: _,
+            has_tiles,
             lanes,
+            spends_registers,
             params,
             allocations,
             sites: _,
@@ -30,7 +31,8 @@ impl Hash for Kernel {
             body,
             names,
         } = self;
-        (name, shape, is_plain, lanes, params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names)
+        (name, shape, is_plain, has_tiles, lanes, spends_registers).hash(state);
+        (params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names)
             .hash(state);
     }
 }

@@ -58,6 +58,8 @@ pub struct Kernel {
     pub(crate) has_tiles: bool,
     /// The number of items in a CPU's vector. Without one, the target picks it.
     pub(crate) lanes: Option<u32>,
+    /// Whether a GPU's compiler is to use as many registers as help, and not to aim for many threads at once.
+    pub(crate) spends_registers: bool,
     /// What a launch must supply, in order.
     pub params: Vec<Param>,
     pub(crate) allocations: Vec<Allocation>,
@@ -159,6 +161,8 @@ pub enum Source {
     Launched(usize),
     /// What to add to [`Id::Group`] along an axis. It lets a driver split a range that one launch cannot hold.
     FirstGroup(usize),
+    /// A `bool` that makes the work-groups run from last to first. Either value gives the same results.
+    Reversed,
     /// The address of a `u32` in device memory that is zero until an item panics.
     FaultFlag,
     /// The address of the [fault record](crate::fault).
@@ -313,6 +317,7 @@ impl Kernel {
             is_plain: false,
             has_tiles: false,
             lanes: None,
+            spends_registers: false,
             params: vec![],
             allocations: vec![],
             sites: vec![],

@@ -57,7 +57,7 @@ fn sources(number: usize) -> impl Iterator<Item = Source> {
     use Source::*;
     let of_slices = [Leaf, ReadBuffer, WriteBuffer, Local, Partials, Length, OpaqueLength];
     let numbered = of_slices.into_iter().chain([Range, Groups, GroupsEach, Launched, FirstGroup]);
-    numbered.map(move |source| source(number)).chain([FaultFlag, FaultRecord, Log])
+    numbered.map(move |source| source(number)).chain([Reversed, FaultFlag, FaultRecord, Log])
 }
 
 /// Every operation, with this number and this result type where it has one of its own.
@@ -138,6 +138,7 @@ impl<'t> Parser<'t> {
         self.kernel.lanes = self.attribute("lanes")?;
         self.kernel.is_plain = self.eat("plain");
         self.kernel.has_tiles = self.eat("tiled");
+        self.kernel.spends_registers = self.eat("spends_registers");
         self.kernel.split = self.eat("split");
         self.kernel.sanitizer_info = self.eat("sanitized").then(SanitizerInfo::default);
         self.kernel.has_coroutines = self.eat("coroutines");

@@ -16,6 +16,7 @@ impl Display for Kernel {
         let flags = [
             ("plain", self.is_plain),
             ("tiled", self.has_tiles),
+            ("spends_registers", self.spends_registers),
             ("split", self.split),
             ("sanitized", self.sanitizer_info.is_some()),
             ("coroutines", self.has_coroutines),

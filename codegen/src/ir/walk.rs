@@ -56,6 +56,19 @@ impl Stmt {
         if let Some(Self::Inst(Inst { op: Op::Fault(site), .. })) = body.stmts.last() { Some(*site) } else { None }
     }
 
+    /// Whether the statement only computes its results, and is sure to go on to the next.
+    pub(crate) fn is_pure(&self) -> bool {
+        match self {
+            Self::Inst(inst) => inst.op.is_pure(),
+            Self::If(..) => false,
+            Self::Block(Labelled { label, body, .. }) => {
+                !body.any_inst(|inst| !inst.op.is_pure())
+                    && !body.any_exit(|exit| !matches!(exit, Exit::Jump(..)))
+                    && body.escapes() == [*label]
+            }
+        }
+    }
+
     /// The variables that later statements can see.
     pub(crate) fn results(&self) -> &[Var] {
         match self {

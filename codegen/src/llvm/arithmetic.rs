@@ -8,7 +8,7 @@ use super::{Code, Operand, built, lanes_of, shaped, suffix};
 use crate::ir::{BinaryOp, CompareOp, Math, Op, Scalar, UnaryOp};
 
 impl<'c> Code<'c, '_> {
-    /// `ty` is that of the first operand.
+    /// Emits an arithmetic operation whose first operand has the type `ty`.
     pub(crate) fn arithmetic(&self, op: Op, ty: Scalar, math: Math, args: &[Operand<'c>]) -> Operand<'c> {
         let half = || shaped(self.context.f16_type().into(), lanes_of(args[0]));
         let result = match (op, args) {
@@ -102,7 +102,7 @@ impl<'c> Code<'c, '_> {
         }
     }
 
-    /// Rust's `as`.
+    /// Emits Rust's `as`.
     pub(crate) fn convert(&self, x: Operand<'c>, from: Scalar, to: Scalar) -> Operand<'c> {
         let op = match (from.is_float(), to.is_float()) {
             (true, false) => return self.saturate(x, from, to),
@@ -115,7 +115,7 @@ impl<'c> Code<'c, '_> {
         self.cast(op, x, self.like(x, to))
     }
 
-    /// A float as an integer. LLVM's intrinsic for this takes a vector apart.
+    /// Converts a float to an integer. LLVM's intrinsic for this takes a vector apart.
     fn saturate(&self, x: Operand<'c>, from: Scalar, to: Scalar) -> Operand<'c> {
         if lanes_of(x).is_none() {
             let (sign, [to_suffix, from_suffix]) = (to.by_kind('s', 's', 'u'), [to, from].map(|ty| suffix(ty, None)));

@@ -99,8 +99,10 @@ impl<'c, 'm> Code<'c, 'm> {
 
     /// Gives an atomic instruction the function's scope.
     pub(crate) fn scoped<A: AsValueRef>(&self, atomic: A) -> A {
-        // SAFETY: the instruction and the scope are of this context, and a version that has scopes has the function.
-        self.atomic_scope.inspect(|&scope| unsafe { LLVMSetAtomicSyncScopeID(atomic.as_value_ref(), scope) });
+        if let Some(scope) = self.atomic_scope {
+            // SAFETY: the instruction and the scope are of this context, and a version that has scopes has the function.
+            unsafe { LLVMSetAtomicSyncScopeID(atomic.as_value_ref(), scope) };
+        }
         atomic
     }
 

@@ -85,9 +85,14 @@ impl Record {
         PIECES.into_iter().find_map(with_pieces).filter(|record| record.used.count_ones() > 1)
     }
 
-    /// The bytes from one lane's record to the next in the staging area. An odd number of pieces avoids bank conflicts.
+    /// Whether the staging area has a spare piece after each record, without which many lanes would meet in one bank.
+    fn is_padded(self) -> bool {
+        self.pieces.is_multiple_of(4)
+    }
+
+    /// The bytes from one lane's record to the next in the staging area.
     fn pitch(self) -> u64 {
-        (self.pieces | 1) * self.piece
+        (self.pieces + u64::from(self.is_padded())) * self.piece
     }
 }
 
@@ -167,13 +172,15 @@ impl Staging {
         // All loads come before the first store, so that they wait for memory together.
         let rounds = Vec::from_iter((0..pieces as u32).map(|round| {
             let number = ir.binary(BinaryOp::Add, self.lane, round * ir.kernel.shape.width);
-            let [owner, place] = [BinaryOp::Div, BinaryOp::Rem].map(|op| ir.binary(op, number, pieces as u32));
-            let padded = if pieces % 2 == 0 { ir.binary(BinaryOp::Add, number, owner) } else { number };
+            let padding = if self.record.is_padded() { ir.binary(BinaryOp::Div, number, pieces as u32) } else { 0_u32.into() };
+            let padded = ir.binary(BinaryOp::Add, number, padding);
             let [in_buffer, staged] = [(self.run, number), (self.area, padded)].map(|(start, index)| {
                 let index = ir.convert(index, Scalar::U64);
                 ir.value(Op::Offset(piece), &[start, index])
             });
-            let is_used = if used.count_ones() == pieces as u32 { true.into() } else { has_bit(ir, used, place) };
+            let width = u64::from(ir.kernel.shape.width);
+            let idle = (0..width).map(|lane| (!used >> ((u64::from(round) * width + lane) % pieces) & 1) << lane).sum();
+            let is_used = lacks_bit(ir, idle, self.lane);
             let (from, to) = if direction == Direction::In { (in_buffer, staged) } else { (staged, in_buffer) };
             let loaded = Vec::from_iter((0..piece / word.size()).map(|_| ir.kernel.var(word)));
             ir.block(loaded.clone(), |ir, end| {
@@ -188,10 +195,11 @@ impl Staging {
     }
 }
 
-/// Emits the test whether a mask has the bit with some number.
-fn has_bit(ir: &mut Builder, mask: u64, number: Value) -> Value {
-    let amount = ir.convert(number, Scalar::U64);
-    let shifted = ir.binary(BinaryOp::Shr, mask.into(), amount);
-    let bit = ir.binary(BinaryOp::And, shifted, 1_u64);
-    ir.compare(CompareOp::Ne, bit, 0_u64)
+/// Emits the test whether a mask lacks a lane's bit.
+fn lacks_bit(ir: &mut Builder, mask: u64, lane: Value) -> Value {
+    let ty = if ir.kernel.shape.width <= 32 { Scalar::U32 } else { Scalar::U64 };
+    let amount = ir.convert(lane, ty);
+    let own = ir.binary(BinaryOp::Shl, Value::constant(ty, 1), amount);
+    let bit = ir.binary(BinaryOp::And, own, Value::constant(ty, mask));
+    ir.compare(CompareOp::Eq, bit, Value::zero(ty))
 }

@@ -1,4 +1,4 @@
-//! Turns private memory into SSA variables.
+//! Builds SSA form: turns private memory into variables.
 //!
 //! Lowering gives every variable an allocation. An array in it that is indexed at run time stays there. The rest, if its
 //! address is only ever loaded from and stored to at known offsets,
@@ -73,7 +73,7 @@ fn cell(inst: &Inst) -> Option<Cell> {
 #[derive(Default)]
 struct Survey {
     clock: usize,
-    /// From each cell's first access to its last.
+    /// For each cell, the numbers from its first access to its last.
     accesses: FxHashMap<Cell, Range<usize>>,
     escaped: FxHashSet<AllocationId>,
     /// The addresses from which an `Offset` starts.

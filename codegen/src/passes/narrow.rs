@@ -10,12 +10,11 @@ pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
     kernel.replace_insts(|ir, inst| {
         let Some(result) = inst.result.filter(|result| vars.contains(result)) else { return false };
         ir.at = inst.at;
-        let operands = [0, 1].map(|index| inst.args[index]);
         if inst.op == Op::Binary(BinaryOp::Mul) {
-            let factors = operands.map(|factor| low_half(ir, factor));
+            let factors = Vec::from_iter(inst.args.iter().map(|&factor| low_half(ir, factor)));
             ir.inst(Some(result), inst.op, &factors);
         } else {
-            let operands = operands.map(|operand| ir.convert(operand, Scalar::U32));
+            let operands = Vec::from_iter(inst.args.iter().map(|&operand| ir.convert(operand, Scalar::U32)));
             let narrow = ir.value(inst.op, &operands);
             ir.inst(Some(result), Op::Convert(result.ty), &[narrow]);
         }

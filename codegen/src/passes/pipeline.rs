@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::*;
-use crate::analysis::{Given, LaunchFacts, Uniformity};
+use crate::analysis::{Given, Interval, LaunchFacts, Uniformity};
 use crate::error::Error;
 use crate::ir::{Kernel, Op, Scope, verify};
 use crate::plan::{Assumptions, Plan};
@@ -35,14 +35,18 @@ pub(crate) const OPTIMISE: &[Pass] = &[
 pub(crate) const SPECIALISE: &[Pass] = &[
     Pass::new("reshape", |kernel, it| reshape::reshape(kernel, it.assumptions, it.plan)),
     FOLD_ASSUMPTIONS,
+    SPECULATIVE_UNROLL,
     Pass::new("unroll_partly", |kernel, it| it.given(|given| unroll::unroll_partly(kernel, given, it.plan.rounds))),
     FOLD_ASSUMPTIONS,
     Pass::new("rebuild_addresses", |kernel, it| it.given(|given| rebuild_addresses::rebuild_addresses(kernel, given))),
     CLEAN_UP,
     ELIMINATE_LOADS,
     CLEAN_UP,
+    Pass::new("schedule_loads", |kernel, _| schedule_loads::schedule_loads(kernel)).when(|_, it| it.plan.spends_registers),
     Pass::new("coalesce", |kernel, it| it.plan.coalescing.into_iter().for_each(|it| coalesce::coalesce(kernel, it))),
     CLEAN_UP.when(|_, it| it.plan.coalescing.is_some()),
+    Pass::new("reverse_groups", |kernel, it| reverse_groups::reverse_groups(kernel, it.plan.groups(it.assumptions)))
+        .when(|_, it| !it.target.has_thread_per_group),
 ];
 
 /// Fits a kernel to the facts of a launch and to a target, and makes its panics and collectives safe to run.
@@ -51,8 +55,7 @@ pub(crate) const FINISH: &[Pass] = &[
     Pass::new("narrow_operations", |kernel, it| narrow::narrow_operations(kernel, &it.facts.narrow)),
     Pass::new("narrow_counters", |kernel, it| narrow::narrow_counters(kernel, &it.facts.counters))
         .when(|_, it| it.target.prefers_32_bits),
-    Pass::new("speculative_unroll", |kernel, _| speculative_unroll::unroll_speculatively(kernel))
-        .when(|_, it| !it.target.speculates_loads),
+    SPECULATIVE_UNROLL,
     Pass::new("hoist_loads", |kernel, _| hoist_loads::hoist_loads(kernel)).when(|_, it| !it.target.speculates_loads),
     ELIMINATE_LOADS.when(|_, it| it.target.is_vectorised),
     Pass::new("interchange", |kernel, _| interchange::interchange_loops(kernel)).when(|_, it| it.target.is_vectorised),
@@ -74,6 +77,9 @@ pub(crate) const FINISH: &[Pass] = &[
 const CLEAN_UP: Pass = Pass::new("clean_up", |kernel, _| clean_up(kernel, Converged::NotYet));
 const CLEAN_UP_CONVERGED: Pass = Pass::new("clean_up_converged", |kernel, _| clean_up(kernel, Converged::Yes));
 const ELIMINATE_LOADS: Pass = Pass::new("eliminate_loads", |kernel, _| eliminate_loads::eliminate_loads(kernel));
+const SPECULATIVE_UNROLL: Pass =
+    Pass::new("speculative_unroll", |kernel, it| speculative_unroll::unroll_speculatively(kernel, it.plan))
+        .when(|_, it| !it.target.speculates_loads);
 const FOLD_ASSUMPTIONS: Pass = Pass::new("fold_assumptions", |kernel, it| it.given(|given| optimise(kernel, given, 0)));
 
 /// The passes that only other passes run, for tests to run alone.
@@ -131,7 +137,7 @@ impl Context<'_> {
 
     /// Lends the assumptions to an analysis of a kernel that has been reshaped by the plan.
     pub(crate) fn given<T>(&self, work: impl FnOnce(Given) -> T) -> T {
-        self.assumptions.given(self.plan.groups(self.assumptions), work)
+        self.assumptions.given(self.plan.groups(self.assumptions).map(Interval::below), work)
     }
 
     pub(crate) fn run(&self, passes: &[Pass], kernel: &mut Kernel) -> Result<(), Error> {
@@ -153,7 +159,7 @@ impl Context<'_> {
 }
 
 fn fingerprint(kernel: &Kernel) -> u64 {
-    FxBuildHasher.hash_one((&kernel.body, &kernel.params, kernel.shape))
+    FxBuildHasher.hash_one((&kernel.body, &kernel.params, kernel.shape, kernel.lanes, kernel.spends_registers))
 }
 
 /// Checks the rules of the IR, and that a target can take the kernel: no `PresenceBarrier`, `Fault` or `Print` is left,

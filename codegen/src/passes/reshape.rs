@@ -25,7 +25,7 @@ pub(super) fn reshape(kernel: &mut Kernel, assumptions: &Assumptions, plan: &Pla
             param.align = param.align.max(16);
         }
     }
-    kernel.lanes = plan.lanes;
+    (kernel.lanes, kernel.spends_registers) = (plan.lanes, plan.spends_registers);
     if let Some(tiling) = &plan.tiling {
         dissolve_groups(kernel);
         assume(kernel, assumptions, assumptions.range.map(Interval::below), 0);
@@ -36,7 +36,7 @@ pub(super) fn reshape(kernel: &mut Kernel, assumptions: &Assumptions, plan: &Pla
         kernel.params = params;
         coarsen(kernel, inside, &general, assumptions.range, tiling);
     } else {
-        let groups = plan.groups(assumptions);
+        let groups = assumptions.groups.map(Interval::below);
         assume(kernel, assumptions, groups, 0);
         let inside = interior(kernel, assumptions, assumptions.groups, GROUP_MARGINS);
         if inside != groups {

@@ -1,37 +1,36 @@
-//! Speculative unrolling: lets the rounds of a loop with checks wait for memory together.
+//! Speculative unrolling: lets the rounds of a loop with several ways out wait for memory together.
 //!
 //! A GPU's compiler unrolls `for k in row { sum += values[k] * x[columns[k]] }` and starts the loads of several rounds
-//! at once, unless a check stands between them. So a loop that only reads gets a faster one in front, which does
-//! [`ROUNDS`] at a time. That first works out whether any of them would leave the loop, for whatever reason, and loads
-//! only what it needs to know that. If one would, the original loop takes over from the first of them, and leaves or
-//! panics as ever.
+//! at once, unless a check or a `break` stands between them. It does not know where a buffer ends, but we do. So a loop
+//! that only reads gets a faster one in front, which does several rounds at a time. That first works out whether any of
+//! them would leave the loop, for whatever reason, and loads only what it needs to know that. If one would, the original
+//! loop takes over from the first of them, and leaves or panics as ever.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::versioning::version_loop;
 use crate::analysis::{Addresses, Element};
-use crate::ir::{Builder, CompareOp, Copier, Exit, Inst, Kernel, Labelled, Region, Scalar, Source, Stmt, Value};
+use crate::ir::{Builder, CompareOp, Copier, Exit, Inst, Kernel, Labelled, Region, Scalar, Source, Stmt, Unroll, Value};
+use crate::plan::Plan;
 
-const ROUNDS: usize = 4;
-/// A longer round has enough of its own to do, and no registers to spare.
-const MAX_STATEMENTS: usize = 64;
-
-pub(super) fn unroll_speculatively(kernel: &mut Kernel) {
+pub(super) fn unroll_speculatively(kernel: &mut Kernel, plan: &Plan) {
     let mut addresses = Addresses::of(kernel);
     kernel.replace_loops(|ir, node, first| {
-        if !suits(node, &addresses) || ir.kernel.unroll.contains_key(&node.label) {
-            return None;
-        }
+        let length = length_if_suitable(node, &addresses).filter(|_| !ir.kernel.unroll.contains_key(&node.label))?;
+        // A long round has enough of its own to do, and no registers to spare.
+        let rounds = plan.rounds.min(plan.unroll_budget / length).checked_ilog2().filter(|&log| log > 0)?;
         version_loop(ir, node, first, true.into(), |ir, fast| {
-            let trace = Trace::of(ir.kernel, node, fast.args, &mut addresses);
+            let trace = Trace::of(ir.kernel, node, fast.args, 1 << rounds, &mut addresses);
             Schedule::of(&trace, &addresses)?.emit(ir, &trace, &fast.fall_back);
+            ir.kernel.unroll.extend([fast.label, node.label].map(|label| (label, Unroll::By(1))));
             Some(trace.next)
         })
     });
 }
 
-/// Whether a round has a check, reads buffers and nothing else, and goes straight to the next unless it leaves the loop.
-fn suits(Labelled { label, body, .. }: &Labelled, addresses: &Addresses) -> bool {
+/// The number of instructions in a round, if that has several ways out, reads buffers and nothing else, and
+/// goes straight to the next unless it leaves the loop.
+fn length_if_suitable(Labelled { label, body, .. }: &Labelled, addresses: &Addresses) -> Option<u64> {
     let (mut length, mut loads) = (0, 0);
     let mut only_reads = |inst: &Inst| {
         let is_load = Element::loaded_by(inst, addresses).is_some();
@@ -47,16 +46,16 @@ fn suits(Labelled { label, body, .. }: &Labelled, addresses: &Addresses) -> bool
         Stmt::If(_, way_out) => !way_out.escapes().contains(label) && !way_out.any_inst(|it| it.op.scope().is_some()),
         Stmt::Block(block) => stays(block) && !block.body.any_inst(|inst| !only_reads(inst)),
     });
-    is_straight
-        && matches!(body.exit, Exit::Jump(target, _) if target == *label)
-        && body.stmts.iter().any(|stmt| stmt.check_site().is_some())
-        && loads > 0
-        && length <= MAX_STATEMENTS
+    let ways_out = body.stmts.iter().filter(|stmt| matches!(stmt, Stmt::If(..))).count();
+    let goes_on = matches!(body.exit, Exit::Jump(target, _) if target == *label);
+    (is_straight && goes_on && ways_out > 1 && loads > 0).then_some(length)
 }
 
 /// Some rounds in a row, without their ways out.
 struct Trace {
     stmts: Vec<Stmt>,
+    /// For each round, the number of statements up to its end.
+    ends: Vec<usize>,
     /// For each round, the conditions on which it leaves.
     leaves: Vec<Vec<Value>>,
     /// The arguments of the round after them.
@@ -64,12 +63,13 @@ struct Trace {
 }
 
 impl Trace {
-    fn of(kernel: &mut Kernel, node: &Labelled, args: &[Value], addresses: &mut Addresses) -> Self {
+    fn of(kernel: &mut Kernel, node: &Labelled, args: &[Value], rounds: usize, addresses: &mut Addresses) -> Self {
         let Region { stmts, exit: Exit::Jump(_, next) } = &node.body else { unreachable!("the loop suits") };
-        let mut trace = Self { stmts: Vec::new(), leaves: Vec::new(), next: args.to_vec() };
-        for _ in 0..ROUNDS {
+        let mut trace = Self { stmts: Vec::new(), ends: Vec::new(), leaves: Vec::new(), next: args.to_vec() };
+        for _ in 0..rounds {
             let mut copier = Copier::for_round(node, &trace.next);
             trace.leaves.push(copier.straight(kernel, stmts, &mut trace.stmts));
+            trace.ends.push(trace.stmts.len());
             trace.next = copier.values(next);
         }
         trace.insts().for_each(|inst| addresses.learn(inst));
@@ -129,17 +129,22 @@ impl Schedule {
             arithmetic.for_each(|inst| ir.push(Stmt::Inst(inst.clone())));
 
             // What protects a load in the source may be a condition of a later step, so each has a test of its own.
-            let mut reasons = Vec::from_iter(leaves.iter().copied().filter(|&it| self.latest(&[it]) == step));
-            let mut loads = Vec::new();
-            for inst in trace.insts().filter(|inst| step_of(inst) == Some(step + 1)) {
-                let Some(element) = load(inst) else { continue };
+            let due = |leaves: &Vec<Value>| Vec::from_iter(leaves.iter().copied().filter(|&it| self.latest(&[it]) == step));
+            let (mut reasons, mut loads) = (Vec::from_iter(trace.leaves.iter().map(due)), Vec::new());
+            for (position, stmt) in trace.stmts.iter().enumerate() {
+                let Stmt::Inst(inst) = stmt else { continue };
+                let Some(element) = load(inst).filter(|_| step_of(inst) == Some(step + 1)) else { continue };
                 ir.at = inst.at;
                 let (len, index) = (ir.kernel.param(Source::Length(element.slice), Scalar::U64), element.index(ir));
-                reasons.push(ir.compare(CompareOp::Le, len, index));
+                reasons[trace.ends.partition_point(|&end| end <= position)].push(ir.compare(CompareOp::Le, len, index));
                 loads.push(Stmt::Inst(Inst { args: [element.address(ir, index)][..].into(), ..*inst }));
             }
-            let any = ir.any_of(reasons);
-            ir.exit_if(any, fall_back.clone());
+            // Once the first round and the last have passed the tests of their counters, those between often fold away.
+            let (first, between, last) = (0..1, 1..reasons.len() - 1, reasons.len() - 1..reasons.len());
+            for rounds in if step == 0 { vec![first, last, between] } else { vec![first.start..last.end] } {
+                let any = ir.any_of(reasons[rounds].concat());
+                ir.exit_if(any, fall_back.clone());
+            }
             ir.extend(loads);
         }
         let is_left = |stmt: &&Stmt| !stmt.results().iter().any(|&result| self.steps.contains_key(&result.into()));

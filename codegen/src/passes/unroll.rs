@@ -14,7 +14,7 @@ const FOR_ARRAYS: u64 = 2048;
 /// Nothing is unrolled in a kernel that would then have more instructions.
 const MAX_KERNEL: u64 = 8192;
 /// The most instructions of the rounds that a loop runs at a time.
-const MAX_AT_A_TIME: u64 = 1024;
+const MAX_AT_A_TIME: u64 = 1536;
 
 /// Replaces loops that have at most `budget` instructions in all their rounds. Returns whether there were any, since
 /// the loops around those may be next once they have been simplified.

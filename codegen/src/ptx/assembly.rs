@@ -6,13 +6,14 @@ use inkwell::types::{BasicMetadataTypeEnum, BasicType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode};
 
 use super::entry::GLOBAL;
-use crate::ir::{Approximation, Assembly, Fence, Inst, Scalar};
+use crate::ir::{Approximation, Assembly, BinaryOp, CompareOp, Fence, Inst, Op, Scalar};
 use crate::llvm::{Code, Translator, attribute, built};
 
 type Operand<'c> = (Scalar, BasicValueEnum<'c>);
 
 fn register(ty: Scalar) -> char {
     match (ty, ty.size()) {
+        (Scalar::Bool, _) => 'b',
         (Scalar::F32, _) => 'f',
         (Scalar::F64, _) => 'd',
         (_, 2) => 'h',
@@ -26,7 +27,7 @@ fn register(ty: Scalar) -> char {
 enum Effects {
     None,
     Memory,
-    /// It may also involve other threads.
+    /// The assembly may also involve other threads.
     Any,
 }
 
@@ -99,7 +100,7 @@ pub(super) fn atomic_float_add<'c>(
     call(llvm, &code, Effects::Memory, &[Scalar::F32], &[(Scalar::Ptr, address), (Scalar::F32, x)])[0]
 }
 
-/// Without `.ftz`, each would take several more instructions to scale a subnormal.
+/// Emits an approximate function. Without `.ftz`, it would take several more instructions to scale a subnormal.
 pub(super) fn approximate<'c>(
     llvm: &Code<'c, '_>,
     function: Approximation,
@@ -115,6 +116,23 @@ pub(super) fn approximate<'c>(
         Approximation::Cos => "cos",
     };
     call(llvm, &format!("{name}.approx.ftz.f32 $0, $1;"), Effects::None, &[Scalar::F32], &[(Scalar::F32, x)])[0]
+}
+
+/// Converts a float to an integer of 32 or 64 bits. The instruction saturates as Rust does, but gives zero for a NaN
+/// only from 32 bits to 32 bits. LLVM's own conversion makes all the tests again.
+pub(super) fn truncate<'c>(llvm: &Code<'c, '_>, x: BasicValueEnum<'c>, from: Scalar, to: Scalar) -> BasicValueEnum<'c> {
+    let code = format!("cvt.rzi.{}{}.{from} $0, $1;", to.by_kind('f', 's', 'u'), to.bits());
+    let convert = |x| call(llvm, &code, Effects::None, &[to], &[(from, x)])[0];
+    if (from.size(), to.size()) == (4, 4) {
+        return convert(x);
+    }
+    convert(llvm.select(llvm.compare(CompareOp::Eq, from, x, x), x, llvm.constant(from, 0)))
+}
+
+/// `And` or `Or` of two `bool`s, which LLVM cannot look into.
+pub(super) fn opaque_logic<'c>(llvm: &Code<'c, '_>, op: BinaryOp, operands: [BasicValueEnum<'c>; 2]) -> BasicValueEnum<'c> {
+    let code = format!("{}.pred $0, $1, $2;", Op::Binary(op));
+    call(llvm, &code, Effects::None, &[Scalar::Bool], &operands.map(|operand| (Scalar::Bool, operand)))[0]
 }
 
 pub(super) fn users_own(llvm: &Translator, Assembly { code, outputs }: &Assembly, inst: &Inst) {

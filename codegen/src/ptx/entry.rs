@@ -8,7 +8,7 @@ use inkwell::types::BasicMetadataTypeEnum;
 use inkwell::values::FunctionValue;
 
 use super::lines::Lines;
-use super::native::Native;
+use super::native::{Native, double_tests};
 use crate::ir::{Kernel, Param, Scalar, Source};
 use crate::llvm::{Code, Llvm, Translator, attribute, scalar_type};
 
@@ -41,10 +41,10 @@ pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, 
         };
         translator.define(param.var, value);
     }
-    let is_divisible = super::is_divisible(kernel);
+    let (is_divisible, double_tests) = (super::is_divisible(kernel), &double_tests(kernel));
     translator.region(&kernel.body, &|translator, inst| {
         lines.enter(translator, inst.at);
-        Native { translator, llvm, is_divisible }.inst(inst)
+        Native { translator, llvm, is_divisible, double_tests }.inst(inst)
     });
 }
 

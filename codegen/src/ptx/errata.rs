@@ -1,6 +1,6 @@
 //! Steers clear of instructions that NVIDIA's assembler gets wrong.
 //!
-//! It does 16-bit negation and absolute value in 32 bits, and does not wrap the result. So `i16::MIN` comes out as
+//! The assembler does 16-bit negation and absolute value in 32 bits, and does not wrap the result. So `i16::MIN` comes out as
 //! 32768 wherever it is then compared or widened (seen with `ptxas` 13.2 and driver 580). LLVM picks these instructions
 //! by itself, so they are replaced in its output.
 

@@ -19,7 +19,7 @@ use crate::llvm::Code;
 const DIRECTIVES_ONLY: u32 = 3;
 
 unsafe extern "C" {
-    /// As in llvm-sys, whose enum for `emission` lacks [`DIRECTIVES_ONLY`].
+    /// Declared as in llvm-sys, whose enum for `emission` lacks [`DIRECTIVES_ONLY`].
     #[rustfmt::skip]
     fn LLVMDIBuilderCreateCompileUnit(
         builder: LLVMDIBuilderRef,
@@ -47,7 +47,7 @@ unsafe extern "C" {
 pub(super) struct Lines {
     /// The kernel's own position, which stands in for instructions that have none.
     start: Location,
-    /// One for each file.
+    /// The debug scope of each file.
     scopes: FxHashMap<&'static str, LLVMMetadataRef>,
 }
 

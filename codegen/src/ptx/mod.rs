@@ -53,7 +53,9 @@ pub fn is_divisible(kernel: &Kernel) -> bool {
     let needs_group = |inst: &Inst| {
         inst.op.scope().is_some() || matches!(inst.op, Op::Ptx(_) | Op::Fence(Fence { is_device_wide: false, .. }))
     };
+    // A plan has picked the size of a tiled kernel's groups by measuring.
     kernel.is_plain
+        && !kernel.has_tiles
         && kernel.shape.items().is_power_of_two()
         && kernel.local_memory() == 0
         && !kernel.params.iter().any(|param| matches!(param.source, Source::Local(_)))
@@ -83,13 +85,18 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
         llvm::write(&machine, &module, FileType::Assembly)
     });
     let ptx = ptx.map_err(bug)?;
-    Ok(errata::avoid(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0')))
+    let ptx = errata::avoid(String::from_utf8_lossy(ptx.as_slice()).trim_end_matches('\0'));
+    Ok(if kernel.spends_registers { for_groups(&ptx, 1) } else { ptx })
 }
 
-/// The same PTX, for which the assembler is to keep to the registers that let so many work-groups
-/// share a multiprocessor.
+/// Tells the assembler to use the registers that let so many work-groups share a multiprocessor, unless it has been
+/// told a number already. Left to itself it often keeps to 32, and then starts few loads at once.
 pub fn for_groups(ptx: &str, groups: u32) -> String {
-    ptx.replacen("\n.reqntid", &format!("\n.minnctapersm {groups}\n.reqntid"), 1)
+    let block_size = ["\n.reqntid", "\n.maxntid"].into_iter().find_map(|directive| ptx.find(directive));
+    match block_size.filter(|_| !ptx.contains("\n.minnctapersm")) {
+        Some(at) => format!("{}\n.minnctapersm {groups}{}", &ptx[..at], &ptx[at..]),
+        None => ptx.into(),
+    }
 }
 
 fn target_machine(architecture: Architecture) -> Option<TargetMachine> {

@@ -2,10 +2,12 @@
 
 use std::ops::Deref;
 
-use super::assembly::{approximate, atomic_float_add, fence, synchronise, users_own};
+use rustc_hash::FxHashSet;
+
+use super::assembly::{approximate, atomic_float_add, fence, opaque_logic, synchronise, truncate, users_own};
 use super::{MOST_BLOCKS, WARP};
 use crate::analysis::Space;
-use crate::ir::{AtomicOp, BinaryOp, CompareOp, Id, Inst, Op, Scalar, Scope, Shuffle};
+use crate::ir::{AtomicOp, BinaryOp, CompareOp, Id, Inst, Kernel, Op, Scalar, Scope, Shuffle, Value};
 use crate::llvm::{Llvm, Operand, Translator, instruction};
 
 pub(super) struct Native<'t, 'c, 'k> {
@@ -13,6 +15,19 @@ pub(super) struct Native<'t, 'c, 'k> {
     pub llvm: Llvm,
     /// See [`is_divisible`](super::is_divisible).
     pub is_divisible: bool,
+    pub double_tests: &'t FxHashSet<Value>,
+}
+
+/// The results of the comparisons of `f64`s. LLVM would turn `a < x || b < x` into `min(a, b) < x`, and a GPU takes seven
+/// instructions for that minimum.
+pub(super) fn double_tests(kernel: &Kernel) -> FxHashSet<Value> {
+    let mut tests = FxHashSet::default();
+    kernel.body.for_each_inst(|inst| {
+        if matches!(inst.op, Op::Compare(CompareOp::Lt | CompareOp::Le)) && inst.args[0].ty() == Scalar::F64 {
+            tests.extend(inst.result.map(Value::from));
+        }
+    });
+    tests
 }
 
 impl<'c, 'k> Deref for Native<'_, 'c, 'k> {
@@ -43,6 +58,12 @@ impl<'c> Native<'_, 'c, '_> {
             Op::Ballot => self.convert(vote("ballot", Scalar::U32), Scalar::U32, Scalar::U64),
             Op::Shuffle(kind) => self.shuffle(kind, inst.args[0].ty(), arg(0), arg(1)),
             Op::Approximate(function) => approximate(self, function, arg(0)),
+            Op::Convert(to) if inst.args[0].ty().is_float() && to.is_integer() && to.size() >= 4 => {
+                truncate(self, arg(0), inst.args[0].ty(), to)
+            }
+            Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)) if inst.args.iter().any(|it| self.double_tests.contains(it)) => {
+                opaque_logic(self, op, [0, 1].map(arg))
+            }
             Op::Fence(strength) => return fence(self, strength),
             Op::Ptx(index) => {
                 users_own(self, &self.kernel.assembly[index as usize], inst);

@@ -10,7 +10,7 @@ use crate::ir::{AtomicOp, BinaryOp, CompareOp, Emit, Exit, Kernel, Op, Scalar, S
 /// From here up, adding a subnormal changes nothing and no sum is subnormal, so the instruction is exact.
 const LEAST_NATIVE: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
 
-/// Has smaller numbers added by a compare-exchange loop.
+/// Makes the kernel add numbers below [`LEAST_NATIVE`] by a compare-exchange loop.
 pub(super) fn keep(kernel: &Kernel) -> Cow<'_, Kernel> {
     let (spaces, mut flushing) = (Spaces::of(kernel), FxHashSet::default());
     kernel.body.for_each_inst(|inst| {

@@ -4,7 +4,8 @@ use fastrand::Rng;
 
 use crate::ir::*;
 
-/// The slice that has one `u32` for each item, into which the item hashes all that it computes.
+/// The slice that has one `u32` for each item, into which the item hashes all that it computes. From [`RECORDS`] on, each
+/// item also has a record of up to eight.
 pub(super) const OUTPUT: usize = 0;
 /// The slice of `u32`s that nothing writes.
 pub(super) const INPUT: usize = 1;
@@ -13,6 +14,8 @@ pub(super) const COUNTER: usize = 2;
 /// Interchange pays only with a buffer of this many elements.
 pub(super) const INPUT_LEN: u64 = 1 << 18;
 pub(super) const GROUPS: u32 = 3;
+const RECORDS: u64 = 48;
+pub(super) const OUTPUT_LEN: u64 = 9 * RECORDS;
 
 /// The number of items in a kernel's range. A plain one does not fill its last work-group.
 pub(super) fn range(kernel: &Kernel) -> u32 {
@@ -23,8 +26,9 @@ pub(super) fn range(kernel: &Kernel) -> u32 {
 pub(super) fn number(source: Source, range: u32) -> u64 {
     match source {
         Source::Leaf(leaf) => [5, 70_000][leaf],
-        Source::Length(slice) | Source::OpaqueLength(slice) => [range.into(), INPUT_LEN, 1][slice],
+        Source::Length(slice) | Source::OpaqueLength(slice) => [OUTPUT_LEN, INPUT_LEN, 1][slice],
         Source::Range(axis) => [1, 1, range.into()][axis],
+        Source::Reversed => 1,
         _ => 0,
     }
 }
@@ -37,8 +41,8 @@ pub(super) fn generate(seed: u64) -> Kernel {
     let variables = Vec::from_iter((0..6).map(|_| kernel.allocate(4, 4, Storage::Private)));
     // Each kernel has only some kinds of statement, since one kind often keeps a pass away from another.
     let kinds = Vec::from_iter(KINDS.into_iter().filter(|&(_, percent)| random.u8(..100) < percent).map(|it| it.0));
-    let (ir, id) = (Builder::new(&mut kernel), false.into());
-    let mut generator = Generator { ir, random, id, kinds, variables, labels: Vec::new() };
+    let (ir, id, record) = (Builder::new(&mut kernel), false.into(), random.u64(2..=8));
+    let mut generator = Generator { ir, random, id, record, kinds, variables, labels: Vec::new() };
     kernel.body = generator.region(|this| {
         this.variables.iter().for_each(|&variable| this.ir.store(variable, 2_u32));
         this.labelled(|this, end| {
@@ -60,6 +64,7 @@ enum Kind {
     Load,
     IndirectLoad,
     ReadingLoop,
+    Record,
     Floats,
     PrivateAtomic,
     Print,
@@ -67,12 +72,13 @@ enum Kind {
 }
 
 /// Each kind of statement, with the percentage of the kernels that have it.
-const KINDS: [(Kind, u8); 9] = [
+const KINDS: [(Kind, u8); 10] = [
     (Kind::Collective, 70),
     (Kind::Check, 50),
     (Kind::Load, 40),
     (Kind::IndirectLoad, 25),
     (Kind::ReadingLoop, 40),
+    (Kind::Record, 50),
     (Kind::Floats, 10),
     (Kind::PrivateAtomic, 10),
     (Kind::Print, 5),
@@ -84,6 +90,8 @@ struct Generator<'k> {
     random: Rng,
     /// The item's global id.
     id: Value,
+    /// The number of elements in a record.
+    record: u64,
     kinds: Vec<Kind>,
     /// The addresses of some `u32`s. Few are ever given a value that differs between items.
     variables: Vec<Value>,
@@ -247,6 +255,7 @@ impl Generator<'_> {
                 return Some(if matches!(kind, Kind::Load) { self.input(index) } else { self.indirect_input(index) });
             }
             Kind::ReadingLoop => return Some(self.reading_loop()),
+            Kind::Record => return Some(self.use_records()),
             Kind::Floats => return Some(self.multiply_and_add()),
             Kind::PrivateAtomic => {
                 let (variable, x) = (pick(&mut self.random, &self.variables), self.number());
@@ -292,10 +301,38 @@ impl Generator<'_> {
             this.counted([first, bound, step], end, |this, again, i| {
                 let value = if this.random.u8(..3) == 0 { this.indirect_input(i) } else { this.input(i) };
                 this.hash(hash, value);
+                if this.random.u8(..3) == 0 {
+                    let is_found = this.ir.compare(CompareOp::Lt, value, 10_000_u32);
+                    this.ir.exit_if(is_found, Exit::jump(end));
+                }
                 Exit::jump(again)
             })
         });
         self.ir.load(Scalar::U32, hash)
+    }
+
+    /// Emits loads of most fields of the item's records in the input and the output, and stores to the second, shuffled.
+    fn use_records(&mut self) -> Value {
+        let first = self.ir.binary(BinaryOp::Mul, self.id, self.record);
+        let first = self.ir.binary(BinaryOp::Add, first, RECORDS);
+        let [input, output] = [Source::ReadBuffer(INPUT), Source::WriteBuffer(OUTPUT)].map(|it| self.element(it, first));
+        let kinds = [(input, false), (output, false), (output, true)];
+        let mut accesses = Vec::from_iter(kinds.into_iter().flat_map(|kind| (0..self.record).map(move |field| (kind, field))));
+        accesses.retain(|_| self.random.u8(..6) > 0);
+        for _ in 0..self.random.u8(..4).min(accesses.len() as u8) {
+            let [one, other] = [(); 2].map(|()| self.random.usize(..accesses.len()));
+            accesses.swap(one, other);
+        }
+        accesses.into_iter().fold(self.number(), |value, ((record, is_store), field)| {
+            let address = self.ir.advance(record, 4 * field);
+            let tripled = self.ir.binary(BinaryOp::Mul, value, 3_u32);
+            if is_store {
+                self.ir.store(address, value);
+                return tripled;
+            }
+            let loaded = self.ir.load(Scalar::U32, address);
+            self.ir.binary(BinaryOp::Add, tripled, loaded)
+        })
     }
 
     /// Emits float arithmetic that may be contracted, on numbers so small that it is exact either way.

@@ -11,7 +11,7 @@ use crate::ir::*;
 const SLICE_SHIFT: u32 = 40;
 
 pub(super) fn model(kernel: &Kernel) -> Outcome {
-    let (mut outcome, items) = (Outcome::new(range(kernel)), kernel.shape.items() as usize);
+    let (mut outcome, items) = (Outcome::default(), kernel.shape.items() as usize);
     let params = FxHashMap::from_iter(kernel.params.iter().map(|param| match param.source {
         Source::ReadBuffer(slice) | Source::WriteBuffer(slice) => (param.var.into(), (slice as u64) << SLICE_SHIFT),
         source => (param.var.into(), number(source, range(kernel))),

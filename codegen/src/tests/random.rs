@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use fastrand::Rng;
+
 use super::generator::{GROUPS, generate, number, range};
 use super::model::model;
 use super::run::{Outcome, execute, interpret};
@@ -57,8 +59,11 @@ fn try_seed(seed: u64) -> Result<bool, Error> {
     if prepared.is_tunable(target) {
         let numbers = prepared.numbers().map(|it| (it, number(it, range)..=number(it, range))).collect();
         let assumptions = Assumptions { range: [1, 1, range], groups, numbers, aligned: Vec::new() };
-        let plans = prepared.plans(&assumptions, Machine { target, threads: 0 });
-        let plan = plans[(seed / 3) as usize % plans.len()];
+        let (machine, mut random) = (Machine { target, threads: 0, work_group_size: 1024, groups: [u32::MAX; 3] }, Rng::with_seed(seed));
+        let mut plan = random.choice(prepared.plans(&assumptions, machine, None)).expect("there is a plan");
+        for _ in 0..random.u8(..3) {
+            plan = random.choice(prepared.plans(&assumptions, machine, Some(&plan))).unwrap_or(plan);
+        }
         let groups = plan.tiling.map_or(groups, |tiling| tiling.groups(assumptions.range));
         compare(prepared.specialised(&assumptions, &plan, target)?, groups[2], seed % 5 >= 3, &plan.to_string());
     }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::generator::{COUNTER, INPUT, INPUT_LEN, OUTPUT, number};
+use super::generator::{COUNTER, INPUT, INPUT_LEN, OUTPUT, OUTPUT_LEN, number};
 use crate::fault::RECORD_WORDS;
 use crate::interpreter::{Argument, Buffer, Bytecode, Invocation};
 use crate::ir::{Kernel, Source};
@@ -23,9 +23,9 @@ pub(super) struct Outcome {
     pub has_panicked: bool,
 }
 
-impl Outcome {
-    pub(super) fn new(range: u32) -> Self {
-        Self { output: vec![0; range as usize], counter: 0, prints: 0, has_panicked: false }
+impl Default for Outcome {
+    fn default() -> Self {
+        Self { output: vec![0; OUTPUT_LEN as usize], counter: 0, prints: 0, has_panicked: false }
     }
 }
 
@@ -35,10 +35,9 @@ const WRITABLE: [Source; 5] =
 
 fn launch(
     kernel: &Kernel,
-    range: u32,
     run: impl FnOnce([&mut [u8]; 5]) -> Result<(), Error>,
 ) -> Result<Outcome, Error> {
-    let (mut outcome, mut flag, mut record) = (Outcome::new(range), 0_u32, [0_u64; RECORD_WORDS]);
+    let (mut outcome, mut flag, mut record) = (Outcome::default(), 0_u32, [0_u64; RECORD_WORDS]);
     let mut log = vec![0_u64; if kernel.has_log() { log::SIZE / 8 } else { 1 }];
     run([
         bytemuck::cast_slice_mut(&mut outcome.output),
@@ -56,7 +55,7 @@ pub(super) fn interpret(kernel: &Kernel, groups: u32, range: u32) -> Result<Outc
         source if let Some(position) = WRITABLE.iter().position(|&it| it == source) => Argument::Buffer(position),
         source => Argument::Bits(number(source, range)),
     }));
-    launch(kernel, range, |memory| {
+    launch(kernel, |memory| {
         let input = Buffer::Read(bytemuck::cast_slice(&INPUTS));
         let buffers = &mut Vec::from_iter(memory.map(Buffer::Write).into_iter().chain([input]));
         let local_memory = kernel.local_memory() as usize;
@@ -72,7 +71,7 @@ pub(super) fn execute(kernel: &Kernel, groups: u32, range: u32) -> Result<Outcom
     let image = cpu::compile(kernel, &cpu::Host::detect()?, None)?;
     // SAFETY: the image is this kernel's, for this processor.
     let code = unsafe { cpu::LinkedKernel::link(kernel, &image) }?;
-    launch(kernel, range, |memory| {
+    launch(kernel, |memory| {
         let addresses = memory.map(|bytes| bytes.as_mut_ptr() as u64);
         let params = Vec::from_iter(kernel.params.iter().map(|param| match param.source {
             Source::ReadBuffer(INPUT) => INPUTS.as_ptr() as u64,

@@ -224,6 +224,48 @@ fn items_that_share_a_thread_meet_at_barriers() {
 }
 
 #[test]
+fn records_move_whole_and_leave_their_neighbours_alone() {
+    #[device]
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(C)]
+    struct Body {
+        position: [f32; 3],
+        id: u32,
+        spin: [u16; 2],
+        charge: u32,
+        energy: u32,
+    }
+
+    #[device]
+    fn advance(body: &mut Body, row: &[u32]) -> [u64; 4] {
+        assert!(row[1] != 0);
+        body.position = body.position.map(|x| x + row[0] as f32);
+        body.spin = [body.spin[1], row[2] as u16];
+        body.energy = body.energy.wrapping_add(row[4]);
+        [row[0], row[1], body.id, row[3]].map(u64::from)
+    }
+
+    each_device(|queue| {
+        let body = |i: u32| Body { position: [i as f32, 1.0, 2.0], id: i, spin: [1, i as u16], charge: !i, energy: 3 * i };
+        let (initial, mut rows) = (Vec::from_iter((0..301).map(body)), numbers(5 * 301, 9));
+        for failing in [None, Some(70)] {
+            failing.into_iter().for_each(|item| rows[5 * item + 1] = 0);
+            let (mut bodies, x, mut out) = (Buffer::from(&initial), Buffer::from(&rows), Buffer::zeroed(301));
+            let kernel = lambda!(|item: Item| out[item.id()] = advance(&mut bodies[item.id()], &x[5 * item.id()..][..5]));
+            let outcome = queue.parallel_for(301, kernel)?.wait();
+            if let Some(item) = failing {
+                assert_eq!(outcome.unwrap_err().panic().unwrap().item, [item]);
+                continue;
+            }
+            let mut expected = initial.clone();
+            let results = Vec::from_iter(expected.iter_mut().zip(rows.chunks(5)).map(|(body, row)| advance(body, row)));
+            assert_eq!((bodies.to_vec()?, out.to_vec()?), (expected, results));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn work_groups_keep_their_shape() {
     #[kernel]
     fn row_sums(item: NdItem, len: usize, x: &[u32], sums: &mut [u32]) {

@@ -12,12 +12,14 @@ use sycl_rs::prelude::*;
 use sycl_rs_conformance::{child_says, scratch};
 use tracing_subscriber::fmt::format::FmtSpan;
 
-/// No kernel has more.
-const PLANS: usize = 8;
+/// No generation of plans has more.
+const PLANS: usize = 12;
+/// Each plan of the first generation, and a sample of the changes to those.
+const FORCED: [usize; 15] = [0, 1, 2, 3, 4, 5, 6, 7, 100, 201, 302, 400, 501, 700, 900];
 
 #[test]
 fn every_plan_gives_the_results_of_the_host() {
-    for plan in 0..PLANS {
+    for plan in FORCED {
         let mut child = Command::new(env::current_exe().unwrap());
         // The sanitizer gets only a kernel's first version.
         child.arg("kernels::").env("SYCL_RS_TUNE", format!("plan={plan}")).env("SYCL_RS_CHECK", "sanitize=false");
@@ -103,7 +105,7 @@ fn a_kernel_that_repeats_is_tuned_once_and_the_cache_remembers_the_winner() {
         child_says("program", &[("WAY", "same"), ("UNTIL", until), ("SYCL_RS_CACHE", cache.to_str().unwrap())], &[])
     };
     let first = run(CHOSEN);
-    assert!((2..=PLANS).contains(&versions(&first)) && first.matches(CHOSEN).count() == 1, "{first}");
+    assert!((2..=3 * PLANS).contains(&versions(&first)) && first.matches(CHOSEN).count() == 1, "{first}");
     let second = run(if first.contains("with its first version") { "code=\"plan\"" } else { " tune{" });
     assert!(versions(&second) <= 1 && !second.contains(CHOSEN) && !second.contains("cached=false"), "{second}");
 }

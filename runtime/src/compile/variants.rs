@@ -97,8 +97,8 @@ impl KernelVariants {
     }
 
     /// See [`Prepared::plans`].
-    pub(crate) fn plans(&self, assumptions: &Assumptions, machine: Machine) -> Result<Vec<Plan>> {
-        run_compiler(&Span::none(), || Ok(self.prepared.plans(assumptions, machine)))
+    pub(crate) fn plans(&self, assumptions: &Assumptions, machine: Machine, parent: Option<&Plan>) -> Result<Vec<Plan>> {
+        run_compiler(&Span::none(), || Ok(self.prepared.plans(assumptions, machine, parent)))
     }
 
     /// The version for one of the tuner's plans, unless `is_wanted` refuses the IR.

@@ -14,6 +14,7 @@ use super::Choice;
 use crate::base::{Result, contain, lock};
 use crate::compile::{CompiledKernel, KernelVariants, background_pool};
 use crate::device::PhysicalDevice;
+use crate::driver::Description;
 use crate::driver::cache::CacheEntry;
 
 /// A kernel that takes less than this has nothing to gain.
@@ -24,8 +25,12 @@ const INTERVAL: Duration = Duration::from_millis(1);
 const MOST_UNTIMED: u32 = 12;
 /// A version has to beat the first by more than the noise.
 const HANDICAP: f64 = 1.02;
-/// For a version that is within some factor of the best, how often it is timed. The closest factor comes first. One
-/// that is beyond them all has more likely been held up by something else, and gets a second chance.
+/// The most generations of plans.
+const GENERATIONS: usize = 3;
+/// A plan gets a next generation only if it takes less than this many times as long as the first version.
+const PROMISING: f64 = 1.25;
+/// For a version that is within some factor of the best, how often it is timed. The closest factor comes first. One that
+/// is beyond them all has more likely been held up by something else, and gets a second chance.
 const SAMPLES: [(f64, u32); 3] = [(1.15, 3), (1.6, 2), (16.0, 1)];
 /// What a version's first launch may take beyond the later ones, in seconds, and any launch while a compiler is at
 /// work: that shares a CPU's cores, and holds a GPU's driver up.
@@ -50,11 +55,21 @@ struct State {
     jobs: Option<usize>,
     /// The hashes of the versions' code. Two plans often come to the same.
     seen: HashSet<u64>,
+    /// The index of the first version of the latest generation.
+    newest: usize,
+}
+
+/// A plan, and how the search came to it.
+#[derive(Clone)]
+struct Candidate {
+    plan: Plan,
+    /// The number of each of the plan's ancestors among its generation, and last the plan's own.
+    lineage: Vec<usize>,
 }
 
 struct Version {
-    /// The number of the version's plan, the plan, and the kernel. The first version has none of them.
-    tuned: Option<(usize, Plan, Arc<CompiledKernel>)>,
+    /// The plan and the code, unless this is the kernel's first version.
+    tuned: Option<(Candidate, Arc<CompiledKernel>)>,
     /// The time of the version's shortest launch.
     time: Option<Duration>,
     samples: u32,
@@ -74,7 +89,7 @@ impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:.1?} with ", self.time.unwrap_or_default())?;
         match &self.tuned {
-            Some((_, plan, _)) => plan.fmt(f),
+            Some((candidate, _)) => candidate.plan.fmt(f),
             None => f.write_str("its first version"),
         }
     }
@@ -84,6 +99,17 @@ impl State {
     fn best(&self) -> usize {
         let scores = self.versions.iter().map(Version::score).enumerate();
         scores.min_by(|(_, one), (_, other)| one.total_cmp(other)).map_or(0, |(index, _)| index)
+    }
+
+    /// The plan from which to make another generation: the fastest one, if it is new and has come near the best version.
+    fn parent(&self) -> Option<Candidate> {
+        let tuned = self.versions.iter().enumerate().skip(1);
+        let (index, fastest) = tuned.min_by(|(_, one), (_, other)| one.score().total_cmp(&other.score()))?;
+        let is_near = fastest.score() < PROMISING * self.versions[0].score();
+        let is_gain = |earlier: &Version| fastest.score() * HANDICAP < earlier.score();
+        let candidate = &fastest.tuned.as_ref()?.0;
+        let goes_on = index >= self.newest && self.versions[1..self.newest].iter().all(is_gain);
+        (goes_on && is_near && candidate.lineage.len() < GENERATIONS).then(|| candidate.clone())
     }
 
     /// The version that most needs to be timed, if any does.
@@ -103,7 +129,7 @@ impl State {
 impl Search {
     pub(super) fn new(variants: &Arc<KernelVariants>, assumptions: Assumptions) -> Arc<Self> {
         let versions = vec![Version { tuned: None, time: None, samples: 0 }];
-        let state = Mutex::new(State { versions, jobs: None, seen: HashSet::new() });
+        let state = Mutex::new(State { versions, jobs: None, seen: HashSet::new(), newest: 1 });
         let (device, variants) = (variants.device, Arc::downgrade(variants));
         Arc::new(Self { device, variants, assumptions, state, untimed: AtomicU32::new(0), result: OnceLock::new() })
     }
@@ -152,6 +178,10 @@ impl Search {
             None if samples == 1 && untimed > 0 => self.untimed.store(untimed, Ordering::Relaxed),
             None => self.spawn(state, Self::plan),
             Some(_) if state.undecided().is_some() => {}
+            Some(0) if let Some(parent) = state.parent() => {
+                state.newest = state.versions.len();
+                self.spawn(state, move |this, variants| this.compile_generation(variants, Some(&parent)));
+            }
             Some(0) => {
                 let winner = &state.versions[state.best()];
                 self.conclude(winner);
@@ -172,11 +202,11 @@ impl Search {
         let kernel = variants.prepared.kernel().title();
         versions.iter().for_each(|version| tracing::debug!("`{kernel}` has taken {version}"));
         tracing::info!("`{kernel}` takes {winner}, and took {}", versions[0]);
-        let number = winner.tuned.as_ref().map_or(String::new(), |(number, ..)| number.to_string());
-        self.memory(&variants).store("measurement", || Some(number));
+        let lineage = winner.tuned.iter().flat_map(|(candidate, _)| &candidate.lineage);
+        self.memory(&variants).store("measurement", || Some(Vec::from_iter(lineage.map(|&number| number as u8))));
     }
 
-    /// Where the cache keeps the number of the winner's plan.
+    /// Where the cache keeps the lineage of the winner's plan, which is empty for the first version.
     fn memory(&self, variants: &KernelVariants) -> CacheEntry {
         let description = &self.device.description;
         let device = (&description.identity.name, description.identity.backend, description.limits.resident_items);
@@ -196,49 +226,55 @@ impl Search {
             let state = &mut *lock(&this.state);
             state.jobs = state.jobs.map(|jobs| jobs - 1);
             if state.jobs == Some(0) {
-                let limit = 2.0 * state.versions[state.best()].score() + BESIDE_COMPILER;
-                state.versions.iter_mut().filter(|it| it.score() < limit).for_each(|version| version.samples = 0);
+                // The best version is timed again too, so that it meets the new ones under the same conditions.
+                let (best, newest) = (state.best(), state.newest);
+                let limit = 2.0 * state.versions[best].score() + BESIDE_COMPILER;
+                for (index, version) in state.versions.iter_mut().enumerate() {
+                    if (index >= newest || index == best || newest == 1) && version.score() < limit {
+                        version.samples = 0;
+                    }
+                }
             }
             this.untimed.store(0, Ordering::Relaxed);
         });
     }
 
-    fn plans(&self, variants: &KernelVariants, threads: usize) -> Result<Vec<Plan>> {
-        let machine = Machine { target: self.device.description.target, threads: threads as u64 };
-        let most = self.device.description.limits.groups;
-        let fits = |plan: &Plan| {
-            plan.tiling.is_none_or(|tiling| {
-                let (groups, threads) = (tiling.groups(self.assumptions.range), tiling.group.iter().product::<u32>());
-                (0..3).all(|axis| groups[axis] <= most[axis])
-                    && threads as usize <= self.device.description.limits.work_group_size
-            })
-        };
-        variants.plans(&self.assumptions, machine).map(|plans| plans.into_iter().filter(fits).collect())
+    /// The first generation of plans, or the one after a `parent`, for a device that `threads` keep busy.
+    fn generation(&self, variants: &KernelVariants, parent: Option<&Candidate>, threads: usize) -> Result<Vec<Candidate>> {
+        let Description { target, limits, .. } = &self.device.description;
+        let (threads, work_group_size) = (threads as u64, limits.work_group_size as u32);
+        let machine = Machine { target, threads, work_group_size, groups: limits.groups };
+        let plans = variants.plans(&self.assumptions, machine, parent.map(|parent| &parent.plan))?;
+        let ancestors = parent.map_or(&[][..], |parent| &parent.lineage);
+        let candidate = |(number, plan)| Candidate { plan, lineage: [ancestors, &[number]].concat() };
+        Ok(plans.into_iter().enumerate().map(candidate).collect())
     }
 
-    /// Has each plan compiled, or only the one that has won in an earlier run.
+    /// Has the first generation compiled, or only the plan that has won in an earlier run.
     fn plan(self: &Arc<Self>, variants: &KernelVariants) {
-        let plans = self.plans(variants, self.device.description.limits.resident_items).unwrap_or_default();
-        let remembered = self.memory(variants).load(|number| match number {
-            [] => Some(None),
-            _ => plans.get(str::from_utf8(number).ok()?.parse::<usize>().ok()?).map(Some),
+        let threads = self.device.description.limits.resident_items;
+        let remembered = self.memory(variants).load(|lineage| {
+            lineage.iter().try_fold(None, |parent: Option<Candidate>, &number| {
+                self.generation(variants, parent.as_ref(), threads).ok()?.into_iter().nth(number.into()).map(Some)
+            })
         });
-        if let Some(plan) = remembered {
-            let compiled = plan.and_then(|plan| self.compile(variants, plan, |_| true).ok()?);
-            let _ = self.result.set(compiled);
-            return;
-        }
+        let Some(winner) = remembered else { return self.compile_generation(variants, None) };
+        let _ = self.result.set(winner.and_then(|winner| self.compile(variants, &winner.plan, |_| true).ok()?));
+    }
+
+    fn compile_generation(self: &Arc<Self>, variants: &KernelVariants, parent: Option<&Candidate>) {
+        let candidates = self.generation(variants, parent, self.device.description.limits.resident_items);
         let state = &mut *lock(&self.state);
-        for (number, plan) in plans.into_iter().enumerate() {
+        for candidate in candidates.unwrap_or_default() {
             self.spawn(state, move |this, variants| {
                 let is_new = |code| lock(&this.state).seen.insert(code);
-                match this.compile(variants, &plan, is_new) {
-                    Ok(compiled) => {
-                        let tuned = compiled.map(|compiled| (number, plan, compiled));
-                        let version = tuned.map(|tuned| Version { tuned: Some(tuned), time: None, samples: 0 });
-                        lock(&this.state).versions.extend(version);
+                match this.compile(variants, &candidate.plan, is_new) {
+                    Ok(None) => {}
+                    Ok(Some(compiled)) => {
+                        let version = Version { tuned: Some((candidate, compiled)), time: None, samples: 0 };
+                        lock(&this.state).versions.push(version);
                     }
-                    Err(error) => tracing::info!("a version with {plan} is left out: {error}"),
+                    Err(error) => tracing::info!("a version with {} is left out: {error}", candidate.plan),
                 }
             });
         }
@@ -255,11 +291,19 @@ impl Search {
         variants.specialised(&self.assumptions, plan, |kernel| is_new(HASHER.hash_one(kernel)))
     }
 
-    /// Ends the search at once with the plan that has this number, modulo theirs, however few threads that leaves.
+    /// Ends the search at once with the plan that a number picks, however few threads that leaves. Its last two decimal
+    /// digits pick a plan of the first generation, and any digits before them pick a change to that plan, from 1.
     pub(super) fn force(&self, number: usize) -> Result<()> {
         let variants = self.variants.upgrade().expect("it is being launched");
-        let plans = self.plans(&variants, 0)?;
-        let compiled = plans.get(number % plans.len().max(1)).map(|plan| self.compile(&variants, plan, |_| true));
+        let pick = |parent: Option<&Candidate>, number: usize| -> Result<_> {
+            let candidates = self.generation(&variants, parent, 0)?;
+            Ok(candidates.get(number % candidates.len().max(1)).cloned())
+        };
+        let mut chosen = pick(None, number % 100)?;
+        if let Some(change) = (number / 100).checked_sub(1) {
+            chosen = pick(chosen.as_ref(), change)?.or(chosen);
+        }
+        let compiled = chosen.map(|chosen| self.compile(&variants, &chosen.plan, |_| true));
         let _ = self.result.set(compiled.transpose()?.flatten());
         Ok(())
     }

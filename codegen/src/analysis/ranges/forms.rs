@@ -49,13 +49,13 @@ impl Walk<'_, '_> {
             Op::Compare(op) => {
                 let gap = combine(BinaryOp::Sub, form(0), form(1), from).filter(|gap| gap.is_exact);
                 let by_gap = |gap: Form| {
-                    let operands = [self.span(&gap.affine), Interval::exactly(0)];
+                    let operands = [self.related_span(&gap.affine), Interval::exactly(0)];
                     interval.refined(Interval::apply(Op::Compare(op), from, &operands, result.ty))
                 };
                 return (gap.map_or(interval, by_gap), None);
             }
             Op::Overflows(op) => {
-                let fits = |sum: Form| sum.is_exact && self.span(&sum.affine).fits(from);
+                let fits = |sum: Form| sum.is_exact && self.related_span(&sum.affine).fits(from);
                 let never = combine(op, form(0), form(1), from).is_some_and(fits);
                 return (if never { Interval::exactly(false) } else { interval }, None);
             }
@@ -68,7 +68,7 @@ impl Walk<'_, '_> {
             }
             Op::Binary(op @ (BinaryOp::Min | BinaryOp::Max)) => {
                 let gap = combine(BinaryOp::Sub, form(0), form(1), from).filter(|gap| gap.is_exact);
-                let order = gap.map(|gap| self.span(&gap.affine));
+                let order = gap.map(|gap| self.related_span(&gap.affine));
                 let is_below = |x: Interval, y: Interval| x.high <= y.low;
                 let lesser = match () {
                     () if is_below(operands[0], operands[1]) || order.is_some_and(|gap| gap.high <= 0) => Some(0),
@@ -88,7 +88,7 @@ impl Walk<'_, '_> {
         };
         let Some(Form { affine, is_exact }) = derived else { return (interval, None) };
         let form = self.exact_if_fitting(Form { affine, is_exact: is_exact && unwrapped.is_some() }, result.ty);
-        (if form.is_exact { interval.refined(self.span(&form.affine)) } else { interval }, Some(form))
+        (if form.is_exact { interval.refined(self.related_span(&form.affine)) } else { interval }, Some(form))
     }
 
     /// Of the numbers that have a value's bits, the value is the one inside its type.
@@ -97,7 +97,7 @@ impl Walk<'_, '_> {
             return form;
         }
         let (affine, whole) = (form.affine.wrapped(ty), Interval::of_type(ty));
-        let span = self.span(&affine);
+        let span = self.related_span(&affine);
         let shift = whole.low + (span.low - whole.low).rem_euclid(1 << ty.bits()) - span.low;
         if span.high + shift <= whole.high {
             Form { affine: affine.offset(shift), is_exact: true }

@@ -55,11 +55,21 @@ impl Walk<'_, '_> {
         };
         let inductions = Vec::from_iter(node.params.iter().enumerate().filter_map(induction));
 
+        // Once the analysis has been applied to a loop of one round, the loop passes a constant in place of a sum.
+        let first_step = |(index, &param): (usize, &Var)| {
+            let next = jumps.first()?[index];
+            let step = self.exact(next).plus(-1, &self.exact(first[index]))?;
+            let is_fixed = param.ty.is_integer() && next.bits().is_some() && jumps.iter().all(|args| args[index] == next);
+            is_fixed.then_some(Induction { param, first: first[index], step, is_exact: true })
+        };
+        let first_steps = Vec::from_iter(node.params.iter().enumerate().filter_map(first_step));
+
         let stays = |stmt: &Stmt| stmt.inner().is_none_or(|inner| inner.jumps_to(node.label).is_empty());
         let tests = node.body.stmts.iter().take_while(|stmt| stays(stmt)).enumerate();
         let counts = tests.filter_map(|(position, stmt)| match stmt {
             Stmt::If(condition, _) if stmt.check_site().is_none() => {
-                self.count(position, self.definition(*condition)?, &inductions, outside)
+                let count = |inductions| self.count(position, self.definition(*condition)?, inductions, outside);
+                count(&inductions).or_else(|| count(&first_steps).filter(|counted| *counted.trips.end() <= 1))
             }
             _ => None,
         });
@@ -67,7 +77,7 @@ impl Walk<'_, '_> {
     }
 
     /// A form that has a value's number, and not only its bits.
-    fn exact(&self, value: Value) -> Affine {
+    pub(super) fn exact(&self, value: Value) -> Affine {
         match (self.found.form(value), value) {
             (Form { is_exact: false, .. }, Value::Var(atom)) => atom.into(),
             (Form { affine, .. }, _) => affine,

@@ -8,6 +8,7 @@
 
 mod forms;
 mod loops;
+mod relations;
 mod walk;
 
 use std::ptr;
@@ -48,7 +49,7 @@ struct Fact {
     interval: Interval,
     /// The variable's affine form, unless the variable is an atom.
     form: Option<Form>,
-    /// For an instruction with two operands, their intervals there.
+    /// For an instruction with two operands, their intervals there. A conversion to a float has its one operand twice.
     operands: Option<[Interval; 2]>,
     /// A number of low bits that are zero, where the form does not show that.
     zeros: u32,

@@ -29,6 +29,7 @@ pub(super) fn run(kernel: &Kernel, given: Given) -> Ranges {
             undo: Vec::new(),
             definitions: vec![None; kernel.names as usize],
             divisions: Divisions::default(),
+            relations: Vec::new(),
             arrivals: FxHashMap::default(),
             open_ends: &mut open_ends,
             gives_up: walks >= MAX_WALKS,
@@ -58,6 +59,8 @@ pub(super) struct Walk<'k, 'a> {
     /// The instruction that defines each variable, if that is arithmetic or an `Offset`.
     definitions: Vec<Option<&'k Inst>>,
     pub divisions: Divisions,
+    /// Sums that the branches before the current statement have shown not to be negative, oldest first.
+    pub relations: Vec<Affine>,
     /// What the jumps so far have passed to each label.
     arrivals: FxHashMap<Label, Vec<Interval>>,
     /// For a loop's parameter, whether it may be below its first argument, and whether above.
@@ -149,13 +152,21 @@ impl<'k> Walk<'k, '_> {
                 let [left, right] = Interval::where_holds(op, self.interval(x), self.interval(y));
                 self.narrow(x, left);
                 self.narrow(y, right);
+                self.relate(op, x, y);
             }
             _ => {}
         }
     }
 
     fn inst(&mut self, inst: &'k Inst) {
-        let Some(result) = inst.result.filter(|result| is_tracked(result.ty)) else { return };
+        let Some(result) = inst.result else { return };
+        if !is_tracked(result.ty) {
+            if matches!(inst.op, Op::Convert(_)) && inst.args[0].ty().is_integer() {
+                let operand = self.known(inst.args[0]);
+                self.define(result, Interval::of_type(result.ty)).operands = Some([operand; 2]);
+            }
+            return;
+        }
         let (shape, below) = (self.kernel.shape, Interval::below);
         let interval = match inst.op {
             Op::Id(Id::Group(axis)) => self.given.groups[axis],
@@ -218,7 +229,9 @@ impl<'k> Walk<'k, '_> {
     /// Forgets what `walk` learns from branches, and the definitions that it passes.
     fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
         let (mark, divisions, is_reached) = (self.undo.len(), self.divisions.mark(), self.is_reached);
+        let relations = self.relations.len();
         walk(self);
+        self.relations.truncate(relations);
         self.undo.drain(mark..).rev().for_each(|(var, before)| self.narrowed[var.id as usize] = before);
         self.divisions.forget(divisions);
         self.is_reached = is_reached;

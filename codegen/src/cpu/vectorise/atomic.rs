@@ -33,28 +33,48 @@ impl<'c> Vectoriser<'c, '_> {
             self.prefetch(spills[0]);
         }
         let result_type = inst.result.map(|result| self.vector_type(result.ty));
-        result_type.inspect(|ty| _ = self.store(results, ty.const_zero(), 8));
-
-        let (running, before, [turn, end]) =
-            (self.ballot(self.mask), self.current(), [(); 2].map(|()| self.new_block()));
-        self.go_to(turn);
-        self.enter(turn);
-        let left = built(self.builder.build_phi(running.get_type(), ""));
-        let lane = self.unary(UnaryOp::TrailingZeros, Scalar::U64, left.as_basic_value());
-        let own = |array, ty: Scalar| self.index(array, ty.size(), lane);
-        let args = operands().map(|(arg, spill)| match arg.ty() {
-            _ if self.is_uniform(arg) => self.kept(arg),
-            ty => self.load(self.ty(ty), own(spill, ty), ty.size()),
-        });
-        if let (Some(found), Some(result)) = (self.one_lane(inst, &Vec::from_iter(args)), inst.result) {
-            self.store(own(results, result.ty), found, result.ty.size());
+        if let Some(ty) = result_type {
+            self.store(results, ty.const_zero(), 8);
         }
+        let turn = |lane: Operand<'c>| {
+            let own = |array, ty: Scalar| self.index(array, ty.size(), lane);
+            let args = operands().map(|(arg, spill)| match arg.ty() {
+                _ if self.is_uniform(arg) => self.kept(arg),
+                ty => self.load(self.ty(ty), own(spill, ty), ty.size()),
+            });
+            if let (Some(found), Some(result)) = (self.one_lane(inst, &Vec::from_iter(args)), inst.result) {
+                self.store(own(results, result.ty), found, result.ty.size());
+            }
+        };
+        let running = || {
+            self.each_running_lane(&turn);
+            None
+        };
+        // An update of local memory takes no longer than finding the next lane that is running does.
+        if self.is_shared(inst) {
+            running();
+        } else {
+            let all = || {
+                (0..u64::from(self.lanes)).for_each(|lane| turn(self.kept(lane.into())));
+                None
+            };
+            self.either(self.all(self.mask), &all, &running);
+        }
+        result_type.map(|ty| self.load(ty, results, 8))
+    }
+
+    /// Emits a loop over the running lanes. `turn` is given a lane's number as a `u64`.
+    fn each_running_lane(&self, turn: &dyn Fn(Operand<'c>)) {
+        let (running, before, [top, end]) = (self.ballot(self.mask), self.current(), [(); 2].map(|()| self.new_block()));
+        self.go_to(top);
+        self.enter(top);
+        let left = built(self.builder.build_phi(running.get_type(), ""));
+        turn(self.unary(UnaryOp::TrailingZeros, Scalar::U64, left.as_basic_value()));
         let with = |op, y| self.combine(op, Scalar::U64, left.as_basic_value(), y);
         let later = with(BinaryOp::And, with(BinaryOp::Sub, self.kept(1_u64.into())));
-        left.add_incoming(&[(&running, before), (&later, turn)]);
-        self.branch(self.truth(later), turn, end);
+        left.add_incoming(&[(&running, before), (&later, top)]);
+        self.branch(self.truth(later), top, end);
         self.enter(end);
-        result_type.map(|ty| self.load(ty, results, 8))
     }
 
     /// Asks for what all lanes will write. A processor ends one atomic before it starts on the memory for the next.
@@ -81,7 +101,11 @@ impl<'c> Vectoriser<'c, '_> {
             Some(old)
         };
         match inst.op {
-            Op::AtomicLoad(_) => Some(load()).inspect(|&value| relax(instruction(value))),
+            Op::AtomicLoad(_) => {
+                let value = load();
+                relax(instruction(value));
+                Some(value)
+            }
             Op::AtomicStore => {
                 relax(store(args[1]));
                 None

@@ -9,7 +9,7 @@ use crate::llvm::{Code, Operand, built};
 
 impl<'c> Code<'c, '_> {
     /// The address so many bytes further on. Either may be a vector.
-    /// It need not be valid, as in a lane that is not running.
+    /// The result need not be valid, as in a lane that is not running.
     pub(super) fn advance(&self, address: Operand<'c>, bytes: Operand<'c>) -> Operand<'c> {
         let (builder, byte) = (self.builder.as_mut_ptr(), self.context.i8_type().as_type_ref());
         // SAFETY: inkwell's own builder takes no vectors. One index is right for any element type.

@@ -156,7 +156,7 @@ impl<'c> Vectoriser<'c, '_> {
     }
 
     /// Where masks are slow, this asks first whether the access needs one.
-    fn unless_full(&self, access: Access<'c>) -> Option<Operand<'c>> {
+    pub(super) fn unless_full(&self, access: Access<'c>) -> Option<Operand<'c>> {
         let under = |mask| Access { mask, ..access }.emit(self.host, self);
         if self.host.has_masks {
             return under(access.mask);

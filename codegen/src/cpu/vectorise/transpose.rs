@@ -20,7 +20,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
             !self.is_uniform(*anchor)
                 && !self.spaces.may_be(*anchor, Space::Private)
                 && members.iter().all(|member| self.step(member.ty, *anchor).is_none())
-                && (!self.host.has_fast_gathers || members.len() > 1)
+                && members.windows(2).any(|pair| pair[1].end() - pair[0].offset <= WINDOW)
         });
         found
     }
@@ -36,8 +36,33 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
             };
             let window = rest.split_off(..rest.iter().enumerate().take_while(|&it| fits(it)).count());
             let window = Window { anchor: cluster.anchor, members: window.expect("the first member fits") };
-            if cluster.is_store { self.store_window(window) } else { self.load_window(window) }
+            if let [alone] = window.members {
+                self.alone(window, alone);
+            } else if cluster.is_store {
+                self.store_window(window);
+            } else {
+                self.load_window(window);
+            }
         }
+    }
+
+    /// Gathers or scatters a member that has no neighbour, which is faster than an access for each lane.
+    fn alone(&mut self, window: Window, member: &Member) {
+        let stored = member.inst.args.get(1).map(|_| self.column(window, member));
+        if let Some(loaded) = self.scattered(window, member, stored) {
+            self.receive_column(window, member, loaded);
+        }
+    }
+
+    /// The bits that a member stores.
+    fn column(&self, window: Window, member: &Member) -> Operand<'c> {
+        self.bitcast(self.vector(member.inst.args[1]), self.vector_type(window.carrier()))
+    }
+
+    /// Defines the result of a member from the bits that it loads.
+    fn receive_column(&mut self, window: Window, member: &Member, bits: Operand<'c>) {
+        let loaded = self.pinned(window.anchor, self.bitcast(bits, self.vector_type(member.ty)));
+        self.values.extend(member.inst.result.map(|result| (result.into(), loaded)));
     }
 
     fn load_window(&mut self, window: Window) {
@@ -58,13 +83,12 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
             by_lanes(self.elements(self.select(self.mask, addresses, valid)))
         };
         for (member, column) in window.members.iter().zip(columns) {
-            let loaded = self.pinned(window.anchor, self.bitcast(column, self.vector_type(member.ty)));
-            self.values.extend(member.inst.result.map(|result| (result.into(), loaded)));
+            self.receive_column(window, member, column);
         }
     }
 
     fn store_window(&self, window: Window) {
-        let column = |member: &Member| self.bitcast(self.vector(member.inst.args[1]), self.vector_type(window.carrier()));
+        let column = |member: &Member| self.column(window, member);
         let by_lanes = || {
             let (all, lanes) = (self.concatenate(window.members.iter().map(column).collect()), u64::from(self.lanes));
             let by_row = (0..lanes).flat_map(|lane| (0..window.pitch()).map(move |at| at % window.len() * lanes + lane));
@@ -82,7 +106,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
     /// Gathers or scatters one member, as bits.
     fn scattered(&self, window: Window, member: &Member, stored: Option<Operand<'c>>) -> Option<Operand<'c>> {
         let address = self.member_addresses(window, member);
-        Access { ty: window.carrier(), address, stored, mask: self.mask }.emit(self.host, self)
+        self.unless_full(Access { ty: window.carrier(), address, stored, mask: self.mask })
     }
 
     fn member_addresses(&self, window: Window, member: &Member) -> Operand<'c> {

@@ -1,4 +1,4 @@
-//! Who was at which barrier.
+//! Finds barrier divergence: a barrier that some live items of a work-group skip.
 //!
 //! After the `converge` pass all items run every barrier, and those that are switched on leave a note first. One that
 //! misses a barrier may be on its way to a `return`, so it is blamed only when it shows that it is still live.
@@ -11,7 +11,7 @@ use crate::ir::{Location, Note};
 #[derive(Clone, Copy)]
 pub(super) struct Missed {
     pub at: Location,
-    /// An item that was there.
+    /// An item that was at the barrier.
     pub witness: usize,
 }
 
@@ -19,13 +19,13 @@ pub(super) struct Missed {
 struct Entry {
     has_arrived: bool,
     has_returned: bool,
-    /// The first that it has missed.
+    /// The first barrier that the item has missed.
     missed: Option<Missed>,
 }
 
 pub(super) struct Attendance {
     entries: Vec<Entry>,
-    /// The coming barrier, if all are to be at it.
+    /// The coming barrier, if all items have to be at it.
     expected: Option<Missed>,
 }
 

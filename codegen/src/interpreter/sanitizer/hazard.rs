@@ -18,7 +18,7 @@ pub enum Hazard {
 /// An item at a place in the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Occurrence {
-    /// The place.
+    /// The place in the source.
     pub at: Location,
     /// The global id, with one number for each dimension of the range.
     pub item: Vec<usize>,
@@ -37,9 +37,9 @@ pub enum Action {
 /// An element of shared memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Element {
-    /// What it is in.
+    /// The array that has the element.
     pub array: Array,
-    /// Where in that.
+    /// The element's index in that array.
     pub index: u64,
 }
 

@@ -37,7 +37,7 @@ pub(super) struct Sanitizer<'p> {
     dimensions: usize,
     groups: [u32; 3],
     first_group: [u64; 3],
-    /// All that items can race on, in the order of their addresses.
+    /// The arrays that items can race on, in the order of their addresses.
     extents: Vec<Extent>,
     thinning: Thinning,
     buffers: RefCell<Shadow>,
@@ -46,7 +46,7 @@ pub(super) struct Sanitizer<'p> {
 }
 
 impl<'p> Sanitizer<'p> {
-    /// `registers` are those with which each item starts.
+    /// `registers` has the values with which each item starts.
     pub(super) fn new(bytecode: &'p Bytecode, info: &SanitizerInfo, mut groups: [u32; 3], registers: &[u64]) -> Self {
         let (mut extents, mut first_group, mut fault_flag) = (Vec::new(), [0; 3], None);
         for &(id, start) in &bytecode.local_arrays {
@@ -75,7 +75,7 @@ impl<'p> Sanitizer<'p> {
         Self { bytecode, dimensions, groups, first_group, extents, thinning, buffers, fault_flag, has_panicked }
     }
 
-    /// For the work-group at this position, when they are counted through.
+    /// Starts to follow the work-group at this linear position.
     pub(super) fn watch(&self, group: u32) -> Watch<'_> {
         let (items, width) = (self.bytecode.shape.items() as usize, self.bytecode.shape.width as u16);
         let (order, attendance) = (Order::new(group, items, width), Attendance::new(items));
@@ -106,7 +106,7 @@ pub(super) struct Watch<'s> {
     order: Order,
     attendance: Attendance,
     local: Shadow,
-    /// It is held back while another item may yet write the element. That would be a race, which says more.
+    /// A read of an unwritten element. Its report waits while another item may yet write the element, since a race says more.
     unwritten: Option<Box<Hazard>>,
     /// The item and the step of the latest read of what items share.
     last_read: Option<(usize, usize)>,
@@ -176,7 +176,7 @@ impl Watch<'_> {
         Ok(())
     }
 
-    /// A panic that follows an unwritten read may well come from it.
+    /// Whether hazards are still reported. A panic that follows an unwritten read may well come from that read.
     fn is_alert(&self) -> bool {
         !self.launch.has_panicked.get() || self.unwritten.is_some()
     }

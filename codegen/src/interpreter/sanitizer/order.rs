@@ -14,14 +14,14 @@ use crate::ir::{Fence, Scope};
 /// An item of the launch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Actor {
-    /// The position of its work-group when those are counted through.
+    /// The linear position of the item's work-group.
     pub group: u32,
-    /// Its linear local id.
+    /// The item's linear local id.
     pub item: u16,
 }
 
 impl Actor {
-    /// The keys, in a clock, of its work-group, its sub-group and itself. What one of those did before its time there
+    /// The keys, in a clock, of the item's work-group, its sub-group and the item itself. What one of those did before its time there
     /// has happened before.
     pub(super) fn parties(self, width: u16) -> [u64; 3] {
         let key = |level: u64, index: u16| u64::from(self.group) << 32 | level << 16 | u64::from(index);
@@ -46,11 +46,11 @@ struct ByScope {
 /// One item's part in the order that fences make.
 #[derive(Clone, Default)]
 struct View {
-    /// What happens before its next access.
+    /// What happens before the item's next access.
     acquired: Clock,
-    /// What its next fence will acquire.
+    /// What the item's next fence will acquire.
     received: ByScope,
-    /// What happened before its last fence.
+    /// What happened before the item's last fence.
     released: ByScope,
     /// The time just before that fence, until an atomic write or a barrier has followed it.
     fenced: Option<Time>,
@@ -63,7 +63,7 @@ pub(super) struct Order {
     now: Time,
     /// The time of the work-group's last barrier.
     barrier: Time,
-    /// That of each sub-group's.
+    /// The time of each sub-group's last barrier.
     sub_group_barriers: Vec<Time>,
     views: Vec<View>,
 }
@@ -123,11 +123,13 @@ impl Order {
         }
     }
 
-    /// An atomic read.
+    /// Follows an atomic read.
     pub(super) fn receive(&mut self, item: usize, message: &Message) {
         let received = &mut self.views[item].received;
         received.device.join(&message.to_device);
-        message.to_groups.get(&self.group).inspect(|clock| received.group.join(clock));
+        if let Some(clock) = message.to_groups.get(&self.group) {
+            received.group.join(clock);
+        }
     }
 
     /// Whether the item's atomic writes pass anything on.
@@ -135,7 +137,7 @@ impl Order {
         !self.views[item].released.group.is_zero()
     }
 
-    /// An atomic write.
+    /// Follows an atomic write.
     pub(super) fn send(&self, item: usize, message: &mut Message) {
         let released = &self.views[item].released;
         message.to_device.join(&released.device);

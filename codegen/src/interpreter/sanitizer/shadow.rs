@@ -10,7 +10,7 @@ use super::clock::Time;
 use super::hazard::Action;
 use super::order::{Actor, Message};
 
-/// The cells that are made at once.
+/// The number of cells in a page.
 const PAGE: u64 = 32;
 /// A cell's accesses are thinned only once there are this many.
 const CROWD: usize = 16;
@@ -20,7 +20,7 @@ pub(super) struct Access {
     pub action: Action,
     pub actor: Actor,
     pub time: Time,
-    /// The instruction.
+    /// The number of the instruction in the bytecode.
     pub step: u32,
 }
 
@@ -108,9 +108,9 @@ impl Cell {
 /// The shadow of all buffers, or of one work-group's local memory. It grows with what is touched.
 #[derive(Default)]
 pub(super) struct Shadow {
-    /// By the first address and the size of their scalars, added up.
+    /// The pages of cells. A key is the first address of the page plus the size of its scalars.
     pages: FxHashMap<u64, Box<[Cell; PAGE as usize]>>,
-    /// Of the atomics that have any.
+    /// What each atomic passes on, by its address, where it passes anything on.
     pub messages: FxHashMap<u64, Message>,
 }
 

@@ -17,7 +17,7 @@ use super::Converged;
 use super::simplify::simplify;
 use crate::analysis::Interval;
 use crate::ir::{BinaryOp, Builder, CompareOp, Copier, Emit, Exit, GroupShape, Id, Kernel, Op, Region, Scalar, Stmt};
-use crate::ir::{Value, Var};
+use crate::ir::{Unroll, Value, Var};
 use crate::plan::Tiling;
 
 /// What an item has in place of its thread's ids.
@@ -90,12 +90,15 @@ pub(super) fn coarsen(kernel: &mut Kernel, inside: [Interval; 3], general: &Regi
                 let ids = Vec::from_iter((0..items).map(|item| ids(ir, tiling, origin, item.into())));
                 jam::jam(ir, &fast, &ids, Some(bail), end).expect("a plain range has no barrier")
             });
-            ir.count_to(items.into(), |ir, item| {
-                let item = ir.convert(item, Scalar::U32);
-                let ids = ids(ir, tiling, origin, item);
+            ir.looped(vec![0_u32.into()], |ir, again, item| {
+                ir.kernel.unroll.insert(again, Unroll::By(1));
+                let ids = ids(ir, tiling, origin, item[0]);
                 one_item(ir, general, ids, range);
-            });
-            Exit::jump(end)
+                let next = ir.binary(BinaryOp::Add, item[0], 1_u32);
+                let is_last = if items == 1 { true.into() } else { ir.compare(CompareOp::Le, items, next) };
+                ir.exit_if(is_last, Exit::jump(end));
+                Exit::Jump(again, vec![next])
+            })
         });
         Exit::Return
     });

@@ -72,7 +72,7 @@ fn is_held(ir: &mut Builder, state: Value, parks: &[Park]) -> Value {
     ir.any_of(reasons)
 }
 
-/// Its methods take `together`: the widest scope whose items cannot have been parted by a yield.
+/// Adds the yield points to a span. The methods take `together`, which is the widest scope whose items cannot have been parted by a yield.
 struct Yields<'a, 'k> {
     ir: &'a mut Builder<'k>,
     spins: &'a Spins,

@@ -5,14 +5,15 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Interval, written};
+use crate::analysis::{Interval, weight};
 use crate::ir::{Id, Inst, Kernel, Math, Op, Scope, Source};
 use crate::passes::{assume, spin_loops};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
 
-/// The most instructions of all the items that a thread does.
-const MAX_TILE_SIZE: u64 = 8192;
+/// The most instructions of all the items that a thread does, in the first generation and later. A larger tile seldom
+/// wins, and holds the search up while it is compiled.
+const MAX_TILE_SIZES: [u64; 2] = [4096, 8192];
 
 /// The device that plans are made for.
 #[derive(Clone, Copy)]
@@ -39,9 +40,12 @@ pub(crate) fn is_tunable(kernel: &Kernel, target: &TargetInfo) -> bool {
 
 /// The plans of the first generation, or the changes to a `parent`. The most promising come first.
 pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machine, parent: Option<&Plan>) -> Vec<Plan> {
-    let mut kernel = general.clone();
-    assume(&mut kernel, assumptions, assumptions.groups.map(Interval::below), 0);
-    let space = SearchSpace { has_loop: kernel.body.has_loop(), kernel: &kernel, range: assumptions.range, machine };
+    let (mut kernel, groups) = (general.clone(), assumptions.groups.map(Interval::below));
+    assume(&mut kernel, assumptions, groups, 0);
+    let has_loop = kernel.body.has_loop();
+    assume(&mut kernel, assumptions, groups, Plan::PLAIN.unroll_budget);
+    let largest_tile = MAX_TILE_SIZES[usize::from(parent.is_some())] / weight(&kernel.body).max(1);
+    let space = SearchSpace { kernel: &kernel, has_loop, largest_tile, range: assumptions.range, machine };
     let mut plans = match parent {
         Some(&parent) if machine.target.has_thread_per_group => space.changes_for_cpu(parent),
         Some(&parent) => space.changes_for_gpu(parent),
@@ -76,7 +80,10 @@ fn can_tile(kernel: &Kernel) -> bool {
 struct SearchSpace<'k> {
     /// The kernel with the assumptions folded in.
     kernel: &'k Kernel,
+    /// Whether the kernel has a loop before any is unrolled.
     has_loop: bool,
+    /// The most items that a thread may do.
+    largest_tile: u64,
     range: [u32; 3],
     machine: Machine,
 }
@@ -94,13 +101,14 @@ impl SearchSpace<'_> {
         };
         let tile = u64::from(plan.items());
         plan.tiling.is_none_or(fits)
-            && (tile == 1 || self.items() / tile >= self.machine.threads / 16 && tile * written(&self.kernel.body) <= MAX_TILE_SIZE)
+            && (tile == 1 || self.items() / tile >= self.machine.threads / 16 && tile <= self.largest_tile)
     }
 
     /// Whether a work-group can do with `1 / fold` of its sub-groups, as far as can be told before the attempt.
     fn can_fold(&self, fold: u32) -> bool {
-        let needs_all =
-            |inst: &Inst| matches!(inst.op, Op::PresenceBarrier | Op::Any(Scope::WorkGroup) | Op::Ptx(_) | Op::Fence(_));
+        let needs_all = |inst: &Inst| {
+            matches!(inst.op, Op::PresenceBarrier | Op::Any(Scope::WorkGroup) | Op::Ptx(_) | Op::Fence(_))
+        };
         self.kernel.shape.items().is_multiple_of(fold * self.kernel.shape.width)
             && !self.kernel.body.any_inst(needs_all)
             && spin_loops(self.kernel).is_empty()
@@ -178,7 +186,8 @@ impl SearchSpace<'_> {
         if self.has_loop {
             // With too few threads to hide the latency of memory, each has to start many loads at once.
             if self.items() < self.machine.threads / 2 {
-                let spread = parent.tiling.map_or(parent, |tiling| retiled(tiling, tiling.tile, self.kernel.shape.width));
+                let spread =
+                    parent.tiling.map_or(parent, |tiling| retiled(tiling, tiling.tile, self.kernel.shape.width));
                 plans.push(spending(Plan { rounds: 64, ..spread.unrolled_further() }));
             }
             plans.extend([spending(parent.unrolled_further()), parent.unrolled_further()]);

@@ -91,7 +91,15 @@ pub(crate) enum Coalescing {
 
 impl Plan {
     /// The plan that only folds the assumptions in, and unrolls a little.
-    pub(crate) const PLAIN: Self = Self { tiling: None, fold: 1, unroll_budget: 256, rounds: 4, lanes: None, coalescing: None, spends_registers: false };
+    pub(crate) const PLAIN: Self = Self {
+        tiling: None,
+        fold: 1,
+        unroll_budget: 256,
+        rounds: 4,
+        lanes: None,
+        coalescing: None,
+        spends_registers: false,
+    };
 
     pub(crate) fn unrolled_further(self) -> Self {
         Self { unroll_budget: 2048, rounds: self.rounds.max(16), ..self }

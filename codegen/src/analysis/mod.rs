@@ -44,6 +44,6 @@ pub(crate) use ranges::{Counted, Given, Ranges};
 #[cfg(test)]
 pub(crate) use shapes::Shape;
 pub(crate) use shapes::Shapes;
-pub(crate) use size::{MAX_INSTRUCTIONS, commonest, measure, small_nests, written};
+pub(crate) use size::{MAX_INSTRUCTIONS, commonest, measure, small_nests, weight, written};
 pub(crate) use spaces::{Space, Spaces};
 pub(crate) use uniformity::{Rules, Spread, Uniformity};

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::partial_eval::{PartialEvaluator, State, Values};
 use crate::error::Error;
-use crate::ir::{Exit, Inst, Kernel, Label, Labelled, Location, Region, Unroll};
+use crate::ir::{BinaryOp, Exit, Inst, Kernel, Label, Labelled, Location, Op, Region, UnaryOp, Unroll};
 
 pub(crate) const MAX_INSTRUCTIONS: u64 = 100_000;
 /// A loop that could have ended in some round, and goes on for this many, is taken to have no fixed number of them.
@@ -73,6 +73,16 @@ pub(crate) fn written(region: &Region) -> u64 {
     let mut size = 0;
     region.for_each_inst(|_| size += 1);
     size
+}
+
+/// As [`written`], but a float division or root counts as the sequence that a GPU's compiler makes of it.
+pub(crate) fn weight(region: &Region) -> u64 {
+    let mut weight = 0;
+    region.for_each_inst(|inst| {
+        let is_expanded = matches!(inst.op, Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt));
+        weight += if is_expanded && inst.args[0].ty().is_float() { 16 } else { 1 };
+    });
+    weight
 }
 
 /// Where the count went past the limit.

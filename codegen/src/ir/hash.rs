@@ -32,8 +32,7 @@ impl Hash for Kernel {
             names,
         } = self;
         (name, shape, is_plain, has_tiles, lanes, spends_registers).hash(state);
-        (params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names)
-            .hash(state);
+        (params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names).hash(state);
     }
 }
 

@@ -28,7 +28,8 @@ pub(super) fn coalesce(kernel: &mut Kernel, wanted: Coalescing) {
     kernel.rewrite(|ir, stmts| {
         let (mut moved, mut leaders) = (FxHashSet::default(), FxHashMap::default());
         for cluster in clusters(&stmts, &addresses, &spaces) {
-            let is_in_buffer = spaces.of_address(cluster.anchor).all(|it| matches!(it, Space::ReadGlobal | Space::WriteGlobal));
+            let is_in_buffer =
+                spaces.of_address(cluster.anchor).all(|it| matches!(it, Space::ReadGlobal | Space::WriteGlobal));
             if is_in_buffer
                 && (cluster.is_store || wanted == Coalescing::LoadsAndStores)
                 && let Some(record) = Record::of(&cluster, &shapes, &alignments)
@@ -159,7 +160,8 @@ impl Staging {
         let [lane, sub_group] = [Id::Lane, Id::SubGroup].map(|id| ir.id(id));
         let [wide_lane, sub_group] = [lane, sub_group].map(|id| ir.convert(id, Scalar::U64));
         let area = ir.value(Op::Offset(pitch * u64::from(shape.width)), &[memory, sub_group]);
-        let (start, back) = (ir.advance(anchor, record.start as u64), ir.binary(BinaryOp::Sub, 0_u64.into(), wide_lane));
+        let (start, back) =
+            (ir.advance(anchor, record.start as u64), ir.binary(BinaryOp::Sub, 0_u64.into(), wide_lane));
         let run = ir.value(Op::Offset(record.pieces * record.piece), &[start, back]);
         Self { record, lane, run, area, own: ir.value(Op::Offset(pitch), &[area, wide_lane]) }
     }
@@ -168,11 +170,14 @@ impl Staging {
     fn copy(&self, ir: &mut Builder, direction: Direction) {
         let Record { piece, pieces, used, .. } = self.record;
         let word = Scalar::unsigned_of(piece);
-        let words = move |ir: &mut Builder, start| Vec::from_iter((0..piece / word.size()).map(|n| ir.advance(start, n * word.size())));
+        let words = move |ir: &mut Builder, start| {
+            Vec::from_iter((0..piece / word.size()).map(|n| ir.advance(start, n * word.size())))
+        };
         // All loads come before the first store, so that they wait for memory together.
         let rounds = Vec::from_iter((0..pieces as u32).map(|round| {
             let number = ir.binary(BinaryOp::Add, self.lane, round * ir.kernel.shape.width);
-            let padding = if self.record.is_padded() { ir.binary(BinaryOp::Div, number, pieces as u32) } else { 0_u32.into() };
+            let padding =
+                if self.record.is_padded() { ir.binary(BinaryOp::Div, number, pieces as u32) } else { 0_u32.into() };
             let padded = ir.binary(BinaryOp::Add, number, padding);
             let [in_buffer, staged] = [(self.run, number), (self.area, padded)].map(|(start, index)| {
                 let index = ir.convert(index, Scalar::U64);
@@ -190,7 +195,9 @@ impl Staging {
             (is_used, to, loaded)
         }));
         for (is_used, to, loaded) in rounds {
-            ir.when(is_used, |ir| words(ir, to).into_iter().zip(loaded).for_each(|(address, it)| ir.store(address, it)));
+            ir.when(is_used, |ir| {
+                words(ir, to).into_iter().zip(loaded).for_each(|(address, it)| ir.store(address, it))
+            });
         }
     }
 }

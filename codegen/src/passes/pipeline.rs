@@ -36,13 +36,14 @@ pub(crate) const SPECIALISE: &[Pass] = &[
     Pass::new("reshape", |kernel, it| reshape::reshape(kernel, it.assumptions, it.plan)),
     FOLD_ASSUMPTIONS,
     SPECULATIVE_UNROLL,
-    Pass::new("unroll_partly", |kernel, it| it.given(|given| unroll::unroll_partly(kernel, given, it.plan.rounds))),
+    Pass::new("unroll_partly", |kernel, it| it.given(|given| unroll::unroll_partly(kernel, given, it.plan))),
     FOLD_ASSUMPTIONS,
     Pass::new("rebuild_addresses", |kernel, it| it.given(|given| rebuild_addresses::rebuild_addresses(kernel, given))),
     CLEAN_UP,
     ELIMINATE_LOADS,
     CLEAN_UP,
-    Pass::new("schedule_loads", |kernel, _| schedule_loads::schedule_loads(kernel)).when(|_, it| it.plan.spends_registers),
+    Pass::new("schedule_loads", |kernel, _| schedule_loads::schedule_loads(kernel))
+        .when(|_, it| it.plan.spends_registers),
     Pass::new("coalesce", |kernel, it| it.plan.coalescing.into_iter().for_each(|it| coalesce::coalesce(kernel, it))),
     CLEAN_UP.when(|_, it| it.plan.coalescing.is_some()),
     Pass::new("reverse_groups", |kernel, it| reverse_groups::reverse_groups(kernel, it.plan.groups(it.assumptions)))

@@ -10,11 +10,8 @@ use crate::analysis::{Addresses, Affine, Given, Path, Ranges};
 use crate::ir::{Builder, Emit, Exit, Kernel, Op, Region, Scalar, Stmt, Storage, Value};
 
 pub(super) fn rebuild_addresses(kernel: &mut Kernel, given: Given) {
-    let mut pass = Rebuild {
-        ranges: Ranges::of(kernel, given),
-        addresses: Addresses::of(kernel),
-        anchors: FxHashMap::default(),
-    };
+    let mut pass =
+        Rebuild { ranges: Ranges::of(kernel, given), addresses: Addresses::of(kernel), anchors: FxHashMap::default() };
     let mut body = std::mem::take(&mut kernel.body);
     pass.region(&mut Builder::new(kernel), &mut body);
     kernel.body = body;

@@ -13,7 +13,8 @@ const MAX_RUN: usize = 2048;
 
 pub(super) fn schedule_loads(kernel: &mut Kernel) {
     let addresses = Addresses::of(kernel);
-    let is_movable = |stmt: &Stmt| stmt.is_pure() || matches!(stmt, Stmt::Inst(inst) if matches!(inst.op, Op::Load(_) | Op::Store));
+    let is_movable =
+        |stmt: &Stmt| stmt.is_pure() || matches!(stmt, Stmt::Inst(inst) if matches!(inst.op, Op::Load(_) | Op::Store));
     kernel.rewrite(|ir, stmts| {
         let mut run = Vec::new();
         for stmt in stmts {
@@ -38,7 +39,8 @@ fn scheduled(run: Vec<Stmt>, addresses: &Addresses) -> Vec<Stmt> {
                 let location = MemoryLocation::of(inst, addresses);
                 stored.extend(location.filter(|_| inst.op == Op::Store));
                 let is_free = location.is_none_or(|read| !stored.iter().any(|written| read.may_alias(written)));
-                let operands = inst.args.iter().try_fold(0, |most, arg| Some(most.max((*depths.get(arg).unwrap_or(&Some(0)))?)));
+                let operands =
+                    inst.args.iter().try_fold(0, |most, arg| Some(most.max((*depths.get(arg).unwrap_or(&Some(0)))?)));
                 operands.filter(|_| is_free).map(|depth| depth + u32::from(location.is_some()))
             }
             _ => None,
@@ -50,7 +52,9 @@ fn scheduled(run: Vec<Stmt>, addresses: &Addresses) -> Vec<Stmt> {
     let mut ranks = FxHashMap::<Value, u32>::default();
     for stmt in run.iter().rev() {
         let Stmt::Inst(inst) = stmt else { continue };
-        let Some((result, Some(depth))) = inst.result.map(|result| (result.into(), depths[&result.into()])) else { continue };
+        let Some((result, Some(depth))) = inst.result.map(|result| (result.into(), depths[&result.into()])) else {
+            continue;
+        };
         let is_load = matches!(inst.op, Op::Load(_));
         if is_load || ranks.contains_key(&result) {
             ranks.insert(result, 2 * depth - u32::from(is_load));
@@ -58,6 +62,8 @@ fn scheduled(run: Vec<Stmt>, addresses: &Addresses) -> Vec<Stmt> {
         }
     }
     let mut run = run;
-    run.sort_by_cached_key(|stmt| stmt.results().first().and_then(|&result| ranks.get(&result.into())).copied().unwrap_or(u32::MAX));
+    run.sort_by_cached_key(|stmt| {
+        stmt.results().first().and_then(|&result| ranks.get(&result.into())).copied().unwrap_or(u32::MAX)
+    });
     run
 }

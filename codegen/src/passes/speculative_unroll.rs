@@ -6,11 +6,15 @@
 //! them would leave the loop, for whatever reason, and loads only what it needs to know that. If one would, the original
 //! loop takes over from the first of them, and leaves or panics as ever.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::versioning::version_loop;
 use crate::analysis::{Addresses, Element};
-use crate::ir::{Builder, CompareOp, Copier, Exit, Inst, Kernel, Labelled, Region, Scalar, Source, Stmt, Unroll, Value};
+use crate::ir::{
+    Builder, CompareOp, Copier, Exit, Inst, Kernel, Labelled, Region, Scalar, Source, Stmt, Unroll, Value,
+};
 use crate::plan::Plan;
 
 pub(super) fn unroll_speculatively(kernel: &mut Kernel, plan: &Plan) {
@@ -54,8 +58,8 @@ fn length_if_suitable(Labelled { label, body, .. }: &Labelled, addresses: &Addre
 /// Some rounds in a row, without their ways out.
 struct Trace {
     stmts: Vec<Stmt>,
-    /// For each round, the number of statements up to its end.
-    ends: Vec<usize>,
+    /// The positions of each round's statements.
+    rounds: Vec<Range<usize>>,
     /// For each round, the conditions on which it leaves.
     leaves: Vec<Vec<Value>>,
     /// The arguments of the round after them.
@@ -65,11 +69,11 @@ struct Trace {
 impl Trace {
     fn of(kernel: &mut Kernel, node: &Labelled, args: &[Value], rounds: usize, addresses: &mut Addresses) -> Self {
         let Region { stmts, exit: Exit::Jump(_, next) } = &node.body else { unreachable!("the loop suits") };
-        let mut trace = Self { stmts: Vec::new(), ends: Vec::new(), leaves: Vec::new(), next: args.to_vec() };
+        let mut trace = Self { stmts: Vec::new(), rounds: Vec::new(), leaves: Vec::new(), next: args.to_vec() };
         for _ in 0..rounds {
-            let mut copier = Copier::for_round(node, &trace.next);
+            let (mut copier, start) = (Copier::for_round(node, &trace.next), trace.stmts.len());
             trace.leaves.push(copier.straight(kernel, stmts, &mut trace.stmts));
-            trace.ends.push(trace.stmts.len());
+            trace.rounds.push(start..trace.stmts.len());
             trace.next = copier.values(next);
         }
         trace.insts().for_each(|inst| addresses.learn(inst));
@@ -122,32 +126,57 @@ impl Schedule {
     }
 
     fn emit(&self, ir: &mut Builder, trace: &Trace, fall_back: &Exit) {
-        let (leaves, step_of) = (trace.leaves.concat(), |inst: &Inst| self.steps.get(&inst.result?.into()).copied());
-        let load = |inst: &Inst| self.loads.get(&inst.result?.into());
-        for step in 0..=self.latest(&leaves) {
-            let arithmetic = trace.insts().filter(|inst| step_of(inst) == Some(step) && load(inst).is_none());
-            arithmetic.for_each(|inst| ir.push(Stmt::Inst(inst.clone())));
-
-            // What protects a load in the source may be a condition of a later step, so each has a test of its own.
-            let due = |leaves: &Vec<Value>| Vec::from_iter(leaves.iter().copied().filter(|&it| self.latest(&[it]) == step));
-            let (mut reasons, mut loads) = (Vec::from_iter(trace.leaves.iter().map(due)), Vec::new());
-            for (position, stmt) in trace.stmts.iter().enumerate() {
-                let Stmt::Inst(inst) = stmt else { continue };
-                let Some(element) = load(inst).filter(|_| step_of(inst) == Some(step + 1)) else { continue };
-                ir.at = inst.at;
-                let (len, index) = (ir.kernel.param(Source::Length(element.slice), Scalar::U64), element.index(ir));
-                reasons[trace.ends.partition_point(|&end| end <= position)].push(ir.compare(CompareOp::Le, len, index));
-                loads.push(Stmt::Inst(Inst { args: [element.address(ir, index)][..].into(), ..*inst }));
-            }
-            // Once the first round and the last have passed the tests of their counters, those between often fold away.
-            let (first, between, last) = (0..1, 1..reasons.len() - 1, reasons.len() - 1..reasons.len());
-            for rounds in if step == 0 { vec![first, last, between] } else { vec![first.start..last.end] } {
-                let any = ir.any_of(reasons[rounds].concat());
+        let (rounds, mut loads) = (trace.leaves.len(), Vec::new());
+        for step in 0..=self.latest(&trace.leaves.concat()) {
+            let mut prepare = |ir: &mut Builder, rounds: Range<usize>| {
+                Vec::from_iter(rounds.map(|round| self.prepare(ir, trace, (step, round), &mut loads)))
+            };
+            let leave_if_any = |ir: &mut Builder, reasons: &[Vec<Value>]| {
+                let any = ir.any_of(reasons.concat());
                 ir.exit_if(any, fall_back.clone());
+            };
+            if step == 0 {
+                // Once the first round and the last have passed the tests of their counters, the others' often fold away.
+                let first = prepare(ir, 0..1);
+                leave_if_any(ir, &first);
+                let later = prepare(ir, 1..rounds);
+                let (between, last) = later.split_at(later.len() - 1);
+                leave_if_any(ir, last);
+                leave_if_any(ir, between);
+            } else {
+                let all = prepare(ir, 0..rounds);
+                leave_if_any(ir, &all);
             }
-            ir.extend(loads);
+            ir.extend(std::mem::take(&mut loads));
         }
         let is_left = |stmt: &&Stmt| !stmt.results().iter().any(|&result| self.steps.contains_key(&result.into()));
         ir.extend(trace.stmts.iter().filter(is_left).cloned().collect());
+    }
+
+    /// Emits one round's arithmetic of a step, and appends the loads that end the step to `loads`. Returns the conditions
+    /// on which those must not be made.
+    fn prepare(
+        &self,
+        ir: &mut Builder,
+        trace: &Trace,
+        (step, round): (usize, usize),
+        loads: &mut Vec<Stmt>,
+    ) -> Vec<Value> {
+        let mut reasons = Vec::from_iter(trace.leaves[round].iter().copied().filter(|&it| self.latest(&[it]) == step));
+        for stmt in &trace.stmts[trace.rounds[round].clone()] {
+            let Stmt::Inst(inst @ Inst { result: Some(result), .. }) = stmt else { continue };
+            match (self.steps.get(&(*result).into()), self.loads.get(&(*result).into())) {
+                (Some(&own), None) if own == step => ir.push(stmt.clone()),
+                // What protects a load in the source may be a condition of a later step, so each has a test of its own.
+                (Some(&own), Some(element)) if own == step + 1 => {
+                    ir.at = inst.at;
+                    let (len, index) = (ir.kernel.param(Source::Length(element.slice), Scalar::U64), element.index(ir));
+                    reasons.push(ir.compare(CompareOp::Le, len, index));
+                    loads.push(Stmt::Inst(Inst { args: [element.address(ir, index)][..].into(), ..*inst }));
+                }
+                _ => {}
+            }
+        }
+        reasons
     }
 }

@@ -3,9 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::versioning::version_loop;
-use crate::analysis::{Counted, Given, Ranges, written};
+use crate::analysis::{Counted, Given, Ranges, weight, written};
 use crate::ir::{Builder, CompareOp, Copier, Exit, Inst, Kernel, Labelled, Op, Scalar, Stmt};
 use crate::ir::{Storage, Unroll, Value, values};
+use crate::plan::Plan;
 
 /// A loop of more rounds is never unrolled wholly.
 const MAX_TRIPS: u64 = 128;
@@ -56,13 +57,14 @@ pub(super) fn unroll_fully(kernel: &mut Kernel, given: Given, budget: u64) -> bo
     !chosen.is_empty()
 }
 
-/// Has the innermost loops without checks run up to `most` rounds for each test, so that the loads of those rounds can
+/// Has the innermost loops without checks run several rounds for each test, so that the loads of those rounds can
 /// start together and merge.
-pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, most: u64) {
+pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, plan: &Plan) {
+    let budget = MAX_AT_A_TIME.min(3 * plan.unroll_budget);
     let ranges = Ranges::of(kernel, given);
     kernel.replace_loops(|ir, node, first| {
         let Counted { test, distance, step, trips } = ranges.counted(node.label)?;
-        let rounds = 1 << most.min(MAX_AT_A_TIME / (written(&node.body) + 1)).min(*trips.end()).max(1).ilog2();
+        let rounds = 1 << plan.rounds.min(budget / (weight(&node.body) + 1)).min(*trips.end()).max(1).ilog2();
         let is_simple = !node.body.any_inst(|inst| matches!(inst.op, Op::Fault(_)) || inst.op.scope().is_some());
         let fits = i128::from(*trips.end()).checked_mul(*step).is_some_and(|span| span < 1 << 62) && *step < 1 << 32;
         if rounds == 1 || !is_simple || !fits || node.body.has_loop() || ir.kernel.unroll.contains_key(&node.label) {

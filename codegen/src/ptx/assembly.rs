@@ -130,7 +130,11 @@ pub(super) fn truncate<'c>(llvm: &Code<'c, '_>, x: BasicValueEnum<'c>, from: Sca
 }
 
 /// `And` or `Or` of two `bool`s, which LLVM cannot look into.
-pub(super) fn opaque_logic<'c>(llvm: &Code<'c, '_>, op: BinaryOp, operands: [BasicValueEnum<'c>; 2]) -> BasicValueEnum<'c> {
+pub(super) fn opaque_logic<'c>(
+    llvm: &Code<'c, '_>,
+    op: BinaryOp,
+    operands: [BasicValueEnum<'c>; 2],
+) -> BasicValueEnum<'c> {
     let code = format!("{}.pred $0, $1, $2;", Op::Binary(op));
     call(llvm, &code, Effects::None, &[Scalar::Bool], &operands.map(|operand| (Scalar::Bool, operand)))[0]
 }

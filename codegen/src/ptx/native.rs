@@ -61,7 +61,9 @@ impl<'c> Native<'_, 'c, '_> {
             Op::Convert(to) if inst.args[0].ty().is_float() && to.is_integer() && to.size() >= 4 => {
                 truncate(self, arg(0), inst.args[0].ty(), to)
             }
-            Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)) if inst.args.iter().any(|it| self.double_tests.contains(it)) => {
+            Op::Binary(op @ (BinaryOp::And | BinaryOp::Or))
+                if inst.args.iter().any(|it| self.double_tests.contains(it)) =>
+            {
                 opaque_logic(self, op, [0, 1].map(arg))
             }
             Op::Fence(strength) => return fence(self, strength),

@@ -315,9 +315,11 @@ impl Generator<'_> {
     fn use_records(&mut self) -> Value {
         let first = self.ir.binary(BinaryOp::Mul, self.id, self.record);
         let first = self.ir.binary(BinaryOp::Add, first, RECORDS);
-        let [input, output] = [Source::ReadBuffer(INPUT), Source::WriteBuffer(OUTPUT)].map(|it| self.element(it, first));
+        let [input, output] =
+            [Source::ReadBuffer(INPUT), Source::WriteBuffer(OUTPUT)].map(|it| self.element(it, first));
         let kinds = [(input, false), (output, false), (output, true)];
-        let mut accesses = Vec::from_iter(kinds.into_iter().flat_map(|kind| (0..self.record).map(move |field| (kind, field))));
+        let mut accesses =
+            Vec::from_iter(kinds.into_iter().flat_map(|kind| (0..self.record).map(move |field| (kind, field))));
         accesses.retain(|_| self.random.u8(..6) > 0);
         for _ in 0..self.random.u8(..4).min(accesses.len() as u8) {
             let [one, other] = [(); 2].map(|()| self.random.usize(..accesses.len()));

@@ -59,7 +59,8 @@ fn try_seed(seed: u64) -> Result<bool, Error> {
     if prepared.is_tunable(target) {
         let numbers = prepared.numbers().map(|it| (it, number(it, range)..=number(it, range))).collect();
         let assumptions = Assumptions { range: [1, 1, range], groups, numbers, aligned: Vec::new() };
-        let (machine, mut random) = (Machine { target, threads: 0, work_group_size: 1024, groups: [u32::MAX; 3] }, Rng::with_seed(seed));
+        let (machine, mut random) =
+            (Machine { target, threads: 0, work_group_size: 1024, groups: [u32::MAX; 3] }, Rng::with_seed(seed));
         let mut plan = random.choice(prepared.plans(&assumptions, machine, None)).expect("there is a plan");
         for _ in 0..random.u8(..3) {
             plan = random.choice(prepared.plans(&assumptions, machine, Some(&plan))).unwrap_or(plan);

@@ -33,10 +33,7 @@ impl Default for Outcome {
 const WRITABLE: [Source; 5] =
     [Source::WriteBuffer(OUTPUT), Source::WriteBuffer(COUNTER), Source::FaultFlag, Source::FaultRecord, Source::Log];
 
-fn launch(
-    kernel: &Kernel,
-    run: impl FnOnce([&mut [u8]; 5]) -> Result<(), Error>,
-) -> Result<Outcome, Error> {
+fn launch(kernel: &Kernel, run: impl FnOnce([&mut [u8]; 5]) -> Result<(), Error>) -> Result<Outcome, Error> {
     let (mut outcome, mut flag, mut record) = (Outcome::default(), 0_u32, [0_u64; RECORD_WORDS]);
     let mut log = vec![0_u64; if kernel.has_log() { log::SIZE / 8 } else { 1 }];
     run([

@@ -246,12 +246,14 @@ fn records_move_whole_and_leave_their_neighbours_alone() {
     }
 
     each_device(|queue| {
-        let body = |i: u32| Body { position: [i as f32, 1.0, 2.0], id: i, spin: [1, i as u16], charge: !i, energy: 3 * i };
+        let body =
+            |i: u32| Body { position: [i as f32, 1.0, 2.0], id: i, spin: [1, i as u16], charge: !i, energy: 3 * i };
         let (initial, mut rows) = (Vec::from_iter((0..301).map(body)), numbers(5 * 301, 9));
         for failing in [None, Some(70)] {
             failing.into_iter().for_each(|item| rows[5 * item + 1] = 0);
             let (mut bodies, x, mut out) = (Buffer::from(&initial), Buffer::from(&rows), Buffer::zeroed(301));
-            let kernel = lambda!(|item: Item| out[item.id()] = advance(&mut bodies[item.id()], &x[5 * item.id()..][..5]));
+            let kernel =
+                lambda!(|item: Item| out[item.id()] = advance(&mut bodies[item.id()], &x[5 * item.id()..][..5]));
             let outcome = queue.parallel_for(301, kernel)?.wait();
             if let Some(item) = failing {
                 assert_eq!(outcome.unwrap_err().panic().unwrap().item, [item]);

@@ -97,7 +97,12 @@ impl KernelVariants {
     }
 
     /// See [`Prepared::plans`].
-    pub(crate) fn plans(&self, assumptions: &Assumptions, machine: Machine, parent: Option<&Plan>) -> Result<Vec<Plan>> {
+    pub(crate) fn plans(
+        &self,
+        assumptions: &Assumptions,
+        machine: Machine,
+        parent: Option<&Plan>,
+    ) -> Result<Vec<Plan>> {
         run_compiler(&Span::none(), || Ok(self.prepared.plans(assumptions, machine, parent)))
     }
 

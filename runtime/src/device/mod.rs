@@ -6,6 +6,7 @@ mod per_device;
 mod requirements;
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 
 pub use discovery::LeftOut;
 pub(crate) use per_device::PerDevice;
@@ -31,11 +32,14 @@ pub(crate) struct PhysicalDevice {
     pub is_on_host: bool,
     /// The process that opened the driver.
     pub process: Process,
+    /// Whether the next launch that can is to run its work-groups from last to first.
+    pub goes_backwards: AtomicBool,
 }
 
 impl PhysicalDevice {
     fn new(Candidate { description, driver }: Candidate) -> Self {
-        Self { description, is_on_host: driver.allocator().is_none(), driver, process: Process::current() }
+        let is_on_host = driver.allocator().is_none();
+        Self { description, is_on_host, driver, process: Process::current(), goes_backwards: AtomicBool::new(false) }
     }
 
     /// Fails in a child of `fork`, unless the device needs no driver.

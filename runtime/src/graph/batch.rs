@@ -141,9 +141,9 @@ pub(super) fn set_calls<'a>(
     calls: impl IntoIterator<Item = &'a Call> + Clone,
     reports: MemoryRange,
 ) -> Result<()> {
-    let params = Vec::from_iter(calls.clone().into_iter().map(|call| {
+    let params = Vec::from_iter(calls.clone().into_iter().enumerate().map(|(position, call)| {
         let mut params = Params::new();
-        call.params(&call.compiled, &mut params);
+        call.params(&call.compiled, || position % 2 == 1, &mut params);
         params
     }));
     let dispatches = with_slots(calls).zip(&params);

@@ -1,5 +1,6 @@
 //! A launch whose version, leaves and memory are all known, and how it goes to a driver.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
@@ -43,8 +44,8 @@ impl Call {
         Self { plan: plan.clone(), compiled, search, leaves, memory, substitute: OnceLock::new() }
     }
 
-    /// Appends the parameters that a version of the kernel takes.
-    pub(crate) fn params(&self, version: &CompiledKernel, params: &mut Params) {
+    /// Appends the parameters that a version of the kernel takes. `is_reversed` is asked only if that has two directions.
+    pub(crate) fn params(&self, version: &CompiledKernel, is_reversed: impl Fn() -> bool, params: &mut Params) {
         let plan = &*self.plan;
         for param in &version.ir.params {
             params.push(match param.source {
@@ -58,12 +59,18 @@ impl Call {
                     let earlier = plan.slices[..slice].iter().filter_map(|it| it.gather()).count();
                     Param::Write(self.memory[plan.buffers_before(plan.slices.len()) + earlier])
                 }
+                Source::Reversed => Param::Bits(is_reversed().into()),
                 Source::FaultFlag => Param::FaultFlag,
                 Source::FaultRecord => Param::FaultRecord,
                 Source::Log => Param::Write(self.memory[self.memory.len() - 1]),
                 source => Param::Bits(plan.number(&self.leaves, source)),
             });
         }
+    }
+
+    /// Returns the direction that starts where the device's last launch has ended, whose data is still in the cache.
+    fn turn_around(&self) -> bool {
+        self.plan.device.physical.goes_backwards.fetch_not(Ordering::Relaxed)
     }
 
     /// The dispatch that runs a version over the whole range, with the fault slots from `slot` on.
@@ -89,7 +96,7 @@ impl Call {
             return self.issue_trial(search, stream, slot);
         }
         let mut params = Params::new();
-        self.params(&self.compiled, &mut params);
+        self.params(&self.compiled, || self.turn_around(), &mut params);
         if self.compiled.ir.split {
             return self.issue_in_parts(stream, &mut params, slot);
         }
@@ -124,7 +131,7 @@ impl Call {
             let tuned = tuned.filter(|tuned| self.plan.local_memory(tuned.local_memory).is_ok());
             let version = tuned.map_or(&self.compiled, |tuned| self.substitute.get_or_init(|| tuned));
             let mut params = Params::new();
-            self.params(version, &mut params);
+            self.params(version, || self.turn_around(), &mut params);
             let dispatch = self.dispatch(version, &params, slot)?;
             if !is_timed {
                 return stream.launch(&dispatch).map(|()| None);

@@ -5,7 +5,7 @@ use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use sycl_rs_codegen::{Assumptions, Machine, Plan};
 use tracing::{Dispatch, dispatcher};
@@ -27,6 +27,8 @@ const MOST_UNTIMED: u32 = 12;
 const HANDICAP: f64 = 1.02;
 /// The most generations of plans.
 const GENERATIONS: usize = 3;
+/// Compiling holds the program up, so a search that has taken this long starts no generation after the second.
+const PATIENCE: Duration = Duration::from_millis(500);
 /// A plan gets a next generation only if it takes less than this many times as long as the first version.
 const PROMISING: f64 = 1.25;
 /// For a version that is within some factor of the best, how often it is timed. The closest factor comes first. One that
@@ -57,6 +59,8 @@ struct State {
     seen: HashSet<u64>,
     /// The index of the first version of the latest generation.
     newest: usize,
+    /// When the compilers were first given work.
+    start: Option<Instant>,
 }
 
 /// A plan, and how the search came to it.
@@ -109,7 +113,12 @@ impl State {
         let is_gain = |earlier: &Version| fastest.score() * HANDICAP < earlier.score();
         let candidate = &fastest.tuned.as_ref()?.0;
         let goes_on = index >= self.newest && self.versions[1..self.newest].iter().all(is_gain);
-        (goes_on && is_near && candidate.lineage.len() < GENERATIONS).then(|| candidate.clone())
+        let generations = if self.age() < PATIENCE { GENERATIONS } else { 2 };
+        (goes_on && is_near && candidate.lineage.len() < generations).then(|| candidate.clone())
+    }
+
+    fn age(&self) -> Duration {
+        self.start.map_or(Duration::ZERO, |start| start.elapsed())
     }
 
     /// The version that most needs to be timed, if any does.
@@ -129,7 +138,7 @@ impl State {
 impl Search {
     pub(super) fn new(variants: &Arc<KernelVariants>, assumptions: Assumptions) -> Arc<Self> {
         let versions = vec![Version { tuned: None, time: None, samples: 0 }];
-        let state = Mutex::new(State { versions, jobs: None, seen: HashSet::new(), newest: 1 });
+        let state = Mutex::new(State { versions, jobs: None, seen: HashSet::new(), newest: 1, start: None });
         let (device, variants) = (variants.device, Arc::downgrade(variants));
         Arc::new(Self { device, variants, assumptions, state, untimed: AtomicU32::new(0), result: OnceLock::new() })
     }
@@ -185,7 +194,7 @@ impl Search {
             Some(0) => {
                 let winner = &state.versions[state.best()];
                 self.conclude(winner);
-                self.announce(winner, &state.versions);
+                self.announce(winner, state);
             }
             Some(_) => self.untimed.store(untimed, Ordering::Relaxed),
         }
@@ -197,11 +206,15 @@ impl Search {
     }
 
     /// Tells `tracing` and the cache.
-    fn announce(&self, winner: &Version, versions: &[Version]) {
+    fn announce(&self, winner: &Version, state: &State) {
         let Some(variants) = self.variants.upgrade() else { return };
         let kernel = variants.prepared.kernel().title();
-        versions.iter().for_each(|version| tracing::debug!("`{kernel}` has taken {version}"));
-        tracing::info!("`{kernel}` takes {winner}, and took {}", versions[0]);
+        state.versions.iter().for_each(|version| tracing::debug!("`{kernel}` has taken {version}"));
+        tracing::info!(
+            "`{kernel}` takes {winner}, and took {}; the search took {:.0?}",
+            state.versions[0],
+            state.age()
+        );
         let lineage = winner.tuned.iter().flat_map(|(candidate, _)| &candidate.lineage);
         self.memory(&variants).store("measurement", || Some(Vec::from_iter(lineage.map(|&number| number as u8))));
     }
@@ -216,6 +229,7 @@ impl Search {
     fn spawn(self: &Arc<Self>, state: &mut State, job: impl FnOnce(&Arc<Self>, &KernelVariants) + Send + 'static) {
         let Some(compilers) = background_pool() else { return self.conclude(&state.versions[0]) };
         *state.jobs.get_or_insert(0) += 1;
+        state.start.get_or_insert_with(Instant::now);
         // A search that nothing refers to any more has been given up.
         let (this, subscriber) = (Arc::downgrade(self), dispatcher::get_default(Dispatch::clone));
         compilers.spawn_fifo(move || {
@@ -240,7 +254,12 @@ impl Search {
     }
 
     /// The first generation of plans, or the one after a `parent`, for a device that `threads` keep busy.
-    fn generation(&self, variants: &KernelVariants, parent: Option<&Candidate>, threads: usize) -> Result<Vec<Candidate>> {
+    fn generation(
+        &self,
+        variants: &KernelVariants,
+        parent: Option<&Candidate>,
+        threads: usize,
+    ) -> Result<Vec<Candidate>> {
         let Description { target, limits, .. } = &self.device.description;
         let (threads, work_group_size) = (threads as u64, limits.work_group_size as u32);
         let machine = Machine { target, threads, work_group_size, groups: limits.groups };

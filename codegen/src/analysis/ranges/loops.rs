@@ -59,7 +59,8 @@ impl Walk<'_, '_> {
         let first_step = |(index, &param): (usize, &Var)| {
             let next = jumps.first()?[index];
             let step = self.exact(next).plus(-1, &self.exact(first[index]))?;
-            let is_fixed = param.ty.is_integer() && next.bits().is_some() && jumps.iter().all(|args| args[index] == next);
+            let is_fixed =
+                param.ty.is_integer() && next.bits().is_some() && jumps.iter().all(|args| args[index] == next);
             is_fixed.then_some(Induction { param, first: first[index], step, is_exact: true })
         };
         let first_steps = Vec::from_iter(node.params.iter().enumerate().filter_map(first_step));

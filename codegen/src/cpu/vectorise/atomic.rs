@@ -65,7 +65,8 @@ impl<'c> Vectoriser<'c, '_> {
 
     /// Emits a loop over the running lanes. `turn` is given a lane's number as a `u64`.
     fn each_running_lane(&self, turn: &dyn Fn(Operand<'c>)) {
-        let (running, before, [top, end]) = (self.ballot(self.mask), self.current(), [(); 2].map(|()| self.new_block()));
+        let (running, before, [top, end]) =
+            (self.ballot(self.mask), self.current(), [(); 2].map(|()| self.new_block()));
         self.go_to(top);
         self.enter(top);
         let left = built(self.builder.build_phi(running.get_type(), ""));

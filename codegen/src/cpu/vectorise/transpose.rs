@@ -70,7 +70,8 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
             let piece = shaped(self.ty(window.carrier()), Some(window.len() as u32));
             let rows = addresses.into_iter().map(|address| self.load(piece, address, window.carrier().size()));
             let all = self.concatenate(rows.collect());
-            let column = |member| (0..self.lanes).map(move |lane| u64::from(lane) * window.pitch() + window.column(member));
+            let column =
+                |member| (0..self.lanes).map(move |lane| u64::from(lane) * window.pitch() + window.column(member));
             Vec::from_iter(window.members.iter().map(|it| self.pick(all, self.sequence(Scalar::U32, column(it)))))
         };
         let columns = if self.is_linear(window.anchor) {
@@ -91,7 +92,8 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
         let column = |member: &Member| self.column(window, member);
         let by_lanes = || {
             let (all, lanes) = (self.concatenate(window.members.iter().map(column).collect()), u64::from(self.lanes));
-            let by_row = (0..lanes).flat_map(|lane| (0..window.pitch()).map(move |at| at % window.len() * lanes + lane));
+            let by_row =
+                (0..lanes).flat_map(|lane| (0..window.pitch()).map(move |at| at % window.len() * lanes + lane));
             let rows = self.pick(all, self.sequence(Scalar::U32, by_row));
             for (start, address) in (0..).step_by(window.pitch() as usize).zip(self.lane_addresses(window)) {
                 let row = self.pick(rows, self.sequence(Scalar::U32, start..start + window.len()));
@@ -99,7 +101,8 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
             }
             None
         };
-        let scattered = || window.members.iter().find_map(|member| self.scattered(window, member, Some(column(member))));
+        let scattered =
+            || window.members.iter().find_map(|member| self.scattered(window, member, Some(column(member))));
         self.either(self.all(self.mask), &by_lanes, &scattered);
     }
 
@@ -118,8 +121,11 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
         let Some(stride) = self.shapes.value(window.anchor).stride() else {
             return self.elements(self.member_addresses(window, &window.members[0]));
         };
-        let offsets = (0..self.lanes).map(|lane| stride.wrapping_mul(lane.into()).wrapping_add(window.members[0].offset));
-        offsets.map(|offset| self.advance(self.kept(window.anchor), self.constant(Scalar::U64, offset as u64))).collect()
+        let offsets =
+            (0..self.lanes).map(|lane| stride.wrapping_mul(lane.into()).wrapping_add(window.members[0].offset));
+        offsets
+            .map(|offset| self.advance(self.kept(window.anchor), self.constant(Scalar::U64, offset as u64)))
+            .collect()
     }
 
     fn elements(&self, vector: Operand<'c>) -> Vec<Operand<'c>> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{Interval, weight};
 use crate::ir::{Id, Inst, Kernel, Math, Op, Scope, Source};
-use crate::passes::{assume, spin_loops};
+use crate::passes::{accumulators, assume, spin_loops};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
 
@@ -54,6 +54,10 @@ pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machin
         None if machine.target.has_thread_per_group => vec![Plan::PLAIN],
         None => space.tilings_for_gpu(),
     };
+    let totals = assumptions.given(groups, |given| accumulators(&kernel, given)).iter().map(|it| it.len).sum();
+    if parent.is_none() && totals > 0 {
+        plans.splice(..0, space.privatising(can_tile(general), totals));
+    }
     let mut seen = FxHashSet::from_iter(parent.copied());
     plans.retain(|&plan| space.admits(&plan) && seen.insert(plan));
     plans
@@ -135,7 +139,28 @@ impl SearchSpace<'_> {
         for axis in [1, 0, 2] {
             group[axis] = wanted[axis].min(group[axis] * threads / group.iter().product::<u32>());
         }
-        Plan { tiling: Some(Tiling { group, tile, is_interleaved: is_interleaved && tile[2] > 1 }), ..Plan::PLAIN }
+        Plan {
+            tiling: Some(Tiling { group, tile, is_interleaved: is_interleaved && tile[2] > 1, repeats: 1 }),
+            ..Plan::PLAIN
+        }
+    }
+
+    /// The plans in which each work-group has a copy of so many totals. A group should do many items for each of those.
+    fn privatising(&self, can_tile: bool, totals: u64) -> Vec<Plan> {
+        const ITEMS_PER_TOTAL: u64 = 64;
+        if !can_tile {
+            return vec![Plan { privatises: true, ..Plan::PLAIN }];
+        }
+        let tiles =
+            if self.machine.target.has_thread_per_group { vec![1] } else { vec![(16 / self.finest()).max(2), 1] };
+        let plan = |tile| {
+            let tiling = self.tiled([1, 1, tile], false, 256, 256).tiling?;
+            let each = u64::from(tiling.group.iter().product::<u32>() * tile);
+            let most = self.items() / u64::from(tile) / self.machine.threads.max(8 * 256);
+            let repeats = (ITEMS_PER_TOTAL * totals / each).min(most).max(1) as u32;
+            Some(Plan { tiling: Some(Tiling { repeats, ..tiling }), privatises: true, ..Plan::PLAIN })
+        };
+        tiles.into_iter().filter_map(plan).collect()
     }
 
     fn tilings_for_gpu(&self) -> Vec<Plan> {
@@ -178,9 +203,10 @@ impl SearchSpace<'_> {
 
     fn changes_for_gpu(&self, parent: Plan) -> Vec<Plan> {
         let spending = |plan| Plan { spends_registers: self.machine.target.trades_registers, ..plan };
-        let retiled = |Tiling { group, is_interleaved, .. }, tile, threads: u32| {
+        let retiled = |Tiling { group, is_interleaved, repeats, .. }, tile, threads: u32| {
             let row = if threads < group.iter().product() { group[2].min(32) } else { group[2] };
-            Plan { tiling: self.tiled(tile, is_interleaved, row, threads).tiling, ..parent }
+            let tiling = self.tiled(tile, is_interleaved, row, threads).tiling;
+            Plan { tiling: tiling.map(|tiling| Tiling { repeats, ..tiling }), ..parent }
         };
         let mut plans = Vec::new();
         if self.has_loop {

@@ -50,6 +50,8 @@ pub struct Tiling {
     pub tile: [u32; 3],
     /// Whether a thread's items along the last axis are a group's width apart, and not neighbours.
     pub is_interleaved: bool,
+    /// The number of tiles that a thread does one after another. They lie along the slowest axis that the range has.
+    pub repeats: u32,
 }
 
 impl Tiling {
@@ -60,7 +62,14 @@ impl Tiling {
 
     /// The work-groups that cover a range.
     pub fn groups(&self, range: [u32; 3]) -> [u32; 3] {
-        [0, 1, 2].map(|axis| range[axis].div_ceil(self.group[axis] * self.tile[axis]))
+        let mut groups = [0, 1, 2].map(|axis| range[axis].div_ceil(self.group[axis] * self.tile[axis]));
+        let repeated = &mut groups[Self::repeated_axis(range)];
+        *repeated = repeated.div_ceil(self.repeats);
+        groups
+    }
+
+    pub(crate) fn repeated_axis(range: [u32; 3]) -> usize {
+        range.iter().position(|&items| items > 1).unwrap_or(2)
     }
 }
 
@@ -78,6 +87,8 @@ pub struct Plan {
     /// On a CPU, the items that run side by side, unless that is left to the target.
     pub(crate) lanes: Option<u32>,
     pub(crate) coalescing: Option<Coalescing>,
+    /// Whether each work-group accumulates into its own copy of the small buffers that allow it.
+    pub(crate) privatises: bool,
     /// Whether a GPU's thread may have as many registers as help it, although fewer threads then run at once.
     pub(crate) spends_registers: bool,
 }
@@ -98,6 +109,7 @@ impl Plan {
         rounds: 4,
         lanes: None,
         coalescing: None,
+        privatises: false,
         spends_registers: false,
     };
 
@@ -118,12 +130,15 @@ impl Plan {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(Tiling { group, tile, is_interleaved }) = self.tiling {
+        if let Some(Tiling { group, tile, is_interleaved, repeats }) = self.tiling {
             write!(
                 f,
                 "groups of {group:?}, {} tiles of {tile:?}, ",
                 if is_interleaved { "interleaved" } else { "dense" }
             )?;
+            if repeats > 1 {
+                write!(f, "{repeats} in turn, ")?;
+            }
         }
         if self.fold > 1 {
             write!(f, "{} items a thread, ", self.fold)?;
@@ -133,6 +148,9 @@ impl fmt::Display for Plan {
             Some(Coalescing::Stores) => f.write_str("stores coalesced, ")?,
             Some(Coalescing::LoadsAndStores) => f.write_str("loads and stores coalesced, ")?,
             None => {}
+        }
+        if self.privatises {
+            f.write_str("totals in local memory, ")?;
         }
         if self.spends_registers {
             f.write_str("many registers, ")?;

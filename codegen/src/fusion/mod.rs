@@ -89,10 +89,6 @@ fn import(kernel: &mut Kernel, stage: &Stage, next: Label, is_written: &dyn Fn(u
     let mut body = copier.region(kernel, &stage.kernel.body);
     kernel.sites[earlier_sites..].iter_mut().for_each(|site| site.stage = kernel.stages.len());
     kernel.stages.push(stage.kernel.name.clone());
-    body.visit_mut(&mut |region| {
-        if matches!(region.exit, Exit::Return | Exit::Abort) {
-            region.exit = Exit::jump(next);
-        }
-    });
+    body.end_at(&Exit::jump(next));
     body
 }

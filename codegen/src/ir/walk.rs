@@ -157,6 +157,15 @@ impl Region {
         self.any_exit(|exit| matches!(exit, Exit::Loop(..)))
     }
 
+    /// Makes an item that would return or abort take another exit.
+    pub(crate) fn end_at(&mut self, exit: &Exit) {
+        self.visit_mut(&mut |region| {
+            if matches!(region.exit, Exit::Return | Exit::Abort) {
+                region.exit = exit.clone();
+            }
+        });
+    }
+
     /// Replaces every use of the given variables.
     pub(crate) fn substitute(&mut self, values: &FxHashMap<Var, Value>) {
         self.replace_operands(|value| if let Value::Var(var) = value { values.get(&var).copied() } else { None });

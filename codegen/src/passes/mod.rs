@@ -21,6 +21,7 @@ mod narrow;
 mod notes;
 mod pipeline;
 mod poll_faults;
+mod privatise;
 mod propagate;
 mod rebuild_addresses;
 mod reshape;
@@ -42,5 +43,6 @@ pub use pipeline::PassObserver;
 pub(crate) use pipeline::{CANONICALISE, Context, FINISH, OPTIMISE, SPECIALISE, verify_for_target};
 #[cfg(test)]
 pub(crate) use pipeline::{PARTS, Pass};
+pub(crate) use privatise::accumulators;
 pub(crate) use reshape::assume;
 pub(crate) use schedule::spin_loops;

@@ -34,6 +34,8 @@ pub(crate) const OPTIMISE: &[Pass] = &[
 /// Carries out a plan, for the launches of which some assumptions are true.
 pub(crate) const SPECIALISE: &[Pass] = &[
     Pass::new("reshape", |kernel, it| reshape::reshape(kernel, it.assumptions, it.plan)),
+    Pass::new("privatise", |kernel, it| it.given(|given| privatise::privatise(kernel, given)))
+        .when(|_, it| it.plan.privatises),
     FOLD_ASSUMPTIONS,
     SPECULATIVE_UNROLL,
     Pass::new("unroll_partly", |kernel, it| it.given(|given| unroll::unroll_partly(kernel, given, it.plan))),

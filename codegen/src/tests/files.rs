@@ -8,7 +8,8 @@
 //! | `; target: host` | the target, which is otherwise `ptx` |
 //! | `; range: 1 1 100` | the range. The launch has no facts without it. |
 //! | `; param 2: 0 9` | the least and the greatest value of the parameter at that position |
-//! | `; tile: 1 1 4`, `; group: 1 1 32`, `; fold: 2`, `; with: coalescing registers` | the plan |
+//! | `; tile: 1 1 4`, `; group: 1 1 32`, `; repeats: 3`, `; fold: 2` | the plan |
+//! | `; with: coalescing registers privatisation` | the options of the plan |
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -57,12 +58,14 @@ impl<'t> Case<'t> {
 
     fn plan(&self) -> Plan {
         let is_with = |option| self.words("with").into_iter().flatten().any(|word| word == option);
+        let [repeats] = self.numbers("repeats").unwrap_or([1]);
         let tiling = self.numbers("tile").zip(self.numbers("group"));
         Plan {
-            tiling: tiling.map(|(tile, group)| Tiling { tile, group, is_interleaved: false }),
+            tiling: tiling.map(|(tile, group)| Tiling { tile, group, is_interleaved: false, repeats }),
             fold: self.numbers("fold").map_or(1, |[fold]| fold),
             coalescing: is_with("coalescing").then_some(Coalescing::LoadsAndStores),
             spends_registers: is_with("registers"),
+            privatises: is_with("privatisation"),
             ..Plan::PLAIN
         }
     }

@@ -67,12 +67,13 @@ enum Kind {
     Record,
     Floats,
     PrivateAtomic,
+    Count,
     Print,
     Spin,
 }
 
 /// Each kind of statement, with the percentage of the kernels that have it.
-const KINDS: [(Kind, u8); 10] = [
+const KINDS: [(Kind, u8); 11] = [
     (Kind::Collective, 70),
     (Kind::Check, 50),
     (Kind::Load, 40),
@@ -81,6 +82,7 @@ const KINDS: [(Kind, u8); 10] = [
     (Kind::Record, 50),
     (Kind::Floats, 10),
     (Kind::PrivateAtomic, 10),
+    (Kind::Count, 25),
     (Kind::Print, 5),
     (Kind::Spin, 5),
 ];
@@ -260,6 +262,11 @@ impl Generator<'_> {
             Kind::PrivateAtomic => {
                 let (variable, x) = (pick(&mut self.random, &self.variables), self.number());
                 return Some(self.ir.value(Op::Atomic(AtomicOp::Fetch(BinaryOp::Add)), &[variable, x]));
+            }
+            Kind::Count => {
+                let (counter, x) = (self.element(Source::WriteBuffer(COUNTER), 0_u64.into()), self.number());
+                let byte = self.ir.binary(BinaryOp::And, x, 255_u32);
+                self.ir.value(Op::Atomic(AtomicOp::Fetch(BinaryOp::Add)), &[counter, byte]);
             }
             Kind::Print => {
                 let site = self.site();

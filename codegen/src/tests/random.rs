@@ -65,6 +65,10 @@ fn try_seed(seed: u64) -> Result<bool, Error> {
         for _ in 0..random.u8(..3) {
             plan = random.choice(prepared.plans(&assumptions, machine, Some(&plan))).unwrap_or(plan);
         }
+        // The planner finds a range this small not worth repeating in.
+        if let Some(tiling) = plan.tiling.as_mut().filter(|_| random.u8(..4) == 0) {
+            (tiling.group[2], tiling.repeats) = (4, 3);
+        }
         let groups = plan.tiling.map_or(groups, |tiling| tiling.groups(assumptions.range));
         compare(prepared.specialised(&assumptions, &plan, target)?, groups[2], seed % 5 >= 3, &plan.to_string());
     }

@@ -254,7 +254,7 @@ fn records_move_whole_and_leave_their_neighbours_alone() {
             let (mut bodies, x, mut out) = (Buffer::from(&initial), Buffer::from(&rows), Buffer::zeroed(301));
             let kernel =
                 lambda!(|item: Item| out[item.id()] = advance(&mut bodies[item.id()], &x[5 * item.id()..][..5]));
-            let outcome = queue.parallel_for(301, kernel)?.wait();
+            let outcome = queue.parallel_for(301, kernel).and_then(|_| queue.wait());
             if let Some(item) = failing {
                 assert_eq!(outcome.unwrap_err().panic().unwrap().item, [item]);
                 continue;
@@ -263,6 +263,30 @@ fn records_move_whole_and_leave_their_neighbours_alone() {
             let results = Vec::from_iter(expected.iter_mut().zip(rows.chunks(5)).map(|(body, row)| advance(body, row)));
             assert_eq!((bodies.to_vec()?, out.to_vec()?), (expected, results));
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn totals_are_the_same_in_local_memory() {
+    #[kernel]
+    fn tally(item: Item<2>, x: &[u32], counts: &[Atomic<u32>], extremes: &[Atomic<i32>]) {
+        let value = x[item.id()[0] * item.range()[1] + item.id()[1]];
+        if value % 5 != 0 {
+            counts[value as usize % counts.len()].fetch_add(1);
+        }
+        extremes[value as usize % 3].fetch_max((value | 1 << 31) as i32);
+    }
+
+    each_device(|queue| {
+        let (x, mut counts, mut extremes) = (numbers(111 * 70, 10), vec![7; 300], vec![i32::MIN + 1; 4]);
+        let (mut found, mut greatest) = (Buffer::from(&counts), Buffer::from(&extremes));
+        queue.parallel_for([111, 70], tally(&Buffer::from(&x), &mut found, &mut greatest))?;
+        for value in x {
+            counts[value as usize % 300] += u32::from(value % 5 != 0);
+            extremes[value as usize % 3] = extremes[value as usize % 3].max((value | 1 << 31) as i32);
+        }
+        assert_eq!((found.to_vec()?, greatest.to_vec()?), (counts, extremes));
         Ok(())
     });
 }

@@ -1,6 +1,7 @@
 //! Kernels that each gain from one known transformation, which their second CUDA kernel applies by hand.
 
 mod blur;
+mod colour_counts;
 mod k_means;
 mod laplace;
 mod map_f16;
@@ -11,4 +12,4 @@ mod particles;
 mod product;
 mod softmax;
 
-rows! { cuda: blur, k_means, laplace, map_f16, map_f32, map_u8, mat_vec, particles, product, softmax }
+rows! { cuda: blur, colour_counts, k_means, laplace, map_f16, map_f32, map_u8, mat_vec, particles, product, softmax }

@@ -10,7 +10,11 @@ use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
 use crate::ir::{BinaryOp, Exit, Label, Labelled, Region, Scalar, Stmt, Value, Var};
-use crate::llvm::Operand;
+use crate::llvm::{Operand, built};
+
+/// Each branch in a row narrows the mask of the one before, and LLVM compares each link of such a chain with all the
+/// earlier ones. So the chain is cut after this many.
+const LONGEST_MASK_CHAIN: u32 = 8;
 
 /// A label. Its state is in variables, which LLVM turns into phis.
 pub(super) struct Destination<'c, 'k> {
@@ -33,6 +37,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
         let clusters = self.transposed_clusters(&region.stmts);
         let members = clusters.iter().flat_map(|cluster| cluster.members.iter().map(move |it| (it.position, cluster)));
         let clustered = FxHashMap::from_iter(members);
+        let mut partings = 0;
         for (position, stmt) in region.stmts.iter().enumerate() {
             match stmt {
                 Stmt::Inst(_) if let Some(cluster) = clustered.get(&position) => {
@@ -48,7 +53,13 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
                     self.enter(next);
                     self.mask = mask;
                 }
-                Stmt::If(condition, body) => self.part(self.vector(*condition), body),
+                Stmt::If(condition, body) => {
+                    self.part(self.vector(*condition), body);
+                    partings += 1;
+                    if partings % LONGEST_MASK_CHAIN == 0 {
+                        self.mask = self.opaque_mask();
+                    }
+                }
                 Stmt::Block(block) => self.block(block),
             }
         }
@@ -64,6 +75,18 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
             Exit::Loop(node, first) => self.looped(node, first),
             Exit::Return | Exit::Abort => _ = self.go_to(self.onward()),
         }
+    }
+
+    /// The mask, in a form whose origin LLVM cannot see.
+    fn opaque_mask(&self) -> Operand<'c> {
+        let (bits, word) = (self.ballot(self.mask), self.context.i64_type());
+        let signature = word.fn_type(&[word.into()], false);
+        let nothing =
+            self.context.create_inline_asm(signature, String::new(), "=r,0".into(), false, false, None, false);
+        let call = built(self.builder.build_indirect_call(signature, nothing, &[bits.into()], ""));
+        let narrow = self.bits(self.mask).get_type().into_int_type();
+        let same = call.try_as_basic_value().unwrap_basic().into_int_value();
+        self.bitcast(built(self.builder.build_int_truncate_or_bit_cast(same, narrow, "")).into(), self.mask.get_type())
     }
 
     fn onward(&self) -> BasicBlock<'c> {

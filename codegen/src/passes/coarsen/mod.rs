@@ -73,41 +73,65 @@ pub(crate) fn dissolve_groups(kernel: &mut Kernel) {
 
 /// `kernel` is right for the items with these ids, and `general` is its body for all of the `range`.
 pub(super) fn coarsen(kernel: &mut Kernel, inside: [Interval; 3], general: &Region, range: [u32; 3], tiling: &Tiling) {
-    let (fast, items) = (std::mem::take(&mut kernel.body), tiling.tile.iter().product::<u32>());
+    let fast = std::mem::take(&mut kernel.body);
     kernel.shape = GroupShape { local: tiling.group, ..kernel.shape };
     kernel.has_tiles = true;
     kernel.body = Builder::new(kernel).region(|ir| {
-        let origin = [0, 1, 2].map(|axis| origin(ir, tiling, axis));
-        ir.block(vec![], |ir, end| {
-            ir.block(vec![], |ir, bail| {
-                for (axis, Interval { low, high }) in inside.into_iter().enumerate() {
-                    let is_before = ir.compare(CompareOp::Lt, origin[axis], low as u32);
-                    let reach = (tiling.tile[axis] - 1) * tiling.pitch(axis);
-                    let is_past = ir.compare(CompareOp::Le, (high as u32 + 1).saturating_sub(reach), origin[axis]);
-                    ir.exit_if(is_before, Exit::jump(bail));
-                    ir.exit_if(is_past, Exit::jump(bail));
-                }
-                let ids = Vec::from_iter((0..items).map(|item| ids(ir, tiling, origin, item.into())));
-                jam::jam(ir, &fast, &ids, Some(bail), end).expect("a plain range has no barrier")
+        let mut place = [0, 1, 2].map(|axis| ir.id(Id::Group(axis)));
+        let (axis, first) = (Tiling::repeated_axis(range), place);
+        repeat(ir, tiling.repeats, |ir, round| {
+            let start = ir.binary(BinaryOp::Mul, first[axis], tiling.repeats);
+            place[axis] = ir.binary(BinaryOp::Add, start, round);
+            let origin = [0, 1, 2].map(|axis| origin(ir, tiling, place[axis], axis));
+            let items = tiling.tile.iter().product::<u32>();
+            ir.block(vec![], |ir, end| {
+                ir.block(vec![], |ir, bail| {
+                    exit_unless_inside(ir, tiling, origin, inside, Exit::jump(bail));
+                    let ids = Vec::from_iter((0..items).map(|item| ids(ir, tiling, origin, item.into())));
+                    jam::jam(ir, &fast, &ids, Some(bail), end).expect("a plain range has no barrier")
+                });
+                repeat(ir, items, |ir, item| {
+                    let ids = ids(ir, tiling, origin, item);
+                    one_item(ir, general, ids, range);
+                });
+                Exit::jump(end)
             });
-            ir.looped(vec![0_u32.into()], |ir, again, item| {
-                ir.kernel.unroll.insert(again, Unroll::By(1));
-                let ids = ids(ir, tiling, origin, item[0]);
-                one_item(ir, general, ids, range);
-                let next = ir.binary(BinaryOp::Add, item[0], 1_u32);
-                let is_last = if items == 1 { true.into() } else { ir.compare(CompareOp::Le, items, next) };
-                ir.exit_if(is_last, Exit::jump(end));
-                Exit::Jump(again, vec![next])
-            })
         });
         Exit::Return
     });
 }
 
-/// The id of the thread's first item.
-fn origin(ir: &mut Builder, tiling: &Tiling, axis: usize) -> Value {
-    let (group, local) = (ir.id(Id::Group(axis)), ir.local_id(axis));
-    let first = ir.binary(BinaryOp::Mul, group, tiling.group[axis] * tiling.tile[axis]);
+/// Emits code that runs so many times, in a loop that is never unrolled. `body` is given the round's number as a `u32`.
+fn repeat(ir: &mut Builder, times: u32, body: impl FnOnce(&mut Builder, Value)) {
+    if times == 1 {
+        return body(ir, 0_u32.into());
+    }
+    ir.block(vec![], |ir, end| {
+        ir.looped(vec![0_u32.into()], |ir, again, round| {
+            ir.kernel.unroll.insert(again, Unroll::By(1));
+            let is_done = ir.compare(CompareOp::Le, times, round[0]);
+            ir.exit_if(is_done, Exit::jump(end));
+            body(ir, round[0]);
+            Exit::Jump(again, vec![ir.binary(BinaryOp::Add, round[0], 1_u32)])
+        })
+    });
+}
+
+/// Emits the test whether all ids of the tile that starts at `origin` are among those `inside`.
+fn exit_unless_inside(ir: &mut Builder, tiling: &Tiling, origin: [Value; 3], inside: [Interval; 3], exit: Exit) {
+    for (axis, Interval { low, high }) in inside.into_iter().enumerate() {
+        let is_before = ir.compare(CompareOp::Lt, origin[axis], low as u32);
+        let reach = (tiling.tile[axis] - 1) * tiling.pitch(axis);
+        let is_past = ir.compare(CompareOp::Le, (high as u32 + 1).saturating_sub(reach), origin[axis]);
+        ir.exit_if(is_before, exit.clone());
+        ir.exit_if(is_past, exit.clone());
+    }
+}
+
+/// The id of the thread's first item, when its work-group is at this place along the axis.
+fn origin(ir: &mut Builder, tiling: &Tiling, place: Value, axis: usize) -> Value {
+    let first = ir.binary(BinaryOp::Mul, place, tiling.group[axis] * tiling.tile[axis]);
+    let local = ir.local_id(axis);
     let local = ir.convert(local, Scalar::U32);
     let offset = ir.binary(BinaryOp::Mul, local, if tiling.pitch(axis) == 1 { tiling.tile[axis] } else { 1 });
     ir.binary(BinaryOp::Add, first, offset)
@@ -148,9 +172,7 @@ fn become_item(body: &mut Region, ids: &Ids, end: Exit) {
             }
             _ => true,
         });
-        if matches!(region.exit, Exit::Return | Exit::Abort) {
-            region.exit = end.clone();
-        }
     });
+    body.end_at(&end);
     body.substitute(&replaced);
 }

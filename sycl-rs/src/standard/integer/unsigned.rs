@@ -36,6 +36,10 @@ fn high_product<T: Int>(x: T, y: T) -> T {
 #[standard(Unsigned)]
 impl<T: Int + In<Unsigned, Target = T>> T {
     fn abs_diff(self, other: T) -> T {
+        // A GPU has no registers for narrow integers, and would mask the maximum, the minimum and their difference.
+        if T::BITS < i32::BITS {
+            return convert((convert::<T, i32>(self) - convert::<T, i32>(other)).abs());
+        }
         self.max(other) - self.min(other)
     }
 

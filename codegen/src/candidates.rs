@@ -51,7 +51,7 @@ pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machin
         Some(&parent) => space.changes_for_gpu(parent),
         None if !can_tile(general) => space.keeping_groups(),
         None if machine.target.is_vectorised => space.tilings_for_cpu(),
-        None if machine.target.has_thread_per_group => vec![Plan::PLAIN],
+        None if machine.target.has_thread_per_group => space.vector_lengths().collect(),
         None => space.tilings_for_gpu(),
     };
     let totals = assumptions.given(groups, |given| accumulators(&kernel, given)).iter().map(|it| it.len).sum();
@@ -118,11 +118,17 @@ impl SearchSpace<'_> {
             && spin_loops(self.kernel).is_empty()
     }
 
+    /// The plans that change nothing but the length of a CPU's vectors.
+    fn vector_lengths(&self) -> impl Iterator<Item = Plan> + use<> {
+        let TargetInfo { has_thread_per_group, is_vectorised, .. } = self.machine.target;
+        let lengths = [has_thread_per_group.then_some(32), is_vectorised.then_some(1)].into_iter().flatten();
+        std::iter::once(Plan::PLAIN).chain(lengths.map(|lanes| Plan { lanes: Some(lanes), ..Plan::PLAIN }))
+    }
+
     /// The plans for a kernel whose items have to stay in their work-groups.
     fn keeping_groups(&self) -> Vec<Plan> {
-        let lanes: &[_] = if self.machine.target.is_vectorised { &[None, Some(32), Some(1)] } else { &[None] };
         let folds = [2, 4, 8].into_iter().filter(|&fold| self.can_fold(fold)).map(|fold| Plan { fold, ..Plan::PLAIN });
-        lanes.iter().map(|&lanes| Plan { lanes, ..Plan::PLAIN }).chain(folds).collect()
+        self.vector_lengths().chain(folds).collect()
     }
 
     /// The size of the smallest element among the buffers, up to 16 bytes.

@@ -292,6 +292,31 @@ fn totals_are_the_same_in_local_memory() {
 }
 
 #[test]
+fn fields_in_local_memory_stay_on_their_side_of_a_barrier() {
+    #[kernel]
+    fn pass_on(item: NdItem, out: &mut [u32]) {
+        let (t, tile) = (item.local_id(), item.local_array::<[u32; 5], 9>());
+        let own = &mut tile[t..][..2];
+        if t == 7 {
+            own[1][0] = 0;
+        }
+        own[0][0] = t as u32 + 1;
+        item.barrier();
+        let next = own[1][0];
+        item.barrier();
+        own[0][1] = next;
+        out[t] = 10 * own[0][0] + own[0][1];
+    }
+
+    each_device(|queue| {
+        let mut out = Buffer::zeroed(8);
+        queue.parallel_for(NdRange::new(8, 8), pass_on(&mut out))?;
+        assert_eq!(out.to_vec()?, [12, 23, 34, 45, 56, 67, 78, 80]);
+        Ok(())
+    });
+}
+
+#[test]
 fn work_groups_keep_their_shape() {
     #[kernel]
     fn row_sums(item: NdItem, len: usize, x: &[u32], sums: &mut [u32]) {

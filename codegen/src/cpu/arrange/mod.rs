@@ -48,7 +48,8 @@ fn regroup(kernel: &mut Kernel, lanes: u32) {
         let (op, args) = match inst.op {
             Op::Id(Id::SubGroup) => (Op::Binary(BinaryOp::Div), vec![ir.id(Id::Local), width.into()]),
             Op::Id(Id::Lane) if lanes != width => (Op::Binary(BinaryOp::Rem), vec![ir.id(Id::Local), width.into()]),
-            Op::Barrier(_) if is_one => return true,
+            // The lanes are in step, but their accesses must still stay on their side of the barrier.
+            Op::Barrier(_) if is_one => (Op::Barrier(Scope::SubGroup), Vec::new()),
             Op::Any(_) if is_one => (Op::Any(Scope::SubGroup), inst.args.to_vec()),
             _ => return false,
         };

@@ -6,6 +6,7 @@
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::types::BasicTypeEnum;
+use inkwell::values::InstructionOpcode;
 use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
@@ -84,9 +85,12 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
         let nothing =
             self.context.create_inline_asm(signature, String::new(), "=r,0".into(), false, false, None, false);
         let call = built(self.builder.build_indirect_call(signature, nothing, &[bits.into()], ""));
-        let narrow = self.bits(self.mask).get_type().into_int_type();
-        let same = call.try_as_basic_value().unwrap_basic().into_int_value();
-        self.bitcast(built(self.builder.build_int_truncate_or_bit_cast(same, narrow, "")).into(), self.mask.get_type())
+        let same = self.cast(
+            InstructionOpcode::Trunc,
+            call.try_as_basic_value().unwrap_basic(),
+            self.bits(self.mask).get_type(),
+        );
+        self.bitcast(same, self.mask.get_type())
     }
 
     fn onward(&self) -> BasicBlock<'c> {

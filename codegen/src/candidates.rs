@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Interval, weight};
-use crate::ir::{Id, Inst, Kernel, Math, Op, Scope, Source};
+use crate::ir::{Inst, Kernel, Math, Op, Scope, Source};
 use crate::passes::{accumulators, assume, spin_loops};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
@@ -63,19 +63,16 @@ pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machin
     plans
 }
 
-/// Whether a kernel's items can be dealt out in any way: none can tell its thread, or waits for another.
+/// Whether a kernel's items can be dealt out in any way: none works with another, or waits for one.
 fn can_tile(kernel: &Kernel) -> bool {
-    let is_tied = |inst: &Inst| {
-        inst.op.scope().is_some() || matches!(inst.op, Op::Ptx(_) | Op::Fence(_) | Op::Id(Id::Lane | Id::SubGroup))
-    };
+    let is_tied = |inst: &Inst| inst.op.scope().is_some() || matches!(inst.op, Op::Ptx(_) | Op::Fence(_));
     let is_grouped = |source| {
         matches!(
             source,
             Source::Local(_) | Source::Partials(_) | Source::GroupsEach(_) | Source::Groups(_) | Source::Launched(_)
         )
     };
-    kernel.is_plain
-        && !kernel.uses_local()
+    !kernel.uses_local()
         && !kernel.params.iter().any(|param| is_grouped(param.source))
         && !kernel.body.any_inst(is_tied)
         && spin_loops(kernel).is_empty()
@@ -157,12 +154,13 @@ impl SearchSpace<'_> {
         if !can_tile {
             return vec![Plan { privatises: true, ..Plan::PLAIN }];
         }
-        let tiles =
-            if self.machine.target.has_thread_per_group { vec![1] } else { vec![(16 / self.finest()).max(2), 1] };
+        // A CPU's thread goes round a group of one vector without a pause, and each of its cores needs several groups.
+        let is_cpu = self.machine.target.has_thread_per_group;
+        let (tiles, threads) = if is_cpu { (vec![1], 32) } else { (vec![(16 / self.finest()).max(2), 1], 256) };
         let plan = |tile| {
-            let tiling = self.tiled([1, 1, tile], false, 256, 256).tiling?;
+            let tiling = self.tiled([1, 1, tile], false, threads, threads).tiling?;
             let each = u64::from(tiling.group.iter().product::<u32>() * tile);
-            let most = self.items() / u64::from(tile) / self.machine.threads.max(8 * 256);
+            let most = self.items() / u64::from(tile) / self.machine.threads.max(u64::from(16 * threads));
             let repeats = (ITEMS_PER_TOTAL * totals / each).min(most).max(1) as u32;
             Some(Plan { tiling: Some(Tiling { repeats, ..tiling }), privatises: true, ..Plan::PLAIN })
         };

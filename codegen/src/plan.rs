@@ -41,7 +41,7 @@ impl Assumptions {
     }
 }
 
-/// How a plain range is dealt out to threads.
+/// How a range is dealt out to threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tiling {
     /// The threads of a work-group along each axis.

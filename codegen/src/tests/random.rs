@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::generator::{GROUPS, generate, number, range};
+use super::generator::{COUNTER, GROUPS, generate, number, range};
 use super::model::model;
 use super::run::{Outcome, execute, interpret};
 use super::{pass, pipeline};
-use crate::ir::Kernel;
+use crate::ir::{Kernel, Source};
 use crate::passes::Context;
 use crate::{Assumptions, Error, LaunchFacts, Machine, Prepared, TargetInfo};
 
@@ -57,7 +57,8 @@ fn try_seed(seed: u64) -> Result<bool, Error> {
     compare(prepared.finish(&facts, target)?, GROUPS, seed % 5 < 3, "first version");
 
     if prepared.is_tunable(target) {
-        let numbers = prepared.numbers().map(|it| (it, number(it, range)..=number(it, range))).collect();
+        let numbers = prepared.numbers().chain([Source::Length(COUNTER)]);
+        let numbers = numbers.map(|it| (it, number(it, range)..=number(it, range))).collect();
         let assumptions = Assumptions { range: [1, 1, range], groups, numbers, aligned: Vec::new() };
         let (machine, mut random) =
             (Machine { target, threads: 0, work_group_size: 1024, groups: [u32::MAX; 3] }, Rng::with_seed(seed));

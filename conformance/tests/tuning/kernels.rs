@@ -317,6 +317,25 @@ fn fields_in_local_memory_stay_on_their_side_of_a_barrier() {
 }
 
 #[test]
+fn items_that_do_not_work_together_keep_all_their_ids() {
+    #[kernel]
+    fn ids(item: NdItem<2>, n: usize, out: &mut [[usize; 4]]) {
+        let ([row, column], [_, group], [local, _]) = (item.global_id(), item.group_id(), item.local_id());
+        if column < n {
+            out[row * n + column] = [group, local, item.group_range()[1], item.sub_group().local_id() as usize];
+        }
+    }
+
+    each_device(|queue| {
+        let (n, mut out, width) = (45, Buffer::zeroed(18 * 45), queue.device().sub_group_size() as usize);
+        queue.parallel_for(NdRange::new([18, 48], [6, 16]), ids(n, &mut out))?;
+        let expected = |i: usize| [i % n / 16, i / n % 6, 3, (i / n % 6 * 16 + i % n % 16) % width];
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..18 * n).map(expected)));
+        Ok(())
+    });
+}
+
+#[test]
 fn work_groups_keep_their_shape() {
     #[kernel]
     fn row_sums(item: NdItem, len: usize, x: &[u32], sums: &mut [u32]) {

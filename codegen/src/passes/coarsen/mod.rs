@@ -1,4 +1,4 @@
-//! Thread coarsening: gives each thread a tile of a plain range's items, and merges their code.
+//! Thread coarsening: gives each thread a tile of items that do not work together, and merges their code.
 //!
 //! The kernel first gets work-groups of one item, so that a group's position is its item's id. It leaves with two
 //! paths. The fast one is for a tile that lies wholly inside the range, or further inside if that lets the tests for
@@ -88,7 +88,7 @@ pub(super) fn coarsen(kernel: &mut Kernel, inside: [Interval; 3], general: &Regi
                 ir.block(vec![], |ir, bail| {
                     exit_unless_inside(ir, tiling, origin, inside, Exit::jump(bail));
                     let ids = Vec::from_iter((0..items).map(|item| ids(ir, tiling, origin, item.into())));
-                    jam::jam(ir, &fast, &ids, Some(bail), end).expect("a plain range has no barrier")
+                    jam::jam(ir, &fast, &ids, Some(bail), end).expect("the kernel has no barrier")
                 });
                 repeat(ir, items, |ir, item| {
                     let ids = ids(ir, tiling, origin, item);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{Interval, weight};
 use crate::ir::{Inst, Kernel, Math, Op, Scope, Source};
-use crate::passes::{accumulators, assume, spin_loops};
+use crate::passes::{accumulators, assume, may_spin};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
 
@@ -65,7 +65,7 @@ pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machin
 
 /// Whether a kernel's items can be dealt out in any way: none works with another, or waits for one.
 fn can_tile(kernel: &Kernel) -> bool {
-    let is_tied = |inst: &Inst| inst.op.scope().is_some() || matches!(inst.op, Op::Ptx(_) | Op::Fence(_));
+    let is_tied = |inst: &Inst| inst.op.scope().is_some() || matches!(inst.op, Op::Fence(_));
     let is_grouped = |source| {
         matches!(
             source,
@@ -75,7 +75,7 @@ fn can_tile(kernel: &Kernel) -> bool {
     !kernel.uses_local()
         && !kernel.params.iter().any(|param| is_grouped(param.source))
         && !kernel.body.any_inst(is_tied)
-        && spin_loops(kernel).is_empty()
+        && !may_spin(kernel)
 }
 
 struct SearchSpace<'k> {
@@ -107,12 +107,10 @@ impl SearchSpace<'_> {
 
     /// Whether a work-group can do with `1 / fold` of its sub-groups, as far as can be told before the attempt.
     fn can_fold(&self, fold: u32) -> bool {
-        let needs_all = |inst: &Inst| {
-            matches!(inst.op, Op::PresenceBarrier | Op::Any(Scope::WorkGroup) | Op::Ptx(_) | Op::Fence(_))
-        };
+        let needs_all = |inst: &Inst| matches!(inst.op, Op::PresenceBarrier | Op::Any(Scope::WorkGroup) | Op::Fence(_));
         self.kernel.shape.items().is_multiple_of(fold * self.kernel.shape.width)
             && !self.kernel.body.any_inst(needs_all)
-            && spin_loops(self.kernel).is_empty()
+            && !may_spin(self.kernel)
     }
 
     /// The plans that change nothing but the length of a CPU's vectors.

@@ -73,9 +73,13 @@ pub(crate) fn clusters<'r>(stmts: &'r [Stmt], addresses: &Addresses, spaces: &Sp
         };
         closed.extend(open.extract_if(.., is_in_the_way));
 
+        // A pointer or a flag has no bits that a target could move in a wide piece.
+        if matches!(location.ty, Scalar::Ptr | Scalar::Bool) {
+            closed.append(&mut open);
+            continue;
+        }
         let member = Member { inst, position, offset: location.offset, ty: location.ty };
         match open.iter_mut().find(|cluster| is_sibling(cluster)) {
-            _ if matches!(location.ty, Scalar::Ptr | Scalar::Bool) => closed.append(&mut open),
             Some(cluster) => cluster.members.push(member),
             None => open.push(Cluster { anchor: location.anchor, is_store, members: vec![member], location }),
         }

@@ -3,9 +3,9 @@
 //! A linear value needs no vector: it is computed once, for lane 0. As an address it gives a plain vector access in
 //! place of a gather, and as a condition a plain branch in place of a mask.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Rules, Spread, Uniformity, linear_factors};
+use super::{Rules, Spaces, Spread, Uniformity, linear_factors};
 use crate::ir::{BinaryOp, CompareOp, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Shuffle, Stmt};
 use crate::ir::{Value, Var, number};
 
@@ -79,13 +79,27 @@ pub(crate) struct Shapes {
     /// The shape of each variable, by its id. Kernel parameters have none.
     vars: Vec<Option<Shape>>,
     control: Uniformity,
+    /// The results that may differ between lanes even where the operands do not.
+    unsteady: FxHashSet<Var>,
 }
 
 impl Shapes {
-    /// Shapes decide where lanes part ways, and that decides shapes. Both start from "all the same".
+    /// For lanes that run in step and have their private memory interleaved, so that one address gives one value.
     pub(crate) fn of(kernel: &Kernel) -> Self {
+        Self::solve(kernel, FxHashSet::default())
+    }
+
+    /// For lanes that each have their own private memory, and that may read shared memory at different moments.
+    pub(crate) fn of_threads(kernel: &Kernel, spaces: &Spaces) -> Self {
+        let mut unsteady = FxHashSet::default();
+        kernel.body.for_each_inst(|inst| unsteady.extend(inst.result.filter(|_| spaces.reads_what_may_change(inst))));
+        Self::solve(kernel, unsteady)
+    }
+
+    /// Shapes decide where lanes part ways, and that decides shapes. Both start from "all the same".
+    fn solve(kernel: &Kernel, unsteady: FxHashSet<Var>) -> Self {
         let (lanes, vars) = (kernel.shape.width, vec![None; kernel.names as usize]);
-        let mut shapes = Self { lanes, vars, control: Uniformity::everywhere(kernel) };
+        let mut shapes = Self { lanes, vars, control: Uniformity::everywhere(kernel), unsteady };
         loop {
             let mut walk = Walk {
                 shapes: &mut shapes,
@@ -126,6 +140,7 @@ impl Shapes {
         let shape = |value| self.value(value);
         match (inst.op, &inst.args[..]) {
             _ if self.lanes == 1 => UNIFORM,
+            _ if inst.result.is_some_and(|result| self.unsteady.contains(&result)) => ANY,
             (Op::Id(Id::Lane), _) => Shape::Linear { stride: 1, zeros: 64 },
             (Op::Id(Id::Local), _) => Shape::Linear { stride: 1, zeros: self.lanes.ilog2() },
             (Op::Any(_) | Op::Ballot, _) => UNIFORM,
@@ -148,7 +163,6 @@ impl Shapes {
             {
                 UNIFORM
             }
-            // That goes for loads too: the lanes read at one moment.
             (_, args) if args.iter().all(|&arg| shape(arg).is_uniform()) => UNIFORM,
             _ => ANY,
         }

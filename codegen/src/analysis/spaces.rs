@@ -100,6 +100,11 @@ impl<'k> Spaces<'k> {
     pub(crate) fn is_read_only(&self, address: Value) -> bool {
         !self.may_race(address) && !self.may_be(address, Space::Private)
     }
+
+    /// Whether an instruction reads memory that is not read-only.
+    pub(crate) fn reads_what_may_change(&self, inst: &Inst) -> bool {
+        inst.op.is_atomic() || matches!(inst.op, Op::Load(_)) && !self.is_read_only(inst.args[0])
+    }
 }
 
 /// Each variable that holds an address, with each address that it may be made from.

@@ -59,11 +59,7 @@ pub(crate) trait Rules {
 /// What holds when a kernel runs as written.
 impl Rules for Spaces<'_> {
     fn result(&self, inst: &Inst, operands: Spread) -> Spread {
-        match inst.op {
-            Op::Load(_) if !self.is_read_only(inst.args[0]) => Spread::ByItem,
-            op if op.is_atomic() => Spread::ByItem,
-            op => Spread::of_result(op, operands),
-        }
+        if self.reads_what_may_change(inst) { Spread::ByItem } else { Spread::of_result(inst.op, operands) }
     }
 }
 

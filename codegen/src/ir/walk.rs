@@ -61,11 +61,7 @@ impl Stmt {
         match self {
             Self::Inst(inst) => inst.op.is_pure(),
             Self::If(..) => false,
-            Self::Block(Labelled { label, body, .. }) => {
-                !body.any_inst(|inst| !inst.op.is_pure())
-                    && !body.any_exit(|exit| !matches!(exit, Exit::Jump(..)))
-                    && body.escapes() == [*label]
-            }
+            Self::Block(block) => block.falls_through() && !block.body.any_inst(|inst| !inst.op.is_pure()),
         }
     }
 
@@ -243,6 +239,11 @@ impl Region {
 }
 
 impl Labelled {
+    /// Whether every path through a block comes to the block's own end, without a loop on the way.
+    pub(crate) fn falls_through(&self) -> bool {
+        !self.body.any_exit(|exit| !matches!(exit, Exit::Jump(..))) && self.body.escapes() == [self.label]
+    }
+
     /// Removes the parameters for which `keep` is false, and the matching arguments of jumps.
     pub(crate) fn retain_params(&mut self, keep: &[bool]) {
         if keep.iter().all(|&kept| kept) {

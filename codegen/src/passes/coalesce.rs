@@ -7,6 +7,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::may_spin;
+use super::poll_faults::waiting_loops;
 use crate::analysis::{Addresses, Alignments, Cluster, Member, Shapes, Space, Spaces, clusters};
 use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Op, Scalar, Scope, Stmt, Storage};
 use crate::ir::{Value, Var, values};
@@ -18,12 +20,13 @@ const MAX_LOCAL_MEMORY: u64 = 40 << 10;
 const PIECES: [u64; 3] = [16, 8, 4];
 
 pub(super) fn coalesce(kernel: &mut Kernel, wanted: Coalescing) {
-    if kernel.shape.width == 1 || !kernel.shape.items().is_multiple_of(kernel.shape.width) {
+    // A lane that holds a lock must not be made to wait for those that spin on it.
+    if kernel.shape.width == 1 || !kernel.shape.items().is_multiple_of(kernel.shape.width) || may_spin(kernel) {
         return;
     }
     let original = kernel.clone();
     let (addresses, spaces) = (Addresses::of(&original), Spaces::of(&original));
-    let (shapes, alignments) = (Shapes::of(&original), Alignments::of(&original));
+    let (shapes, alignments) = (Shapes::of_threads(&original, &spaces), Alignments::of(&original));
     let mut room = MAX_LOCAL_MEMORY.saturating_sub(original.local_memory());
     kernel.rewrite(|ir, stmts| {
         let (mut moved, mut leaders) = (FxHashSet::default(), FxHashMap::default());
@@ -48,6 +51,10 @@ pub(super) fn coalesce(kernel: &mut Kernel, wanted: Coalescing) {
             }
         }
     });
+    // A loop that data ends would now seem to wait for other items, and so would give up when one of them panics.
+    if waiting_loops(kernel) != waiting_loops(&original) {
+        *kernel = original;
+    }
 }
 
 /// The layout of the bytes that each lane has a cluster in.

@@ -183,12 +183,9 @@ impl Converge<'_> {
                 inst.args.iter().copied().for_each(note);
                 is_harmless(inst)
             }
-            Stmt::Block(Labelled { label, body, .. }) => {
-                body.for_each_operand(&mut note);
-                let always_ends = !body.any_exit(|exit| !matches!(exit, Exit::Jump(..)));
-                always_ends
-                    && body.escapes().iter().all(|target| target == label)
-                    && !body.any_inst(|inst| !is_harmless(inst))
+            Stmt::Block(block) => {
+                block.body.for_each_operand(&mut note);
+                block.falls_through() && !block.body.any_inst(|inst| !is_harmless(inst))
             }
             Stmt::If(..) => false,
         };

@@ -45,4 +45,4 @@ pub(crate) use pipeline::{CANONICALISE, Context, FINISH, OPTIMISE, SPECIALISE, v
 pub(crate) use pipeline::{PARTS, Pass};
 pub(crate) use privatise::accumulators;
 pub(crate) use reshape::assume;
-pub(crate) use schedule::spin_loops;
+pub(crate) use schedule::may_spin;

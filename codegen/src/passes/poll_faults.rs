@@ -52,7 +52,7 @@ fn communicates(op: Op) -> bool {
 
 /// Whether the result of an instruction may depend on what other items do.
 pub(super) fn hears_from_others(inst: &Inst, spaces: &Spaces) -> bool {
-    communicates(inst.op) || matches!(inst.op, Op::Load(_)) && !spaces.is_read_only(inst.args[0])
+    inst.op.scope().is_some() || spaces.reads_what_may_change(inst)
 }
 
 /// Marks what other items can influence, rather than what differs between items.

@@ -3,13 +3,13 @@
 //! A GPU starts its work-groups in order, so a launch ends with the last part of its buffers in the cache. If the next
 //! launch starts there, it finds that part at hand. The runtime therefore reverses every other launch.
 
-use super::spin_loops;
+use super::may_spin;
 use crate::ir::{BinaryOp, Id, Kernel, Op, Scalar, Source};
 
 /// `groups` is the number of work-groups along each axis.
 pub(super) fn reverse_groups(kernel: &mut Kernel, groups: [u32; 3]) {
-    // A work-group may wait for an earlier one, which then has to start first.
-    if kernel.body.any_inst(|inst| matches!(inst.op, Op::Ptx(_))) || !spin_loops(kernel).is_empty() {
+    // No order is promised, but code from CUDA often counts on an earlier work-group having started.
+    if may_spin(kernel) {
         return;
     }
     kernel.replace_insts(|ir, inst| {

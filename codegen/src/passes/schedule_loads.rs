@@ -3,7 +3,7 @@
 //! A GPU's compiler reorders only between branches, and it expands a float division or a root into one. In a loop with
 //! those, the unrolled rounds would still wait for memory one after another.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Addresses, MemoryLocation};
 use crate::ir::{Kernel, Op, Stmt, Value};
@@ -49,16 +49,16 @@ fn scheduled(run: Vec<Stmt>, addresses: &Addresses) -> Vec<Stmt> {
     }
 
     // A load comes after the arithmetic of the depth before it, and before that of its own depth.
-    let mut ranks = FxHashMap::<Value, u32>::default();
+    let (mut ranks, mut needed) = (FxHashMap::<Value, u32>::default(), FxHashSet::default());
     for stmt in run.iter().rev() {
         let Stmt::Inst(inst) = stmt else { continue };
         let Some((result, Some(depth))) = inst.result.map(|result| (result.into(), depths[&result.into()])) else {
             continue;
         };
         let is_load = matches!(inst.op, Op::Load(_));
-        if is_load || ranks.contains_key(&result) {
+        if is_load || needed.contains(&result) {
             ranks.insert(result, 2 * depth - u32::from(is_load));
-            ranks.extend(inst.args.iter().map(|&arg| (arg, 0)));
+            needed.extend(inst.args.iter().copied());
         }
     }
     let mut run = run;

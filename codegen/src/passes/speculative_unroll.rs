@@ -41,14 +41,10 @@ fn length_if_suitable(Labelled { label, body, .. }: &Labelled, addresses: &Addre
         (length, loads) = (length + 1, loads + usize::from(is_load));
         is_load || inst.op.is_pure()
     };
-    let stays = |block: &Labelled| {
-        block.body.escapes().iter().all(|&target| target == block.label)
-            && !block.body.any_exit(|exit| !matches!(exit, Exit::Jump(..)))
-    };
     let is_straight = body.stmts.iter().all(|stmt| match stmt {
         Stmt::Inst(inst) => only_reads(inst),
         Stmt::If(_, way_out) => !way_out.escapes().contains(label) && !way_out.any_inst(|it| it.op.scope().is_some()),
-        Stmt::Block(block) => stays(block) && !block.body.any_inst(|inst| !only_reads(inst)),
+        Stmt::Block(block) => block.falls_through() && !block.body.any_inst(|inst| !only_reads(inst)),
     });
     let ways_out = body.stmts.iter().filter(|stmt| matches!(stmt, Stmt::If(..))).count();
     let goes_on = matches!(body.exit, Exit::Jump(target, _) if target == *label);

@@ -268,6 +268,72 @@ fn records_move_whole_and_leave_their_neighbours_alone() {
 }
 
 #[test]
+fn a_record_goes_where_its_own_private_array_says() {
+    #[kernel]
+    fn scatter(item: Item, n: usize, keys: &[u32], out: &mut [[u32; 3]]) {
+        let (i, mut seen) = (item.id(), [0; 8]);
+        seen[keys[i] as usize % 8] = 1;
+        out[i + n * seen[0]] = [i as u32, 1, 2];
+    }
+
+    each_device(|queue| {
+        let (n, keys) = (512, numbers(512, 3));
+        let (mut out, mut expected) = (Buffer::zeroed(2 * n), vec![[0; 3]; 2 * n]);
+        queue.parallel_for(n, scatter(n, &Buffer::from(&keys), &mut out))?;
+        (0..n).for_each(|i| expected[i + n * usize::from(keys[i].is_multiple_of(8))] = [i as u32, 1, 2]);
+        assert_eq!(out.to_vec()?, expected);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_record_is_stored_under_a_lock() {
+    #[kernel]
+    fn take_turns(item: Item, lock: &[Atomic<u32>], count: &mut [u32], out: &mut [[u32; 3]]) {
+        while lock[0].ordered(MemoryOrder::Acquire, MemoryScope::Device).compare_exchange(0, 1).is_err() {}
+        count[0] += 1;
+        out[item.id()] = [count[0], 1, 2];
+        lock[0].ordered(MemoryOrder::Release, MemoryScope::Device).store(0);
+    }
+
+    each_device(|queue| {
+        let (mut lock, mut count, mut out) = (Buffer::<u32>::zeroed(1), Buffer::zeroed(1), Buffer::zeroed(128));
+        queue.parallel_for(128, take_turns(&mut lock, &mut count, &mut out))?;
+        let mut turns = out.to_vec()?;
+        turns.sort();
+        assert!(turns.into_iter().eq((1..=128).map(|turn| [turn, 1, 2])));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_does_not_cut_short_the_search_of_a_fused_kernel() {
+    #[kernel]
+    fn look_up(item: Item, table: &[u32], out: &mut [u32]) {
+        out[item.id()] = table[item.id()];
+    }
+
+    #[kernel]
+    fn sum_until_zero(item: Item, n: usize, points: &[[u32; 3]], sums: &mut [u32]) {
+        let column = (0..200).map(|row| points[row * n + item.id()]);
+        sums[item.id()] = column.take_while(|point| point[0] != 0).map(|point| point[1] + point[2]).sum();
+    }
+
+    each_device(|queue| {
+        let (n, table, points) = (128, Buffer::zeroed(127), Buffer::from(vec![[1, 2, 3]; 200 * 128]));
+        let (mut out, mut sums) = (Buffer::zeroed(n), Buffer::zeroed(n));
+        let graph = queue.record(|queue| {
+            queue.parallel_for(n, look_up(&table, &mut out))?;
+            queue.parallel_for(n, sum_until_zero(n, &points, &mut sums))
+        })?;
+        queue.replay(&graph)?;
+        assert_eq!(sums.to_vec()?, [1000; 128]);
+        assert_eq!(out.to_vec().unwrap_err().panic().unwrap().item, [127]);
+        Ok(())
+    });
+}
+
+#[test]
 fn totals_are_the_same_in_local_memory() {
     #[kernel]
     fn tally(item: Item<2>, x: &[u32], counts: &[Atomic<u32>], extremes: &[Atomic<i32>]) {

@@ -55,7 +55,8 @@ impl Walk<'_, '_> {
         };
         let inductions = Vec::from_iter(node.params.iter().enumerate().filter_map(induction));
 
-        // Once the analysis has been applied to a loop of one round, the loop passes a constant in place of a sum.
+        // Once the analysis has been applied to a loop of one round, the loop passes a constant in place of a sum. These steps
+        // hold for the first round only, so they can only show that there is no second.
         let first_step = |(index, &param): (usize, &Var)| {
             let next = jumps.first()?[index];
             let step = self.exact(next).plus(-1, &self.exact(first[index]))?;

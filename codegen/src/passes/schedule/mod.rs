@@ -24,7 +24,8 @@ mod yields;
 
 use rustc_hash::FxHashSet;
 
-pub(crate) use spin::spin_loops;
+pub(crate) use spin::may_spin;
+use spin::spin_loops;
 
 use crate::analysis::{Items, Presence, Spread, Uniformity};
 use crate::ir::{Builder, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scope, Stmt};

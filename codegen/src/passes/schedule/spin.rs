@@ -7,7 +7,12 @@ use crate::ir::{CompareOp, Exit, Inst, Kernel, Label, Labelled, Op, Stmt, Value,
 use crate::passes::poll_faults::hears_from_others;
 use crate::passes::{Converged, simplify};
 
-pub(crate) fn spin_loops(kernel: &Kernel) -> FxHashSet<Label> {
+/// Whether an item may wait for another outside a collective. Such a kernel depends on which items run at one time.
+pub(crate) fn may_spin(kernel: &Kernel) -> bool {
+    kernel.body.any_inst(|inst| matches!(inst.op, Op::Ptx(_))) || !spin_loops(kernel).is_empty()
+}
+
+pub(super) fn spin_loops(kernel: &Kernel) -> FxHashSet<Label> {
     let mut polling = Vec::new();
     kernel.body.visit(&mut |region| match &region.exit {
         Exit::Loop(node, _) if polls(node) => polling.push(&**node),

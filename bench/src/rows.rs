@@ -3,7 +3,7 @@
 use crate::timing::Timing;
 use crate::workloads::{
     Prepare, PrepareRayon, bitonic, black_scholes, chain, collatz, dot, hh_gates, jacobi, launch, n_body, philox,
-    reduce_by_key, scan, scatter, sgemm, spmv, stencil, transfer, triad,
+    reduce_by_key, scan, scatter, sgemm, solvers, spmv, stencil, transfer, triad,
 };
 
 const SAME: &str = "the same";
@@ -65,14 +65,18 @@ pub(crate) const GPU: &[Row] = &[
     gpu("bitonic", "plain", 1 << 25, bitonic::plain).kind(Kind::Further),
     gpu("transfer", "pinned, to the host", 1 << 25, transfer::to_host).kind(Kind::Driver),
     gpu("transfer", "pinned, to the GPU", 1 << 25, transfer::to_device).kind(Kind::Driver),
-    gpu("transfer", "to a new vector", 1 << 25, transfer::to_vec).kind(Kind::Driver),
-    gpu("transfer", "from a vector", 1 << 25, transfer::from_vec).kind(Kind::Driver),
-    gpu("transfer", "4 KiB to a vector", 512, transfer::to_vec).kind(Kind::Driver),
-    gpu("transfer", "4 KiB from a vector", 512, transfer::from_vec).kind(Kind::Driver),
+    gpu("transfer", "256 MiB to a vector", 1 << 25, transfer::to_vec).kind(Kind::Driver),
+    gpu("transfer", "256 MiB from a vector", 1 << 25, transfer::from_vec).kind(Kind::Driver),
+    gpu("small-transfer", "4 KiB to a vector", 512, transfer::to_vec).kind(Kind::Driver),
+    gpu("small-transfer", "4 KiB from a vector", 512, transfer::from_vec).kind(Kind::Driver),
     gpu("jacobi", "200 steps on 128²", 128, jacobi::plain).kind(Kind::Driver),
     gpu("jacobi", "200 steps on 512²", 512, jacobi::plain).kind(Kind::Driver),
     gpu("jacobi", "200 steps on 1024²", 1024, jacobi::plain).kind(Kind::Driver),
     gpu("jacobi", "200 steps on 2048²", 2048, jacobi::plain).kind(Kind::Driver),
+    gpu("solver", "CG on 128²", 128, solvers::conjugate_gradients).kind(Kind::Driver),
+    gpu("solver", "CG on 2048²", 2048, solvers::conjugate_gradients).kind(Kind::Driver),
+    gpu("solver", "relaxation on 128²", 128, solvers::relaxation).kind(Kind::Driver),
+    gpu("solver", "relaxation on 2048²", 2048, solvers::relaxation).kind(Kind::Driver),
     gpu("launch", "back to back", 1, launch::back_to_back).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
     gpu("launch", "launch and wait", 1, launch::and_wait).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
     gpu("launch", "graph of 100", 1, launch::in_graph).timing(Timing::GPU_LAUNCH).kind(Kind::Driver),
@@ -150,7 +154,7 @@ mod tests {
         let cpu = if queue.device().sub_group_sizes().contains(&16) { CPU } else { &[] };
         for Row { workload, twin, prepare, rayon, .. } in GPU.iter().chain(cpu) {
             let size = match *workload {
-                "stencil" | "jacobi" => 8,
+                "stencil" | "jacobi" | "solver" => 8,
                 "sgemm" => 128,
                 "bitonic" => 1024,
                 _ => 512,

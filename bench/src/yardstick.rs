@@ -4,9 +4,10 @@ use std::process::{Command, Stdio};
 
 use crate::{Result, peer};
 
-const SOURCES: [(&str, &str); 3] = [
+const SOURCES: [(&str, &str); 4] = [
     ("yardstick.cu", include_str!("../yardstick/yardstick.cu")),
     ("harness.cuh", include_str!("../yardstick/harness.cuh")),
+    ("solvers.cuh", include_str!("../yardstick/solvers.cuh")),
     ("variety.cuh", include_str!("../yardstick/variety.cuh")),
 ];
 const COMPILER: &str =

@@ -8,6 +8,7 @@
 #include <cub/cub.cuh>
 #include <cublas_v2.h>
 #include "harness.cuh"
+#include "solvers.cuh"
 #include "variety.cuh"
 
 constexpr unsigned FULL = 0xffffffffu;
@@ -346,40 +347,17 @@ void transfers() {
     measure("transfer", "pinned, to the host", size, "GB/s", down, [&] { down(); OK(cudaDeviceSynchronize()); return is_stream(pinned); });
     measure("transfer", "pinned, to the GPU", size, "GB/s", up, [&] { x.poison(); up(); return is_stream(x.host().data()); });
     OK(cudaFreeHost(pinned));
+}
 
-    // Pageable memory. The new vector is not zeroed first, as a std::vector would be.
+// Pageable memory. The new vector is not zeroed first, as a std::vector would be.
+void vector_transfers(const char* name, std::string size, size_t n) {
+    Array<double> x(n, [] __device__(size_t i) { return unit(i, 1); });
     std::vector<double> vector = x.host();
-    for (size_t len : {n, size_t(512)}) {
-        std::unique_ptr<double[]> fresh;
-        auto fetch = [&] { fresh.reset(new double[len]); OK(cudaMemcpy(fresh.get(), x.p, 8 * len, cudaMemcpyDeviceToHost)); };
-        auto send = [&] { OK(cudaMemcpy(x.p, vector.data(), 8 * len, cudaMemcpyHostToDevice)); OK(cudaStreamSynchronize(0)); };
-        measure("transfer", len == n ? "to a new vector" : "4 KiB to a vector", 8 * len, "GB/s", fetch,
-                [&] { fetch(); return std::equal(fresh.get(), fresh.get() + len, vector.begin()); });
-        measure("transfer", len == n ? "from a vector" : "4 KiB from a vector", 8 * len, "GB/s", send,
-                [&] { OK(cudaMemset(x.p, 0xff, 8 * len)); send(); return is_stream(x.host().data()); });
-    }
-}
-
-__host__ __device__ inline float relaxed(const float* old, int n, int i) {
-    int y = i / n, x = i % n;
-    return x > 0 && y > 0 && x < n - 1 && y < n - 1 ? 0.25f * (old[i - 1] + old[i + 1] + old[i - n] + old[i + n]) : old[i];
-}
-__global__ void jacobi_step(float* __restrict__ next, const float* __restrict__ old, int n) {
-    if (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n * n) next[i] = relaxed(old, n, i);
-}
-void jacobi(int n) {
-    const int steps = 200;
-    Array<float> a(n * n, [] __device__(size_t i) { return float(unit(i, 2)); }), b(n * n);
-    auto run = [&] {
-        for (int step = 0; step < steps; step++, std::swap(a.p, b.p)) jacobi_step<<<(n * n + 255) / 256, 256>>>(b.p, a.p, n);
-    };
-    measure("jacobi", ("200 steps on " + std::to_string(n) + "²").c_str(), 8.0 * steps * n * n, "GB/s", run, [&] {
-        auto old = a.host(), next = old;
-        for (int step = 0; step < steps; step++, std::swap(old, next))
-            for (int i = 0; i < n * n; i++) next[i] = relaxed(old.data(), n, i);
-        run();
-        return std::equal(old.begin(), old.end(), a.host().begin(), [](float want, float got) { return near(got, want, 1e-6); });
-    });
+    std::unique_ptr<double[]> fresh;
+    auto fetch = [&] { fresh.reset(new double[n]); OK(cudaMemcpy(fresh.get(), x.p, 8 * n, cudaMemcpyDeviceToHost)); };
+    auto send = [&] { OK(cudaMemcpy(x.p, vector.data(), 8 * n, cudaMemcpyHostToDevice)); OK(cudaStreamSynchronize(0)); };
+    measure(name, (size + " to a vector").c_str(), 8 * n, "GB/s", fetch, [&] { fetch(); return std::equal(vector.begin(), vector.end(), fresh.get()); });
+    measure(name, (size + " from a vector").c_str(), 8 * n, "GB/s", send, [&] { x.poison(); send(); return x.host() == vector; });
 }
 
 int main(int argc, char** argv) {
@@ -409,8 +387,10 @@ int main(int argc, char** argv) {
     if (wanted("philox")) random_numbers();
     if (wanted("black-scholes")) options();
     if (wanted("bitonic")) tile_sorts();
-    if (wanted("transfer")) transfers();
+    if (wanted("transfer")) transfers(), vector_transfers("transfer", "256 MiB", 1 << 25);
+    if (wanted("small-transfer")) vector_transfers("small-transfer", "4 KiB", 512);
     if (wanted("jacobi")) for (int n : {128, 512, 1024, 2048}) jacobi(n);
+    if (wanted("solver")) for (int n : {128, 2048}) conjugate_gradients(blas, n), relaxation(n);
     if (wanted("launch")) launches();
     return failures != 0;
 }

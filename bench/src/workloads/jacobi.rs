@@ -12,7 +12,7 @@ const STEPS: usize = 200;
 
 /// The mean of a cell's neighbours. The border keeps its values.
 #[device]
-fn relaxed(old: &[f32], n: usize, i: usize) -> f32 {
+pub(super) fn relaxed(old: &[f32], n: usize, i: usize) -> f32 {
     let (y, x) = (i / n, i % n);
     let is_inside = x > 0 && y > 0 && x < n - 1 && y < n - 1;
     if is_inside { 0.25 * (old[i - 1] + old[i + 1] + old[i - n] + old[i + n]) } else { old[i] }

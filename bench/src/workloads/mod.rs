@@ -16,6 +16,7 @@ pub(crate) mod reduce_by_key;
 pub(crate) mod scan;
 pub(crate) mod scatter;
 pub(crate) mod sgemm;
+pub(crate) mod solvers;
 pub(crate) mod spmv;
 pub(crate) mod stencil;
 pub(crate) mod transfer;

@@ -5,6 +5,7 @@ use sycl_rs_runtime::{joined, streaming_range};
 
 use super::input::Source;
 use crate::device::pairwise::{BLOCK_ROWS, gather, is_large, tile_total};
+use crate::device::work_group::entry;
 use crate::host::span::same_length;
 use crate::intrinsics::call;
 use crate::{
@@ -47,9 +48,20 @@ impl Queue {
         op: impl Operator<R> + DeviceType + Copy,
         f: Function<'a, I::Item, R>,
     ) -> Result<R> {
-        let mut result = Buffer::scratch(1);
+        let mut result = self.result_for_host()?;
         self.transform_reduce_into(input, &mut result, op, f)?;
         Ok(result.to_vec()?[0])
+    }
+
+    /// Room for a value that the host will wait for. A GPU writes it to pinned memory, which spares a copy.
+    fn result_for_host<T: DeviceType>(&self) -> Result<Buffer<T>> {
+        if !(self.device().has(Aspect::Gpu) && self.device().has(Aspect::UsmHostAllocations)) {
+            return Ok(Buffer::scratch(1));
+        }
+        let result = self.malloc_host(1)?;
+        // The host writes the zeros now, where the queue would first wait for its stream to empty.
+        drop(result.read()?);
+        Ok(result)
     }
 
     /// Does what [`transform_reduce`](Self::transform_reduce) does without waiting. The total replaces the one element
@@ -87,13 +99,14 @@ impl Queue {
         let blocks = lanes.min(1 << ((rounds.ilog2() + 1) / root));
         let tiles = len.div_ceil(blocks * size * ROWS).max(1);
         let mut totals = Buffer::<T>::scratch(tiles);
+        // A kernel without checks cannot fail by itself, and its scratch buffers then need no zeros.
         let each_tile = lambda!(|item: NdItem| {
             let total = tile_total::<T, ROWS>(item.group_id(), blocks, len, |index| call(value, index), &op);
             if item.group().is_leader() {
-                totals[item.group_id()] = total.unwrap_or(op.identity());
+                *entry(&mut totals[..], item.group_id()) = total.unwrap_or(op.identity());
             }
             if item.global_id() == 0 {
-                result[0] = op.identity();
+                *entry(&mut result[..], 0_usize) = op.identity();
             }
         });
         let first = self.parallel_for(NdRange::new(tiles * size, size), each_tile)?;

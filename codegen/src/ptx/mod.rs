@@ -5,6 +5,7 @@
 //! 48 KiB limit applies to a part of it.
 
 mod assembly;
+mod early_start;
 mod entry;
 mod errata;
 mod lines;
@@ -17,6 +18,7 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
 
+pub use self::early_start::starting_early;
 use crate::ir::{Fence, Inst, Kernel, Op, Source};
 use crate::{Error, llvm};
 

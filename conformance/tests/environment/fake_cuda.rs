@@ -2,6 +2,7 @@
 #![allow(non_snake_case)]
 
 use std::cell::Cell;
+use std::sync::atomic::{AtomicI32, Ordering};
 
 const OUR_CONTEXT: usize = 1;
 const INVALID_CONTEXT: i32 = 201;
@@ -159,17 +160,39 @@ extern "C" fn cuFuncGetAttribute(stack: &mut i32, _attribute: i32, function: usi
     in_context()
 }
 
+/// `FAKE_CUDA_REFUSE` is the number of a launch that fails.
 #[unsafe(no_mangle)]
 extern "C" fn cuLaunchKernel(function: usize) -> i32 {
+    const OUT_OF_RESOURCES: i32 = 701;
+    static LAUNCHES: AtomicI32 = AtomicI32::new(0);
+    if LAUNCHES.fetch_add(1, Ordering::Relaxed) == setting("FAKE_CUDA_REFUSE", -1) {
+        return OUT_OF_RESOURCES;
+    }
     if function < 8 {
         println!("room for {function}");
     }
     in_context()
 }
 
+#[cfg(dependent_launch)]
+#[unsafe(no_mangle)]
+extern "C" fn cuLaunchKernelEx() -> i32 {
+    println!("starts early");
+    in_context()
+}
+
+#[cfg(dependent_launch)]
+#[unsafe(no_mangle)]
+extern "C" fn cuGraphAddDependencies_v2(_graph: usize, from: &i32, to: &i32) -> i32 {
+    print!("{to} overlaps {from}, ");
+    in_context()
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn cuGraphAddKernelNode_v2(node: &mut usize, _graph: usize, previous: Option<&usize>) -> i32 {
-    *node = previous.map_or(0, |previous| previous + 1);
+    static NODES: AtomicI32 = AtomicI32::new(0);
+    *node = NODES.fetch_add(1, Ordering::Relaxed) as usize;
+    assert!(previous.map_or(*node == 0 || cfg!(dependent_launch), |previous| previous + 1 == *node));
     print!("add {node}, ");
     in_context()
 }

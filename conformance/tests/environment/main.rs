@@ -49,6 +49,15 @@ fn program() {
                 (0..4).try_for_each(|_| queue.single_task(lambda!(|| x[0] += 1)).map(drop))?;
                 queue.prefetch(&x)
             }
+            Err(_) if env::var_os("THREE").is_some() => {
+                let mut outputs = [(); 3].map(|()| Buffer::<u32>::zeroed(1));
+                outputs.iter().chain([&x]).try_for_each(|y| queue.prefetch(y).map(drop))?;
+                let gate = Gate::close(&queue)?;
+                outputs.iter_mut().try_for_each(|y| queue.single_task(lambda!(|| y[0] = x[0])).map(drop))?;
+                drop(gate);
+                println!("sound: {:?}", outputs.map(|y| y.to_vec().is_ok()));
+                queue.prefetch(&x)
+            }
             Err(_) => queue.single_task(lambda!(|| x[0] = 1)),
         }
     };
@@ -108,6 +117,30 @@ fn launches_that_nobody_has_recorded_become_a_graph_unless_that_is_turned_off() 
     says(&[("LOOP", ""), ("SYCL_RS_COALESCE", "force")], &["add 0, add 1, add 2, add 3, launch\n"]);
     assert!(!says(&[("LOOP", ""), ("SYCL_RS_COALESCE", "off")], &["launched"]).contains("add 0"));
     says(&[("SYCL_RS_COALESCE", "always")], &["launched", "neither `on`, `off` nor `force`"]);
+}
+
+#[test]
+fn a_launch_that_the_driver_refuses_fails_without_its_neighbours() {
+    says(&[("THREE", ""), ("FAKE_CUDA_REFUSE", "1")], &["sound: [true, false, true]"]);
+}
+
+#[test]
+fn a_kernel_starts_early_only_if_it_waits_before_any_load() {
+    let (driver, folder) = (build_driver("dependent_launch"), scratch("early"));
+    let (newer, dump) = (("LD_LIBRARY_PATH", &*driver), ("SYCL_RS_DUMP", folder.to_str().unwrap()));
+    let ptx = || {
+        let mut files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+        let file = files.find(|file| file.extension().unwrap() == "ptx").unwrap();
+        let text = fs::read_to_string(&file).unwrap();
+        fs::remove_file(file).map(|()| text).unwrap()
+    };
+    says(&[newer, dump, ("THREE", "")], &["starts early"]);
+    let early = ptx();
+    assert!(early.contains("{\n\tgriddepcontrol.wait;") && !early.contains("ld.global.nc"), "{early}");
+    assert!(!says(&[newer, dump, ("THREE", ""), ("FAKE_CUDA_MAJOR", "8")], &["launched"]).contains("starts early"));
+    let late = ptx();
+    assert!(!late.contains("griddepcontrol") && late.contains("ld.global.nc"), "{late}");
+    says(&[newer, ("GRAPH", "")], &["add 0, add 1, 1 overlaps 0, add 2, 2 overlaps 1, launch"]);
 }
 
 #[test]

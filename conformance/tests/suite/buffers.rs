@@ -250,6 +250,22 @@ fn arrays_are_in_row_major_order() {
     });
 }
 
+/// A small read follows its writer on the stream, and goes through a block of 64 KiB.
+#[test]
+fn a_read_right_after_a_launch_sees_what_that_has_written() {
+    each_device(|queue| {
+        let mut x = Buffer::<u8>::zeroed(70_000);
+        for (round, len) in (1..).zip([1, 3, 4097, 65_535, 65_536, 65_537]) {
+            let mut part = x.slice_mut(5..5 + len);
+            queue.parallel_for(len, lambda!(|item: Item| part[item.id()] = (item.id() as u8).wrapping_add(round)))?;
+            let expected = Vec::from_iter((0..len).map(|i| (i as u8).wrapping_add(round)));
+            // The second read finds the stream idle.
+            assert!(part.to_vec()? == expected && part.to_vec()? == expected);
+        }
+        Ok(())
+    });
+}
+
 /// These are large enough to move in pieces on several threads, and to skip the host's copy.
 #[test]
 fn large_transfers_arrive_whole_and_in_order() {

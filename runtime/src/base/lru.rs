@@ -10,8 +10,8 @@ const GHOSTS: usize = 1 << 14;
 
 /// A plain LRU cache misses every time on a cycle that is one key longer than its capacity. This one remembers the
 /// hashes of the keys that it has dropped, its *ghosts*, and gains one entry of capacity for each that returns. So it
-/// holds `N` entries, or as many more as a program uses again and again.
-pub(crate) struct Lru<K, V, const N: usize> {
+/// holds `N` entries, or as many more as a program uses again and again, up to `MOST` in all.
+pub(crate) struct Lru<K, V, const N: usize, const MOST: usize = { usize::MAX }> {
     /// Each value has the time of its last use.
     entries: FxHashMap<K, (V, u64)>,
     /// Each key under some time at which it was used. A hit leaves this alone, and an eviction brings it up to date.
@@ -22,13 +22,13 @@ pub(crate) struct Lru<K, V, const N: usize> {
     now: u64,
 }
 
-impl<K, V, const N: usize> Default for Lru<K, V, N> {
+impl<K, V, const N: usize, const MOST: usize> Default for Lru<K, V, N, MOST> {
     fn default() -> Self {
         Self { entries: FxHashMap::default(), by_age: BTreeMap::new(), ghosts: Default::default(), growth: 0, now: 0 }
     }
 }
 
-impl<K: Clone + Eq + Hash, V, const N: usize> Lru<K, V, N> {
+impl<K: Clone + Eq + Hash, V, const N: usize, const MOST: usize> Lru<K, V, N, MOST> {
     pub(crate) fn get(&mut self, key: &K) -> Option<&V> {
         let (value, used) = self.entries.get_mut(key)?;
         self.now += 1;
@@ -43,7 +43,7 @@ impl<K: Clone + Eq + Hash, V, const N: usize> Lru<K, V, N> {
         if !self.entries.contains_key(&key) {
             let hash = FxBuildHasher.hash_one(&key);
             self.growth += usize::from(self.ghosts.iter_mut().any(|ghosts| ghosts.remove(&hash)));
-            if self.entries.len() >= N + self.growth {
+            if self.entries.len() >= MOST.min(N + self.growth) {
                 dropped = self.evict();
             }
             self.by_age.insert(self.now, key.clone());
@@ -92,6 +92,13 @@ mod tests {
             let mut cache = Lru::default();
             assert_eq!([(); 3].map(|()| misses(&mut cache, 0..len)), [len as usize, len as usize - 3, 0]);
         }
+    }
+
+    #[test]
+    fn growth_ends_at_the_limit() {
+        let mut cache = Lru::<u32, (), 3, 10>::default();
+        (0..100).cycle().take(1000).for_each(|key| _ = cache.get_or_insert(key, || ()));
+        assert_eq!(cache.entries.len(), 10);
     }
 
     #[test]

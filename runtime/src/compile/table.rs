@@ -18,6 +18,9 @@ use crate::driver::pass_observer;
 /// A device keeps at least this many specialisations of each kernel, and as many fused kernels in all.
 const KEPT: usize = 64;
 
+/// A queue fuses kernels unasked, and so must not make the table grow without limit.
+const MOST_FUSED: usize = 1024;
+
 type Cache<K> = Lru<K, Arc<CompileCell<KernelVariants>>, KEPT>;
 
 /// The functions and bundles among a kernel's arguments, and what the kernel is specialised for.
@@ -28,7 +31,7 @@ type Key = (Vec<(TypeId, usize)>, Specialisation);
 pub(crate) struct KernelTable {
     /// The kernels that the program has written, by the id of their function.
     written: Mutex<BTreeMap<TypeId, Cache<Key>>>,
-    fused: Mutex<Cache<Recipe>>,
+    fused: Mutex<Lru<Recipe, Arc<CompileCell<KernelVariants>>, KEPT, MOST_FUSED>>,
     ablation: Mutex<Option<Ablation>>,
 }
 

@@ -89,6 +89,12 @@ pub(crate) trait Stream: Any + Send + Sync {
     /// Adds a copy. The call may block if one end is pageable.
     fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()>;
 
+    /// Copies from the device to pageable memory after all work so far, and blocks until that is done. Returns `None`,
+    /// having done nothing, if the copy would cost no less than one after [`finish`](Self::finish).
+    fn download(&self, _to: MemoryRange, _from: MemoryRange) -> Option<Result<()>> {
+        None
+    }
+
     fn zero(&self, range: MemoryRange) -> Result<()>;
 
     /// Lets the program add work of its own, from this thread.

@@ -27,7 +27,7 @@ pub(super) struct Batch {
 
 #[derive(Default)]
 struct Latest {
-    /// What the last replay has enqueued as a batch.
+    /// The calls that the last replay has enqueued as a batch.
     resolved: Option<Resolved>,
     /// How many replays have left their launches to the tuner.
     declined: u32,

@@ -24,7 +24,7 @@ thread_local! {
     static IS_RECORDING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// What a thread submits elsewhere while it records would run once, and be missing from the graph.
+/// Fails if this thread is recording. A command for another queue would run once, and be missing from the graph.
 pub(crate) fn refuse_while_recording() -> Result<()> {
     let text = "a graph is being recorded; submit to the queue that `record` gives its closure";
     if IS_RECORDING.get() { Err(Error::recording(text)) } else { Ok(()) }
@@ -34,7 +34,7 @@ pub(crate) fn nested_recording() -> Error {
     Error::recording("a graph cannot be recorded while another graph is; replay it there instead")
 }
 
-/// Where the commands of the recorded code go. It is empty once the recording has ended.
+/// The collector of the recorded commands, which is empty once the recording has ended.
 pub(crate) struct Recording(Mutex<Option<Collected>>);
 
 struct Collected {
@@ -155,7 +155,7 @@ fn confirm_variables(trace: &Trace) -> Result<()> {
     if trace.launches().all(is_current) { Ok(()) } else { Err(Error::recording(text)) }
 }
 
-/// What a call writes of the buffers that it has made, which another call would make anew.
+/// The regions that a call writes in the buffers that it has made, which another call would make anew.
 fn temporaries(trace: &Trace) -> Vec<Region> {
     let mut buffers = trace.own_buffers();
     buffers.values_mut().for_each(|uses| uses.retain(|&(_, access)| access != Access::Read));

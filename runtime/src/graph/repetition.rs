@@ -14,7 +14,7 @@ use crate::command::Command;
 use crate::launch::Launch;
 use crate::memory::{Borrow, Region, Variable};
 
-/// What one run of the code has submitted.
+/// The commands that one call of the recorded code has submitted.
 #[derive(Default)]
 pub(super) struct Trace {
     /// The buffers and variables that the call has made have serial numbers above this.

@@ -14,7 +14,7 @@ use crate::memory::Region;
 pub(super) struct Rotation {
     /// Buffers that existed before the recording have serial numbers below this.
     start: u64,
-    /// By serial numbers. A buffer that stays where it is follows itself.
+    /// Each buffer's successor, by serial numbers. A buffer that stays where it is follows itself.
     successors: BTreeMap<u64, u64>,
     /// The buffers that do not stay.
     moved: BTreeMap<u64, Region>,

@@ -19,7 +19,7 @@ use crate::memory::next_serial;
 use crate::timeline::Access;
 use crate::tuning::{Choice, Search, Tuner};
 
-/// What a driver may add to the local memory that a kernel declares.
+/// The bytes that a driver may add to the local memory that a kernel declares.
 const ADDED_LOCAL_MEMORY: usize = 16;
 
 /// The work-groups and the lowered kernel with which a device runs a launch. A plan suits every launch of its kernel

@@ -198,11 +198,29 @@ impl Region {
         if may_be_spoiled { Ok(loans) } else { self.confirm_sound().map(|()| loans) }
     }
 
-    /// Waits for the operations that write the bytes, and fills `room` with them. It fails if they are spoiled, unless
+    /// Waits for the operations that write the bytes, and fills `room` with them. Spoiled bytes are an error, unless
     /// the program wants to `salvage` them.
     pub fn read<T>(&self, room: &mut [MaybeUninit<T>], salvage: bool) -> Result<()> {
-        let _loan = self.approach(Access::Read, salvage)?;
-        self.fetch(room)
+        let _loan = self.approach(Access::Read, true)?;
+        let is_fetched = self.fetch_behind_writer(room);
+        if !salvage {
+            self.confirm_sound()?;
+        }
+        if is_fetched { Ok(()) } else { self.fetch(room) }
+    }
+
+    /// Tries to fill `room` by a copy that follows an unfinished writer on its stream, so that the host waits only
+    /// once. A loop that reads a reduction's result in each round gains most.
+    fn fetch_behind_writer<T>(&self, room: &mut [MaybeUninit<T>]) -> bool {
+        let storage = self.storage();
+        let obstacles = storage.obstacles(&self.bytes, Access::Read, false);
+        if obstacles.is_empty() || size_of_val(room) != self.size() {
+            return false;
+        }
+        let (parts, _) = storage.locate(&self.bytes);
+        drop(storage);
+        let to = Endpoint::on_host(room.as_mut_ptr().cast(), self.size());
+        matches!(parts[..], [(_, from)] if from.range.size == self.size() && transfer::download_after(&obstacles, to, from))
     }
 
     fn fetch<T>(&self, room: &mut [MaybeUninit<T>]) -> Result<()> {
@@ -218,14 +236,18 @@ impl Region {
 
     /// As [`read`](Self::read), into a new vector of bytes.
     pub fn to_bytes(&self, salvage: bool) -> Result<Vec<u8>> {
-        let _loan = self.approach(Access::Read, salvage)?;
-        self.contents()
+        self.bytes_from(|room| self.read(room, salvage))
     }
 
     /// The bytes, whether or not they are spoiled. Nothing else may be using the region.
     pub(crate) fn contents(&self) -> Result<Vec<u8>> {
+        self.bytes_from(|room| self.fetch(room))
+    }
+
+    /// A vector of the region's size, of which `fill` writes every byte or fails.
+    fn bytes_from(&self, fill: impl FnOnce(&mut [MaybeUninit<u8>]) -> Result<()>) -> Result<Vec<u8>> {
         let mut bytes = host_vec(self.size())?;
-        self.fetch(&mut bytes.spare_capacity_mut()[..self.size()])?;
+        fill(&mut bytes.spare_capacity_mut()[..self.size()])?;
         // SAFETY: so many have been written.
         unsafe { bytes.set_len(self.size()) };
         Ok(bytes)
@@ -271,7 +293,7 @@ impl Region {
     }
 }
 
-/// What graphs need.
+/// The methods that graphs need.
 impl Region {
     /// Another handle on the elements, for a graph to keep.
     pub(crate) fn recorded(&self) -> Self {
@@ -289,7 +311,7 @@ impl Region {
         Extent { buffer: self.serial(), ..self.storage().extent(&self.bytes) }
     }
 
-    /// What is equal for two regions of one buffer just when they have the same elements.
+    /// A key that is equal for two regions of one buffer just when they have the same elements.
     pub(crate) fn position(&self) -> [usize; 3] {
         [self.bytes.start, self.bytes.end, self.len]
     }

@@ -12,13 +12,13 @@ use crate::timeline::{Access, Dependencies, Extent, Failure, Operation, Timeline
 
 /// The bytes of a buffer, which move to where they are used. Bytes that no replica has are zeros.
 pub(super) struct Storage {
-    /// A later buffer has a greater.
+    /// A number that is greater for each later buffer.
     pub serial: u64,
-    /// `usize::MAX` stands for any size too large to count.
+    /// The size in bytes. `usize::MAX` stands for any size too large to count.
     pub size: usize,
     /// The copies of the bytes. At most one replica serves each place.
     replicas: Vec<Replica>,
-    /// Whether the first was asked for by the program, and so is never given up.
+    /// Whether the first replica was asked for by the program, and so is never given up.
     has_home: bool,
     /// The commands that have given the bytes their values. A transfer changes none, and a read need not wait for it.
     writers: Writers,
@@ -28,7 +28,7 @@ pub(super) struct Storage {
 
 struct Replica {
     allocation: Allocation,
-    /// What is up to date, or will be once the operations that have been submitted have run.
+    /// The bytes that are up to date, or will be once the operations that have been submitted have run.
     valid: Ranges,
     /// The transfers that have brought bytes here since they were written.
     arrivals: Writers,
@@ -72,7 +72,7 @@ impl Storage {
         self.find(place).map(|index| &self.replicas[index].allocation)
     }
 
-    /// Whether some bytes are up to date there.
+    /// Whether some bytes are up to date at a place.
     pub(super) fn has(&self, place: Place, bytes: &Bytes) -> bool {
         self.find(place).is_some_and(|index| self.replicas[index].valid.contains(bytes))
     }
@@ -261,13 +261,13 @@ impl Storage {
         self.replicas.iter_mut().for_each(|replica| replica.valid.remove(bytes));
     }
 
-    /// Where failures are noted for some bytes. An empty buffer has one byte for that, since being empty may well be
+    /// The extent under which failures are noted for some bytes. An empty buffer has one byte, since being empty may be
     /// why its kernel has panicked.
     pub(super) fn extent(&self, bytes: &Bytes) -> Extent {
         Extent { buffer: self.serial, bytes: if self.size == 0 { 0..1 } else { bytes.clone() } }
     }
 
-    /// What the host has to wait for before an access to some bytes, in its own replica or else wherever they are.
+    /// The operations that the host waits for before it accesses some bytes, in its own replica or wherever they are.
     pub(super) fn obstacles(&self, bytes: &Bytes, access: Access, is_in_place: bool) -> Dependencies {
         let (mut after, host) = (Dependencies::default(), self.find(Place::Host));
         if let Some(own) = host.map(|index| &self.replicas[index]) {

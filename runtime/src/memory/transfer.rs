@@ -66,10 +66,22 @@ pub(super) fn copy_now(to: Endpoint, from: Endpoint) -> Result<()> {
     }
 }
 
+/// Waits for some operations and copies from a device to the host behind them, if that is quicker than doing one after
+/// the other. Returns whether it has done so.
+pub(super) fn download_after(after: &Dependencies, to: Endpoint, from: Endpoint) -> bool {
+    let (Place::Device(device), false) = (from.maker, from.is_on_host) else { return false };
+    let is_done = after.wait_and_download(device, to.range, from.range);
+    if is_done {
+        // The copy's time cannot be told from that of the wait.
+        span(to, from).in_scope(|| ());
+    }
+    is_done
+}
+
 /// Zeroes memory of the host on this thread.
 pub(super) fn zero_now(end: Endpoint) {
     assert!(end.is_on_host);
-    // SAFETY: it is on the host, and is kept as a `MemoryRange` has to be.
+    // SAFETY: the range is on the host, and is kept as a `MemoryRange` has to be.
     unsafe { end.range.start().write_bytes(0, end.range.size) };
 }
 

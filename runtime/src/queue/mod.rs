@@ -26,7 +26,7 @@ pub struct Queue {
     recording: Option<Arc<Recording>>,
 }
 
-/// What the clones of a queue share. Dropping it waits for their commands.
+/// The state that the clones of a queue share. Its drop waits for their commands.
 struct Shared {
     device: Device,
     timeline: Arc<Timeline>,

@@ -9,7 +9,7 @@ use crate::launch::{BoundKernel, Launch, Range};
 use crate::memory::{Borrow, Endpoint, Place, Region, Snapshot, with_regions};
 use crate::timeline::{Event, IssueMode, Subject};
 
-/// Where each of the regions that a command has borrowed starts, and its number of elements.
+/// The start and the number of elements of each region that a command has borrowed.
 pub type Addresses<'a> = &'a mut dyn Iterator<Item = (*mut u8, usize)>;
 
 type HostTask = Box<dyn FnOnce(Addresses) -> Result<()> + Send>;
@@ -135,5 +135,5 @@ fn lend(borrows: &[Borrow], ends: &[Endpoint]) -> Vec<(MemoryRange, usize)> {
 }
 
 fn addresses(lent: &[(MemoryRange, usize)]) -> impl Iterator<Item = (*mut u8, usize)> {
-    lent.iter().map(|&(stretch, len)| (stretch.start().cast(), len))
+    lent.iter().map(|&(range, len)| (range.start().cast(), len))
 }

@@ -26,7 +26,7 @@ const MOST_BEHIND_TASK: u64 = 1 << 18;
 /// A task is taken to be stuck if it works for less than a hundredth of this long a wait.
 const STUCK: Duration = Duration::from_secs(10);
 
-/// What frees an allocation when the last timeline lets go of it.
+/// The value that frees an allocation when the last timeline lets go of it.
 pub(crate) type Owner = Arc<Mutex<Foreign<Box<dyn Any + Send>>>>;
 
 #[derive(Default)]
@@ -72,7 +72,7 @@ impl Timeline {
         }
     }
 
-    /// Waits while the queue is crowded. It comes before a submission, when no lock is held.
+    /// Waits while the queue is crowded. Call this before a submission, when no lock is held.
     pub(crate) fn apply_back_pressure(self: &Arc<Self>) -> Result<()> {
         self.confirm_usable()?;
         if !self.is_crowded.load(Ordering::Relaxed) {

@@ -18,7 +18,7 @@ use crate::driver::fault_slots::RING;
 
 /// While operations keep coming, the worker looks for them this often, which spares their submitters a system call.
 const NAP: Duration = Duration::from_micros(100);
-/// What a program's main thread usually has, since host tasks run here.
+/// The worker runs host tasks, and so has the stack that a program's main thread usually has.
 const WORKER_STACK: usize = 8 << 20;
 
 #[derive(Default)]

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use super::backlog::Pending;
 use super::{Dependencies, Kernels, Locked, Running, State, Subject, Timeline};
-use crate::base::{Error, ErrorKind, Result, contain, lock};
+use crate::base::{Error, ErrorKind, contain, lock};
 use crate::driver::Stream;
 use crate::driver::fault_slots::RING;
 
@@ -26,7 +26,7 @@ pub(crate) trait Coalescer: Send + Sync {
     /// Whether a launch could be merged with others.
     fn accepts(&self, launch: &dyn Kernels) -> bool;
 
-    /// Issues the first launches of a run. It issues at least one if the run `may_block`.
+    /// Issues the first launches of a run, and at least one if the run `may_block`.
     fn issue(&self, run: Run, stream: &dyn Stream) -> Issued;
 }
 
@@ -53,20 +53,22 @@ pub(crate) struct Run {
 }
 
 /// What a coalescer has done with a run.
+#[derive(Default)]
 pub(crate) struct Issued {
     /// The number of launches that the coalescer has taken.
     pub count: usize,
     /// Whether those launches took fewer calls to the driver than one each.
     pub is_merged: bool,
-    pub outcome: Result<()>,
+    /// If the driver has refused the last call, the number of launches before that call, and the error.
+    pub refusal: Option<(usize, Error)>,
 }
 
 #[derive(Default)]
 pub(super) struct Burst {
     opener: Option<Arc<dyn Kernels>>,
-    /// When a launch was last issued, or submitted without being held.
+    /// The time at which a launch was last issued, or submitted without being held.
     latest: Option<Instant>,
-    /// While the backlog has nothing but held launches, when the device was last given work.
+    /// While the backlog has nothing but held launches, the time at which the device was last given work.
     held_since: Option<Instant>,
     /// The number of launches to come that are not held.
     exempt: usize,
@@ -125,7 +127,7 @@ impl Timeline {
         burst.held_since.is_some() || burst.latest.is_some_and(|latest| latest.elapsed() < self.policy().gap)
     }
 
-    /// For the worker: how much longer the backlog is to be held. If that time is up, this ends the hold.
+    /// The time for which the worker is still to hold the backlog. If that time is up, this ends the hold.
     pub(super) fn remaining_hold(&self, state: &mut State) -> Option<Duration> {
         let State { backlog, burst, .. } = state;
         let (held, delay) = (burst.held_since?.elapsed(), self.policy().delay);
@@ -176,24 +178,23 @@ impl Timeline {
         state.backlog.busy = Some(Vec::new());
         drop(state);
 
-        let Issued { count, is_merged, outcome } =
+        let Issued { count, is_merged, refusal } =
             contain(|| coalescer.issue(run, &**self.stream)).unwrap_or_else(|| {
                 let error = Error::new(ErrorKind::Driver, "internal error in merging launches, please report it");
-                Issued { count: len, is_merged: false, outcome: Err(error) }
+                Issued { count: len, is_merged: false, refusal: Some((0, error)) }
             });
-        if outcome.is_err() {
-            self.abandon(slot..slot + count);
+        if let Some((accepted, _)) = refusal {
+            self.abandon(slot + accepted..slot + count);
         }
 
         let mut state = lock(&self.state);
-        for slot in slot..slot + count {
+        for (number, slot) in (slot..slot + count).enumerate() {
             let Pending { operation, after, .. } = state.backlog.pending.pop_front().expect("the run is still there");
-            state.add_running(Running {
-                operation,
-                slot,
-                issued: outcome.clone().map(|()| None),
-                lineage: after.lineage,
-            });
+            let issued = match &refusal {
+                Some((accepted, error)) if number >= *accepted => Err(error.clone()),
+                _ => Ok(None),
+            };
+            state.add_running(Running { operation, slot, issued, lineage: after.lineage });
         }
         let goes_on = count > 0 && !state.backlog.pending.is_empty();
         state.burst.held_since = state.burst.held_since.filter(|_| goes_on).map(|_| Instant::now());

@@ -55,7 +55,7 @@ pub(crate) use task::is_inside as is_in_host_task;
 use crate::base::{Process, Result, exit, lock};
 use crate::device::{PerDevice, PhysicalDevice};
 use crate::driver::fault_slots::RING;
-use crate::driver::{DriverEvent, Stream};
+use crate::driver::{DriverEvent, MemoryRange, Stream};
 
 /// A driver event is recorded at least once in this many steps, so that fault slots can be used again without emptying
 /// the stream.
@@ -77,14 +77,15 @@ pub(crate) struct Timeline {
     /// This field and the next mirror `state`, and can be read without its lock.
     finished: AtomicU64,
     is_crowded: AtomicBool,
-    /// Where threads wait for the backlog, and where its worker waits for work.
+    /// Threads wait here for the backlog to be issued.
     progress: Condvar,
+    /// The worker waits here for work.
     bell: Condvar,
 }
 
 #[derive(Default)]
 struct State {
-    /// How many steps have come so far.
+    /// The numbers of steps that have been submitted, issued and finished.
     submitted: u64,
     issued: u64,
     finished: u64,
@@ -211,7 +212,7 @@ impl Timeline {
         Point { timeline: Arc::downgrade(self), count }
     }
 
-    /// Adds an operation, and never waits. After an error there is none.
+    /// Adds an operation, and never waits. An error means that none has been added.
     pub(crate) fn submit(
         self: &Arc<Self>,
         subject: Subject,
@@ -263,7 +264,7 @@ impl Timeline {
         if self.device.is_on_host { IssueMode::Host } else { IssueMode::Quick }
     }
 
-    /// Sets what has been issued apart from what is about to be, if someone may wait for the one and not the other.
+    /// Records a driver event after the issued steps, if someone may wait for those and not for the next ones.
     fn leave_event(&self, state: &mut State) {
         let (count, Some(last)) = (state.issued, state.running.back()) else { return };
         let earlier = std::mem::replace(&mut state.paced, count);
@@ -326,7 +327,18 @@ impl Timeline {
         }
     }
 
-    /// Whether the first `count` steps have finished. It asks the driver, and does not wait.
+    /// If the stream ends after `count` steps, waits for those and for a copy from the device behind them. Returns
+    /// whether it has done so. A failure is left for an ordinary wait to find.
+    fn download(&self, count: u64, to: MemoryRange, from: MemoryRange) -> bool {
+        let is_last = self.release(lock(&self.state)).issued == count;
+        let is_done = is_last && matches!(self.stream.download(to, from), Some(Ok(())));
+        if is_done {
+            drop(self.retire(lock(&self.state), count, &Ok(())));
+        }
+        is_done
+    }
+
+    /// Whether the first `count` steps have finished. This asks the driver, and does not wait.
     fn poll(&self, count: u64) -> bool {
         let mut state = lock(&self.state);
         let issued = state.issued;

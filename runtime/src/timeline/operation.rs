@@ -20,7 +20,7 @@ pub(crate) struct Operation {
     pub point: Point,
     pub(super) subject: Subject,
     outcome: OnceLock<Outcome>,
-    /// How many of the program's events stand for it.
+    /// How many of the program's events stand for the operation.
     pub(super) events: AtomicUsize,
 }
 
@@ -78,7 +78,7 @@ impl Operation {
         self.events.load(Ordering::Relaxed) > 0
     }
 
-    /// The error for a panic on the host, in its work.
+    /// The error for a panic on the host, in the operation's work.
     pub(super) fn panicked(&self, payload: &(dyn Any + Send)) -> Error {
         let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
         let message = message.unwrap_or("its payload is no text");
@@ -91,7 +91,7 @@ impl Operation {
         }
     }
 
-    /// All the sources have finished.
+    /// Records the operation's outcome. All the sources of its lineage have finished.
     pub(super) fn conclude(&self, ended: Result<(Option<Profile>, Faults)>, lineage: &Lineage) {
         let (profile, causes) = match ended {
             Ok((profile, records)) => {

@@ -8,7 +8,8 @@ use super::back_pressure::Owner;
 use super::task::Waiting;
 use super::{Lineage, Timeline};
 use crate::base::{Result, lock};
-use crate::driver::DriverEvent;
+use crate::device::PhysicalDevice;
+use crate::driver::{DriverEvent, MemoryRange};
 
 /// The moment when so many steps of a timeline have finished.
 #[derive(Clone)]
@@ -65,7 +66,7 @@ impl Point {
         self.ahead().map_or(Ok(()), |timeline| timeline.confirm_usable())
     }
 
-    /// Keeps an allocation until then.
+    /// Keeps an allocation until the point has been passed.
     pub(crate) fn keep(&self, size: usize, owner: &Owner) {
         if let Some(timeline) = self.ahead().filter(|timeline| !timeline.process.is_ancestor()) {
             timeline.keep(self.count, size, owner);
@@ -73,7 +74,7 @@ impl Point {
     }
 }
 
-/// What something has to come after.
+/// The points that an operation, or an access by the host, has to come after.
 #[derive(Default)]
 pub(crate) struct Dependencies {
     pub(super) points: Vec<Point>,
@@ -82,7 +83,7 @@ pub(crate) struct Dependencies {
 }
 
 impl Dependencies {
-    /// Adds one for an operation of `timeline`, which is in order anyway, or else for the host.
+    /// Adds a point, unless it is on the `timeline` of the waiting operation, which is in order anyway.
     #[inline]
     pub(crate) fn add(&mut self, point: &Point, timeline: Option<&Timeline>) {
         if !timeline.is_some_and(|timeline| point.is_on(timeline)) {
@@ -109,7 +110,15 @@ impl Dependencies {
         self.points.iter().try_for_each(Point::wait)
     }
 
-    /// What the stream of `follower` can wait for in place of the host, if they have all been issued to its device.
+    /// Waits for the points and copies from a device's memory, if its driver can do both in one round trip. Returns
+    /// whether it has done so.
+    pub(crate) fn wait_and_download(&self, device: &PhysicalDevice, to: MemoryRange, from: MemoryRange) -> bool {
+        let [point] = &self.points[..] else { return false };
+        let timeline = point.ahead().filter(|timeline| ptr::eq(timeline.device, device) && !timeline.is_inherited());
+        timeline.is_some_and(|timeline| timeline.download(point.count, to, from))
+    }
+
+    /// The driver events that the stream of `follower` can wait for, if all points have been issued to its device.
     pub(super) fn events(&self, follower: &Timeline) -> Option<Vec<Arc<dyn DriverEvent>>> {
         let mut events = Vec::new();
         for (point, timeline) in self.points.iter().filter_map(|point| Some((point, point.ahead()?))) {

@@ -163,7 +163,7 @@ impl<T: DeviceType> Span<T> {
         let (region, mut elements) = (self.region(), host_vec::<T>(self.len())?);
         if is_plain::<T>() {
             region.read(&mut elements.spare_capacity_mut()[..self.len()], salvage)?;
-            // SAFETY: they have been written, and any bytes are a value of a plain type.
+            // SAFETY: the elements have been written, and any bytes are a value of a plain type.
             unsafe { elements.set_len(self.len()) };
         } else {
             elements.extend(encoding::decode::<T>(&region.to_bytes(salvage)?, self.len()));

@@ -51,6 +51,10 @@ pub(super) fn has_graphs() -> bool {
     DRIVER.as_ref().is_ok_and(|driver| sys::graphs::find(driver).is_ok())
 }
 
+pub(super) fn has_dependent_launch() -> bool {
+    DRIVER.as_ref().is_ok_and(|driver| sys::dependent_launch::find(driver).is_ok())
+}
+
 pub(super) fn no_gpu() -> Obstacle {
     Obstacle::new("NVIDIA's driver sees no GPU", "Check `nvidia-smi` and CUDA_VISIBLE_DEVICES")
 }

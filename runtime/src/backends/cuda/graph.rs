@@ -83,25 +83,44 @@ impl Node {
 impl Instance {
     fn new(context: Context, launches: impl Iterator<Item = Node>) -> Result<Self> {
         let _entered = context.enter()?;
-        // SAFETY: it is destroyed by its own function.
+        // SAFETY: the graph is destroyed by its own function.
         let template = unsafe { Owned::new(context, |graph| call!(cuGraphCreate(graph, 0)), sys::cuGraphDestroy) }?;
         let mut nodes = Vec::<(sys::CUgraphNode, Node)>::new();
         for mut node in launches {
             let (mut handle, previous) = (ptr::null_mut(), nodes.last().map(|(previous, _)| previous));
-            let (after, count) = previous.map_or((ptr::null(), 0), |previous| (ptr::from_ref(previous), 1));
+            let (overlapped, awaited) = if node.function.starts_early { (previous, None) } else { (None, previous) };
+            let (after, count) = awaited.map_or((ptr::null(), 0), |previous| (ptr::from_ref(previous), 1));
             // SAFETY: the previous node is in the graph, and the driver copies the parameters.
             node.describe(|node| unsafe {
                 call!(cuGraphAddKernelNode_v2(&raw mut handle, template.handle, after, count, node))
             })?;
+            if let Some(previous) = overlapped {
+                let edge = sys::CUgraphEdgeData {
+                    from_port: sys::CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8,
+                    to_port: 0,
+                    type_: sys::CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8,
+                    reserved: [0; 5],
+                };
+                // SAFETY: both nodes are in the graph, and the later one waits for the earlier by itself.
+                unsafe {
+                    call!(cuGraphAddDependencies_v2(template.handle, previous, &raw const handle, &raw const edge, 1))
+                }?;
+            }
             nodes.push((handle, node));
         }
-        // SAFETY: it is destroyed by its own function, which lets the launches that are under way finish.
+        // SAFETY: the executable is destroyed by its own function, which lets the launches that are under way finish.
         let executable = unsafe {
             let instantiate = |executable| call!(cuGraphInstantiateWithFlags(executable, template.handle, 0));
             Owned::new(context, instantiate, sys::cuGraphExecDestroy)
         }?;
         let functions = nodes.iter().map(|(_, node)| node.function.clone()).collect();
         Ok(Self { executable, nodes, _template: (template, functions) })
+    }
+
+    /// Whether the edges suit these launches. An update cannot change them.
+    fn has_edges_for(&self, launches: &[Dispatch]) -> bool {
+        let starts_early = launches.iter().map(|launch| own::<Function>(launch.executable).starts_early);
+        starts_early.eq(self.nodes.iter().map(|(_, node)| node.function.starts_early))
     }
 
     fn update(&mut self, launches: impl Iterator<Item = Node>) -> Result<()> {
@@ -130,8 +149,8 @@ impl NativeGraph for CudaGraph {
         self.reports = can_panic.then_some(reports);
         self.collector.blocks = Blocks::whole(slots as u32);
         match &mut self.graph {
-            Some(graph) => graph.update(nodes),
-            none => Instance::new(self.context, nodes).map(|graph| *none = Some(graph)),
+            Some(graph) if graph.has_edges_for(launches) => graph.update(nodes),
+            other => Instance::new(self.context, nodes).map(|graph| *other = Some(graph)),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::base::Result;
 use crate::driver::{Memory, MemoryKind, MemoryRange};
 
 /// `CU_STREAM_PER_THREAD`, which waits for none of ours.
-const THIS_THREADS_STREAM: sys::CUstream = ptr::without_provenance_mut(2);
+pub(super) const THIS_THREADS_STREAM: sys::CUstream = ptr::without_provenance_mut(2);
 
 pub(super) fn allocate(context: Context, size: usize, kind: MemoryKind) -> Result<Memory> {
     match kind {
@@ -43,10 +43,15 @@ pub(super) fn address(range: MemoryRange) -> CUdeviceptr {
 }
 
 pub(super) fn copy(context: Context, to: MemoryRange, from: MemoryRange) -> Result<()> {
+    copy_on(context, THIS_THREADS_STREAM, to, from)
+}
+
+/// Copies after the work on a stream of the context, and returns when that is done.
+pub(super) fn copy_on(context: Context, stream: sys::CUstream, to: MemoryRange, from: MemoryRange) -> Result<()> {
     let _entered = context.enter()?;
-    // SAFETY: both are kept as a `MemoryRange` has to be, and have one size.
+    // SAFETY: the stream is alive. Both ends are kept as a `MemoryRange` has to be, and have one size.
     unsafe {
-        call!(cuMemcpyAsync(address(to), address(from), to.size, THIS_THREADS_STREAM))?;
-        call!(cuStreamSynchronize(THIS_THREADS_STREAM))
+        call!(cuMemcpyAsync(address(to), address(from), to.size, stream))?;
+        call!(cuStreamSynchronize(stream))
     }
 }

@@ -112,8 +112,8 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
         analysed_from: 1 << 18,
         target: &sycl_rs_codegen::TargetInfo::PTX,
     };
-    let (context, collector, pieces) = (Mutex::new(None), Mutex::new(None), Arc::default());
-    Ok(Candidate::new(description, Gpu { device, architecture, card, context, collector, pieces }))
+    let (context, collector, staging) = (Mutex::new(None), Mutex::new(None), Arc::default());
+    Ok(Candidate::new(description, Gpu { device, architecture, card, context, collector, staging }))
 }
 
 struct Gpu {
@@ -122,7 +122,7 @@ struct Gpu {
     card: Card,
     context: Mutex<Option<Context>>,
     collector: Mutex<Option<module::Function>>,
-    pieces: Arc<pageable::PinnedPieces>,
+    staging: Arc<pageable::Staging>,
 }
 
 impl Gpu {
@@ -133,11 +133,15 @@ impl Gpu {
 
 impl Driver for Gpu {
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>> {
-        let text = module::ptx(kernel, self.architecture)?;
+        let plain = module::ptx(kernel, self.architecture)?;
+        let early = ptx::starting_early(kernel, &plain, self.architecture).filter(|_| api::has_dependent_launch());
+        let (starts_early, text) = (early.is_some(), early.unwrap_or(plain));
         if let Some(dump) = dump {
             dump.write_ptx(self.architecture, &text);
         }
-        Ok(Box::new(module::Function::load(self.context()?, kernel, &text, self.card)?))
+        let mut function = module::Function::load(self.context()?, kernel, &text, self.card)?;
+        function.starts_early = starts_early;
+        Ok(Box::new(function))
     }
 
     fn allocator(&self) -> Option<&dyn Allocator> {
@@ -145,7 +149,7 @@ impl Driver for Gpu {
     }
 
     fn stream(&self, is_timed: bool) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(stream::CudaStream::new(self.context()?, is_timed, self.pieces.clone())?))
+        Ok(Box::new(stream::CudaStream::new(self.context()?, is_timed, self.staging.clone())?))
     }
 
     fn has_native_graphs(&self) -> bool {
@@ -165,9 +169,11 @@ impl Allocator for Gpu {
     }
 
     fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()> {
-        match pageable::threads_for(to, from) {
-            Some(threads) => self.pieces.copy(self.context()?, to, from, threads),
-            None => memory::copy(self.context()?, to, from),
+        let context = self.context()?;
+        if let Some(threads) = pageable::threads_for(to, from) {
+            return self.staging.copy(context, to, from, threads);
         }
+        let small = self.staging.download_small(context, memory::THIS_THREADS_STREAM, to, from);
+        small.unwrap_or_else(|| memory::copy(context, to, from))
     }
 }

@@ -45,6 +45,8 @@ pub(super) struct Function {
     _module: Arc<Owned<sys::CUmodule>>,
     pub handle: sys::CUfunction,
     pub blocks: Blocks,
+    /// Whether the kernel [waits by itself](ptx::starting_early) for the one before it, and so may be started early.
+    pub starts_early: bool,
 }
 
 // SAFETY: the driver's handles can be used from any thread.
@@ -123,6 +125,6 @@ impl Function {
             let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             call!(cuFuncSetAttribute(handle, limit, local_memory as i32))?;
         }
-        Ok(Self { _module: Arc::new(module), handle, blocks: Blocks::whole(items) })
+        Ok(Self { _module: Arc::new(module), handle, blocks: Blocks::whole(items), starts_early: false })
     }
 }

@@ -1,8 +1,10 @@
-//! Large copies between the device and pageable memory.
+//! Copies between the device and pageable memory.
 //!
 //! The driver moves such memory through a pinned buffer of its own on one thread, and is held up by that thread's
 //! `memcpy` and page faults. Here several threads each move a share, in pieces, and fill or empty one piece of pinned
 //! memory while the bus carries another.
+//!
+//! A small copy to the host goes through one pinned block, since the driver's own way takes longer to start.
 
 use std::ffi::c_void;
 use std::sync::Mutex;
@@ -22,6 +24,9 @@ const SMALLEST_SHARE: usize = 4 << 20;
 /// More threads than this would only wait for the bus.
 const MOST_THREADS: usize = 8;
 
+/// The size of the block for a small download.
+const BLOCK: usize = 64 << 10;
+
 /// Pinned memory, with a stream for its copies.
 struct Piece {
     pinned: Owned<*mut c_void>,
@@ -30,7 +35,10 @@ struct Piece {
 
 /// The pinned memory of a device. It is allocated when a copy first needs it, and kept.
 #[derive(Default)]
-pub(super) struct PinnedPieces(Mutex<Vec<[Piece; 2]>>);
+pub(super) struct Staging {
+    pieces: Mutex<Vec<[Piece; 2]>>,
+    blocks: Mutex<Vec<Owned<*mut c_void>>>,
+}
 
 impl Piece {
     fn new(context: Context) -> Result<Self> {
@@ -52,22 +60,47 @@ impl Piece {
     }
 }
 
+fn is_on_device(end: MemoryRange) -> bool {
+    matches!(end.kind, MemoryKind::Device | MemoryKind::Buffer)
+}
+
 /// The number of threads for a copy, if it is one that gains from them.
 pub(super) fn threads_for(to: MemoryRange, from: MemoryRange) -> Option<usize> {
-    let is_inside = |end: MemoryRange| matches!(end.kind, MemoryKind::Device | MemoryKind::Buffer);
-    let crosses = |host: MemoryRange, device| host.kind == MemoryKind::Pageable && is_inside(device);
+    let crosses = |host: MemoryRange, device| host.kind == MemoryKind::Pageable && is_on_device(device);
     let shares = (to.size >= 2 * SMALLEST_SHARE && (crosses(to, from) || crosses(from, to)))
         .then_some(to.size / SMALLEST_SHARE)?;
     Some(shares.min(MOST_THREADS).min(thread::available_parallelism().ok()?.get())).filter(|&threads| threads > 1)
 }
 
-impl PinnedPieces {
+impl Staging {
+    /// Copies after the work on a stream of the context, and returns when that is done. Returns `None`, having done
+    /// nothing, unless the copy is a small one from the device to pageable memory.
+    pub(super) fn download_small(
+        &self,
+        context: Context,
+        stream: sys::CUstream,
+        to: MemoryRange,
+        from: MemoryRange,
+    ) -> Option<Result<()>> {
+        if to.size > BLOCK || to.kind != MemoryKind::Pageable || !is_on_device(from) {
+            return None;
+        }
+        let spare = lock(&self.blocks).pop();
+        let block = spare.or_else(|| memory::pinned(context, BLOCK).ok())?;
+        let fetched = memory::copy_on(context, stream, MemoryRange::on_host(block.handle.cast(), to.size), from);
+        Some(fetched.map(|()| {
+            // SAFETY: the bus has filled the block, and the target is kept as a `MemoryRange` has to be.
+            unsafe { to.start().copy_from_nonoverlapping(block.handle, to.size) };
+            lock(&self.blocks).push(block);
+        }))
+    }
+
     /// Copies on up to so many threads, and returns when that is done. No stream is using either end.
     pub(super) fn copy(&self, context: Context, to: MemoryRange, from: MemoryRange, threads: usize) -> Result<()> {
         let size = to.size.div_ceil(threads).next_multiple_of(PIECE);
         let copy_share = |start: usize| {
             let [to, from] = [to, from].map(|end| end.part(start, size.min(end.size - start)));
-            let spare = lock(&self.0).pop();
+            let spare = lock(&self.pieces).pop();
             let Ok(pieces) = spare.map_or_else(|| Ok::<_, Error>([Piece::new(context)?, Piece::new(context)?]), Ok)
             else {
                 // The system may limit how much memory is pinned.
@@ -77,7 +110,7 @@ impl PinnedPieces {
                 if to.kind == MemoryKind::Pageable { download(&pieces, to, from) } else { upload(&pieces, to, from) };
             // Even after a failure, no copy may outlive this call.
             let finished = pieces.each_ref().map(Piece::finish).into_iter().collect();
-            lock(&self.0).push(pieces);
+            lock(&self.pieces).push(pieces);
             moved.and(finished)
         };
         thread::scope(|scope| {

@@ -15,7 +15,7 @@ use super::api::{Context, Entered, Owned, call};
 use super::event::{CudaEvent, Events};
 use super::memory::{self, address};
 use super::module::Function;
-use super::pageable::{self, PinnedPieces};
+use super::pageable::{self, Staging};
 use super::sys;
 use crate::base::Result;
 use crate::driver::fault_slots::{FLAG, RECORD, SLOTS, has_record, take_record};
@@ -29,7 +29,7 @@ pub(super) struct CudaStream {
     records: Owned<*mut c_void>,
     /// Where the device sees `records`.
     mapped_records: sys::CUdeviceptr,
-    pieces: Arc<PinnedPieces>,
+    staging: Arc<Staging>,
 }
 
 /// A stream that does not wait for the default stream.
@@ -45,7 +45,7 @@ pub(super) fn new_stream(context: Context) -> Result<Owned<sys::CUstream>> {
 }
 
 impl CudaStream {
-    pub(super) fn new(context: Context, is_timed: bool, pieces: Arc<PinnedPieces>) -> Result<Self> {
+    pub(super) fn new(context: Context, is_timed: bool, staging: Arc<Staging>) -> Result<Self> {
         let _entered = context.enter()?;
         let (size, mut mapped_records) = (SLOTS * RECORD, 0);
         let (flags, records) = (memory::on_device(context, SLOTS * FLAG)?, memory::pinned(context, size)?);
@@ -62,7 +62,7 @@ impl CudaStream {
                 flags,
                 records,
                 mapped_records,
-                pieces,
+                staging,
             })
         }
     }
@@ -101,8 +101,28 @@ impl Stream for CudaStream {
         let (([x, y, z], threads), local_memory) = (function.blocks.grid(launch.groups), launch.local_memory as u32);
         let (stream, params, extra) = (self.stream.enter()?, params.as_mut_ptr(), ptr::null_mut());
         // SAFETY: there is a word for each parameter. The kernel checks its accesses against the lengths among them,
-        // and the memory is kept as a `MemoryRange` has to be.
-        unsafe { call!(cuLaunchKernel(function.handle, x, y, z, threads, 1, 1, local_memory, *stream, params, extra)) }
+        // and the memory is kept as a `MemoryRange` has to be. A kernel that starts early waits for the one before.
+        unsafe {
+            let handle = function.handle;
+            if !function.starts_early {
+                return call!(cuLaunchKernel(handle, x, y, z, threads, 1, 1, local_memory, *stream, params, extra));
+            }
+            let id = sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+            let mut is_allowed = sys::CUlaunchAttribute { id, pad: [0; 4], value: [1, 0, 0, 0, 0, 0, 0, 0] };
+            let config = sys::CUlaunchConfig {
+                gridDimX: x,
+                gridDimY: y,
+                gridDimZ: z,
+                blockDimX: threads,
+                blockDimY: 1,
+                blockDimZ: 1,
+                sharedMemBytes: local_memory,
+                hStream: *stream,
+                attrs: &raw mut is_allowed,
+                numAttrs: 1,
+            };
+            call!(cuLaunchKernelEx(&raw const config, handle, params, extra))
+        }
     }
 
     fn time(&self, launch: &Dispatch) -> Result<Duration> {
@@ -113,14 +133,18 @@ impl Stream for CudaStream {
 
     fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()> {
         if let Some(threads) = pageable::threads_for(to, from) {
-            return self.finish().and_then(|()| self.pieces.copy(self.stream.context, to, from, threads));
+            return self.finish().and_then(|()| self.staging.copy(self.stream.context, to, from, threads));
         }
-        // SAFETY: both are kept as a `MemoryRange` has to be, and have one size.
+        // SAFETY: both ends are kept as a `MemoryRange` has to be, and have one size.
         unsafe { call!(cuMemcpyAsync(address(to), address(from), to.size, *self.stream.enter()?)) }
     }
 
+    fn download(&self, to: MemoryRange, from: MemoryRange) -> Option<Result<()>> {
+        self.staging.download_small(self.stream.context, self.stream.handle, to, from)
+    }
+
     fn zero(&self, range: MemoryRange) -> Result<()> {
-        // SAFETY: it is kept as a `MemoryRange` has to be.
+        // SAFETY: the range is kept as a `MemoryRange` has to be.
         unsafe { call!(cuMemsetD8Async(address(range), 0, range.size, *self.stream.enter()?)) }
     }
 

@@ -12,6 +12,7 @@ pub(super) type CUdeviceptr = u64;
 type CUdevice_attribute = u32;
 type CUfunction_attribute = u32;
 type CUjit_option = u32;
+type CUlaunchAttributeID = u32;
 
 macro_rules! handles {
     ($($name:ident)*) => {$(
@@ -32,6 +33,7 @@ macro_rules! constants {
         #[test]
         fn each_constant_is_as_in_cudarc() {
             use cudarc::driver::sys::{
+                CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, CUgraphDependencyType::*, CUlaunchAttributeID::*,
                 CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CUdevice_attribute::*, CUevent_flags::*,
                 CUfunction_attribute::*, CUjit_option::*, CUmemAttach_flags::*, CUresult::*, CUstream_flags::*,
             };
@@ -72,6 +74,10 @@ constants! {
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
     CU_JIT_GENERATE_LINE_INFO = 13,
 
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+    CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1,
+    CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1,
+
     CU_EVENT_DEFAULT = 0,
     CU_EVENT_DISABLE_TIMING = 2,
     CU_MEM_ATTACH_GLOBAL = 1,
@@ -94,6 +100,36 @@ pub(super) struct CUDA_KERNEL_NODE_PARAMS {
     pub extra: *mut *mut c_void,
     pub kern: CUkernel,
     pub ctx: CUcontext,
+}
+
+#[repr(C)]
+pub(super) struct CUlaunchConfig {
+    pub gridDimX: u32,
+    pub gridDimY: u32,
+    pub gridDimZ: u32,
+    pub blockDimX: u32,
+    pub blockDimY: u32,
+    pub blockDimZ: u32,
+    pub sharedMemBytes: u32,
+    pub hStream: CUstream,
+    pub attrs: *mut CUlaunchAttribute,
+    pub numAttrs: u32,
+}
+
+#[repr(C)]
+pub(super) struct CUlaunchAttribute {
+    pub id: CUlaunchAttributeID,
+    pub pad: [c_char; 4],
+    /// The bytes of a union, all of whose members start at the first.
+    pub value: [u64; 8],
+}
+
+#[repr(C)]
+pub(super) struct CUgraphEdgeData {
+    pub from_port: u8,
+    pub to_port: u8,
+    pub type_: u8,
+    pub reserved: [u8; 5],
 }
 
 /// Declares functions that a driver has either all or none of. They can be called once `$group::find` has succeeded.
@@ -221,6 +257,19 @@ functions! {
     }
 }
 
+functions! {
+    /// Drivers before CUDA 12.3 lack some of these, and start each kernel only when the one before has ended.
+    mod dependent_launch {
+        fn cuLaunchKernelEx(
+            config: *const CUlaunchConfig, function: CUfunction, params: *mut *mut c_void, extra: *mut *mut c_void,
+        );
+        fn cuGraphAddDependencies_v2(
+            graph: CUgraph, from: *const CUgraphNode, to: *const CUgraphNode,
+            edges: *const CUgraphEdgeData, count: usize,
+        );
+    }
+}
+
 #[test]
 fn each_type_is_laid_out_as_in_cudarc() {
     use std::alloc::Layout;
@@ -228,16 +277,18 @@ fn each_type_is_laid_out_as_in_cudarc() {
 
     use cudarc::driver::sys as theirs;
     macro_rules! compare {
-        ($($ty:ident)* . $($field:ident)*) => {
-            $(assert_eq!(Layout::new::<$ty>(), Layout::new::<theirs::$ty>(), stringify!($ty));)*
-            $(assert_eq!(
-                offset_of!(CUDA_KERNEL_NODE_PARAMS, $field),
-                offset_of!(theirs::CUDA_KERNEL_NODE_PARAMS, $field)
-            );)*
-        };
+        ($($ty:ident $({ $($field:ident)* })?)*) => {$(
+            assert_eq!(Layout::new::<$ty>(), Layout::new::<theirs::$ty>(), stringify!($ty));
+            $($(assert_eq!(offset_of!($ty, $field), offset_of!(theirs::$ty, $field));)*)?
+        )*};
     }
     compare! {
-        CUresult CUdevice CUdeviceptr CUdevice_attribute CUfunction_attribute CUjit_option CUDA_KERNEL_NODE_PARAMS
-        . func gridDimX gridDimY gridDimZ blockDimX blockDimY blockDimZ sharedMemBytes kernelParams extra kern ctx
+        CUresult CUdevice CUdeviceptr CUdevice_attribute CUfunction_attribute CUjit_option CUlaunchAttributeID
+        CUDA_KERNEL_NODE_PARAMS {
+            func gridDimX gridDimY gridDimZ blockDimX blockDimY blockDimZ sharedMemBytes kernelParams extra kern ctx
+        }
+        CUlaunchConfig { gridDimX gridDimY gridDimZ blockDimX blockDimY blockDimZ sharedMemBytes hStream attrs numAttrs }
+        CUlaunchAttribute { id pad value }
+        CUgraphEdgeData { from_port to_port type_ reserved }
     }
 }

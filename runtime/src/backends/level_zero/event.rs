@@ -48,7 +48,7 @@ impl Event {
 
     /// Resets an event that no command list is using.
     pub(super) fn reset(self) -> Result<Self> {
-        // SAFETY: it is alive.
+        // SAFETY: the event is alive.
         unsafe { call!(zeEventHostReset(self.get())) }.map(|()| Self { appended: Instant::now(), ..self })
     }
 

@@ -116,7 +116,7 @@ impl OpenClStream {
 impl Drop for OpenClStream {
     fn drop(&mut self) {
         if self.queue.finish().is_ok() {
-            // SAFETY: it came from a box, and the driver has finished with it.
+            // SAFETY: the pointer came from a box, and the driver has finished with it.
             drop(unsafe { Box::from_raw(self.copy) });
         }
     }

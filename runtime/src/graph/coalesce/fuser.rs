@@ -28,10 +28,10 @@ pub(super) fn accepts(plan: &LaunchPlan) -> bool {
 
 #[derive(Default)]
 pub(super) struct Fuser {
-    /// By the serial number of a plan.
-    analyses: Lru<u64, Analysis, 256>,
-    /// By the recipe of a group.
-    plans: Lru<Vec<u64>, Investment<Arc<LaunchPlan>>, 64>,
+    /// The analyses, by the serial number of a plan.
+    analyses: Lru<u64, Analysis, 256, 4096>,
+    /// The fused plans, by the recipe of a group.
+    plans: Lru<Vec<u64>, Investment<Arc<LaunchPlan>>, 64, 256>,
     /// How many of the next launches are the rest of a group that is going to the driver singly.
     unfused: usize,
 }

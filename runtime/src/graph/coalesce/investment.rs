@@ -1,12 +1,19 @@
 //! Decides when something is worth building, and builds it in the background.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use tracing::{Dispatch, dispatcher};
 
 use super::{MODE, Mode};
 use crate::base::{Result, contain, exit};
 use crate::compile::background_pool;
+
+/// The most jobs that are waiting or running. A program whose launches come in ever new orders would otherwise queue
+/// compilations faster than they end, ahead of the tuner's.
+const MOST_JOBS: usize = 8;
+
+/// Each job keeps a clone until it ends, so the count of references tells how many there are.
+static JOBS: LazyLock<Arc<()>> = LazyLock::new(Arc::default);
 
 /// Something that takes long to build, and saves a little each time that it is used.
 pub(super) struct Investment<T> {
@@ -30,7 +37,8 @@ impl<T: Send + Sync + 'static> Investment<T> {
         Job: FnOnce() -> Result<T> + Send + 'static,
     {
         self.forgone += share;
-        if self.built.is_none() && (self.forgone >= 1.0 || *MODE == Mode::Forced) {
+        let is_due = || self.forgone >= 1.0 && Arc::strong_count(&JOBS) <= MOST_JOBS;
+        if self.built.is_none() && (*MODE == Mode::Forced || is_due()) {
             let (cell, job) = (self.built.insert(Arc::default()).clone(), prepare());
             let build = move || match exit::postpone(job) {
                 Ok(built) => _ = cell.set(built),
@@ -39,8 +47,11 @@ impl<T: Send + Sync + 'static> Investment<T> {
             if *MODE == Mode::Forced {
                 build();
             } else if let Some(pool) = background_pool() {
-                let subscriber = dispatcher::get_default(Dispatch::clone);
-                pool.spawn_fifo(move || _ = contain(|| dispatcher::with_default(&subscriber, build)));
+                let (subscriber, counted) = (dispatcher::get_default(Dispatch::clone), JOBS.clone());
+                pool.spawn_fifo(move || {
+                    contain(|| dispatcher::with_default(&subscriber, build));
+                    drop(counted);
+                });
             }
         }
         self.built.as_ref()?.get()

@@ -116,23 +116,38 @@ impl Coalescer for LaunchMerger {
     }
 
     fn issue(&self, Run { launches, opener, slot, may_block }: Run, stream: &dyn Stream) -> Issued {
+        if self.is_on_host && !may_block {
+            return Issued::default();
+        }
         let (calls, opener) = (Vec::from_iter(launches.into_iter().map(call)), opener.map(call));
         let mut fuser = lock(&self.fuser);
         let units = match &self.replayer {
             Some(_) => fuser.chunk(&calls, opener.as_deref(), calls.len() == WINDOW),
             None => vec![fuser.first_unit(&calls, opener.as_deref())],
         };
-        if !may_block && (self.is_on_host || units.iter().any(|unit| unit.call.search.is_some())) {
-            return Issued { count: 0, is_merged: false, outcome: Ok(()) };
+        if !may_block && units.iter().any(|unit| unit.call.search.is_some()) {
+            return Issued::default();
         }
         let replayed = self.replayer.as_ref().and_then(|replayer| lock(replayer).replay(&units, stream, slot));
-        let count = units.iter().map(|unit| unit.members.len()).sum();
-        let is_merged = replayed.is_some() || units.len() < count;
-        let singly = || {
-            units.iter().try_fold(slot, |slot, unit| unit.call.issue(stream, slot).map(|()| slot + unit.members.len()))
-        };
-        let outcome = replayed.unwrap_or_else(|| singly().map(drop));
+        let Some(outcome) = replayed else { return issue_singly(&units, stream, slot) };
         units.iter().for_each(Unit::inform_members);
-        Issued { count, is_merged, outcome }
+        let count = units.iter().map(|unit| unit.members.len()).sum();
+        Issued { count, is_merged: true, refusal: outcome.err().map(|error| (0, error)) }
     }
+}
+
+/// Makes one call to the driver for each unit, and stops after a call that the driver refuses.
+fn issue_singly(units: &[Unit], stream: &dyn Stream, slot: usize) -> Issued {
+    let mut issued = Issued::default();
+    for unit in units {
+        let outcome = unit.call.issue(stream, slot + issued.count);
+        unit.inform_members();
+        issued.refusal = outcome.err().map(|error| (issued.count, error));
+        issued.count += unit.members.len();
+        issued.is_merged |= unit.members.len() > 1;
+        if issued.refusal.is_some() {
+            break;
+        }
+    }
+    issued
 }

@@ -21,8 +21,9 @@ const SIGHTINGS: f64 = 4.0;
 
 pub(super) struct Replayer {
     device: &'static PhysicalDevice,
-    /// By the length of a sequence, and a hash of its fingerprints. A collision only makes a graph change its nodes.
-    graphs: Lru<(usize, u64), Investment<Mutex<Option<Replay>>>, 64>,
+    /// The graphs, by the length of a sequence and a hash of its fingerprints. A collision only makes a graph change
+    /// its nodes.
+    graphs: Lru<(usize, u64), Investment<Mutex<Option<Replay>>>, 64, 256>,
     /// The fault slots that all the graphs share, since their stream runs them one after another.
     reports: Option<Memory>,
 }

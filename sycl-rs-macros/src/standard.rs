@@ -159,7 +159,7 @@ pub(crate) fn operator(path: &Path) -> Option<TokenStream> {
     let is_operator = match &*owner.to_string() {
         "PartialEq" => listed("eq ne", method),
         "PartialOrd" => listed("lt le gt ge", method),
-        name => is_arithmetic_trait(name) && name.replace("Assign", "_assign").to_lowercase() == method.to_string(),
+        name => is_arithmetic_trait(name) && *method == name.replace("Assign", "_assign").to_lowercase(),
     };
     is_operator.then(|| quote_spanned!(method.span()=> __sycl::functions::ops::#method))
 }

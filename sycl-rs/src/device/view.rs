@@ -1,4 +1,5 @@
 //! Slices that are indexed in several dimensions.
+#![allow(clippy::needless_range_loop, reason = "an axis indexes the shape and the strides too")]
 
 use std::ops::{Index, IndexMut, Range};
 

@@ -485,3 +485,45 @@ fn a_variant_is_known_under_any_name() {
         Ok(())
     });
 }
+
+#[test]
+fn arguments_and_results_choose_among_the_impls_of_a_generic_trait() {
+    #[device]
+    trait Holds<T> {
+        fn weigh(&self, x: T) -> u32;
+        fn content(&self) -> T;
+    }
+
+    #[device]
+    struct Bag(u8);
+
+    #[device]
+    impl Holds<u32> for Bag {
+        fn weigh(&self, x: u32) -> u32 {
+            x + 1
+        }
+
+        fn content(&self) -> u32 {
+            u32::from(self.0) * 1000
+        }
+    }
+
+    #[device]
+    impl Holds<[u8; 2]> for Bag {
+        fn weigh(&self, [x, y]: [u8; 2]) -> u32 {
+            u32::from(x) * u32::from(y)
+        }
+
+        fn content(&self) -> [u8; 2] {
+            [self.0; 2]
+        }
+    }
+
+    #[device]
+    fn chosen(n: u8) -> [u32; 4] {
+        let (whole, pair): (u32, [u8; 2]) = (Bag(n).content(), Bag(n).content());
+        [Bag(n).weigh(whole), Bag(n).weigh(pair), Bag(n).weigh(pair.map(|x| x + 1)), Times.combine(whole, 3)]
+    }
+
+    same_as_host!(chosen, [7]);
+}

@@ -349,7 +349,7 @@ fn totals_are_the_same_in_local_memory() {
         let (mut found, mut greatest) = (Buffer::from(&counts), Buffer::from(&extremes));
         queue.parallel_for([111, 70], tally(&Buffer::from(&x), &mut found, &mut greatest))?;
         for value in x {
-            counts[value as usize % 300] += u32::from(value % 5 != 0);
+            counts[value as usize % 300] += u32::from(!value.is_multiple_of(5));
             extremes[value as usize % 3] = extremes[value as usize % 3].max((value | 1 << 31) as i32);
         }
         assert_eq!((found.to_vec()?, greatest.to_vec()?), (counts, extremes));

@@ -9,7 +9,7 @@ use super::callee::{Callee, Usage};
 use super::expr::{Context, Kind, last_name};
 use super::{Quoted, Quoter, is_capitalised};
 use crate::bounds::listed;
-use crate::hiding::lints;
+use crate::hiding::lints::{self, Slots};
 use crate::{desugar, format, standard, twin};
 
 fn as_path(expr: &Expr) -> Option<&ExprPath> {
@@ -61,15 +61,27 @@ impl Quoter {
             this = quote_spanned!(at=> (*__sycl::hiding::receiver(#checked, &#this)));
         }
         let this = standard::twins_receiver(&call.method, this);
-        let ((args, copies), slot) = (self.exprs(&call.args), self.facts.slot(at));
+        let (mut args, mut copies, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        for arg in &call.args {
+            let closures = self.closures.len();
+            let Quoted { tree, copy } = self.expr(arg);
+            // A closure takes its signature from the method's bounds, which a call around it would hide.
+            let is_settled = self.closures.len() == closures || matches!(arg, Expr::Call(_) | Expr::MethodCall(_));
+            let slot = (checked.is_some() && is_settled).then(|| self.facts.slot(at));
+            copies.push(slot.iter().fold(copy, |copy, slot| quote_spanned!(at=> __sycl::is(#slot, #copy))));
+            args.push(tree);
+            arguments.push(slot);
+        }
+        let slot = self.facts.slot(at);
         let reader = self.read_callee(&call.method, &slot, standard::is_method(&call.method));
         let (twin, generics) = (twin::name_for(&call.method), &call.turbofish);
         let watch = self.watch_call(&receiver, at);
         let called = match checked {
             Some(checked) => {
                 self.calls.check(&call.method, &checked);
-                let check = lints::check(call, &checked, &slot);
-                quote_spanned!(at=> called_on(#slot, #checked, #check))
+                let result = self.facts.slot(at);
+                let check = lints::check(call, Slots { call: &checked, callee: &slot, arguments, result: &result });
+                quote_spanned!(at=> called_on(#slot, #result, #checked, #check))
             }
             None => quote_spanned!(at=> called(#slot)),
         };

@@ -38,10 +38,19 @@ pub(crate) fn mark(method: &mut TraitItemFn, trait_attrs: &[Attribute]) -> Optio
     None
 }
 
-/// A block that checks a call, once its slots `checked` and `callee` are filled.
+/// The slots that the copy of a call fills.
+pub(crate) struct Slots<'s> {
+    pub call: &'s Ident,
+    pub callee: &'s Ident,
+    /// With the result, these tell apart the impls of a generic trait. A closure has none.
+    pub arguments: Vec<Option<Ident>>,
+    pub result: &'s Ident,
+}
+
+/// A block that checks a call, once its slots are filled.
 ///
-/// Calling the twin again gives the arguments their types, from which the host's method infers its own generics.
-pub(crate) fn check(call: &ExprMethodCall, checked: &Ident, callee: &Ident) -> TokenStream {
+/// Calling the twin again gives the closures their types, from which the host's method infers its own generics.
+pub(crate) fn check(call: &ExprMethodCall, Slots { call: checked, callee, arguments, result }: Slots) -> TokenStream {
     let ExprMethodCall { method, turbofish, .. } = call;
     if standard::is_synthetic(method) {
         return quote!(());
@@ -50,6 +59,10 @@ pub(crate) fn check(call: &ExprMethodCall, checked: &Ident, callee: &Ident) -> T
     let local = |name: &str| format_ident!("__{name}", span = Span::mixed_site().located_at(at));
     let (this, origin) = (local("this"), local("origin"));
     let args = Vec::from_iter((0..call.args.len()).map(|index| local(&format!("argument{index}"))));
+    let values = arguments.iter().map(|slot| match slot {
+        Some(slot) => quote_spanned!(at=> __sycl::get(#slot)),
+        None => quote_spanned!(at=> __sycl::any()),
+    });
     let receiver = standard::twins_receiver(method, quote_spanned!(at=> (*#this)));
     let hosts_call = quote_spanned!(at=> #receiver.#method #turbofish(#(#args),*));
     let hosts_call = quote!(unsafe { #hosts_call });
@@ -63,10 +76,10 @@ pub(crate) fn check(call: &ExprMethodCall, checked: &Ident, callee: &Ident) -> T
         {
             use __sycl::hiding::standard_traits::*;
             let (#origin, #this) = __sycl::hiding::again(#checked);
-            let (#(#args,)*) = __sycl::any();
+            #(let #args = #values;)*
             #[expect(deprecated_in_future, reason = #reason)]
             {
-                __sycl::agree(#receiver.#twin #turbofish(#(#args),*).names(#callee), #hosts_call);
+                __sycl::agree(#receiver.#twin #turbofish(#(#args),*).names(#callee, #result), #hosts_call);
                 #origin.excuse_deprecation();
             }
             #origin.excuse_import();

@@ -31,12 +31,12 @@ impl<Q, R, This, Returns, Origin> Twin<Q, R, This, Returns, Origin> {
     }
 
     /// Gives a second call of the twin the generic arguments of the first.
-    pub fn names(self, _: Slot<Q>) -> Self {
+    pub fn names(self, _: Slot<Q>, _: Slot<R>) -> Self {
         self
     }
 
     /// Does what [`called`](Self::called) does, for a method call that carries a check.
-    pub fn called_on<Receiver: ?Sized>(self, _: Slot<Q>, _: Slot<Call<Receiver, This, Origin>>, _check: ()) -> R {
+    pub fn called_on<On: ?Sized>(self, _: Slot<Q>, _: Slot<R>, _: Slot<Call<On, This, Origin>>, _check: ()) -> R {
         never_run()
     }
 }

@@ -47,6 +47,7 @@ macro_rules! integers {
             #[test]
             fn operators_panic_as_on_the_host() {
                 #[device]
+                #[allow(clippy::assign_op_pattern, reason = "both forms are tested")]
                 fn apply((operator, (mut x, y)): (u8, ($ty, $ty))) -> $ty {
                     match operator {
                         0 => x += y,

@@ -44,9 +44,11 @@ fn transmute_keeps_the_bytes() {
 
     each_device(|queue| {
         let mut x = Buffer::from([1_u8]);
-        // SAFETY: the byte is 1.
-        let launch =
-            queue.single_task(lambda!(|| x[0] = unsafe { mem::transmute::<u8, Option<bool>>(x[0]) }.is_some().into()));
+        let launch = queue.single_task(lambda!(|| {
+            // SAFETY: the byte is 1.
+            let flag = unsafe { mem::transmute::<u8, Option<bool>>(x[0]) };
+            x[0] = flag.is_some().into();
+        }));
         refused(launch, ErrorKind::Compile, &["`transmute`", "raw_values.rs"]);
         Ok(())
     });

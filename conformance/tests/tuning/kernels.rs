@@ -338,7 +338,7 @@ fn totals_are_the_same_in_local_memory() {
     #[kernel]
     fn tally(item: Item<2>, x: &[u32], counts: &[Atomic<u32>], extremes: &[Atomic<i32>]) {
         let value = x[item.id()[0] * item.range()[1] + item.id()[1]];
-        if value % 5 != 0 {
+        if !value.is_multiple_of(5) {
             counts[value as usize % counts.len()].fetch_add(1);
         }
         extremes[value as usize % 3].fetch_max((value | 1 << 31) as i32);

@@ -34,7 +34,6 @@ impl<const D: usize> Strided<D> {
         if axis == D - 1 { 1 } else { self.strides[axis] }
     }
 
-    #[allow(clippy::needless_range_loop, reason = "an iterator would cost each kernel time to compile")]
     fn contains(&self, index: [usize; D]) -> bool {
         let mut is_inside = true;
         #[unroll]
@@ -45,7 +44,6 @@ impl<const D: usize> Strided<D> {
     }
 
     /// The position of an index that is inside the shape.
-    #[allow(clippy::needless_range_loop, reason = "an iterator would cost each kernel time to compile")]
     pub(crate) fn offset(&self, index: [usize; D]) -> usize {
         let mut offset = 0;
         #[unroll]

@@ -31,8 +31,19 @@ usage: cargo xtask test [--full] [STAGE...]    run the tests that need nothing b
        cargo xtask bindings [DIR]              generate the Level Zero bindings from the headers in DIR";
 
 /// The examples that take no arguments, and need nothing but a device.
-const EXAMPLES: [&str; 9] =
-    ["tour", "saxpy", "sum", "sub_groups", "scatter_add", "matrix_product", "aspects", "panic", "race"];
+const EXAMPLES: [&str; 11] = [
+    "tour",
+    "saxpy",
+    "sum",
+    "sub_groups",
+    "scatter_add",
+    "matrix_product",
+    "aspects",
+    "panic",
+    "race",
+    "molecular_dynamics",
+    "path_tracer",
+];
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();

@@ -23,10 +23,10 @@ pub(crate) const STAGES: &[Stage] = &[
 
 /// Skips the tests of library code, which take most of the time and are not affected by overflow checks.
 pub(crate) const LANGUAGE: &str = "--skip algorithms:: --skip collectives:: --skip joint:: --skip launches:: \
-    --skip masks:: --skip math:: --skip reducers:: --skip shuffles::";
+    --skip masks:: --skip math:: --skip random:: --skip reducers:: --skip selection:: --skip shuffles:: --skip sorting::";
 
 /// Skips the tests that are slow to compile for narrow vectors. `shuffles` and `absent` cover their primitives.
-const UNDERIVED: &str = "--skip algorithms:: --skip collectives:: --skip joint::";
+const UNDERIVED: &str = "--skip algorithms:: --skip collectives:: --skip joint:: --skip selection:: --skip sorting::";
 
 pub(crate) fn crates(device: &Device, filters: &str) -> Result {
     // The interpreter would take minutes over the neurons that are compared with Arbor's.

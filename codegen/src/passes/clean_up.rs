@@ -45,10 +45,13 @@ pub(super) fn optimise(kernel: &mut Kernel, given: Given, unroll_budget: u64) {
     }
 }
 
-/// Cleans up after a target's own rewriting, and leaves memory alone.
+/// Cleans up after a target's own rewriting, and leaves memory alone. It keeps even the parameters that have become unused,
+/// since the runtime passes its arguments by their positions.
 pub(crate) fn tidy(kernel: &mut Kernel) {
+    let params = kernel.params.clone();
     for _ in 0..2 {
         simplify(kernel, Converged::NotYet);
         eliminate_dead_code(kernel);
     }
+    kernel.params = params;
 }

@@ -23,7 +23,8 @@ pub struct TargetInfo {
 
 impl TargetInfo {
     /// An NVIDIA GPU, which the interpreter also stands in for.
-    pub const PTX: Self = Self { has_independent_lanes: true, trades_registers: true, ..Self::SPIRV_GPU };
+    pub const PTX: Self =
+        Self { has_independent_lanes: true, trades_registers: true, widest_native_shuffle: None, ..Self::SPIRV_GPU };
 
     /// A GPU behind OpenCL or Level Zero.
     pub const SPIRV_GPU: Self = Self {
@@ -34,7 +35,8 @@ impl TargetInfo {
         has_independent_lanes: false,
         trades_registers: false,
         has_stable_approximations: true,
-        widest_native_shuffle: None,
+        // At 32 lanes a scan spills on Intel's GPUs, and can crash version 22.43 of their compiler.
+        widest_native_shuffle: Some(16),
     };
 
     /// A CPU behind OpenCL or Level Zero, whose driver makes the vectors.

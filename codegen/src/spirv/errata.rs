@@ -16,6 +16,7 @@ pub(super) fn work_around(kernel: &mut Kernel, target: &Target) -> bool {
     let mut never = Never::default();
     expose_joins(kernel, &mut never);
     hide_fills(kernel, &mut never);
+    hide_fault_sites(kernel, &mut never);
 
     // The items that are left over after the last whole vector run as scalar code.
     let steps = float_steps_in_loops(kernel);
@@ -109,6 +110,28 @@ fn hide_fills(kernel: &mut Kernel, never: &mut Never) {
         _ => false,
     });
     kernel.body.stmts.splice(..0, start);
+}
+
+/// Hides from the optimiser how a loop's checks that share a branch tell which of them has failed.
+///
+/// Otherwise, in a loop that has the barrier of [`expose_joins`], a lane can report the site of the wrong check.
+fn hide_fault_sites(kernel: &mut Kernel, never: &mut Never) {
+    let mut choices = FxHashSet::default();
+    kernel.body.visit(&mut |region| {
+        let Some(node) = region.looped() else { return };
+        node.body.visit(&mut |inner| {
+            if matches!(inner.exit, Exit::Abort) {
+                choices.extend(inner.insts().filter(|inst| inst.op == Op::Select).filter_map(|inst| inst.result));
+            }
+        });
+    });
+    kernel.replace_insts(|ir, inst| {
+        let Some(result) = inst.result.filter(|result| choices.contains(result)) else { return false };
+        let flip = never.condition(ir);
+        let hidden = ir.binary(BinaryOp::Xor, inst.args[0], flip);
+        ir.inst(Some(result), Op::Select, &[hidden, inst.args[1], inst.args[2]]);
+        true
+    });
 }
 
 fn repeats_a_byte(value: Value) -> bool {

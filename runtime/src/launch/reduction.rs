@@ -118,5 +118,6 @@ pub fn streaming_range(device: &Device) -> (usize, usize) {
 /// The device with the sub-group size that suits a kernel which shuffles much, and gives the same results at any size.
 pub fn for_shuffling(device: &Device) -> Result<Device> {
     let widest = device.description().target.widest_native_shuffle.unwrap_or(u32::MAX);
-    device.with_sub_group_size(device.sub_group_size().min(widest))
+    let narrower = device.sub_group_sizes().iter().copied().filter(|&size| size <= widest.min(device.sub_group_size()));
+    device.with_sub_group_size(narrower.max().unwrap_or(device.sub_group_size()))
 }

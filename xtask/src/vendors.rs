@@ -85,7 +85,9 @@ fn level_zero(depth: Depth) -> Result {
     let suite = programs.test("suite")?;
     // The runtime behind the test driver gets these tests and random code right only with its errata, which a module
     // has only if the device reports that it is a CPU.
-    let (joins, fills, trees) = ("lanes_meet_again_after_loops", "only_some_lanes_overwrite", "collectives::");
+    let errata =
+        ["lanes_meet_again_after_loops", "only_some_lanes_overwrite", "products_keep_their_order", "start_afresh"];
+    let trees = "collectives::";
     // These tests would give that runtime the work of a GPU.
     let huge = "huge_launches::";
     let posing = |pose| on_cpu_runtime("level-zero").map(|it| it.with("TEST_DRIVER_POSE", pose).noting(pose));
@@ -95,7 +97,7 @@ fn level_zero(depth: Depth) -> Result {
         let device = gpu.posed()?.with("SYCL_RS_DUMP", &dump);
         jobs.push(device.tests(
             &suite,
-            &format!("--skip {joins} --skip {fills} --skip {trees} --skip {huge}"),
+            &format!("--skip {} --skip {trees} --skip {huge}", errata.join(" --skip ")),
             depth.share(number, 6),
         )?);
     }
@@ -106,7 +108,7 @@ fn level_zero(depth: Depth) -> Result {
         posing("dg2-emulating")?.with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics::", Share::ALL)?,
         posing("pvc")?.tests(&programs.test("memory")?, slow, Share::ALL)?,
         posing("pvc")?.tests(&programs.test("process")?, "", Share::ALL)?,
-        as_cpu.tests(&suite, &format!("{joins} {fills}"), Share::ALL)?,
+        as_cpu.tests(&suite, &errata.join(" "), Share::ALL)?,
         as_cpu.tests(&suite, trees, depth.share(0, 6))?,
         as_cpu.tests(&suite, huge, depth.share(0, 3))?,
         as_cpu.tests(&programs.test("programs")?, "", depth.share(1, 16))?,

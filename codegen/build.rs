@@ -1,9 +1,10 @@
 //! Notes where the toolchain's LLVM is, so that a program finds it without running `rustc`, and hashes the compiler's
-//! sources, so that it takes no cached kernel from another revision.
+//! sources, so that it takes no cached kernel from another revision. Writes the labels for `os/assembly.rs`.
 
-#[path = "src/llvm/toolchain.rs"]
+#[path = "src/os/toolchain.rs"]
 mod toolchain;
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{env, fs, io};
@@ -16,7 +17,16 @@ fn main() -> io::Result<()> {
     hash_sources(Path::new("src"), &mut hasher)?;
     println!("cargo::rustc-env=SYCL_RS_IDENTITY={:016x}", hasher.finish());
     println!("cargo::rerun-if-changed=src");
-    Ok(())
+
+    fs::write(Path::new(&env::var_os("OUT_DIR").expect("Cargo sets it")).join("unreached.s"), unreached_labels())
+}
+
+/// A label for each function of LLVM that inkwell mentions and that has no stub.
+fn unreached_labels() -> String {
+    let stubs = BTreeSet::from_iter(include_str!("src/llvm/stubs.rs").split_whitespace());
+    let prefix = if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "macos") { "_" } else { "" };
+    let names = include_str!("src/os/llvm_imports.txt").split_whitespace().filter(|name| !stubs.contains(name));
+    names.map(|name| format!(".globl {prefix}{name}\n{prefix}{name}:\n")).collect()
 }
 
 fn hash_sources(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {

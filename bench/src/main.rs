@@ -12,6 +12,7 @@ mod gpu;
 mod harness;
 mod idle;
 mod options;
+mod os;
 mod peer;
 mod rows;
 mod scaling;

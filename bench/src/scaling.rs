@@ -1,10 +1,9 @@
 //! How a CPU's time and memory grow with the number of items.
 
-use std::fs;
-
 use sycl_rs::Queue;
 
 use crate::Result;
+use crate::os::{peak, reset_peak};
 use crate::rows::Row;
 
 /// The smaller size. Its buffers are out of most caches already.
@@ -29,16 +28,8 @@ pub(crate) fn run(queue: &Queue, rows: &[&Row]) -> Result<()> {
 /// Microseconds, and how many KiB the process had at most beyond what it had with the buffers ready.
 fn measure(queue: &Queue, row: &Row, size: usize) -> Result<(f64, usize)> {
     let mut launch = (row.prepare)(queue, size)?;
-    // This resets the peak.
-    fs::write("/proc/self/clear_refs", "5")?;
+    reset_peak()?;
     let before = peak()?;
     let time = row.timing.time(&mut launch, || queue.wait())?;
     Ok((time, peak()?.saturating_sub(before)))
-}
-
-fn peak() -> Result<usize> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let line =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("the system keeps no peak of memory")?;
-    Ok(line.trim_end_matches("kB").trim().parse()?)
 }

@@ -1,5 +1,6 @@
 //! The ways to time a launch.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
@@ -28,21 +29,9 @@ pub(crate) struct Timing {
     pub clock: fn() -> Duration,
 }
 
-fn read_clock(clock: libc::clockid_t) -> Duration {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the call only writes `now`.
-    let status = unsafe { libc::clock_gettime(clock, &mut now) };
-    assert_eq!(status, 0, "Linux has clock {clock}");
-    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
-}
-
 fn wall_time() -> Duration {
-    read_clock(libc::CLOCK_MONOTONIC)
-}
-
-/// The time for which this process's threads have run, which other programs disturb far less than the wall's.
-pub(crate) fn cpu_time() -> Duration {
-    read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
 }
 
 impl Timing {

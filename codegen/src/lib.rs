@@ -20,6 +20,7 @@ pub mod ir;
 mod llvm;
 pub mod log;
 mod lower;
+mod os;
 mod passes;
 mod plan;
 mod prepared;

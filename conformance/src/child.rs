@@ -4,11 +4,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+/// A command that runs this program again. An emulator that has to start it names itself in `SYCL_RS_TEST_EMULATOR`.
+pub fn this_program() -> Command {
+    let mut words = env::var_os("SYCL_RS_TEST_EMULATOR").into_iter().chain([env::current_exe().unwrap().into()]);
+    let mut command = Command::new(words.next().expect("the program is there"));
+    command.args(words);
+    command
+}
+
 /// Runs the test named `program` in a new process, and checks that it passes and prints all of `words`. Returns all
 /// that it prints. It starts with no device chosen and no dump.
 #[track_caller]
 pub fn child_says(program: &str, variables: &[(&str, &str)], words: &[&str]) -> String {
-    let mut command = Command::new(env::current_exe().unwrap());
+    let mut command = this_program();
     command.args(["--exact", program, "--nocapture"]).env_remove("SYCL_RS_DEVICE").env_remove("SYCL_RS_DUMP");
     let output = command.envs(variables.iter().copied()).output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();

@@ -1,15 +1,18 @@
 //! What the conformance suite is built on: a harness, and device code in another crate than the tests.
 
+mod cases;
 mod child;
 mod devices;
 pub mod floats;
 mod gate;
 pub mod geometry;
 mod oracle;
+pub mod os;
 mod random;
 mod status;
 
-pub use child::{child_on_same_device, child_says, scratch};
+pub use cases::{pairs, refused};
+pub use child::{child_on_same_device, child_says, scratch, this_program};
 pub use devices::{each_device, each_width, kernels_run, unsanitized, widths_in_turn};
 pub use gate::{Gate, slow_copy};
 pub use oracle::{Positions, compare_with_host};

@@ -1,16 +1,14 @@
 //! Programs that exit or fork at an awkward moment. Each runs in a process of its own, on that one's main thread, which
 //! a test harness would not give it.
 
-use std::panic::{self, AssertUnwindSafe};
-use std::process::{self, Command};
 use std::sync::LazyLock;
 use std::time::Duration;
-use std::{env, mem, thread};
+use std::{env, mem, process, thread};
 
 use libtest_mimic::{Arguments, Trial};
+use sycl_rs::Result;
 use sycl_rs::prelude::*;
-use sycl_rs::{ErrorKind, Result};
-use sycl_rs_conformance::{Gate, slow_copy};
+use sycl_rs_conformance::{Gate, os, slow_copy, this_program};
 
 type Program = fn(u64) -> Result<()>;
 
@@ -18,9 +16,12 @@ type Program = fn(u64) -> Result<()>;
 const TESTS: &[(&str, Program, &[u64], &[&str])] = &[
     ("a_program_exits_cleanly_with_work_pending", leave_work_pending, &[1, 200], &[]),
     ("a_program_exits_cleanly_while_its_threads_compile", compile, &[0, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144], &[]),
-    ("a_failure_on_a_queue_that_is_never_dropped_is_printed", fail_unnoticed, &[0, 1, 2], UNNOTICED),
+    ("a_failure_on_a_queue_that_is_never_dropped_is_printed", fail_unnoticed, WAYS_OUT, UNNOTICED),
+    ("a_queue_can_live_in_a_variable_of_the_main_thread", keep_in_thread, &[0, 1], &[]),
+    #[cfg(unix)]
     ("a_child_of_fork_is_refused_what_its_parent_has_begun", fork, &[0], &[]),
 ];
+const WAYS_OUT: &[u64] = if os::EXIT_RUNS_HANDLERS { &[0, 1, 2] } else { &[0] };
 const UNNOTICED: &[&str] = &["sycl-rs: a command has failed, and no call has returned its error", "the index is 7"];
 
 fn main() -> Result<()> {
@@ -31,7 +32,7 @@ fn main() -> Result<()> {
     let trials = TESTS.iter().map(|&(name, _, numbers, words)| {
         Trial::test(name, move || {
             for number in numbers {
-                let mut child = Command::new(env::current_exe()?);
+                let mut child = this_program();
                 let output = child.env("PROGRAM", name).env("NUMBER", number.to_string()).output()?;
                 let said = String::from_utf8(output.stderr)?;
                 assert!(output.status.success(), "with {number}, {}: {said}", output.status);
@@ -76,7 +77,7 @@ fn compile(milliseconds: u64) -> Result<()> {
         (1..usize::MAX).try_for_each(|len| Queue::new()?.parallel_for(1, shift(0, &mut Buffer::zeroed(len)))?.wait())
     });
     thread::sleep(Duration::from_millis(5 * milliseconds));
-    Ok(())
+    if !os::EXIT_RUNS_HANDLERS && milliseconds % 2 == 1 { process::exit(0) } else { Ok(()) }
 }
 
 fn fail_unnoticed(way_out: u64) -> Result<()> {
@@ -91,7 +92,21 @@ fn fail_unnoticed(way_out: u64) -> Result<()> {
     }
 }
 
+/// Windows drops the queue after it has killed the queue's thread.
+fn keep_in_thread(way_out: u64) -> Result<()> {
+    thread_local! {
+        static QUEUE: Queue = Queue::new().unwrap();
+    }
+    QUEUE.with(|queue| queue.host_task(|| {})?.wait())?;
+    if way_out == 0 { Ok(()) } else { process::exit(0) }
+}
+
+#[cfg(unix)]
 fn fork(_: u64) -> Result<()> {
+    use std::panic::{self, AssertUnwindSafe};
+
+    use sycl_rs::ErrorKind;
+
     fn refused<T: std::fmt::Debug>(result: Result<T>) {
         let error = result.unwrap_err();
         assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains("before a `fork`"), "{error}");

@@ -27,6 +27,7 @@ mod driver;
 mod graph;
 mod launch;
 mod memory;
+mod os;
 mod queue;
 mod timeline;
 mod tuning;

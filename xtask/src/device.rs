@@ -51,7 +51,7 @@ impl Device {
 
     /// A job that runs a share of the tests that match `filters`, which are written as for `cargo test`.
     pub(crate) fn tests(&self, program: &Path, filters: &str, share: Share) -> Result<Job> {
-        let listing = Command::new(program).arg("--list").args(filters.split_whitespace()).read()?;
+        let listing = self.command(program).arg("--list").args(filters.split_whitespace()).read()?;
         let all = Vec::from_iter(listing.lines().filter_map(|line| line.strip_suffix(": test")));
         let chosen = Vec::from_iter(share.of(&all));
         if chosen.is_empty() {

@@ -1,15 +1,14 @@
 //! Builds and runs a crate as a user would: outside the checkout, by git URL, with no lock file.
 
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::process::Command;
 use std::{env, fs};
 
 use tempfile::TempDir;
 
 use crate::process::{Run, cargo};
-use crate::{Result, root, target};
+use crate::{Result, os, root, target};
 
 /// The crate is of an older edition than this workspace, and has a pattern that only that edition allows.
 const EDITION_2021: &str = "#[device] pub fn old(x: &Option<u8>) -> u8 { if let Some(ref n) = x { *n } else { 0 } }";
@@ -32,7 +31,8 @@ fn build_and_run(folder: &Path) -> Result {
     // The workspace's own build has the usual name, and the features on.
     let tour = fs::read_to_string(root().join("examples/tour.rs"))?.replace("sycl_rs::", "gpu::");
     fs::write(project.join("src/main.rs"), tour + EDITION_2021)?;
-    let source = format!("package = \"sycl-rs\", git = \"file://{}\"", repository.display());
+    let path = repository.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    let source = format!("package = \"sycl-rs\", git = \"file:///{}\"", path.trim_start_matches('/'));
     let dependency = format!("gpu = {{ {source}, default-features = false, features = [\"cudarc\"] }}");
     fs::write(
         project.join("Cargo.toml"),
@@ -67,16 +67,15 @@ fn snapshot(repository: &Path) -> Result {
             .args(args.split(' '))
             .run()
     };
-    git("add -- *.rs *.ptx *.toml").and_then(|()| git("commit --quiet --no-verify --message=snapshot"))
+    git("add -- *.rs *.ptx *.toml codegen/src/*.txt")
+        .and_then(|()| git("commit --quiet --no-verify --message=snapshot"))
 }
 
 /// A `PATH` with an `llvm-config` of the version that llvm-sys wants.
 /// That program names no headers or libraries, so any use of it fails.
 fn path_with_llvm_config(programs: &Path) -> Result<OsString> {
-    let script = programs.join("llvm-config");
     fs::create_dir(programs)?;
-    fs::write(&script, "#!/bin/sh\nif [ \"$1\" = --version ]; then echo 22.1.0; else echo /nonexistent; fi\n")?;
-    fs::set_permissions(script, fs::Permissions::from_mode(0o755))?;
+    os::write_script(&programs.join("llvm-config"), "22.1.0", "/nonexistent")?;
     let others = env::var_os("PATH").unwrap_or_default();
     Ok(env::join_paths([programs.into()].into_iter().chain(env::split_paths(&others)))?)
 }

@@ -12,10 +12,10 @@ use crate::{Result, root};
 /// those before it. Two that are joined by `+` are one layer. What `lib.rs` defines is above them all, and what it
 /// re-exports counts as the module it comes from.
 const CRATES: &[(&str, &str)] = &[
-    ("runtime", "base driver backends device timeline memory compile tuning launch command graph queue"),
+    ("runtime", "os base driver backends device timeline memory compile tuning launch command graph queue"),
     (
         "codegen",
-        "ir error fault log cancellation target specialisation types+quote analysis plan lower passes fusion candidates \
+        "os ir error fault log cancellation target specialisation types+quote analysis plan lower passes fusion candidates \
          prepared llvm ptx spirv cpu interpreter tests",
     ),
 ];

@@ -2,13 +2,12 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
-use std::{fmt, mem, thread};
+use std::{fmt, thread};
 
-use crate::{Result, root};
+use crate::{Result, os, root};
 
 /// The time after which a job is taken to have hung, and is killed.
 const MOST_SECONDS: u32 = 20 * 60;
@@ -77,20 +76,6 @@ impl fmt::Display for Times {
     }
 }
 
-/// The CPU time in the record that `ask` fills in.
-fn cpu_time(ask: impl FnOnce(*mut libc::rusage)) -> Duration {
-    // SAFETY: the record has only numbers.
-    let mut usage = unsafe { mem::zeroed() };
-    ask(&raw mut usage);
-    [usage.ru_utime, usage.ru_stime].iter().map(|it| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000)).sum()
-}
-
-/// The CPU time of all child processes that have been waited for.
-pub(crate) fn cpu_time_of_children() -> Duration {
-    // SAFETY: the call fills in one record.
-    cpu_time(|usage| _ = unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, usage) })
-}
-
 /// A program to run in parallel with others. The output is shown only if the program fails.
 pub(crate) struct Job {
     command: Command,
@@ -133,19 +118,12 @@ impl Job {
 /// Runs a program, and returns how it has ended, all that it has printed, and its times.
 fn measure(mut command: Command) -> io::Result<(ExitStatus, String, Times)> {
     let ((mut reader, writer), start) = (io::pipe()?, Instant::now());
-    // SAFETY: `alarm` may be called between a fork and an exec.
-    unsafe { command.pre_exec(|| Ok(_ = libc::alarm(MOST_SECONDS))) };
-    let id = command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?.id();
-    // The pipe ends only when these copies of it are closed too.
-    drop(command);
-    let (mut output, mut status, mut waited) = (Vec::new(), 0, 0);
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    // The pipe ends only when the command's copies of it are closed too.
+    let (mut output, running) = (Vec::new(), thread::spawn(|| os::run_for_at_most(command, MOST_SECONDS)));
     reader.read_to_end(&mut output)?;
-    // SAFETY: the call fills in one status and one record. The standard library has no wait that gives the times.
-    let cpu = cpu_time(|usage| waited = unsafe { libc::wait4(id.cast_signed(), &raw mut status, 0, usage) });
-    if waited < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    Ok((ExitStatus::from_raw(status), String::from_utf8_lossy(&output).into(), Times { wall: start.elapsed(), cpu }))
+    let (status, cpu) = running.join().expect("it does not panic")?;
+    Ok((status, String::from_utf8_lossy(&output).into(), Times { wall: start.elapsed(), cpu }))
 }
 
 /// Runs jobs in order, one on each core. The error lists every job that has failed.

@@ -1,6 +1,7 @@
 //! Builds the test programs.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use crate::Result;
 use crate::process::{Run, cargo};
@@ -30,13 +31,17 @@ impl Programs {
 
     /// Runs Cargo on the whole workspace, so that the dependencies keep their features and are built only once.
     fn build(args: &str) -> Result<Self> {
-        cargo(args).args(["--workspace", "--message-format=json-render-diagnostics"]).read().map(Self)
+        Self::built_by(cargo(&format!("{args} --workspace")))
+    }
+
+    pub(crate) fn built_by(mut cargo: Command) -> Result<Self> {
+        cargo.arg("--message-format=json-render-diagnostics").read().map(Self)
     }
 
     pub(crate) fn test(&self, name: &str) -> Result<PathBuf> {
         let marks = [&format!(r#""name":"{name}""#), r#""test":true},"features""#];
         let message = self.0.lines().rfind(|message| marks.iter().all(|mark| message.contains(mark)));
         let path = message.and_then(|message| message.split_once(r#""executable":""#)?.1.split_once('"'));
-        Ok(path.ok_or_else(|| format!("cargo built no test `{name}`"))?.0.into())
+        Ok(path.ok_or_else(|| format!("cargo built no test `{name}`"))?.0.replace(r"\\", r"\").into())
     }
 }

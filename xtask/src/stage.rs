@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::time::Instant;
 
 use crate::Result;
-use crate::process::{Times, announce, cpu_time_of_children};
+use crate::os::cpu_time_of_children;
+use crate::process::{Times, announce};
 
 pub(crate) struct Stage {
     pub name: &'static str,

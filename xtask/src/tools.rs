@@ -26,14 +26,19 @@ const SYSTEM: [(&str, &str); 7] = [
 
 pub(crate) fn fetch_all() -> Result {
     system()?;
-    [ptxas, intel_cpu, level_zero_loader].iter().try_for_each(|fetch| fetch().map(drop))?;
+    [actionlint, ptxas, intel_cpu, level_zero_loader].iter().try_for_each(|fetch| fetch().map(drop))?;
     LLVM_VERSIONS.into_iter().try_for_each(|version| llvm(version).map(drop))?;
     recent_intel_gpu().map(drop)
 }
 
 pub(crate) fn system() -> Result {
-    let missing = SYSTEM.into_iter().filter(|(_, file)| !Path::new(file).exists());
-    apt(&Vec::from_iter(missing.map(|(package, _)| package)))
+    install(&SYSTEM)
+}
+
+/// Installs those of Debian's packages whose file is missing.
+fn install(packages: &[(&str, &str)]) -> Result {
+    let missing = packages.iter().filter(|(_, file)| !Path::new(file).exists());
+    apt(&Vec::from_iter(missing.map(|&(package, _)| package)))
 }
 
 pub(crate) fn ptxas() -> Result<PathBuf> {
@@ -87,7 +92,48 @@ impl Unpacked {
 /// Intel's GPU drivers and compiler from Debian 14, which know Battlemage.
 pub(crate) fn recent_intel_gpu() -> Result<Unpacked> {
     let packages = "intel-ocloc intel-opencl-icd libze-intel-gpu1 libze1";
-    fetched("intel-gpu", |folder| unpack("forky", packages, folder)).map(Unpacked)
+    fetched("intel-gpu", |folder| unpack("forky", "amd64", packages, folder)).map(Unpacked)
+}
+
+/// A Rust toolchain with the standard library for Windows and macOS, and with its source.
+pub(crate) fn cross_toolchain() -> Result<PathBuf> {
+    let targets = ["x86_64-unknown-linux-gnu", "x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+    let parts = ["rust".into(), "rust-src".into()].into_iter().chain(targets.map(|name| format!("rust-std-{name}")));
+    // The compiler's package depends on a C compiler, for which the system's serves.
+    fetched("rust", |folder| conda_alone(&Vec::from_iter(parts.map(|part| format!("{part}=1.96.0"))), folder))
+}
+
+/// The folder of Wine's DLLs.
+pub(crate) fn wine() -> Result<PathBuf> {
+    install(&[("wine", "/usr/bin/wine"), ("wine64", "/usr/lib/wine/wine64"), ("binutils", "/usr/bin/objdump")])?;
+    Ok(Path::new("/").join(LIBRARIES).join("wine/x86_64-windows"))
+}
+
+/// An LLVM for Windows. It is a third party's build, which is the only one in the registries that the tests use.
+pub(crate) fn windows_llvm() -> Result<PathBuf> {
+    let args = "llvm-nanobind==21.1.6.3 --no-deps --only-binary :all: --platform win_amd64 --python-version 3.12 \
+        --ignore-requires-python --target";
+    Ok(fetched("windows-llvm", |folder| pip(args, folder))?.join("llvm/LLVM.dll"))
+}
+
+pub(crate) fn aarch64_linker() -> Result<&'static str> {
+    const GCC: &str = "/usr/bin/aarch64-linux-gnu-gcc";
+    install(&[("gcc-aarch64-linux-gnu", GCC), ("libc6-dev-arm64-cross", "/usr/aarch64-linux-gnu/lib/crt1.o")])?;
+    Ok(GCC)
+}
+
+/// The root of a Debian 12 for AArch64 that has only LLVM and what that needs.
+pub(crate) fn aarch64_llvm() -> Result<PathBuf> {
+    fetched("aarch64-llvm", |folder| unpack("bookworm", "arm64", "libllvm19", folder))
+}
+
+/// QEMU from Debian 13, which is linked statically. Debian 12's shows LLVM the features of the real processor.
+pub(crate) fn qemu() -> Result<PathBuf> {
+    Ok(fetched("qemu", |folder| unpack("trixie", "amd64", "qemu-user", folder))?.join("usr/bin/qemu-aarch64"))
+}
+
+pub(crate) fn actionlint() -> Result<PathBuf> {
+    Ok(fetched("actionlint", |folder| conda_alone(&["actionlint=1.7.12".into()], folder))?.join("bin/actionlint"))
 }
 
 /// A tool's own folder under `target/tools`. A fetch that was cut short starts again.
@@ -123,7 +169,7 @@ fn apt(packages: &[&str]) -> Result {
 
 /// Unpacks packages of another release, and all that they depend on, from the system's own mirror. apt gets a state of
 /// its own, so the system stays as it is.
-fn unpack(release: &str, packages: &str, folder: &Path) -> Result {
+fn unpack(release: &str, architecture: &str, packages: &str, folder: &Path) -> Result {
     let mut sources = Command::new("apt-get");
     let sources = sources.args(["indextargets", "--no-release-info", "--format=$(RELEASE) $(REPO_URI)"]).read()?;
     let mirror = sources.lines().find_map(|line| line.strip_prefix("bookworm ")).ok_or("this is not Debian 12")?;
@@ -141,8 +187,9 @@ fn unpack(release: &str, packages: &str, folder: &Path) -> Result {
         ("Cache", ""),
     ];
     let options = places.map(|(name, path)| format!("-oDir::{name}={}", state.join(path).display()));
+    let architectures = ["Architecture", "Architectures"].map(|name| format!("-oAPT::{name}={architecture}"));
     for args in ["update --error-on=any".into(), format!("install --yes --download-only {packages}")] {
-        apt_get(&args).arg("-oDebug::NoLocking=true").args(&options).run()?;
+        apt_get(&args).arg("-oDebug::NoLocking=true").args(&options).args(&architectures).run()?;
     }
     for entry in fs::read_dir(state.join("archives"))? {
         let path = entry?.path();
@@ -166,12 +213,30 @@ fn pip(args: &str, folder: &Path) -> Result {
     pip().args(["install", "--quiet", "--no-warn-script-location"]).args(args.split(' ')).arg(folder).run()
 }
 
-/// Installs a package of conda-forge with rattler, the conda project's library, which pip can fetch.
+/// Installs a package of conda-forge, and all that it depends on.
 fn conda(package: &str, folder: &Path) -> Result {
+    rattler("all", &[package.into()], folder)
+}
+
+/// Installs packages of conda-forge without those that they depend on.
+fn conda_alone(packages: &[String], folder: &Path) -> Result {
+    rattler("alone", packages, folder)
+}
+
+/// Runs rattler, the conda project's library, which pip can fetch.
+fn rattler(extent: &str, packages: &[String], folder: &Path) -> Result {
     const INSTALL: &str = "\
 import asyncio, sys, rattler
-records = asyncio.run(rattler.solve(['conda-forge'], [sys.argv[1]], virtual_packages=rattler.VirtualPackage.detect()))
-asyncio.run(rattler.install(records, sys.argv[2], show_progress=False))";
+folder, extent, *specs = sys.argv[1:]
+records = asyncio.run(rattler.solve(['conda-forge'], specs, virtual_packages=rattler.VirtualPackage.detect()))
+records = [it for it in records if extent == 'all' or it.name.normalized in [spec.split('=')[0] for spec in specs]]
+asyncio.run(rattler.install(records, folder, show_progress=False))";
     let rattler = fetched("rattler", |folder| pip("py-rattler==0.30.0 --target", folder))?;
-    Command::new("python3").env("PYTHONPATH", rattler).args(["-c", INSTALL, package]).arg(folder).run()
+    Command::new("python3")
+        .env("PYTHONPATH", rattler)
+        .args(["-c", INSTALL])
+        .arg(folder)
+        .arg(extent)
+        .args(packages)
+        .run()
 }

@@ -9,7 +9,7 @@ use crate::process::side_by_side;
 use crate::programs::Programs;
 use crate::stage::{Depth, Share, Stage};
 use crate::test::{LANGUAGE, crates};
-use crate::{Result, compilers, examples, target, tools};
+use crate::{Result, compilers, examples, systems, target, tools};
 
 pub(crate) const STAGES: &[Stage] = &[
     Stage { name: "tools", about: "fetching what is missing", run: |_| tools::fetch_all() },
@@ -21,6 +21,9 @@ pub(crate) const STAGES: &[Stage] = &[
     Stage { name: "llvm", about: "other versions of LLVM: results on `cpu`, and PTX", run: llvm },
     Stage { name: "compilers", about: "the suite's PTX and SPIR-V, through `ptxas` and `ocloc`", run: compilers },
     Stage { name: "mpi", about: "the heat equation, which has to give the same bits on any ranks", run: mpi },
+    Stage { name: "windows", about: "the MSVC target, under Wine", run: systems::windows::run },
+    Stage { name: "macos", about: "that the code for macOS compiles", run: systems::macos::run },
+    Stage { name: "aarch64", about: "the suite for Linux on AArch64, under QEMU", run: systems::aarch64::run },
 ];
 
 /// The suite's modules that test kernels. The other modules wait for results, or start processes.

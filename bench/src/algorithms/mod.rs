@@ -8,7 +8,8 @@ use std::time::Instant;
 use sycl_rs::{Backend, Queue};
 
 use crate::options::{ALGORITHMS, Options};
-use crate::timing::{Timing, cpu_time, geometric_mean};
+use crate::os::cpu_time;
+use crate::timing::{Timing, geometric_mean};
 use crate::{Result, peer};
 use rows::{ROWS, Row, Sides};
 

@@ -9,7 +9,8 @@ use super::cuda::{Argument, Grid, Module};
 use super::element::{Element, agree};
 use crate::harness::{bits, unit};
 use crate::options::Options;
-use crate::timing::{Timing, cpu_time, median, warm_up};
+use crate::os::cpu_time;
+use crate::timing::{Timing, median, warm_up};
 use crate::{Result, idle};
 
 /// Microseconds for sycl-rs, for its peer, and for CUDA tuned by hand if there is any. An untimed row has none.

@@ -3,10 +3,10 @@
 use std::hash::{Hash, Hasher};
 
 use inkwell::OptimizationLevel;
-use inkwell::targets::{CodeModel, RelocMode, Target, TargetMachine};
+use inkwell::targets::{RelocMode, Target, TargetMachine};
 
-use crate::Error;
 use crate::llvm::{self, Llvm};
+use crate::{Error, os};
 
 /// The features that every x86-64 or AArch64 processor has. If one is missing, LLVM may end the process.
 const BASELINE: [&str; 10] = ["64bit", "cmov", "cx8", "fxsr", "mmx", "sse", "sse2", "x87", "fp-armv8", "neon"];
@@ -32,13 +32,13 @@ impl Hash for Host {
 
 impl Host {
     /// What LLVM is told of a kernel's function.
-    pub(super) const ATTRIBUTES: [(&str, &str); 2] = [
-        // So that too small a stack overflows into its guard page, and not past it.
-        ("probe-stack", "inline-asm"),
+    pub(super) fn attributes() -> impl Iterator<Item = (&'static str, &'static str)> {
         // x86's estimate of a reciprocal root has 11 bits or more as it is.
         // Refining it would turn an infinity into a NaN.
-        ("reciprocal-estimates", if cfg!(target_arch = "x86_64") { "sqrtf:0,vec-sqrtf:0" } else { "none" }),
-    ];
+        let estimates = if cfg!(target_arch = "x86_64") { "sqrtf:0,vec-sqrtf:0" } else { "none" };
+        // With probes, too small a stack overflows into its guard page, and not past it.
+        os::STACK_PROBES.into_iter().chain([("reciprocal-estimates", estimates)])
+    }
 
     /// Loads LLVM, and asks it about the processor.
     pub fn detect() -> Result<Self, Error> {
@@ -79,11 +79,11 @@ impl Host {
     }
 
     pub(super) fn machine(&self) -> Result<TargetMachine, String> {
-        let (triple, features) = (TargetMachine::get_default_triple(), self.features.join(","));
+        let (triple, features) = (os::triple(), self.features.join(","));
         let target = Target::from_triple(&triple).map_err(|why| why.to_string())?;
         let level = OptimizationLevel::Aggressive;
         let machine =
-            target.create_target_machine(&triple, &self.model, &features, level, RelocMode::PIC, CodeModel::Small);
+            target.create_target_machine(&triple, &self.model, &features, level, RelocMode::PIC, os::CODE_MODEL);
         machine.ok_or_else(|| format!("it cannot compile for {}", self.model))
     }
 }

@@ -10,7 +10,7 @@ use inkwell::llvm_sys::orc2::*;
 use inkwell::memory_buffer::MemoryBuffer;
 
 use crate::ir::Kernel;
-use crate::{Error, llvm};
+use crate::{Error, llvm, os};
 
 /// The arguments are those of [`LinkedKernel::run`].
 type Entry = unsafe extern "C" fn(*const u64, *mut u8, u32, u32, u32, u32);
@@ -81,7 +81,7 @@ impl Linker {
         unsafe {
             checked(LLVMOrcCreateLLJIT(&mut jit, ptr::null_mut()))?;
             let linker = Self(jit);
-            let mut symbols = Vec::from_iter(support().map(|(name, address)| LLVMOrcCSymbolMapPair {
+            let mut symbols = Vec::from_iter(os::support().into_iter().map(|(name, address)| LLVMOrcCSymbolMapPair {
                 Name: LLVMOrcLLJITMangleAndIntern(jit, CString::new(name).expect("it is a name in C").as_ptr()),
                 Sym: LLVMJITEvaluatedSymbol {
                     Address: address as u64,
@@ -114,23 +114,4 @@ unsafe fn checked(error: LLVMErrorRef) -> Result<(), String> {
         LLVMDisposeErrorMessage(message);
         Err(text)
     }
-}
-
-/// The functions that LLVM calls where a processor lacks an instruction. All of them are exact.
-fn support() -> impl Iterator<Item = (&'static str, usize)> {
-    macro_rules! addresses {
-        ($($name:ident)*) => {{
-            // Only their addresses are taken.
-            #[allow(clashing_extern_declarations)]
-            unsafe extern "C" {
-                $(fn $name();)*
-            }
-            [$((stringify!($name), $name as *const () as usize)),*]
-        }};
-    }
-    let all = addresses! {
-        ceil ceilf floor floorf fma fmaf fmax fmaxf fmin fminf roundeven roundevenf trunc truncf
-        memcpy memmove memset __extendhfsf2 __truncsfhf2
-    };
-    all.into_iter()
 }

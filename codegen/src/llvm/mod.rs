@@ -7,7 +7,6 @@ mod diagnostics;
 mod library;
 mod simt;
 mod stubs;
-mod toolchain;
 mod unroll;
 
 pub(crate) use backend::{optimise, refusal, write};
@@ -15,6 +14,6 @@ pub(crate) use code::{
     Code, Operand, attribute, built, instruction, lanes_of, module, relax, scalar_type, shaped, suffix,
 };
 pub(crate) use diagnostics::watched;
-pub(crate) use library::{Llvm, load};
+pub(crate) use library::{Llvm, load, load_for};
 pub(crate) use simt::Translator;
 pub(crate) use unroll::Hints;

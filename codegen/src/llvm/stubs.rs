@@ -6,15 +6,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use libloading::Library;
-
-#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
-compile_error!("sycl-rs supports Linux on x86-64 and AArch64");
-
 macro_rules! stubs {
-    ($($(#[$only:meta])? $name:ident)*) => {
-        $($(#[$only])?
-        #[expect(non_snake_case)]
+    ($($name:ident)*) => {
+        $(#[expect(non_snake_case)]
         mod $name {
             pub(super) static SLOT: super::AtomicUsize = super::AtomicUsize::new(0);
 
@@ -23,28 +17,24 @@ macro_rules! stubs {
             #[unsafe(naked)]
             #[unsafe(no_mangle)]
             unsafe extern "C" fn $name() {
-                #[cfg(target_arch = "x86_64")]
-                core::arch::naked_asm!("jmp qword ptr [rip + {}]", sym SLOT);
-                #[cfg(target_arch = "aarch64")]
-                core::arch::naked_asm!("adrp x16, {0}", "ldr x16, [x16, :lo12:{0}]", "br x16", sym SLOT);
+                crate::os::jump_through!(SLOT)
             }
         })*
 
-        static SLOTS: &[(&str, &AtomicUsize)] = &[$($(#[$only])? (stringify!($name), &$name::SLOT)),*];
+        static SLOTS: &[(&str, &AtomicUsize)] = &[$((stringify!($name), &$name::SLOT)),*];
     };
 }
 
 /// LLVM 19 lacks these, and is never asked for them.
 const SINCE_20: [&str; 2] = ["LLVMGetSyncScopeID", "LLVMSetAtomicSyncScopeID"];
 
-/// Points every stub into `library`, which must stay loaded. The error is the name of a function that it lacks.
-pub(super) fn bind(library: &Library) -> Result<(), &'static str> {
+/// Points every stub to the address that `find` gives for its name. The error is the name of a function that has none.
+pub(super) fn bind(find: impl Fn(&str) -> Option<usize>) -> Result<(), &'static str> {
     SLOTS.iter().try_for_each(|&(name, slot)| {
-        // SAFETY: the address is only copied here. It is called with the signature that llvm-sys declares.
-        match unsafe { library.get::<usize>(name) } {
-            Ok(address) => slot.store(*address, Ordering::Relaxed),
-            Err(_) if SINCE_20.contains(&name) => {}
-            Err(_) => return Err(name),
+        match find(name) {
+            Some(address) => slot.store(address, Ordering::Relaxed),
+            None if SINCE_20.contains(&name) => {}
+            None => return Err(name),
         }
         Ok(())
     })
@@ -76,8 +66,7 @@ stubs! {
     LLVMGetMetadata LLVMGetNamedFunction LLVMGetNextBasicBlock LLVMGetNextFunction LLVMGetNextInstruction
     LLVMGetNextParam LLVMGetNumOperands LLVMGetOperand LLVMGetParams LLVMGetPoison LLVMGetReturnType
     LLVMGetTargetFromTriple LLVMGetTargetMachineTriple LLVMGetTypeKind LLVMGetUser LLVMGetValueKind LLVMGetValueName2
-    LLVMGetVectorSize LLVMGetVersion LLVMGlobalGetValueType LLVMHalfTypeInContext LLVMInitializeNVPTXAsmPrinter
-    LLVMInitializeNVPTXTarget LLVMInitializeNVPTXTargetInfo LLVMInitializeNVPTXTargetMC LLVMInstructionEraseFromParent
+    LLVMGetVectorSize LLVMGetVersion LLVMGlobalGetValueType LLVMHalfTypeInContext LLVMInstructionEraseFromParent
     LLVMInt16TypeInContext LLVMInt1TypeInContext LLVMInt32TypeInContext LLVMInt64TypeInContext LLVMInt8TypeInContext
     LLVMIntTypeInContext LLVMIsABasicBlock LLVMIsAConstantArray LLVMIsAConstantDataArray LLVMIsAFunction
     LLVMIsAInstruction LLVMIsAMDNode LLVMIsAMDString LLVMIsConstant LLVMIsNull LLVMIsPoison LLVMIsUndef
@@ -91,16 +80,4 @@ stubs! {
     LLVMSetTarget LLVMSetValueName2 LLVMStructTypeInContext LLVMTargetMachineEmitToMemoryBuffer LLVMTemporaryMDNode
     LLVMTypeOf LLVMValueAsBasicBlock LLVMValueAsMetadata LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule
     LLVMVoidTypeInContext LLVMGetSyncScopeID LLVMSetAtomicSyncScopeID
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmParser
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86AsmPrinter
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86Disassembler
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86Target
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86TargetInfo
-    #[cfg(target_arch = "x86_64")] LLVMInitializeX86TargetMC
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64AsmParser
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64AsmPrinter
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64Disassembler
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64Target
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64TargetInfo
-    #[cfg(target_arch = "aarch64")] LLVMInitializeAArch64TargetMC
 }

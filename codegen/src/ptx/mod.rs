@@ -72,7 +72,7 @@ pub fn inputs(kernel: &Kernel, architecture: Architecture) -> impl Hash {
 /// Compiles a kernel to PTX.
 pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error> {
     let bug = |why: String| llvm::refusal(kernel, why);
-    let llvm = llvm::load()?;
+    let llvm = llvm::load_for("NVPTX")?;
     let machine = target_machine(architecture).ok_or_else(|| bug("it has no NVPTX target".into()))?;
 
     let context = Context::create();

@@ -9,7 +9,7 @@ use std::time::Instant;
 use std::{fs, thread};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{child_says, scratch};
+use sycl_rs_conformance::{child_says, os, scratch};
 
 const CPU: (&str, &str) = ("SYCL_RS_DEVICE", "cpu");
 
@@ -157,15 +157,16 @@ fn the_math_library_is_vectors_throughout() {
 fn features_can_be_switched_off() {
     let [narrow, old] = ["avx512f", "fma, avx"].map(|without| read(&dump(without), "math", ".s"));
     assert!(!narrow.contains("%zmm") && !narrow.contains("%k1"));
-    assert!(!old.contains("%ymm") && !old.contains("vfmadd") && old.contains("fma@PLT"));
+    assert!(
+        !old.contains("%ymm")
+            && !old.contains("vfmadd")
+            && old.split(|c: char| !c.is_alphanumeric()).any(|word| word == "fma")
+    );
 }
 
 #[test]
 fn threads() {
-    let helpers = || {
-        let names = fs::read_dir("/proc/self/task").unwrap().flatten().map(|task| task.path().join("comm"));
-        names.flat_map(fs::read_to_string).filter(|name| name.starts_with("sycl-rs cpu")).count()
-    };
+    let helpers = || os::thread_names().iter().filter(|name| name.starts_with("sycl-rs cpu")).count();
     let run = || {
         let (queue, mut x) = (Queue::new()?, Buffer::<f64>::zeroed(1000));
         queue.parallel_for(16, math(&mut x))?.wait()?;

@@ -47,7 +47,7 @@ fn answers() -> String {
     // SAFETY: the handles are the loader's, each structure has its tag, and each list has the room that it is said to.
     let (extensions, memories, engines) = unsafe {
         // Closing the loader would take its drivers from the other tests.
-        let ze = Box::leak(Box::new(ze::Loader::new(ze::LOADER).unwrap()));
+        let ze = Box::leak(Box::new(ze::Loader::new(sycl_rs_conformance::os::LEVEL_ZERO).unwrap()));
         assert_eq!(ze.zeInit(ze::ZE_INIT_FLAG_GPU_ONLY), ze::ZE_RESULT_SUCCESS);
         let driver = list(ptr::null_mut(), |n, all| ze.zeDriverGet(n, all))[0];
         let handle = list(ptr::null_mut(), |n, all| ze.zeDeviceGet(driver, n, all))[0];

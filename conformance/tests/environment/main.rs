@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{Gate, child_says};
+use sycl_rs_conformance::{Gate, child_says, os};
 
 const FILL_STARTS: u32 = line!() + 2;
 #[kernel]
@@ -19,6 +19,7 @@ fn fill(item: Item, x: &mut [u32]) {
 /// What the cases run. It prints what it is told, and must never panic.
 #[test]
 fn program() {
+    os::use_library_path();
     let run = || {
         let (queue, mut x) = (Queue::new()?, Buffer::<u32>::zeroed(1));
         println!("chose {}", queue.device().backend());
@@ -73,9 +74,13 @@ fn scratch(name: &str) -> PathBuf {
 }
 
 fn build_driver(cfg: &str) -> String {
+    // Under Wine there is no compiler.
+    if let Ok(folder) = env::var("FAKE_CUDA_BUILT") {
+        return format!("{folder}/{cfg}");
+    }
     let (folder, source) = (scratch(cfg), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/environment/fake_cuda.rs"));
     let mut rustc = Command::new("rustc");
-    rustc.args([source, "--edition=2024", "--crate-type=cdylib", "--cfg", cfg, "-o"]).arg(folder.join("libcuda.so.1"));
+    rustc.args([source, "--edition=2024", "--crate-type=cdylib", "--cfg", cfg, "-o"]).arg(folder.join(os::CUDA));
     assert!(rustc.status().unwrap().success());
     folder.to_str().unwrap().into()
 }
@@ -86,7 +91,7 @@ static DRIVER: LazyLock<String> = LazyLock::new(|| build_driver("complete"));
 #[track_caller]
 fn says(variables: &[(&str, &str)], words: &[&str]) -> String {
     let alone = [("OCL_ICD_VENDORS", "/nonexistent"), ("ZE_ENABLE_ALT_DRIVERS", "/nonexistent")];
-    let own = [("LD_LIBRARY_PATH", DRIVER.as_str()), ("SYCL_RS_CACHE", "off")];
+    let own = [(os::LIBRARY_PATH, DRIVER.as_str()), ("SYCL_RS_CACHE", "off")];
     child_says("program", &[&own, &alone[..], variables].concat(), words)
 }
 
@@ -127,7 +132,7 @@ fn a_launch_that_the_driver_refuses_fails_without_its_neighbours() {
 #[test]
 fn a_kernel_starts_early_only_if_it_waits_before_any_load() {
     let (driver, folder) = (build_driver("dependent_launch"), scratch("early"));
-    let (newer, dump) = (("LD_LIBRARY_PATH", &*driver), ("SYCL_RS_DUMP", folder.to_str().unwrap()));
+    let (newer, dump) = ((os::LIBRARY_PATH, &*driver), ("SYCL_RS_DUMP", folder.to_str().unwrap()));
     let ptx = || {
         let mut files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
         let file = files.find(|file| file.extension().unwrap() == "ptx").unwrap();
@@ -178,12 +183,12 @@ fn a_wrong_choice_is_explained() {
 fn a_driver_that_cannot_be_used_is_left_out_with_the_remedy() {
     let incomplete = build_driver("incomplete");
     for (variable, remedy) in [
-        (("FAKE_CUDA_INIT", "34"), "`stubs` folder"),
+        (("FAKE_CUDA_INIT", "34"), "is not a working driver (it says so)"),
         (("FAKE_CUDA_INIT", "100"), "CUDA_VISIBLE_DEVICES"),
         (("FAKE_CUDA_INIT", "803"), "versions differ (MISMATCH). Check `nvidia-smi`"),
         (("FAKE_CUDA_INIT", "12345"), "does not start: error 12345"),
         (("FAKE_CUDA_MAJOR", "6"), "7.0 or later"),
-        (("LD_LIBRARY_PATH", &*incomplete), "it lacks cuInit"),
+        ((os::LIBRARY_PATH, &*incomplete), "it lacks cuInit"),
     ] {
         says(&[variable], &["chose cpu", "launched"]);
         says(&[variable, ("SYCL_RS_LLVM", "/nonexistent")], &["chose check", "launched", "a slow interpreter", remedy]);
@@ -194,16 +199,16 @@ fn a_driver_that_cannot_be_used_is_left_out_with_the_remedy() {
 #[test]
 fn a_machine_without_a_gpu_uses_its_cpu_or_says_what_to_do() {
     // A machine that does have NVIDIA's driver is made to see no GPU.
-    let [no_driver, no_gpu] = [("LD_LIBRARY_PATH", ""), ("CUDA_VISIBLE_DEVICES", "")];
+    let [no_driver, no_gpu] = [(os::LIBRARY_PATH, ""), ("CUDA_VISIBLE_DEVICES", "")];
     assert!(!says(&[no_driver, no_gpu], &["chose cpu", "launched"]).contains("sycl-rs:"));
     let text = says(&[no_driver, no_gpu, ("SYCL_RS_LLVM", "/nonexistent")], &["chose check", "cpu: SYCL_RS_LLVM"]);
-    assert!(text.contains("install its driver; no CUDA toolkit is needed") || text.contains("nvidia-smi"), "{text}");
+    assert!(text.contains("no NVIDIA driver was found") || text.contains("nvidia-smi"), "{text}");
 }
 
 #[test]
 fn a_missing_llvm_is_an_error_with_the_remedy() {
-    let no_llvm = format!("{}/libcuda.so.1", *DRIVER);
-    for (path, reason) in [("/nonexistent/libLLVM.so", "No such file"), (&*no_llvm, "lacks LLVM")] {
+    let no_llvm = format!("{}/{}", *DRIVER, os::CUDA);
+    for (path, reason) in [("/nonexistent/libLLVM.so", "libLLVM.so"), (&*no_llvm, "lacks LLVM")] {
         says(&[("SYCL_RS_LLVM", path)], &["Compile: SYCL_RS_LLVM", reason, "unset it to use the Rust toolchain's"]);
         says(&[("SYCL_RS_LLVM", path), ("SYCL_RS_DEVICE", "cpu")], &["NoDevice", reason]);
         says(&[("SYCL_RS_LLVM", path), ("SYCL_RS_DEVICE", "check")], &["launched"]);
@@ -242,7 +247,7 @@ fn ptx_has_the_name_and_the_lines_of_the_rust() {
     let position = before_store.rsplit_once(".loc").unwrap().1.split_whitespace().take(2);
     assert!(position.eq(["1", &(FILL_STARTS + 1).to_string()]), "{ptx}");
     // The driver would not optimise for a target that is marked `debug`.
-    for words in [".entry _Z4fillv(", ".target sm_90\n", &format!(".file\t1 \"{}\"", file!())] {
+    for words in [".entry _Z4fillv(", ".target sm_90\n", &format!(".file\t1 {:?}", file!())] {
         assert!(ptx.contains(words), "`{words}` is not in: {ptx}");
     }
 }
@@ -267,5 +272,6 @@ fn a_dump_has_the_ir_and_the_devices_code() {
     let kinds = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path().extension().unwrap().to_owned());
     assert_eq!(BTreeSet::from_iter(kinds), ["ir", "ptx", "spv"].map(Into::into).into());
 
-    says(&[("SYCL_RS_DUMP", "/dev/null/dump")], &["cannot write /dev/null/dump/", "launched"]);
+    let below_a_file = format!("{}/{}/dump", *DRIVER, os::CUDA);
+    says(&[("SYCL_RS_DUMP", &below_a_file)], &["for a dump, cannot write ", os::CUDA, "launched"]);
 }

@@ -2,7 +2,7 @@
 
 use sycl_rs::prelude::*;
 use sycl_rs::{CheckOptions, ErrorKind, Hazard};
-use sycl_rs_conformance::{child_says, status_bytes};
+use sycl_rs_conformance::{child_says, os};
 
 use crate::{hazard, passes, queue, queue_with};
 
@@ -68,8 +68,8 @@ fn a_large_buffer_that_is_barely_touched_has_a_small_shadow() {
     let (queue, mut x) = (queue(), Buffer::from(vec![1_u8; 256 << 20]));
     let mut touch = |items: usize| passes(queue.parallel_for(items, lambda!(|item: Item| x[item.id() << 20] += 1)));
     touch(1);
-    let before = status_bytes("VmHWM:");
+    let before = os::peak_bytes();
     touch(256);
-    let after = status_bytes("VmHWM:");
+    let after = os::peak_bytes();
     assert!(after - before < 16 << 20 && before < 512 << 20, "from {before} bytes to {after}");
 }

@@ -77,40 +77,42 @@ fn too_much_of_any_kind_is_an_error() {
 ///
 /// # Safety
 /// The handles are of this back end, and the bytes are the caller's to write.
-unsafe fn native_fill(backend: Backend, stream: *mut libc::c_void, start: *mut u64, byte: u8, size: usize) {
+unsafe fn native_fill(backend: Backend, stream: *mut std::ffi::c_void, start: *mut u64, byte: u8, size: usize) {
     use std::mem::transmute;
     use std::ptr::null;
-    type Handle = *mut libc::c_void;
+
+    use sycl_rs_conformance::os;
+    type Handle = *mut std::ffi::c_void;
     type CudaFill = extern "C" fn(*mut u64, u8, usize, Handle) -> i32;
     type LevelZeroFill = extern "C" fn(Handle, *mut u64, &u8, usize, usize, *const (), u32, *const ()) -> i32;
     type OpenClFill = extern "C" fn(Handle, *mut u64, &u8, usize, usize, u32, *const (), *const ()) -> i32;
     type OpenClInfo = extern "C" fn(Handle, u32, usize, &mut Handle, *const ()) -> i32;
-    type OpenClExtension = extern "C" fn(Handle, *const libc::c_char) -> Handle;
+    type OpenClExtension = extern "C" fn(Handle, *const std::ffi::c_char) -> Handle;
     const QUEUE_DEVICE: u32 = 0x1091;
     const DEVICE_PLATFORM: u32 = 0x1031;
 
     // SAFETY: the runtime has these libraries open, and each function has the type that it is given here.
     unsafe {
-        let find = |library: &std::ffi::CStr, name: &std::ffi::CStr| {
-            libc::dlsym(libc::dlopen(library.as_ptr(), libc::RTLD_NOW), name.as_ptr())
+        let find = |library: &str, name: &std::ffi::CStr| {
+            *libloading::Library::new(library).unwrap().get::<Handle>(name).unwrap()
         };
         let status = match backend {
             Backend::Cuda => {
-                transmute::<Handle, CudaFill>(find(c"libcuda.so.1", c"cuMemsetD8Async"))(start, byte, size, stream)
+                transmute::<Handle, CudaFill>(find(os::CUDA, c"cuMemsetD8Async"))(start, byte, size, stream)
             }
             Backend::LevelZero => {
-                let fill = find(c"libze_loader.so.1", c"zeCommandListAppendMemoryFill");
+                let fill = find(os::LEVEL_ZERO, c"zeCommandListAppendMemoryFill");
                 transmute::<Handle, LevelZeroFill>(fill)(stream, start, &byte, 1, size, null(), 0, null())
             }
             Backend::OpenCl => {
                 let ask = |function, of, what| {
-                    let (function, mut answer) = (find(c"libOpenCL.so.1", function), std::ptr::null_mut());
+                    let (function, mut answer) = (find(os::OPENCL, function), std::ptr::null_mut());
                     assert_eq!(transmute::<Handle, OpenClInfo>(function)(of, what, 8, &mut answer, null()), 0);
                     answer
                 };
                 let device = ask(c"clGetCommandQueueInfo", stream, QUEUE_DEVICE);
                 let platform = ask(c"clGetDeviceInfo", device, DEVICE_PLATFORM);
-                let extension = find(c"libOpenCL.so.1", c"clGetExtensionFunctionAddressForPlatform");
+                let extension = find(os::OPENCL, c"clGetExtensionFunctionAddressForPlatform");
                 let fill = transmute::<Handle, OpenClExtension>(extension)(platform, c"clEnqueueMemFillINTEL".as_ptr());
                 transmute::<Handle, OpenClFill>(fill)(stream, start, &byte, 1, size, 0, null(), null())
             }

@@ -4,12 +4,11 @@
 mod kernels;
 
 use std::env;
-use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{child_says, scratch};
+use sycl_rs_conformance::{child_says, scratch, this_program};
 use tracing_subscriber::fmt::format::FmtSpan;
 
 /// No generation of plans has more.
@@ -20,7 +19,7 @@ const FORCED: [usize; 15] = [0, 1, 2, 3, 4, 5, 6, 7, 100, 201, 302, 400, 501, 70
 #[test]
 fn every_plan_gives_the_results_of_the_host() {
     for plan in FORCED {
-        let mut child = Command::new(env::current_exe().unwrap());
+        let mut child = this_program();
         // The sanitizer gets only a kernel's first version.
         child.arg("kernels::").env("SYCL_RS_TUNE", format!("plan={plan}")).env("SYCL_RS_CHECK", "sanitize=false");
         let output = child.output().unwrap();

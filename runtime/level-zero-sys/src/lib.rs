@@ -9,9 +9,6 @@ mod api;
 
 pub use api::*;
 
-/// The file name of the loader.
-pub const LOADER: &str = "libze_loader.so.1";
-
 /// The version that has brought [`ZE_COMMAND_QUEUE_FLAG_IN_ORDER`].
 pub const ZE_API_VERSION_1_7: ze_api_version_t = 1 << 16 | 7;
 /// Makes an immediate list run its commands in order.

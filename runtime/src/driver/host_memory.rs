@@ -5,6 +5,7 @@ use std::alloc::{self, Layout};
 use sycl_rs_codegen::cpu::ALIGN;
 
 use crate::base::{Result, out_of_host_memory};
+use crate::os;
 
 pub(crate) struct HostMemory {
     allocated: *mut u8,
@@ -49,7 +50,6 @@ pub(crate) fn prefer_huge_pages(start: *mut u8, size: usize) {
     let first = start.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
     let whole_pages = (start.addr() + size).saturating_sub(first.addr()) / HUGE_PAGE;
     if whole_pages > 0 {
-        // SAFETY: the advice changes no contents. It does not matter if it is refused.
-        unsafe { libc::madvise(first.cast(), whole_pages * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        os::advise_huge_pages(first, whole_pages * HUGE_PAGE);
     }
 }

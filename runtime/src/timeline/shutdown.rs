@@ -2,9 +2,8 @@
 //!
 //! [`shut_down`] has to run before `exit` destroys the statics of LLVM and of the drivers. But the latest handler from
 //! `atexit` runs first, and C++ registers a static's destructor on first use. So the handler is registered anew after
-//! each call that may have done so. That still leaves out the statics of a compilation under way, and only the
-//! destructors of the exiting thread's own variables run earlier. The main thread, which nearly always is the one that
-//! exits, has such a variable.
+//! each call that may have done so. That still leaves out the statics of a compilation under way, so the handler is
+//! also given to [`os::before_exit`].
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -13,6 +12,7 @@ use std::{mem, ptr};
 use super::Timeline;
 use crate::base::{exit, lock};
 use crate::device::PhysicalDevice;
+use crate::os;
 
 /// How long the commands of the queues that are still alive have to finish.
 const GRACE: Duration = Duration::from_secs(1);
@@ -20,30 +20,7 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The devices that have had a queue or a kernel since [`shut_down`] last ran.
 static WATCHED: Mutex<Vec<&PhysicalDevice>> = Mutex::new(Vec::new());
 
-thread_local! {
-    static SENTINEL: Sentinel = const { Sentinel };
-}
-
-struct Sentinel;
-
-impl Drop for Sentinel {
-    fn drop(&mut self) {
-        shut_down();
-    }
-}
-
-#[used]
-#[unsafe(link_section = ".init_array")]
-static POST_SENTINEL: extern "C" fn() = {
-    extern "C" fn post() {
-        // A shared library may be loaded by another thread, whose end is not that of the process.
-        // SAFETY: the calls have no arguments, and cannot fail.
-        if unsafe { libc::gettid() == libc::getpid() } {
-            SENTINEL.with(|_| {});
-        }
-    }
-    post
-};
+os::at_start!(os::before_exit(shut_down));
 
 /// Registers the exit handler anew. Call this whenever a device's driver or compiler may have set up more of itself.
 pub(crate) fn shut_down_at_exit(device: &'static PhysicalDevice) {
@@ -51,14 +28,14 @@ pub(crate) fn shut_down_at_exit(device: &'static PhysicalDevice) {
     if !watched.iter().any(|&other| ptr::eq(other, device)) {
         watched.push(device);
     }
-    // SAFETY: the function can run at any time, and any number of times.
-    unsafe { libc::atexit(shut_down) };
+    os::at_exit(shut_down);
 }
 
 fn timelines(devices: &[&'static PhysicalDevice]) -> Vec<Arc<Timeline>> {
     devices.iter().copied().flat_map(Timeline::all_on).filter(|timeline| !timeline.is_inherited()).collect()
 }
 
+/// This can run at any time, and any number of times.
 extern "C" fn shut_down() {
     let mut watched = mem::take(&mut *lock(&WATCHED));
     let deadline = Instant::now() + GRACE;

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::{Lineage, Operation, Point, Timeline};
 use crate::base::{Error, ErrorKind, Result, lock};
+use crate::os::ThreadClock;
 
 /// How often a thread that waits behind host tasks looks at what they are doing.
 pub(super) const PATIENCE: Duration = Duration::from_millis(100);
@@ -30,7 +31,7 @@ pub(super) struct Task {
     start: u64,
     pub since: Instant,
     /// The clock that measures the processor time of the task's thread.
-    clock: libc::clockid_t,
+    clock: ThreadClock,
     waits_for: Mutex<Vec<Point>>,
 }
 
@@ -71,10 +72,7 @@ impl Task {
     }
 
     pub(super) fn processor_time(&self) -> Duration {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: the call writes only `time`. It fails, and leaves the zeros, if the thread has ended.
-        unsafe { libc::clock_gettime(self.clock, &raw mut time) };
-        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+        self.clock.read()
     }
 }
 
@@ -145,9 +143,7 @@ impl Timeline {
             }
         }
 
-        let mut clock = 0;
-        // SAFETY: the thread is alive, and the call writes only `clock`.
-        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &raw mut clock) };
+        let clock = ThreadClock::current();
         let task = Arc::new(Task { start: operation.start, since: Instant::now(), clock, waits_for: Mutex::default() });
         lock(&self.state).backlog.task = Some(task.clone());
         CURRENT.set(Some(task));

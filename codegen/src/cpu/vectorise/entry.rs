@@ -87,7 +87,7 @@ fn describe(context: &Context, function: FunctionValue, unaliased: impl Iterator
     for name in ["noinline", "nounwind"] {
         function.add_attribute(AttributeLoc::Function, attribute(context, name, 0));
     }
-    for (name, value) in Host::ATTRIBUTES {
+    for (name, value) in Host::attributes() {
         function.add_attribute(AttributeLoc::Function, context.create_string_attribute(name, value));
     }
 }

@@ -4,7 +4,7 @@ mod kernel;
 mod pool;
 
 use std::sync::{Arc, Mutex};
-use std::{fs, mem, thread};
+use std::{mem, thread};
 
 use sycl_rs_codegen::cpu::Host;
 use sycl_rs_codegen::ir::Kernel;
@@ -16,20 +16,15 @@ use crate::driver::{
     Backend, Candidate, Candidates, Description, Dispatch, Driver, Dump, Executable, Identity, Limits, Obstacle, Param,
     Stream, own,
 };
+use crate::os;
 use pool::{CpuKernel, Workers};
 
 pub(super) fn discover() -> Result<Candidates, Obstacle> {
     let (host, threads) = (host()?, threads());
-    let fact = |file, name| {
-        let text = fs::read_to_string(file).ok()?;
-        text.lines().find_map(|line| Some(line.strip_prefix(name)?.trim_start().strip_prefix(':')?.trim().to_owned()))
-    };
-    let kibibytes =
-        fact("/proc/meminfo", "MemTotal").and_then(|total| total.strip_suffix(" kB")?.parse::<usize>().ok());
-    let memory = kibibytes.map_or(isize::MAX as usize, |total| total << 10);
+    let memory = os::memory_size().unwrap_or(isize::MAX as usize);
     let description = Description {
         identity: Identity {
-            name: fact("/proc/cpuinfo", "model name").unwrap_or_else(|| host.model().into()),
+            name: os::processor_name().unwrap_or_else(|| host.model().into()),
             vendor: "sycl-rs".into(),
             driver: format!("sycl-rs {}, with LLVM {}", env!("CARGO_PKG_VERSION"), host.llvm_version()),
             backend: Backend::Cpu,

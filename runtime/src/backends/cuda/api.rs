@@ -11,10 +11,10 @@ use super::sys::{self, CUresult};
 use crate::base::{Error, ErrorKind, Result};
 use crate::driver::library::why_not_opened;
 use crate::driver::{Obstacle, library};
+use crate::os::drivers;
 
 // SAFETY: this runs the initialisers of the system's CUDA driver.
-static DRIVER: LazyLock<Result<Library, libloading::Error>> =
-    LazyLock::new(|| unsafe { library::open("libcuda.so.1") });
+static DRIVER: LazyLock<Result<Library, libloading::Error>> = LazyLock::new(|| unsafe { library::open(drivers::CUDA) });
 
 /// Calls a driver function and checks its result. It needs an `unsafe` block around it.
 macro_rules! call {
@@ -27,13 +27,11 @@ pub(super) use call;
 /// Opens and starts the driver.
 pub(super) fn start() -> Result<(), Obstacle> {
     let stub = |detail: &str| {
-        let remedy = "If it is the CUDA toolkit's stub, take its `stubs` folder out of LD_LIBRARY_PATH; otherwise \
-            update NVIDIA's driver";
-        Obstacle::new(format!("the `libcuda.so.1` that was found is not a working driver ({detail})"), remedy)
+        let reason = format!("the `{}` that was found is not a working driver ({detail})", drivers::CUDA);
+        Obstacle::new(reason, drivers::REPAIR_CUDA)
     };
     let driver = DRIVER.as_ref().map_err(|error| {
-        let remedy = "To use an NVIDIA GPU, install its driver; no CUDA toolkit is needed";
-        Obstacle::new(format!("no NVIDIA driver was found ({})", why_not_opened(error)), remedy)
+        Obstacle::new(format!("no NVIDIA driver was found ({})", why_not_opened(error)), drivers::GET_CUDA)
     })?;
     sys::essentials::find(driver).map_err(|function| stub(&format!("it lacks {function}")))?;
     // SAFETY: 0 is its only flag.

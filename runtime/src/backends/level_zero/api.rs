@@ -9,11 +9,9 @@ use level_zero_sys as ze;
 use crate::base::{Error, ErrorKind, Result};
 use crate::driver::library::why_not_opened;
 use crate::driver::{Obstacle, library};
+use crate::os::drivers::{GET_LEVEL_ZERO, LEVEL_ZERO};
 
 static LOADER: OnceLock<ze::Loader> = OnceLock::new();
-
-pub(super) const NO_DRIVER: &str = "To use an Intel GPU, install Intel's compute runtime (libze-intel-gpu1) and the \
-    loader (libze1), and check that you may open /dev/dri/renderD*";
 
 /// Calls a Level Zero function and checks its result. The call needs an `unsafe` block around it.
 macro_rules! call {
@@ -26,14 +24,16 @@ pub(super) use call;
 /// Opens the loader and starts its drivers.
 pub(super) fn start() -> Result<(), Obstacle> {
     // SAFETY: this runs the initialisers of the system's loader, whose functions have the types in Intel's header.
-    let opened = unsafe { library::open(ze::LOADER).and_then(|library| ze::Loader::from_library(library)) };
+    let opened = unsafe { library::open(LEVEL_ZERO).and_then(|library| ze::Loader::from_library(library)) };
     let opened = opened.map_err(|error| {
-        Obstacle::new(format!("no usable Level Zero loader was found ({})", why_not_opened(&error)), NO_DRIVER)
+        Obstacle::new(format!("no usable Level Zero loader was found ({})", why_not_opened(&error)), GET_LEVEL_ZERO)
     })?;
     LOADER.get_or_init(|| opened);
     // SAFETY: the flag is valid.
     match unsafe { loader().zeInit(ze::ZE_INIT_FLAG_GPU_ONLY) } {
-        ze::ZE_RESULT_ERROR_UNINITIALIZED => Err(Obstacle::new("the loader finds no driver that has a GPU", NO_DRIVER)),
+        ze::ZE_RESULT_ERROR_UNINITIALIZED => {
+            Err(Obstacle::new("the loader finds no driver that has a GPU", GET_LEVEL_ZERO))
+        }
         result => Ok(check("zeInit", result)?),
     }
 }

@@ -24,6 +24,7 @@ use crate::driver::{
     Allocator, Candidate, Candidates, Driver, Dump, Executable, Memory, MemoryKind, MemoryRange, Obstacle, Stream,
     get_or_try_init,
 };
+use crate::os::drivers::GET_LEVEL_ZERO;
 
 pub(super) fn discover() -> Result<Candidates, Obstacle> {
     api::start()?;
@@ -38,7 +39,7 @@ pub(super) fn discover() -> Result<Candidates, Obstacle> {
             }));
         }
     }
-    if candidates.is_empty() { Err(Obstacle::new("no driver has a GPU", api::NO_DRIVER)) } else { Ok(candidates) }
+    if candidates.is_empty() { Err(Obstacle::new("no driver has a GPU", GET_LEVEL_ZERO)) } else { Ok(candidates) }
 }
 
 /// What the calls to a device have to know of it.

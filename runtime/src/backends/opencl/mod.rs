@@ -20,21 +20,20 @@ use crate::driver::{
     Allocator, Candidate, Candidates, Driver, Dump, Executable, Memory, MemoryKind, MemoryRange, Obstacle, Stream,
     get_or_try_init,
 };
+use crate::os::drivers::{GET_OPENCL, OPENCL};
 
 pub(super) fn discover() -> Result<Candidates, Obstacle> {
-    const INSTALL: &str = "To use an Intel GPU or a CPU, install an OpenCL driver that takes SPIR-V, such as \
-        intel-opencl-icd or Intel's CPU runtime";
     /// The loader's answer if no driver is installed.
     const PLATFORM_NOT_FOUND: i32 = -1001;
     let platforms = match get_platforms() {
         Err(ClError(codes::DLOPEN_RUNTIME_LOAD_FAILED)) => {
-            return Err(Obstacle::new("no OpenCL loader was found (libOpenCL.so.1)", INSTALL));
+            return Err(Obstacle::new(format!("no OpenCL loader was found ({OPENCL})"), GET_OPENCL));
         }
         Err(ClError(PLATFORM_NOT_FOUND)) => Vec::new(),
         platforms => platforms.during("listing platforms")?,
     };
     if platforms.is_empty() {
-        return Err(Obstacle::new("the OpenCL loader finds no driver that has a device", INSTALL));
+        return Err(Obstacle::new("the OpenCL loader finds no driver that has a device", GET_OPENCL));
     }
     Ok(platforms.iter().flat_map(|platform| candidates(platform).unwrap_or_else(|why| vec![Err(why)])).collect())
 }

@@ -3,16 +3,16 @@
 //! Processes share the folder without a lock. A file appears whole, by being renamed, and may vanish at any time.
 
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File, Metadata};
+use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::{LazyLock, Mutex, Once};
 use std::time::SystemTime;
 
 use crate::base::{lock, setting};
+use crate::os::{self, Access};
 
 const DEFAULT_LIMIT: u64 = 256 << 20;
 /// Listing the folder takes time, so each listing frees one part in this many of the limit for the writes that follow.
@@ -36,11 +36,11 @@ impl Folder {
     }
 
     pub(super) fn read(&self, key: u128) -> Option<Vec<u8>> {
-        vet(&self.path, &fs::metadata(&self.path).ok()?).ok()?;
+        vet(&self.path, Access::of_path(&self.path).ok()?).ok()?;
         // A link could lead to any file of the user's, and opening a pipe would wait for a writer.
-        let (path, flags) = (self.entry(key), libc::O_NOFOLLOW | libc::O_NONBLOCK);
-        let mut file = File::options().read(true).custom_flags(flags).open(&path).ok()?;
-        vet(&path, &file.metadata().ok().filter(Metadata::is_file)?).ok()?;
+        let path = self.entry(key);
+        let mut file = os::open_directly(&path).ok().filter(|file| file.metadata().is_ok_and(|it| it.is_file()))?;
+        vet(&path, Access::of_file(&file).ok()?).ok()?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
         // The time of access would be the one to go by, but most file systems do not keep it up.
@@ -49,12 +49,12 @@ impl Folder {
     }
 
     pub(super) fn write(&self, key: u128, bytes: &[u8]) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.path)?;
-        vet(&self.path, &fs::metadata(&self.path)?)?;
+        os::create_private_folder(&self.path)?;
+        vet(&self.path, Access::of_path(&self.path)?)?;
         self.make_room(bytes.len() as u64)?;
         // The draft is named like an entry, so that it is evicted in time if the process dies here.
         let draft = self.entry(RandomState::new().hash_one(process::id()).into());
-        let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
+        let mut file = os::create_private_file(&draft)?;
         // There is no need to wait for the disk: what a crash leaves fails its checksum.
         let written = file.write_all(bytes).and_then(|()| fs::rename(&draft, self.entry(key)));
         written.inspect_err(|_| _ = fs::remove_file(&draft))
@@ -80,7 +80,8 @@ impl Folder {
     fn shrink_to(&self, most: u64) -> io::Result<()> {
         let mut entries = Vec::from_iter(fs::read_dir(&self.path)?.flatten().filter_map(|file| {
             let metadata = is_entry(&file.file_name()).then(|| file.metadata().ok())??;
-            (metadata.is_file() && is_own(&metadata)).then_some((metadata.modified().ok()?, metadata.len(), file))
+            let is_own = metadata.is_file() && Access::of_path(&file.path()).ok()?.is_own;
+            is_own.then_some((metadata.modified().ok()?, metadata.len(), file))
         }));
         entries.sort_unstable_by_key(|&(used, ..)| used);
         let mut size: u64 = entries.iter().map(|(_, size, _)| size).sum();
@@ -98,16 +99,17 @@ impl Folder {
 }
 
 /// Whoever can write an entry can run code in this process. Root can anyway, and owns the files of a container's image.
-fn vet(path: &Path, metadata: &Metadata) -> io::Result<()> {
+fn vet(path: &Path, access: Access) -> io::Result<()> {
     static WARNING: Once = Once::new();
-    if (is_own(metadata) || metadata.uid() == 0) && metadata.mode() & 0o022 == 0 {
+    if access.is_private {
         return Ok(());
     }
     WARNING.call_once(|| {
         eprintln!(
-            "sycl-rs: cached kernels are not loaded from {}, since another user owns it or can write to it. Use \
-             `chown` or `chmod go-w`, or name another folder in SYCL_RS_CACHE",
-            path.display()
+            "sycl-rs: cached kernels are not loaded from {}, since another user owns it or can write to it. {}, or \
+             name another folder in SYCL_RS_CACHE",
+            path.display(),
+            os::MAKE_PRIVATE
         );
     });
     Err(io::ErrorKind::PermissionDenied.into())
@@ -118,13 +120,8 @@ fn is_entry(name: &OsStr) -> bool {
     key.is_some_and(|key| key.len() == 32 && key.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
-fn is_own(metadata: &Metadata) -> bool {
-    // SAFETY: the call has no arguments, and cannot fail.
-    metadata.uid() == unsafe { libc::geteuid() }
-}
-
 fn path() -> Option<PathBuf> {
-    let usual = || xdg::BaseDirectories::with_prefix("sycl-rs").get_cache_home().filter(|path| path.is_absolute());
+    let usual = || os::cache_folder("sycl-rs").filter(|path| path.is_absolute());
     setting::folder("SYCL_RS_CACHE", usual, true)
 }
 

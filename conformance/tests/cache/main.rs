@@ -1,16 +1,17 @@
 //! The kernel cache. Each case runs this test program again, with a cache of its own, and reads its `tracing` spans.
 //! None needs Rust or the sources, so the program can be copied to a machine with a GPU.
 
+#[cfg(unix)]
+mod unix;
+
 use std::collections::BTreeSet;
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, SystemTime};
 use std::{env, io, thread};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::child_says;
+use sycl_rs_conformance::{child_says, os};
 use tempfile::TempDir;
 use tracing_subscriber::fmt::format::FmtSpan;
 
@@ -40,11 +41,8 @@ fn verify<const FACTOR: u32, const LAST: u32>(queue: &Queue) -> sycl_rs::Result<
 /// What the cases run: the versions of the kernel that `VERSIONS` has the letters of.
 #[test]
 fn program() -> sycl_rs::Result<()> {
-    match env::var("HARDSHIP").as_deref() {
-        Ok("unprivileged") => drop_privileges(),
-        Ok("full") => limit_files_to(100),
-        _ => {}
-    }
+    #[cfg(unix)]
+    unix::impose_hardship();
     let subscriber = tracing_subscriber::fmt().with_span_events(FmtSpan::CLOSE).with_test_writer();
     let _only_on_this_thread = tracing::subscriber::set_default(subscriber.finish());
     let queue = Queue::new()?;
@@ -54,22 +52,6 @@ fn program() -> sycl_rs::Result<()> {
         'c' => verify::<3, 9>(&queue),
         _ => verify::<7, 9>(&queue),
     })
-}
-
-/// Makes permissions bind even root, on this thread and those that it starts.
-fn drop_privileges() {
-    const VERSION_3: u32 = 0x2008_0522;
-    // SAFETY: that version of the call takes a header of two words, and two times three sets of capabilities.
-    assert_eq!(unsafe { libc::syscall(libc::SYS_capset, [VERSION_3, 0].as_mut_ptr(), [0_u32; 6].as_ptr()) }, 0);
-}
-
-/// A write past the limit stops part of the way, as on a full disk.
-fn limit_files_to(bytes: u64) {
-    // SAFETY: no handler is installed, and the limit is read during the call.
-    unsafe {
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-        assert_eq!(libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }), 0);
-    }
 }
 
 /// A folder that does not exist yet, and the device that fills it.
@@ -129,10 +111,6 @@ fn files(folder: &Path) -> BTreeSet<PathBuf> {
     fs::read_dir(folder).into_iter().flatten().map(|file| file.unwrap().path()).collect()
 }
 
-fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
-    fs::set_permissions(path, Permissions::from_mode(mode))
-}
-
 #[test]
 fn the_next_run_compiles_nothing() {
     for cache in Cache::each() {
@@ -173,24 +151,6 @@ fn a_damaged_or_foreign_entry_is_recompiled_and_replaced() -> io::Result<()> {
 }
 
 #[test]
-fn what_is_no_file_is_no_entry() -> io::Result<()> {
-    let cache = Cache::first();
-    let (entry, elsewhere) = (cache.add("a", &[]), cache.home.path().join("elsewhere"));
-    fs::rename(&entry, &elsewhere)?;
-    symlink(&elsewhere, &entry)?;
-    cache.says(&[], &[COMPILED]);
-
-    fs::remove_file(&entry)?;
-    assert!(Command::new("mkfifo").arg(&entry).status()?.success());
-    cache.says(&[], &[COMPILED]);
-
-    fs::remove_file(&entry).and_then(|()| fs::create_dir(&entry))?;
-    cache.says(&[], &[COMPILED]);
-    assert_eq!(files(&cache.folder), [entry].into());
-    Ok(())
-}
-
-#[test]
 fn eight_processes_can_start_on_an_empty_cache() {
     for cache in Cache::each() {
         let cache = &cache;
@@ -205,32 +165,13 @@ fn eight_processes_can_start_on_an_empty_cache() {
 }
 
 #[test]
-fn a_read_only_cache_is_read_and_left_as_it_is() -> io::Result<()> {
-    let cache = Cache::first();
-    let entry = cache.add("a", &[]);
-    set_mode(&entry, 0o400).and(set_mode(&cache.folder, 0o500))?;
-    cache.says(&[("VERSIONS", "ab"), ("HARDSHIP", "unprivileged")], &[CACHED, COMPILED, "Permission denied"]);
-    assert_eq!(files(&cache.folder), [entry].into());
-    cache.says(&[("SYCL_RS_CACHE", "/dev/null/kernels")], &[COMPILED, "cannot write to the kernel cache"]);
-    set_mode(&cache.folder, 0o700)
-}
-
-#[test]
-fn a_full_disk_is_left_with_no_part_of_an_entry() {
-    let cache = Cache::first();
-    let entry = cache.add("a", &[]);
-    cache.says(&[("VERSIONS", "ab"), ("HARDSHIP", "full")], &[CACHED, COMPILED, "File too large"]);
-    assert_eq!(files(&cache.folder), [entry].into());
-}
-
-#[test]
 fn the_entries_used_longest_ago_make_room_and_other_files_stay() -> io::Result<()> {
     let cache = Cache::first();
     let [a, b, c] = ["a", "b", "c"].map(|version| cache.add(version, &[]));
     let (size, notes) = (fs::metadata(&a)?.len(), cache.folder.join("notes.txt"));
     fs::write(&notes, vec![b'x'; 10 * size as usize])?;
     for (file, hours) in [(&notes, 4), (&a, 3), (&b, 2), (&c, 1)] {
-        File::open(file)?.set_modified(SystemTime::now() - Duration::from_hours(hours))?;
+        File::options().write(true).open(file)?.set_modified(SystemTime::now() - Duration::from_hours(hours))?;
     }
     cache.says(&[("VERSIONS", "a")], &[CACHED]);
     let d = cache.add("d", &[("SYCL_RS_CACHE_SIZE", &(size * 7 / 2).to_string())]);
@@ -253,40 +194,45 @@ fn one_process_keeps_to_the_limit_as_it_writes() -> io::Result<()> {
 }
 
 #[test]
-fn the_cache_is_private_and_what_others_can_write_is_not_loaded() -> io::Result<()> {
+fn nothing_is_loaded_from_a_file_or_a_folder_that_others_can_write() -> io::Result<()> {
     let cache = Cache::first();
     let entry = cache.add("a", &[]);
-    assert_eq!([fs::metadata(&cache.folder)?, fs::metadata(&entry)?].map(|file| file.mode() & 0o777), [0o700, 0o600]);
+    for path in [&entry, &cache.folder] {
+        os::share(path, os::Others::Read)?;
+        assert!(!cache.says(&[], &[CACHED]).contains(DISTRUSTED));
+        os::share(path, os::Others::Write)?;
+        cache.says(&[], &[DISTRUSTED, COMPILED]);
+    }
+    Ok(())
+}
 
-    set_mode(&entry, 0o620)?;
-    cache.says(&[], &[DISTRUSTED, COMPILED]);
-    set_mode(&cache.folder, 0o707)?;
-    let said = cache.says(&[("VERSIONS", "ab")], &[]);
-    assert_eq!([DISTRUSTED, CACHED].map(|words| said.matches(words).count()), [1, 0]);
-    assert_eq!(files(&cache.folder), [entry.clone()].into());
-
-    set_mode(&entry, 0o644).and(set_mode(&cache.folder, 0o755))?;
+#[test]
+fn a_new_cache_is_private_inside_a_folder_that_is_not() -> io::Result<()> {
+    let cache = Cache::first();
+    os::share(cache.home.path(), os::Others::Write)?;
+    cache.add("a", &[]);
     assert!(!cache.says(&[], &[CACHED]).contains(DISTRUSTED));
     Ok(())
 }
 
 #[test]
 fn the_default_folder_is_among_the_users_caches_unless_it_is_off() {
-    let cache = Cache::first();
-    let (home, caches) = (text(cache.home.path()), cache.home.path().join("caches"));
-    let entries =
-        || [caches.join("sycl-rs"), cache.home.path().join(".cache/sycl-rs")].map(|folder| files(&folder).len());
-    for (own, xdg, expected) in [("off", text(&caches), [0, 0]), ("", text(&caches), [1, 0]), ("", "relative", [1, 1])]
-    {
-        cache.says(&[("SYCL_RS_CACHE", own), ("XDG_CACHE_HOME", xdg), ("HOME", home)], &[COMPILED]);
-        assert_eq!(entries(), expected);
-    }
-    // A folder of that name would have the kernel the second time.
-    for off in ["off", "OFF", " Off ", "0", "false"].repeat(2) {
-        cache.says(&[("SYCL_RS_CACHE", off), ("XDG_CACHE_HOME", text(&caches))], &[COMPILED]);
-    }
-    for on in ["ON", "1", " "] {
-        cache.says(&[("SYCL_RS_CACHE", on), ("XDG_CACHE_HOME", text(&caches))], &[CACHED]);
+    for (index, &(variable, below)) in os::CACHE_HOMES.iter().enumerate() {
+        let cache = Cache::first();
+        let entries = || files(&cache.home.path().join(below).join("sycl-rs")).len();
+        // A variable that comes first does not count if its path is relative.
+        let mut variables = Vec::from_iter(os::CACHE_HOMES[..index].iter().map(|&(earlier, _)| (earlier, "relative")));
+        variables.push((variable, text(cache.home.path())));
+        let says = |own, words| cache.says(&[&variables[..], &[("SYCL_RS_CACHE", own)]].concat(), &[words]);
+        for (own, expected) in [("off", 0), ("", 1)] {
+            says(own, COMPILED);
+            assert_eq!(entries(), expected);
+        }
+        if index == 0 {
+            // A folder of that name would have the kernel the second time.
+            ["off", "OFF", " Off ", "0", "false"].repeat(2).into_iter().for_each(|off| _ = says(off, COMPILED));
+            ["ON", "1", " "].into_iter().for_each(|on| _ = says(on, CACHED));
+        }
     }
 }
 
@@ -294,7 +240,7 @@ fn the_default_folder_is_among_the_users_caches_unless_it_is_off() {
 fn a_copy_of_the_cache_serves_as_well_and_only_the_cpu_still_needs_llvm() -> io::Result<()> {
     for cache in Cache::each() {
         let (entry, copy) = (cache.add("a", &[]), cache.home.path().join("copy"));
-        fs::create_dir(&copy).and_then(|()| set_mode(&copy, 0o755))?;
+        fs::create_dir(&copy).and_then(|()| os::share(&copy, os::Others::Read))?;
         fs::copy(&entry, copy.join(entry.file_name().unwrap()))?;
         let no_llvm = (cache.backend != Backend::Cpu).then_some(("SYCL_RS_LLVM", "/nonexistent"));
         let there = [&[("SYCL_RS_CACHE", text(&copy))], no_llvm.as_slice()].concat();

@@ -1,0 +1,42 @@
+//! The names of the vendors' libraries on each system, and how a user gets them.
+
+const fn by_system<T: Copy>(linux: T, windows: T, macos: T) -> T {
+    if cfg!(windows) {
+        windows
+    } else if cfg!(target_os = "macos") {
+        macos
+    } else {
+        linux
+    }
+}
+
+const NONE_FOR_MACOS: &str = "There is none for macOS, where kernels run on `cpu`";
+
+pub(crate) const CUDA: &str = by_system("libcuda.so.1", "nvcuda.dll", "libcuda.dylib");
+pub(crate) const GET_CUDA: &str = {
+    let install = "To use an NVIDIA GPU, install its driver; no CUDA toolkit is needed";
+    by_system(install, install, NONE_FOR_MACOS)
+};
+pub(crate) const REPAIR_CUDA: &str = by_system(
+    "If it is the CUDA toolkit's stub, take its `stubs` folder out of LD_LIBRARY_PATH; otherwise update NVIDIA's driver",
+    "Update NVIDIA's driver",
+    NONE_FOR_MACOS,
+);
+
+pub(crate) const LEVEL_ZERO: &str = by_system("libze_loader.so.1", "ze_loader.dll", "libze_loader.1.dylib");
+pub(crate) const GET_LEVEL_ZERO: &str = by_system(
+    "To use an Intel GPU, install Intel's compute runtime (libze-intel-gpu1) and the loader (libze1), and check that \
+     you may open /dev/dri/renderD*",
+    "To use an Intel GPU, install Intel's graphics driver, which includes the loader",
+    NONE_FOR_MACOS,
+);
+
+/// The name is only for messages, since cl3 opens the library.
+pub(crate) const OPENCL: &str = by_system("libOpenCL.so.1", "OpenCL.dll", "OpenCL.framework");
+pub(crate) const GET_OPENCL: &str = by_system(
+    "To use an Intel GPU or a CPU, install an OpenCL driver that takes SPIR-V, such as intel-opencl-icd or Intel's CPU \
+     runtime",
+    "To use an Intel GPU or a CPU, install an OpenCL driver that takes SPIR-V, such as Intel's graphics driver or its \
+     CPU runtime",
+    NONE_FOR_MACOS,
+);

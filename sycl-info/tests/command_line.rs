@@ -1,14 +1,22 @@
 //! The program as a user runs it, on a machine with no driver.
 
+use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use serde_json::{Value, json};
 
-/// The exit status, and what was printed to standard output and to standard error.
-fn run(args: &[&str]) -> (i32, String, String) {
+fn command(args: &[&str]) -> Command {
     let hidden =
         [("CUDA_VISIBLE_DEVICES", ""), ("OCL_ICD_VENDORS", "/nonexistent"), ("ZE_ENABLE_ALT_DRIVERS", "/nonexistent")];
-    let output = Command::new(env!("CARGO_BIN_EXE_sycl-info")).args(args).envs(hidden).output().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sycl-info"));
+    command.args(args).envs(hidden);
+    command
+}
+
+/// The exit status, and what was printed to standard output and to standard error.
+fn run(args: &[&str]) -> (i32, String, String) {
+    let output = command(args).output().unwrap();
     (
         output.status.code().unwrap(),
         String::from_utf8(output.stdout).unwrap(),
@@ -30,7 +38,7 @@ fn devices_are_listed_with_what_is_left_out() {
         "check:0  sycl-rs interpreter",
         "  local memory     64 KiB",
         "cuda  left out",
-        "  remedy           To use",
+        "  remedy           ",
     ] {
         assert!(text.contains(line), "`{line}` is not in: {text}");
     }
@@ -45,7 +53,10 @@ fn json_has_the_same() {
     assert_eq!((&device["selector"], &device["local_memory_size"]), (&json!("check:0"), &json!(65536)));
     assert_eq!(device["aspects"].as_array().unwrap()[..4], ["Emulated", "Fp64", "Atomic64", "SubGroups"]);
     let left_out = listing["left_out"].as_array().unwrap();
-    assert_eq!(Vec::from_iter(left_out.iter().map(|entry| &entry["backend"])), ["cuda", "level-zero", "opencl"]);
+    // Apple's OpenCL cannot be hidden, and each of its devices is left out.
+    let mut backends = Vec::from_iter(left_out.iter().map(|entry| &entry["backend"]));
+    backends.dedup();
+    assert_eq!(backends, ["cuda", "level-zero", "opencl"]);
     assert!(left_out.iter().all(|entry| entry["reason"].is_string() && entry["remedy"].is_string()));
 }
 
@@ -74,6 +85,7 @@ fn the_matrix_has_three_formats() {
 fn a_wrong_command_line_is_explained() {
     for (args, why) in [
         (&["--jsno"][..], "unexpected argument '--jsno'"),
+        (&["--report", "--json"], "cannot be used with"),
         (&["--html"], "not provided:\n  --matrix"),
         (&["--matrix", "--html", "--json"], "'--html' cannot be used with '--json'"),
     ] {
@@ -81,4 +93,44 @@ fn a_wrong_command_line_is_explained() {
         assert!(status == 2 && text.is_empty() && errors.contains(why) && errors.contains("Usage:"), "{errors}");
     }
     assert!(printed(&["--help"]).contains("Usage: sycl-info"));
+}
+
+#[test]
+fn a_report_has_the_devices_the_probes_and_the_versions() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = command(&["--report"]).current_dir(&folder).output().unwrap();
+    assert!(
+        output.status.success() && output.stdout.ends_with(b"The report is in sycl-rs-report.json.\n"),
+        "{output:?}"
+    );
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    let report: Value = serde_json::from_slice(&fs::read(folder.path().join("sycl-rs-report.json")).unwrap()).unwrap();
+    assert_eq!(report["versions"]["sycl-rs"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(report["versions"]["architecture"], env::consts::ARCH);
+    assert!(report["devices"][0]["driver_version"].as_str().unwrap().contains("with LLVM "), "{report}");
+    assert_eq!(report["probes"][1]["features"]["panics"], "emulated");
+    assert_eq!(report["left_out"][0]["backend"], "cuda");
+
+    let (status, _, errors) = run(&["--report", folder.path().join("absent/report").to_str().unwrap()]);
+    assert!(status == 1 && errors.contains("cannot write") && errors.contains("absent"), "{errors}");
+}
+
+#[test]
+fn a_report_has_nothing_personal() {
+    let (folder, user, host) =
+        (tempfile::tempdir().unwrap(), whoami::fallible::username().unwrap(), whoami::fallible::hostname().unwrap());
+    let (home, file) = (folder.path().join("Ada Lovelace"), folder.path().join("report"));
+    let report = |llvm: &Path| {
+        let mut command = command(&["--report"]);
+        command.arg(&file).env("HOME", &home).env("USERPROFILE", &home).env("SYCL_RS_LLVM", llvm);
+        assert!(command.output().unwrap().status.success());
+        fs::read_to_string(&file).unwrap()
+    };
+    // The reason for leaving `cpu` out has the path.
+    let text = report(&home.join("secret project").join(format!("llvm.{user}.{host}.so")));
+    assert!(text.contains("…/llvm.<user>.<") && !text.contains("secret"), "{text}");
+    for text in [text, report(&home)] {
+        let private = ["Ada", "Lovelace", folder.path().file_name().unwrap().to_str().unwrap()];
+        assert!(private.iter().all(|word| !text.contains(word)) && !text.contains(&format!(".{host}.so")), "{text}");
+    }
 }

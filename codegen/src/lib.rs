@@ -6,8 +6,9 @@
 //! 2. `lower` inlines every call, and gives [`ir`].
 //! 3. `passes` optimise, drop the checks that the [`LaunchFacts`] rule out, and make panics and collectives safe to run.
 //!    They rest on `analysis`. Half-way through, `fusion` can make one kernel of several, and a [`Plan`] can reshape one.
-//! 4. A target translates the result: [`ptx`], [`spirv`], the [`cpu`] or the [`interpreter`].
+//! 4. A target translates the result: [`ptx`], [`amdgpu`], [`spirv`], the [`cpu`] or the [`interpreter`].
 
+pub mod amdgpu;
 mod analysis;
 mod cancellation;
 mod candidates;
@@ -47,7 +48,7 @@ pub use target::TargetInfo;
 /// Tells this compiler from its other revisions, which may have the same version number.
 pub const IDENTITY: &str = env!("SYCL_RS_IDENTITY");
 
-/// The major version of the LLVM that compiles for CPUs and NVIDIA GPUs. This opens the library.
+/// The major version of the LLVM that compiles for CPUs and for NVIDIA's and AMD's GPUs. This opens the library.
 pub fn llvm_version() -> Result<u32, Error> {
     llvm::load().map(|llvm| llvm.major)
 }

@@ -26,6 +26,9 @@ impl TargetInfo {
     pub const PTX: Self =
         Self { has_independent_lanes: true, trades_registers: true, widest_native_shuffle: None, ..Self::SPIRV_GPU };
 
+    /// An AMD GPU. LLVM works out an approximate function of a constant exactly.
+    pub const AMDGPU: Self = Self { has_stable_approximations: false, widest_native_shuffle: None, ..Self::SPIRV_GPU };
+
     /// A GPU behind OpenCL or Level Zero.
     pub const SPIRV_GPU: Self = Self {
         has_thread_per_group: false,

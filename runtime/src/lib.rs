@@ -14,7 +14,7 @@
 //! | `memory` | moves buffers to where they are used, and derives the dependencies between commands |
 //! | `timeline` | issues a queue's operations to its stream, and follows them to their end or their failure |
 //! | `device` | finds devices, and chooses among them |
-//! | `backends` | drives CUDA, Level Zero, OpenCL, the CPU and the interpreter |
+//! | `backends` | drives CUDA, HIP, Level Zero, OpenCL, the CPU and the interpreter |
 //! | `driver` | has the interface that a back end implements |
 //! | `base` | has errors, settings and small containers |
 

@@ -2,7 +2,6 @@
 
 mod listing;
 mod matrix;
-mod probes;
 mod report;
 
 use std::io::{self, Write};

@@ -1,10 +1,10 @@
 //! The table of features by devices.
 
 use serde_json::{Map, Value, json};
+use sycl_rs::probes::{PROBES, Probe};
 use sycl_rs::{Aspect, Device, ErrorKind, Queue};
 
 use crate::listing;
-use crate::probes::{PROBES, Probe};
 
 enum Verdict {
     Native,

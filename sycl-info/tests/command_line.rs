@@ -7,8 +7,12 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 fn command(args: &[&str]) -> Command {
-    let hidden =
-        [("CUDA_VISIBLE_DEVICES", ""), ("OCL_ICD_VENDORS", "/nonexistent"), ("ZE_ENABLE_ALT_DRIVERS", "/nonexistent")];
+    let hidden = [
+        ("CUDA_VISIBLE_DEVICES", ""),
+        ("HIP_VISIBLE_DEVICES", "-1"),
+        ("OCL_ICD_VENDORS", "/nonexistent"),
+        ("ZE_ENABLE_ALT_DRIVERS", "/nonexistent"),
+    ];
     let mut command = Command::new(env!("CARGO_BIN_EXE_sycl-info"));
     command.args(args).envs(hidden);
     command
@@ -56,7 +60,7 @@ fn json_has_the_same() {
     // Apple's OpenCL cannot be hidden, and each of its devices is left out.
     let mut backends = Vec::from_iter(left_out.iter().map(|entry| &entry["backend"]));
     backends.dedup();
-    assert_eq!(backends, ["cuda", "level-zero", "opencl"]);
+    assert_eq!(backends, ["cuda", "hip", "level-zero", "opencl"]);
     assert!(left_out.iter().all(|entry| entry["reason"].is_string() && entry["remedy"].is_string()));
 }
 

@@ -1,11 +1,13 @@
 //! `cargo xtask`: what `cargo` alone does not do for this project.
 
+mod amd;
 mod api;
 mod bindings;
 mod compilers;
 mod device;
 mod downstream;
 mod examples;
+mod hip_header;
 mod intel;
 mod layers;
 mod os;

@@ -20,7 +20,7 @@ impl Programs {
         Self::build("test --no-run --test suite --config profile.dev.package.sycl-rs-conformance.overflow-checks=false")
     }
 
-    /// Builds our Level Zero driver, and the tests that need drivers. The macros' crate is excluded, because naming it
+    /// Builds our drivers, and the tests that need drivers. The macros' crate is excluded, because naming it
     /// as a target would make Cargo rebuild it and its dependents.
     pub(crate) fn for_drivers() -> Result<Self> {
         Self::build(

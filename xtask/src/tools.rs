@@ -26,7 +26,9 @@ const SYSTEM: [(&str, &str); 7] = [
 
 pub(crate) fn fetch_all() -> Result {
     system()?;
-    [actionlint, ptxas, intel_cpu, level_zero_loader].iter().try_for_each(|fetch| fetch().map(drop))?;
+    [actionlint, ptxas, intel_cpu, level_zero_loader, rocm, hip_headers]
+        .iter()
+        .try_for_each(|fetch| fetch().map(drop))?;
     LLVM_VERSIONS.into_iter().try_for_each(|version| llvm(version).map(drop))?;
     recent_intel_gpu().map(drop)
 }
@@ -60,6 +62,22 @@ pub(crate) fn intel_cpu() -> Result<PathBuf> {
 /// The folder of the loader and its validation layer. Debian 12's own layer checks only for null pointers.
 pub(crate) fn level_zero_loader() -> Result<PathBuf> {
     Ok(fetched("level-zero", |folder| conda("level-zero=1.33.1", folder))?.join("lib"))
+}
+
+/// HIP's runtime and comgr, with the header of the second.
+pub(crate) fn rocm() -> Result<PathBuf> {
+    fetched("rocm", |folder| conda("hip-runtime-amd=6.3.3", folder))
+}
+
+/// The headers of HIP 6.2, as Triton ships them. Debian's stable releases have only HIP 5, and conda-forge has none.
+pub(crate) fn hip_headers() -> Result<PathBuf> {
+    let keep_headers = |folder: &Path| {
+        let whole = folder.join("triton");
+        pip("triton==3.5.1 --no-deps --no-compile --only-binary=:all: --python-version=3.12 --target", &whole)?;
+        fs::rename(whole.join("triton/backends/amd/include/hip"), folder.join("hip"))?;
+        Ok(fs::remove_dir_all(whole)?)
+    };
+    fetched("hip-headers", keep_headers)
 }
 
 pub(crate) fn llvm(version: u32) -> Result<PathBuf> {

@@ -9,15 +9,16 @@ use crate::process::side_by_side;
 use crate::programs::Programs;
 use crate::stage::{Depth, Share, Stage};
 use crate::test::{LANGUAGE, crates};
-use crate::{Result, compilers, examples, systems, target, tools};
+use crate::{Result, amd, compilers, examples, systems, target, tools};
 
 pub(crate) const STAGES: &[Stage] = &[
     Stage { name: "tools", about: "fetching what is missing", run: |_| tools::fetch_all() },
-    Stage { name: "build", about: "the test programs, and our Level Zero driver", run: build },
+    Stage { name: "build", about: "the test programs, and our drivers for Level Zero and HIP", run: build },
     Stage { name: "drivers", about: "refusals, choice of device, leaks, troubled drivers, machine code", run: drivers },
     Stage { name: "opencl", about: "the suite and random code on Intel's CPU runtime", run: opencl },
     Stage { name: "level-zero", about: "the same through our driver, which poses as Intel's GPUs", run: level_zero },
     Stage { name: "capture", about: "Intel's real GPU drivers, which build and launch the suite", run: capture },
+    Stage { name: "hip", about: "the suite and random code for AMD's GPUs, through our HIP runtime", run: amd::run },
     Stage { name: "llvm", about: "other versions of LLVM: results on `cpu`, and PTX", run: llvm },
     Stage { name: "compilers", about: "the suite's PTX and SPIR-V, through `ptxas` and `ocloc`", run: compilers },
     Stage { name: "mpi", about: "the heat equation, which has to give the same bits on any ranks", run: mpi },
@@ -33,7 +34,7 @@ const KERNELS: &str = "absent:: addressing:: algorithms:: arithmetic:: atomics::
     slices:: striding_loops:: this_device:: usm::";
 
 /// An empty folder for `SYCL_RS_DUMP`.
-fn dump(name: &str) -> Result<PathBuf> {
+pub(crate) fn dump(name: &str) -> Result<PathBuf> {
     let folder = target().join("dump").join(name);
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
@@ -50,7 +51,7 @@ fn drivers(_: Depth) -> Result {
     let (programs, check) = (Programs::for_drivers()?, on_cpu_runtime("check")?);
     let drivers = programs.test("drivers")?;
     let mut jobs = vec![
-        check.tests(&drivers, "--skip gpu::", Share::ALL)?,
+        check.tests(&drivers, "--skip gpu:: --skip hip::", Share::ALL)?,
         check.tests(&programs.test("cache")?, "", Share::ALL)?,
     ];
     for gpu in &GPUS {

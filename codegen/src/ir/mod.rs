@@ -8,6 +8,7 @@
 //! together, until the `converge` pass arranges that all do.
 
 mod builder;
+mod collectives;
 mod copy;
 mod eval;
 mod fold;

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Code, Hints, Operand, built, instruction, relax};
 use crate::analysis::{Alignments, Frame, Spaces, small_nests};
-use crate::ir::{AllocationId, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt};
-use crate::ir::{Storage, Value, Var};
+use crate::ir::{AllocationId, BinaryOp, Exit, Inst, Kernel, Label, Labelled, Op, Region, Scalar, Stmt};
+use crate::ir::{Source, Storage, Value, Var};
 
 /// LLVM judges one loop at a time, and so cannot see that unrolling an outer one would fix the rounds of an inner one.
 /// A nest of at most so many instructions fits a multiprocessor's cache with room to spare.
@@ -54,19 +54,31 @@ impl<'c, 'k> Translator<'c, 'k> {
         }
     }
 
-    pub(crate) fn define(&mut self, var: Var, value: Operand<'c>) {
-        self.vars.insert(var, value);
+    /// Gives the allocations and the parameters their values. Local memory starts at `local`, and constants go into the
+    /// space `constant`.
+    pub(crate) fn begin(&mut self, local: PointerValue<'c>, constant: AddressSpace) {
+        let local = self.generic(local);
+        self.allocate(local, constant);
+        for (param, given) in self.kernel.params.iter().zip(self.function.get_param_iter()) {
+            let value = match (param.source, param.var.ty) {
+                (Source::Local(_), _) => self.offset(local, 1, given),
+                (_, Scalar::Ptr) => self.generic(given.into_pointer_value()),
+                (_, Scalar::Bool) => self.truth(given),
+                _ => given,
+            };
+            self.vars.insert(param.var, value);
+        }
     }
 
-    /// Gives the allocations their memory: local ones from `local` onwards, and constants in the space `constant`.
-    pub(crate) fn allocate(&mut self, local: Operand<'c>, constant: AddressSpace) {
+    fn allocate(&mut self, local: Operand<'c>, constant: AddressSpace) {
         let local_offsets = Frame::local(self.kernel).offsets;
         for id in Frame::of(self.kernel, |_| true).offsets.into_keys() {
             let allocation = self.kernel.allocation(id);
             let address = match &allocation.storage {
                 Storage::Local => self.advance(local, local_offsets[&id]),
                 Storage::Private => {
-                    self.variable(self.context.i8_type().array_type(allocation.size as u32), allocation.align)
+                    let bytes = self.context.i8_type().array_type(allocation.size as u32);
+                    self.generic(self.variable(bytes, allocation.align).into_pointer_value())
                 }
                 Storage::Constant(bytes) => self.generic(self.table(bytes, allocation.align, constant)),
             };
@@ -74,7 +86,7 @@ impl<'c, 'k> Translator<'c, 'k> {
         }
     }
 
-    pub(crate) fn generic(&self, address: PointerValue<'c>) -> Operand<'c> {
+    fn generic(&self, address: PointerValue<'c>) -> Operand<'c> {
         built(self.builder.build_address_space_cast(address, self.ty(Scalar::Ptr).into_pointer_type(), "")).into()
     }
 
@@ -95,6 +107,38 @@ impl<'c, 'k> Translator<'c, 'k> {
             Value::Address(id, offset) => self.advance(self.allocations[&id], offset),
             Value::Constant(constant) => self.constant(constant.ty, constant.bits),
         }
+    }
+
+    pub(crate) fn word(&self, value: u32) -> Operand<'c> {
+        self.operand(value.into())
+    }
+
+    /// Calls an intrinsic that reads a register whose value is below `bound`.
+    pub(crate) fn register(&self, intrinsic: &str, bound: u32) -> Operand<'c> {
+        let value = self.intrinsic(intrinsic, self.ty(Scalar::U32), &[]);
+        let range = self.context.metadata_node(&[self.word(0).into(), self.word(bound).into()]);
+        instruction(value).set_metadata(range, self.context.get_kind_id("range")).expect("the range is a node");
+        value
+    }
+
+    /// Shuffles a value of any type, given a shuffle of 32 bits, which is what the hardware moves. That is given a
+    /// function that emits its operand.
+    pub(crate) fn by_words(
+        &self,
+        ty: Scalar,
+        x: Operand<'c>,
+        shuffle: impl Fn(&dyn Fn() -> Operand<'c>) -> Operand<'c>,
+    ) -> Operand<'c> {
+        let integer = if ty.is_float() { ty.unsigned() } else { ty };
+        let bits = self.bitcast(x, self.ty(integer));
+        let low_half = |bits| self.convert(shuffle(&|| self.convert(bits, integer, Scalar::U32)), Scalar::U32, integer);
+        let mut moved = low_half(bits);
+        if ty.size() == 8 {
+            let shift = |op, x| self.combine(op, Scalar::U64, x, self.constant(Scalar::U64, 32));
+            let high = shift(BinaryOp::Shl, low_half(shift(BinaryOp::Shr, bits)));
+            moved = self.combine(BinaryOp::Or, Scalar::U64, moved, high);
+        }
+        self.bitcast(moved, self.ty(ty))
     }
 
     pub(crate) fn region(&mut self, region: &Region, vendor: Vendor<'_, 'c, 'k>) {

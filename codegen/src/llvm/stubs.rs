@@ -25,15 +25,16 @@ macro_rules! stubs {
     };
 }
 
-/// LLVM 19 lacks these, and is never asked for them.
-const SINCE_20: [&str; 2] = ["LLVMGetSyncScopeID", "LLVMSetAtomicSyncScopeID"];
+/// Only some versions have these, and the others are never asked for them.
+const OPTIONAL: [&str; 4] =
+    ["LLVMGetSyncScopeID", "LLVMSetAtomicSyncScopeID", "LLVMParseIRInContext", "LLVMParseIRInContext2"];
 
 /// Points every stub to the address that `find` gives for its name. The error is the name of a function that has none.
 pub(super) fn bind(find: impl Fn(&str) -> Option<usize>) -> Result<(), &'static str> {
     SLOTS.iter().try_for_each(|&(name, slot)| {
         match find(name) {
             Some(address) => slot.store(address, Ordering::Relaxed),
-            None if SINCE_20.contains(&name) => {}
+            None if OPTIONAL.contains(&name) => {}
             None => return Err(name),
         }
         Ok(())
@@ -79,5 +80,6 @@ stubs! {
     LLVMSetGlobalConstant LLVMSetInitializer LLVMSetLinkage LLVMSetMetadata LLVMSetOrdering LLVMSetSubprogram
     LLVMSetTarget LLVMSetValueName2 LLVMStructTypeInContext LLVMTargetMachineEmitToMemoryBuffer LLVMTemporaryMDNode
     LLVMTypeOf LLVMValueAsBasicBlock LLVMValueAsMetadata LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyModule
-    LLVMVoidTypeInContext LLVMGetSyncScopeID LLVMSetAtomicSyncScopeID
+    LLVMVoidTypeInContext LLVMGetSyncScopeID LLVMSetAtomicSyncScopeID LLVMGetNamedGlobal LLVMParseIRInContext
+    LLVMParseIRInContext2
 }

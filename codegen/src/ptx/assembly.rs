@@ -5,9 +5,8 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode};
 
-use super::entry::GLOBAL;
 use crate::ir::{Approximation, Assembly, BinaryOp, CompareOp, Fence, Inst, Op, Scalar};
-use crate::llvm::{Code, Translator, attribute, built};
+use crate::llvm::{Code, GLOBAL, Translator, attribute, built};
 
 type Operand<'c> = (Scalar, BasicValueEnum<'c>);
 

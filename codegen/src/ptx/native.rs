@@ -8,7 +8,7 @@ use super::assembly::{approximate, atomic_float_add, fence, opaque_logic, synchr
 use super::{MOST_BLOCKS, WARP};
 use crate::analysis::Space;
 use crate::ir::{AtomicOp, BinaryOp, CompareOp, Id, Inst, Kernel, Op, Scalar, Scope, Shuffle, Value};
-use crate::llvm::{Llvm, Operand, Translator, instruction};
+use crate::llvm::{Llvm, Operand, Translator};
 
 pub(super) struct Native<'t, 'c, 'k> {
     pub translator: &'t Translator<'c, 'k>,
@@ -83,16 +83,9 @@ impl<'c> Native<'_, 'c, '_> {
         })
     }
 
-    fn word(&self, value: u32) -> Operand<'c> {
-        self.operand(value.into())
-    }
-
     /// Reads a special register whose value is below `bound`.
     fn special(&self, name: &str, bound: u32) -> Operand<'c> {
-        let value = self.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{name}"), self.ty(Scalar::U32), &[]);
-        let range = self.context.metadata_node(&[self.word(0).into(), self.word(bound).into()]);
-        instruction(value).set_metadata(range, self.context.get_kind_id("range")).expect("the range is a node");
-        value
+        self.register(&format!("llvm.nvvm.read.ptx.sreg.{name}"), bound)
     }
 
     /// The work-group along the grid's `x`, and the item within it.
@@ -133,7 +126,6 @@ impl<'c> Native<'_, 'c, '_> {
         self.select(is_last, self.word((1 << (items % WARP)) - 1), all)
     }
 
-    /// The hardware moves 32 bits at a time.
     fn shuffle(&self, kind: Shuffle, ty: Scalar, x: Operand<'c>, n: Operand<'c>) -> Operand<'c> {
         let (mode, last_source) = match kind {
             Shuffle::Index => ("idx", WARP - 1),
@@ -141,19 +133,9 @@ impl<'c> Native<'_, 'c, '_> {
             Shuffle::Down => ("down", WARP - 1),
             Shuffle::Up => ("up", 0),
         };
-        let integer = if ty.is_float() { ty.unsigned() } else { ty };
-        let bits = self.bitcast(x, self.ty(integer));
-        let low_half = |bits: Operand<'c>| {
-            let args = [self.lanes(), self.convert(bits, integer, Scalar::U32), n, self.word(last_source)];
-            let moved = self.intrinsic(&format!("llvm.nvvm.shfl.sync.{mode}.i32"), self.ty(Scalar::U32), &args);
-            self.convert(moved, Scalar::U32, integer)
-        };
-        let mut moved = low_half(bits);
-        if ty.size() == 8 {
-            let shift = |op, x| self.combine(op, Scalar::U64, x, self.constant(Scalar::U64, 32));
-            let high = shift(BinaryOp::Shl, low_half(shift(BinaryOp::Shr, bits)));
-            moved = self.combine(BinaryOp::Or, Scalar::U64, moved, high);
-        }
-        self.bitcast(moved, self.ty(ty))
+        self.by_words(ty, x, |word| {
+            let args = [self.lanes(), word(), n, self.word(last_source)];
+            self.intrinsic(&format!("llvm.nvvm.shfl.sync.{mode}.i32"), self.ty(Scalar::U32), &args)
+        })
     }
 }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Target, division};
 use crate::analysis::{Space, Spaces};
-use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Id, Inst, Kernel, Math, Op, Scalar};
-use crate::ir::{Scope, Shuffle, Storage, UnaryOp, Value, Var};
+use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Inst, Kernel, Math, Op, Scalar};
+use crate::ir::{Scope, Shuffle, UnaryOp, Value, Var};
 
 pub(super) fn expand(kernel: &mut Kernel, target: &Target) {
     let mut pass = Expand::survey(kernel, target);
@@ -53,45 +53,18 @@ impl<'t> Expand<'t> {
                 let rounded = division::rounded(&|op, args| ir.borrow_mut().value(op, args), operands);
                 (Op::Bitcast(Scalar::F32), vec![rounded])
             }
-            (Op::Shuffle(kind), &[x, n]) => (Op::Shuffle(Shuffle::Index), vec![x, source_lane(ir, kind, n)]),
+            // SPIR-V's relative shuffles are optional, and undefined past either end.
+            (Op::Shuffle(kind), &[x, n]) => (Op::Shuffle(Shuffle::Index), vec![x, ir.source_lane(kind, n)]),
             (Op::Any(Scope::SubGroup), &[predicate]) => {
                 (Op::Compare(CompareOp::Ne), vec![ir.value(Op::Ballot, &[predicate]), 0_u64.into()])
             }
+            // SPIR-V's own instruction is optional, and takes local memory that a launch could not account for.
             (Op::Any(Scope::WorkGroup), &[predicate]) => {
-                (Op::Compare(CompareOp::Ne), vec![self.vote(ir, predicate), 0_u32.into()])
+                (Op::Compare(CompareOp::Ne), vec![ir.vote(&mut self.vote, predicate), 0_u32.into()])
             }
             _ => return false,
         };
         ir.inst(Some(result), op, &args);
         true
     }
-
-    /// A `u32` that is not zero if the predicate holds for any item of the work-group. SPIR-V's own instruction is
-    /// optional, and takes local memory that a launch could not account for.
-    fn vote(&mut self, ir: &mut Builder, predicate: Value) -> Value {
-        let word = *self.vote.get_or_insert_with(|| ir.kernel.allocate(4, 4, Storage::Local));
-        let barrier = |ir: &mut Builder| ir.effect(Op::Barrier(Scope::WorkGroup), &[]);
-        let local = ir.id(Id::Local);
-        let is_first = ir.compare(CompareOp::Eq, local, 0_u32);
-        ir.when(is_first, |ir| ir.store(word, 0_u32));
-        barrier(ir);
-        ir.when(predicate, |ir| ir.effect(Op::AtomicStore, &[word, 1_u32.into()]));
-        barrier(ir);
-        let verdict = ir.load(Scalar::U32, word);
-        barrier(ir);
-        verdict
-    }
-}
-
-/// The lane that a shuffle reads. SPIR-V's relative shuffles are optional, and undefined past either end.
-fn source_lane(ir: &mut Builder, kind: Shuffle, n: Value) -> Value {
-    let lane = ir.id(Id::Lane);
-    let source = match kind {
-        Shuffle::Index => return n,
-        Shuffle::Xor => return ir.binary(BinaryOp::Xor, lane, n),
-        Shuffle::Down => ir.binary(BinaryOp::Add, lane, n),
-        Shuffle::Up => ir.binary(BinaryOp::Sub, lane, n),
-    };
-    let is_inside = ir.compare(CompareOp::Lt, source, ir.kernel.shape.width);
-    ir.value(Op::Select, &[is_inside, source, lane])
 }

@@ -4,6 +4,8 @@ use std::fs;
 
 /// NVIDIA's driver.
 pub const CUDA: &str = "libcuda.so.1";
+/// AMD's runtimes.
+pub const HIP: [&str; 2] = ["libamdhip64.so.7", "libamdhip64.so.6"];
 /// Level Zero's loader.
 pub const LEVEL_ZERO: &str = "libze_loader.so.1";
 /// OpenCL's loader.

@@ -4,6 +4,7 @@ use std::ffi::CStr;
 use std::mem;
 
 pub const CUDA: &str = "libcuda.dylib";
+pub const HIP: [&str; 1] = ["libamdhip64.dylib"];
 pub const LEVEL_ZERO: &str = "libze_loader.1.dylib";
 pub const OPENCL: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
 pub const LIBRARY_PATH: &str = "DYLD_LIBRARY_PATH";

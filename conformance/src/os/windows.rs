@@ -24,6 +24,7 @@ use windows_sys::Win32::System::Threading::{
 use super::Others;
 
 pub const CUDA: &str = "nvcuda.dll";
+pub const HIP: [&str; 2] = ["amdhip64_7.dll", "amdhip64_6.dll"];
 pub const LEVEL_ZERO: &str = "ze_loader.dll";
 pub const OPENCL: &str = "OpenCL.dll";
 /// `PATH` would not do, since a real driver in the system's folder comes before it.

@@ -173,7 +173,7 @@ fn ranks_take_the_gpus_in_turn() {
 fn a_wrong_choice_is_explained() {
     says(
         &[("SYCL_RS_DEVICE", "metal")],
-        &["NoDevice: SYCL_RS_DEVICE=metal: expected `cuda`, `level-zero`, `cpu`, `opencl` or `check`"],
+        &["NoDevice: SYCL_RS_DEVICE=metal: expected `cuda`, `hip`, `level-zero`, `cpu`, `opencl` or `check`"],
     );
     says(&[("SYCL_RS_DEVICE", "cuda:x")], &["NoDevice", "`:N`"]);
     says(&[("SYCL_RS_DEVICE", "cuda:1")], &["NoDevice", "the last `cuda` device is number 0"]);

@@ -17,10 +17,11 @@ fn a_kernel_sees_its_back_end_and_aspects() {
     each_device(|queue| {
         let (device, mut out) = (queue.device(), Buffer::zeroed(1));
         queue.single_task(lambda!(|| {
-            let backends = [Backend::Cuda, Backend::OpenCl, Backend::LevelZero, Backend::Cpu].map(this_device::is);
+            let backends =
+                [Backend::Cuda, Backend::Hip, Backend::OpenCl, Backend::LevelZero, Backend::Cpu].map(this_device::is);
             out[0] = (backends, [Aspect::Gpu, Aspect::Cpu, Aspect::Fp64].map(this_device::has));
         }))?;
-        let backends = [Backend::Cuda, Backend::OpenCl, Backend::LevelZero, Backend::Cpu]
+        let backends = [Backend::Cuda, Backend::Hip, Backend::OpenCl, Backend::LevelZero, Backend::Cpu]
             .map(|backend| backend == device.backend());
         assert_eq!(out.to_vec()?, [(backends, [Aspect::Gpu, Aspect::Cpu, Aspect::Fp64].map(|it| device.has(it)))]);
         Ok(())

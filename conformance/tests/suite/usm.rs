@@ -100,6 +100,10 @@ unsafe fn native_fill(backend: Backend, stream: *mut std::ffi::c_void, start: *m
             Backend::Cuda => {
                 transmute::<Handle, CudaFill>(find(os::CUDA, c"cuMemsetD8Async"))(start, byte, size, stream)
             }
+            Backend::Hip => {
+                let library = os::HIP.into_iter().find(|&library| libloading::Library::new(library).is_ok()).unwrap();
+                transmute::<Handle, CudaFill>(find(library, c"hipMemsetD8Async"))(start, byte, size, stream)
+            }
             Backend::LevelZero => {
                 let fill = find(os::LEVEL_ZERO, c"zeCommandListAppendMemoryFill");
                 transmute::<Handle, LevelZeroFill>(fill)(stream, start, &byte, 1, size, null(), 0, null())

@@ -3,10 +3,13 @@
 pub(crate) mod check;
 mod cpu;
 mod cuda;
+mod cuda_like;
+mod hip;
 mod immediate;
 mod level_zero;
 mod opencl;
 mod spirv;
+mod staging;
 
 use crate::base::Result;
 use crate::driver::{Backend, Candidates, Obstacle};
@@ -15,6 +18,7 @@ use crate::driver::{Backend, Candidates, Obstacle};
 pub(crate) fn discover(backend: Backend) -> Result<Candidates, Obstacle> {
     match backend {
         Backend::Cuda => cuda::discover(),
+        Backend::Hip => hip::discover(),
         Backend::LevelZero => level_zero::discover(),
         Backend::Cpu => cpu::discover(),
         Backend::OpenCl => opencl::discover(),

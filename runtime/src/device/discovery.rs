@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Once, OnceLock};
 
-use super::{Device, PhysicalDevice};
+use super::{Device, PhysicalDevice, probing};
 use crate::backends;
 use crate::base::{Aspect, Error, ErrorKind, Result, exit, setting};
 use crate::driver::{Backend, Obstacle};
@@ -38,7 +38,7 @@ impl fmt::Display for LeftOut {
 
 struct Found {
     /// Discrete GPUs first, and then integrated ones.
-    devices: Vec<PhysicalDevice>,
+    devices: Vec<&'static PhysicalDevice>,
     left_out: Vec<LeftOut>,
 }
 
@@ -49,8 +49,9 @@ impl Found {
         let found =
             if IS_STATIC && backend != Backend::Check { Err(static_linking()) } else { exit::postpone(discover) };
         for candidate in found.unwrap_or_else(|obstacle| vec![Err(obstacle)]) {
-            match candidate {
-                Ok(device) => devices.push(PhysicalDevice::new(device)),
+            let device = candidate.map(|candidate| &*Box::leak(Box::new(PhysicalDevice::new(candidate))));
+            match device.and_then(|device| probing::admit(device).map(|()| device)) {
+                Ok(device) => devices.push(device),
                 Err(Obstacle { reason, remedy }) => left_out.push(LeftOut { backend, reason, remedy: remedy.into() }),
             }
         }
@@ -71,7 +72,7 @@ fn found(backend: Backend) -> &'static Found {
 }
 
 fn devices(backend: Backend) -> impl Iterator<Item = Device> {
-    found(backend).devices.iter().map(Device::from)
+    found(backend).devices.iter().copied().map(Device::from)
 }
 
 /// All devices, the best first. A driver is opened only when the iterator gets to its devices.

@@ -3,6 +3,7 @@
 mod check;
 pub(crate) mod discovery;
 mod per_device;
+mod probing;
 mod requirements;
 
 use std::fmt;

@@ -21,17 +21,20 @@ pub enum Backend {
     OpenCl,
     /// An interpreter on the host, which is always there. It is slow, and meant for tests.
     Check,
+    /// An AMD GPU, through HIP.
+    Hip,
 }
 
 impl Backend {
     /// Every back end, the best first.
-    pub const ALL: &[Self] = &[Self::Cuda, Self::LevelZero, Self::Cpu, Self::OpenCl, Self::Check];
+    pub const ALL: &[Self] = &[Self::Cuda, Self::Hip, Self::LevelZero, Self::Cpu, Self::OpenCl, Self::Check];
 }
 
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(match self {
             Self::Cuda => "cuda",
+            Self::Hip => "hip",
             Self::LevelZero => "level-zero",
             Self::Cpu => "cpu",
             Self::OpenCl => "opencl",

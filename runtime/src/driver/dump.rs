@@ -22,10 +22,15 @@ pub(crate) struct Dump {
 impl Dump {
     /// Writes the IR, if a dump is wanted.
     pub(crate) fn start(kernel: &Kernel) -> Option<Self> {
+        Self::of(&kernel.name, "ir", kernel)
+    }
+
+    /// Writes the source of some kernel, if a dump is wanted.
+    pub(crate) fn of(name: &str, extension: &str, source: impl ToString) -> Option<Self> {
         let folder = setting::folder("SYCL_RS_DUMP", || Some("sycl-rs-dump".into()), false)?;
-        let ir = kernel.to_string();
-        let dump = Self { folder, stem: format!("{}-{:08x}", kernel.name, hash(ir.as_bytes())) };
-        dump.write("ir", &ir);
+        let source = source.to_string();
+        let dump = Self { folder, stem: format!("{name}-{:08x}", hash(source.as_bytes())) };
+        dump.write(extension, &source);
         Some(dump)
     }
 

@@ -66,6 +66,11 @@ pub(crate) trait Driver: Send + Sync {
         false
     }
 
+    /// Whether the device has to pass the probes before it is listed, because the back end is untried on hardware.
+    fn needs_probing(&self) -> bool {
+        false
+    }
+
     /// Whether the device looks for hazards. Its kernels are then compiled for that.
     fn sanitizes(&self) -> bool {
         false
@@ -148,10 +153,10 @@ pub(crate) trait DriverEvent: Any + Send + Sync {
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Native {
-    /// A `CUstream`, a `ze_command_list_handle_t` of an immediate list, or a `cl_command_queue`.
+    /// A `CUstream`, a `hipStream_t`, a `ze_command_list_handle_t` of an immediate list, or a `cl_command_queue`.
     pub stream: *mut c_void,
     /// A `CUcontext`, a `ze_context_handle_t`, or a `cl_context`.
-    /// CUDA's is the device's primary context, and is current.
+    /// CUDA's is the device's primary context, and is current. On `hip` this is null, and the device is current.
     pub context: *mut c_void,
 }
 

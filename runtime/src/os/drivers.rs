@@ -23,6 +23,23 @@ pub(crate) const REPAIR_CUDA: &str = by_system(
     NONE_FOR_MACOS,
 );
 
+/// The runtimes of ROCm 7 and 6.
+pub(crate) const HIP: [&str; 2] =
+    by_system(["libamdhip64.so.7", "libamdhip64.so.6"], ["amdhip64_7.dll", "amdhip64_6.dll"], ["libamdhip64.dylib"; 2]);
+/// Versions 3 and 2 of ROCm's linker.
+pub(crate) const COMGR: [&str; 2] = by_system(
+    ["libamd_comgr.so.3", "libamd_comgr.so.2"],
+    ["amd_comgr_3.dll", "amd_comgr_2.dll"],
+    ["libamd_comgr.dylib"; 2],
+);
+/// The variable that names ROCm's folder, and where the libraries are in that.
+pub(crate) const ROCM: (&str, &str) = by_system(("ROCM_PATH", "lib"), ("HIP_PATH", "bin"), ("ROCM_PATH", "lib"));
+pub(crate) const GET_HIP: &str = by_system(
+    "To use an AMD GPU, install the HIP runtime of ROCm 6 or 7, and set ROCM_PATH if it is in an unusual place",
+    "To use an AMD GPU, install AMD's graphics driver, which includes HIP",
+    NONE_FOR_MACOS,
+);
+
 pub(crate) const LEVEL_ZERO: &str = by_system("libze_loader.so.1", "ze_loader.dll", "libze_loader.1.dylib");
 pub(crate) const GET_LEVEL_ZERO: &str = by_system(
     "To use an Intel GPU, install Intel's compute runtime (libze-intel-gpu1) and the loader (libze1), and check that \

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 /// The folders to look in for a driver that is not in the system's usual places.
 pub(crate) fn driver_folders() -> Vec<PathBuf> {
-    // NixOS keeps drivers here, and only programs that Nix has patched search there.
-    vec!["/run/opengl-driver/lib".into()]
+    // NixOS keeps drivers in the first, where only programs that Nix has patched search. AMD's installer uses the second.
+    vec!["/run/opengl-driver/lib".into(), "/opt/rocm/lib".into()]
 }
 
 /// The usual folder for the caches of a program or a library.

@@ -1,29 +1,23 @@
 //! NVIDIA GPUs, through the driver alone. It is opened at run time, and compiles our PTX.
 
 mod api;
-mod blocks;
-mod event;
-mod graph;
-mod memory;
 mod module;
-mod pageable;
-mod stream;
 mod sys;
+mod table;
 
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex};
+use std::ptr;
+use std::sync::Mutex;
 
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::ptx::{self, Architecture};
 
-use api::{Context, call};
+use api::call;
 use module::Card;
 
+use crate::backends::cuda_like::{Context, Function, Gpu, Vendor};
 use crate::base::{Aspect, Result, present};
-use crate::driver::{
-    Allocator, Backend, Candidate, Candidates, Description, Driver, Dump, Executable, Identity, Limits, Memory,
-    MemoryKind, MemoryRange, NativeGraph, Obstacle, Stream, get_or_try_init,
-};
+use crate::driver::{Backend, Candidate, Candidates, Description, Dump, Identity, Limits, Obstacle, get_or_try_init};
 
 /// The compute capability is CUDA's query for these, and every one that we support has them.
 const EVERY_GENERATION: [Aspect; 8] = [
@@ -112,68 +106,44 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
         analysed_from: 1 << 18,
         target: &sycl_rs_codegen::TargetInfo::PTX,
     };
-    let (context, collector, staging) = (Mutex::new(None), Mutex::new(None), Arc::default());
-    Ok(Candidate::new(description, Gpu { device, architecture, card, context, collector, staging }))
+    Ok(Candidate::new(description, Gpu::new(Nvidia { device, architecture, card, context: Mutex::new(None) })))
 }
 
-struct Gpu {
+struct Nvidia {
     device: sys::CUdevice,
     architecture: Architecture,
     card: Card,
     context: Mutex<Option<Context>>,
-    collector: Mutex<Option<module::Function>>,
-    staging: Arc<pageable::Staging>,
 }
 
-impl Gpu {
+impl Vendor for Nvidia {
+    /// The device's primary context.
     fn context(&self) -> Result<Context> {
-        get_or_try_init(&self.context, || Context::retain(self.device))
+        get_or_try_init(&self.context, || {
+            let mut handle = ptr::null_mut();
+            // SAFETY: the driver writes one handle.
+            unsafe { call!(cuDevicePrimaryCtxRetain(&raw mut handle, self.device)) }?;
+            Ok(Context { api: &table::CUDA, handle })
+        })
     }
-}
 
-impl Driver for Gpu {
-    fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>> {
+    fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Function> {
         let plain = module::ptx(kernel, self.architecture)?;
         let early = ptx::starting_early(kernel, &plain, self.architecture).filter(|_| api::has_dependent_launch());
         let (starts_early, text) = (early.is_some(), early.unwrap_or(plain));
         if let Some(dump) = dump {
             dump.write_ptx(self.architecture, &text);
         }
-        let mut function = module::Function::load(self.context()?, kernel, &text, self.card)?;
+        let mut function = module::load(self.context()?, kernel, &text, self.card)?;
         function.starts_early = starts_early;
-        Ok(Box::new(function))
+        Ok(function)
     }
 
-    fn allocator(&self) -> Option<&dyn Allocator> {
-        Some(self)
-    }
-
-    fn stream(&self, is_timed: bool) -> Result<Box<dyn Stream>> {
-        Ok(Box::new(stream::CudaStream::new(self.context()?, is_timed, self.staging.clone())?))
-    }
-
-    fn has_native_graphs(&self) -> bool {
+    fn has_graphs(&self) -> bool {
         api::has_graphs()
     }
 
-    fn native_graph(&self) -> Result<Box<dyn NativeGraph>> {
-        let context = self.context()?;
-        let collector = get_or_try_init(&self.collector, || graph::collector(context))?;
-        Ok(Box::new(graph::CudaGraph::new(context, collector)))
-    }
-}
-
-impl Allocator for Gpu {
-    fn allocate(&self, size: usize, kind: MemoryKind) -> Result<Memory> {
-        memory::allocate(self.context()?, size, kind)
-    }
-
-    fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()> {
-        let context = self.context()?;
-        if let Some(threads) = pageable::threads_for(to, from) {
-            return self.staging.copy(context, to, from, threads);
-        }
-        let small = self.staging.download_small(context, memory::THIS_THREADS_STREAM, to, from);
-        small.unwrap_or_else(|| memory::copy(context, to, from))
+    fn collector(&self) -> Result<Function> {
+        module::assemble(self.context()?, include_str!("collect.ptx"), "collect", 1, 0)
     }
 }

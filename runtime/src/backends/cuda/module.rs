@@ -5,15 +5,14 @@
 
 use std::ffi::{CStr, CString};
 use std::ptr;
-use std::sync::Arc;
 
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::llvm_version;
 use sycl_rs_codegen::ptx::{self, Architecture};
 
-use super::api::{Context, Owned, call};
-use super::blocks::Blocks;
+use super::api::call;
 use super::sys;
+use crate::backends::cuda_like::{Blocks, Context, Function, Owned};
 use crate::base::{Result, compile_error};
 use crate::driver::cache::CacheEntry;
 
@@ -39,92 +38,68 @@ pub(super) struct Card {
     pub local_memory: u32,
 }
 
-/// A loaded kernel.
-#[derive(Clone)]
-pub(super) struct Function {
-    _module: Arc<Owned<sys::CUmodule>>,
-    pub handle: sys::CUfunction,
-    pub blocks: Blocks,
-    /// Whether the kernel [waits by itself](ptx::starting_early) for the one before it, and so may be started early.
-    pub starts_early: bool,
+/// A multiprocessor with few groups idles at their barriers. So if it has threads for another, the kernel is
+/// assembled again with fewer registers, and that version is taken if it needs no more memory to spill into.
+pub(super) fn load(context: Context, kernel: &Kernel, ptx: &str, card: Card) -> Result<Function> {
+    const FEW: u32 = 3;
+    let (_entered, items) = (context.enter()?, kernel.shape.items());
+    let assemble = |ptx: &str| assemble(context, ptx, &ptx::symbol(kernel), items, card.local_memory);
+    let mut free = assemble(ptx)?;
+    if ptx::is_divisible(kernel) {
+        free.blocks = Blocks::by_occupancy(items, card.processors, |size| resident(&free, size, 0))?;
+        return Ok(free);
+    }
+    let groups = resident(&free, items, 0)?;
+    if !kernel.has_barriers() || groups > FEW || (groups + 1) * items > card.threads {
+        return Ok(free);
+    }
+    let Ok(tight) = assemble(&ptx::for_groups(ptx, groups + 1)) else { return Ok(free) };
+    let has_more = resident(&tight, items, kernel.local_memory() as usize)? > groups;
+    Ok(if has_more && stack(&tight)? <= stack(&free)? { tight } else { free })
 }
 
-// SAFETY: the driver's handles can be used from any thread.
-unsafe impl Send for Function {}
-// SAFETY: as above, and the driver does its own locking.
-unsafe impl Sync for Function {}
-
-impl PartialEq for Function {
-    fn eq(&self, other: &Self) -> bool {
-        (self.handle, self.blocks) == (other.handle, other.blocks)
-    }
+/// The blocks that one multiprocessor holds, if each has so many threads and bytes of local memory.
+fn resident(function: &Function, threads: u32, local_memory: usize) -> Result<u32> {
+    let (mut blocks, threads) = (0, threads as i32);
+    // SAFETY: the function is loaded, and the driver writes one integer.
+    unsafe {
+        call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut blocks, function.handle, threads, local_memory))
+    }?;
+    Ok(blocks as u32)
 }
 
-impl Function {
-    /// A multiprocessor with few groups idles at their barriers. So if it has threads for another, the kernel is
-    /// assembled again with fewer registers, and that version is taken if it needs no more memory to spill into.
-    pub(super) fn load(context: Context, kernel: &Kernel, ptx: &str, card: Card) -> Result<Self> {
-        const FEW: u32 = 3;
-        let (_entered, items) = (context.enter()?, kernel.shape.items());
-        let assemble = |ptx: &str| Self::assemble(context, ptx, &ptx::symbol(kernel), items, card.local_memory);
-        let free = assemble(ptx)?;
-        if ptx::is_divisible(kernel) {
-            let blocks = Blocks::by_occupancy(items, card.processors, |size| free.resident(size, 0))?;
-            return Ok(Self { blocks, ..free });
-        }
-        let groups = free.resident(items, 0)?;
-        if !kernel.has_barriers() || groups > FEW || (groups + 1) * items > card.threads {
-            return Ok(free);
-        }
-        let Ok(tight) = assemble(&ptx::for_groups(ptx, groups + 1)) else { return Ok(free) };
-        let has_more = tight.resident(items, kernel.local_memory() as usize)? > groups;
-        Ok(if has_more && tight.stack()? <= free.stack()? { tight } else { free })
-    }
+/// The bytes that each item has in memory, spilled registers included.
+fn stack(function: &Function) -> Result<i32> {
+    let (mut bytes, attribute) = (0, sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+    // SAFETY: as above.
+    unsafe { call!(cuFuncGetAttribute(&raw mut bytes, attribute, function.handle)) }.map(|()| bytes)
+}
 
-    /// The blocks that one multiprocessor holds, if each has so many threads and bytes of local memory.
-    fn resident(&self, threads: u32, local_memory: usize) -> Result<u32> {
-        let (mut blocks, threads) = (0, threads as i32);
-        // SAFETY: the function is loaded, and the driver writes one integer.
-        unsafe {
-            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut blocks, self.handle, threads, local_memory))
-        }?;
-        Ok(blocks as u32)
-    }
+pub(super) fn assemble(context: Context, ptx: &str, name: &str, items: u32, local_memory: u32) -> Result<Function> {
+    use sys::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO};
+    let _span = tracing::info_span!("assemble").entered();
+    let [ptx, symbol] = [ptx, name].map(|text| CString::new(text).expect("PTX is plain text"));
+    let mut log = [0_u8; 4096];
+    let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
+    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len()), ptr::without_provenance_mut(1)];
+    // SAFETY: the text ends in a zero, each option has its value, and the first two describe the log.
+    let module = unsafe {
+        let (count, options, values) = (options.len() as u32, options.as_mut_ptr(), values.as_mut_ptr());
+        let load = |module| call!(cuModuleLoadDataEx(module, ptx.as_ptr().cast(), count, options, values));
+        Owned::new(context, load, sys::cuModuleUnload)
+    };
+    let module = module.map_err(|error| {
+        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+        error.noting(format!("loading `{name}` {log}").trim_end())
+    })?;
 
-    /// The bytes that each item has in memory, spilled registers included.
-    fn stack(&self) -> Result<i32> {
-        let (mut bytes, attribute) = (0, sys::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
-        // SAFETY: as above.
-        unsafe { call!(cuFuncGetAttribute(&raw mut bytes, attribute, self.handle)) }.map(|()| bytes)
+    let (_entered, mut handle) = (context.enter()?, ptr::null_mut());
+    // SAFETY: the module is loaded in the current context, and outlives the handle.
+    unsafe {
+        call!(cuModuleGetFunction(&raw mut handle, module.handle, symbol.as_ptr()))?;
+        // Without this a launch can have only 48 KiB. It does not reserve any.
+        let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        call!(cuFuncSetAttribute(handle, limit, local_memory as i32))?;
     }
-
-    pub(super) fn assemble(context: Context, ptx: &str, name: &str, items: u32, local_memory: u32) -> Result<Self> {
-        use sys::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO};
-        let _span = tracing::info_span!("assemble").entered();
-        let [ptx, symbol] = [ptx, name].map(|text| CString::new(text).expect("PTX is plain text"));
-        let mut log = [0_u8; 4096];
-        let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
-        let mut values =
-            [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len()), ptr::without_provenance_mut(1)];
-        // SAFETY: the text ends in a zero, each option has its value, and the first two describe the log.
-        let module = unsafe {
-            let (count, options, values) = (options.len() as u32, options.as_mut_ptr(), values.as_mut_ptr());
-            let load = |module| call!(cuModuleLoadDataEx(module, ptx.as_ptr().cast(), count, options, values));
-            Owned::new(context, load, sys::cuModuleUnload)
-        };
-        let module = module.map_err(|error| {
-            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-            error.noting(format!("loading `{name}` {log}").trim_end())
-        })?;
-
-        let (_entered, mut handle) = (context.enter()?, ptr::null_mut());
-        // SAFETY: the module is loaded in the current context, and outlives the handle.
-        unsafe {
-            call!(cuModuleGetFunction(&raw mut handle, module.handle, symbol.as_ptr()))?;
-            // Without this a launch can have only 48 KiB. It does not reserve any.
-            let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            call!(cuFuncSetAttribute(handle, limit, local_memory as i32))?;
-        }
-        Ok(Self { _module: Arc::new(module), handle, blocks: Blocks::whole(items), starts_early: false })
-    }
+    Ok(Function::new(module, handle, items))
 }

@@ -6,6 +6,8 @@
 
 use std::ffi::{c_char, c_void};
 
+use crate::backends::cuda_like::{NOT_READY, OUT_OF_MEMORY, SUCCESS, functions, handle};
+
 pub(super) type CUresult = u32;
 pub(super) type CUdevice = i32;
 pub(super) type CUdeviceptr = u64;
@@ -14,17 +16,15 @@ type CUfunction_attribute = u32;
 type CUjit_option = u32;
 type CUlaunchAttributeID = u32;
 
-macro_rules! handles {
-    ($($name:ident)*) => {$(
-        pub(super) type $name = *mut opaque::$name;)*
-
-        mod opaque {
-            $(#[repr(C)] pub(in crate::backends::cuda) struct $name([u8; 0]);)*
-        }
-    };
-}
-
-handles!(CUcontext CUevent CUfunction CUgraph CUgraphExec CUgraphNode CUkernel CUmodule CUstream);
+pub(super) type CUcontext = handle::Context;
+type CUevent = handle::Event;
+pub(super) type CUfunction = handle::Function;
+type CUgraph = handle::Graph;
+type CUgraphExec = handle::GraphExec;
+type CUgraphNode = handle::GraphNode;
+type CUkernel = *mut c_void;
+type CUmodule = handle::Module;
+type CUstream = handle::Stream;
 
 macro_rules! constants {
     ($($name:ident = $value:literal,)*) => {
@@ -86,6 +86,11 @@ constants! {
     CU_STREAM_NON_BLOCKING = 1,
 }
 
+const _: () = assert!(matches!(
+    [CUDA_SUCCESS, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_NOT_READY],
+    [SUCCESS, OUT_OF_MEMORY, NOT_READY]
+));
+
 #[repr(C)]
 pub(super) struct CUDA_KERNEL_NODE_PARAMS {
     pub func: CUfunction,
@@ -132,58 +137,21 @@ pub(super) struct CUgraphEdgeData {
     pub reserved: [u8; 5],
 }
 
-/// Declares functions that a driver has either all or none of. They can be called once `$group::find` has succeeded.
-macro_rules! functions {
+/// Declares functions, and checks that cudarc has the same types for them.
+macro_rules! compared {
     ($(#[$doc:meta])* mod $group:ident { $(fn $name:ident($($param:ident: $ty:ty),* $(,)?);)* }) => {
-        $(#[$doc])*
-        pub(super) mod $group {
-            use std::sync::OnceLock;
+        functions! { $(#[$doc])* mod $group { $(fn $name($($param: $ty),*);)* } }
 
-            use libloading::Library;
-
-            use super::*;
-
-            pub(super) struct Table {
-                $(pub $name: unsafe extern "C" fn($($ty),*) -> CUresult,)*
-            }
-
-            pub(super) static TABLE: OnceLock<Table> = OnceLock::new();
-
-            /// The error is the name of one that is missing.
-            pub(in crate::backends::cuda) fn find(driver: &'static Library) -> Result<(), &'static str> {
-                if TABLE.get().is_none() {
-                    // SAFETY: each has that type, and the library is never closed.
-                    let table = unsafe { Table { $($name: symbol(driver, stringify!($name))?,)* } };
-                    TABLE.get_or_init(|| table);
-                }
-                Ok(())
-            }
-
-            /// Here the same names stand for cudarc's functions and types.
-            #[cfg(test)]
-            const _: () = {
-                use cudarc::driver::sys::*;
-                $(let _: unsafe fn($($ty),*) -> CUresult = $name;)*
-            };
-        }
-
-        $(#[inline]
-        pub(super) unsafe fn $name($($param: $ty),*) -> CUresult {
-            let table = $group::TABLE.get().expect("nothing is called before it is found");
-            // SAFETY: the caller keeps to the function's contract.
-            unsafe { (table.$name)($($param),*) }
-        })*
+        /// Here the same names stand for cudarc's functions and types.
+        #[cfg(test)]
+        const _: () = {
+            use cudarc::driver::sys::*;
+            $(let _: unsafe fn($($ty),*) -> CUresult = $name;)*
+        };
     };
 }
 
-/// # Safety
-/// `F` must be the type of a pointer to that function.
-unsafe fn symbol<F>(driver: &libloading::Library, name: &'static str) -> Result<F, &'static str> {
-    // SAFETY: any symbol is an address. Asking for that compiles the search once, rather than for each `F`.
-    unsafe { driver.get::<*const c_void>(name).map(|address| std::mem::transmute_copy(&*address)).or(Err(name)) }
-}
-
-functions! {
+compared! {
     /// What the back end cannot do without. None is newer than CUDA 11.
     mod essentials {
         fn cuInit(flags: u32);
@@ -239,7 +207,7 @@ functions! {
     }
 }
 
-functions! {
+compared! {
     /// Drivers before CUDA 12 lack some of these, and are given a graph's launches one by one.
     mod graphs {
         fn cuGraphCreate(graph: *mut CUgraph, flags: u32);
@@ -257,7 +225,7 @@ functions! {
     }
 }
 
-functions! {
+compared! {
     /// Drivers before CUDA 12.3 lack some of these, and start each kernel only when the one before has ended.
     mod dependent_launch {
         fn cuLaunchKernelEx(

@@ -18,7 +18,8 @@ use super::event::Event;
 use super::kernel::Function;
 use super::lists::{Engine, List, Lists};
 use super::memory::{self, Allocation};
-use crate::backends::spirv::{Argument, Staging};
+use crate::backends::spirv::Argument;
+use crate::backends::staging::Staging;
 use crate::base::{Result, lock};
 use crate::driver::fault_slots::{FLAG, RECORD, SLOTS, has_record, take_record};
 use crate::driver::{Dispatch, DriverEvent, Memory, MemoryKind, MemoryRange, Native, Stream, own};
@@ -60,7 +61,7 @@ impl LevelZeroStream {
             state: Mutex::new(State { lists, engine: Engine::Compute, in_use: VecDeque::new(), spare: Vec::new() }),
             flags: Allocation::new(context.clone(), SLOTS * FLAG, MemoryKind::Device)?,
             records: Allocation::new(context.clone(), SLOTS * RECORD, MemoryKind::Pinned)?,
-            staging: Staging::default(),
+            staging: Staging::new(&[MemoryKind::Pinned]),
             context,
             is_timed,
         };

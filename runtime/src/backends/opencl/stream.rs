@@ -15,7 +15,8 @@ use sycl_rs_codegen::fault::{RECORD_WORDS, Record};
 use super::kernel::Function;
 use super::memory::buffer;
 use super::{Context, During, new_queue};
-use crate::backends::spirv::{Argument, Staging};
+use crate::backends::spirv::Argument;
+use crate::backends::staging::Staging;
 use crate::base::{Result, lock};
 use crate::driver::fault_slots::{FLAG, RECORD, SLOTS, has_record, take_record};
 use crate::driver::{Dispatch, DriverEvent, Memory, MemoryKind, MemoryRange, Native, Stream, own};
@@ -46,7 +47,7 @@ impl OpenClStream {
             context,
             copy: Box::into_raw(vec![[0; RECORD_WORDS]; SLOTS].into_boxed_slice()),
             stale: Mutex::new(0..0),
-            staging: Staging::default(),
+            staging: Staging::new(&[MemoryKind::Pinned]),
         };
         stream.clear(0..SLOTS).map(|()| stream)
     }

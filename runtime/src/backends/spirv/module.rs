@@ -13,7 +13,7 @@ use crate::driver::{Dispatch, Dump, MemoryRange, Param};
 pub(crate) struct Signature {
     pub symbol: CString,
     pub shape: GroupShape,
-    /// The parameters that go through [`Staging`](super::Staging).
+    /// The parameters that go through [`Staging`](crate::backends::staging::Staging).
     pub staged: Vec<usize>,
     /// Whether the results are right only if the driver vectorises the kernel.
     pub needs_vectors: bool,

@@ -1,5 +1,5 @@
 //! Keeps atomics off the host's memory, on a GPU that has none there. One would end the process on a Data Center GPU
-//! Max. The kernel gets a copy in the device's memory, which goes back afterwards.
+//! Max, and may do nothing on AMD's GPUs. The kernel gets a copy in the device's memory, which goes back afterwards.
 
 use std::sync::{Arc, Mutex};
 
@@ -9,11 +9,18 @@ use crate::driver::{Dispatch, DriverEvent, Memory, MemoryKind, MemoryRange, Para
 /// A launch's copies, and the event after their last use.
 type Copies = (Arc<dyn DriverEvent>, Vec<Memory>);
 
-/// The copies that a stream may still use. It has to finish before they are dropped.
-#[derive(Default)]
-pub(crate) struct Staging(Mutex<Vec<Copies>>);
+pub(crate) struct Staging {
+    /// The kinds of memory that have no atomics.
+    kinds: &'static [MemoryKind],
+    /// The copies that a stream may still use. It has to finish before they are dropped.
+    in_use: Mutex<Vec<Copies>>,
+}
 
 impl Staging {
+    pub(crate) fn new(kinds: &'static [MemoryKind]) -> Self {
+        Self { kinds, in_use: Mutex::default() }
+    }
+
     /// Gives a launch to `issue`, with a copy for each of the `staged` parameters that is in the host's memory.
     pub(crate) fn launch(
         &self,
@@ -23,11 +30,8 @@ impl Staging {
         allocate: impl Fn(usize) -> Result<Memory>,
         issue: impl FnOnce(&Dispatch) -> Result<()>,
     ) -> Result<()> {
-        lock(&self.0).retain(|(last_use, _)| !last_use.is_reached());
-        let on_host = Vec::from_iter(staged.iter().filter_map(|&index| match launch.params[index] {
-            Param::Write(home @ MemoryRange { kind: MemoryKind::Pinned, size: 1.., .. }) => Some((index, home)),
-            _ => None,
-        }));
+        lock(&self.in_use).retain(|(last_use, _)| !last_use.is_reached());
+        let on_host = on_host(self.kinds, launch.params, staged);
         if on_host.is_empty() {
             return issue(launch);
         }
@@ -44,7 +48,15 @@ impl Staging {
         };
         // If the wait fails too, the device is lost, and so uses nothing.
         let last_use = run().inspect_err(|_| _ = stream.finish())?;
-        lock(&self.0).push((last_use, copies));
+        lock(&self.in_use).push((last_use, copies));
         Ok(())
     }
+}
+
+/// Those of the `staged` parameters whose memory is of one of these kinds, each with its number.
+pub(crate) fn on_host(kinds: &[MemoryKind], params: &[Param], staged: &[usize]) -> Vec<(usize, MemoryRange)> {
+    Vec::from_iter(staged.iter().filter_map(|&index| match params[index] {
+        Param::Write(home) if home.size > 0 && kinds.contains(&home.kind) => Some((index, home)),
+        _ => None,
+    }))
 }

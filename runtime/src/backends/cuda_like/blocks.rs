@@ -13,7 +13,7 @@ const SMALLEST: u32 = 64;
 const ENOUGH: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Blocks {
+pub(in crate::backends) struct Blocks {
     /// The items of a work-group.
     items: u32,
     /// The threads of a block in a large launch.
@@ -30,7 +30,11 @@ impl Blocks {
 
     /// `resident` says how many blocks of some size a multiprocessor holds. Large blocks are cheaper to start, so a
     /// smaller size has to let an eighth more threads in.
-    pub(super) fn by_occupancy(items: u32, processors: u32, resident: impl Fn(u32) -> Result<u32>) -> Result<Self> {
+    pub(in crate::backends) fn by_occupancy(
+        items: u32,
+        processors: u32,
+        resident: impl Fn(u32) -> Result<u32>,
+    ) -> Result<Self> {
         let (mut preferred, mut most) = (items, items * resident(items)?);
         for size in (1..u32::BITS).map(|halvings| items >> halvings).take_while(|&size| size >= SMALLEST) {
             let threads = size * resident(size)?;

@@ -10,10 +10,9 @@ use std::ffi::c_void;
 use std::sync::Mutex;
 use std::thread;
 
-use super::api::{Context, Owned, call};
 use super::memory::{self, address};
 use super::stream::new_stream;
-use super::sys;
+use super::{Context, Owned, handle};
 use crate::base::{Error, Result, lock};
 use crate::driver::{MemoryKind, MemoryRange};
 
@@ -30,7 +29,7 @@ const BLOCK: usize = 64 << 10;
 /// Pinned memory, with a stream for its copies.
 struct Piece {
     pinned: Owned<*mut c_void>,
-    stream: Owned<sys::CUstream>,
+    stream: Owned<handle::Stream>,
 }
 
 /// The pinned memory of a device. It is allocated when a copy first needs it, and kept.
@@ -51,12 +50,12 @@ impl Piece {
 
     fn start_copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()> {
         // SAFETY: one end is this piece, and the other is kept as a `MemoryRange` has to be. Both have one size.
-        unsafe { call!(cuMemcpyAsync(address(to), address(from), to.size, *self.stream.enter()?)) }
+        unsafe { (self.stream.api().copy)(address(to), address(from), to.size, *self.stream.enter()?) }
     }
 
     fn finish(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        unsafe { call!(cuStreamSynchronize(*self.stream.enter()?)) }
+        unsafe { (self.stream.api().finish_stream)(*self.stream.enter()?) }
     }
 }
 
@@ -78,7 +77,7 @@ impl Staging {
     pub(super) fn download_small(
         &self,
         context: Context,
-        stream: sys::CUstream,
+        stream: handle::Stream,
         to: MemoryRange,
         from: MemoryRange,
     ) -> Option<Result<()>> {

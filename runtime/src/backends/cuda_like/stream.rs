@@ -11,50 +11,48 @@ use std::time::Duration;
 use smallvec::SmallVec;
 use sycl_rs_codegen::fault::Record;
 
-use super::api::{Context, Entered, Owned, call};
-use super::event::{CudaEvent, Events};
+use super::Function;
+use super::event::{Events, GpuEvent};
 use super::memory::{self, address};
-use super::module::Function;
-use super::pageable::{self, Staging};
-use super::sys;
+use super::pageable;
+use super::{Address, Api, Context, Entered, Owned, handle};
+use crate::backends::staging::Staging;
 use crate::base::Result;
 use crate::driver::fault_slots::{FLAG, RECORD, SLOTS, has_record, take_record};
-use crate::driver::{Dispatch, DriverEvent, MemoryRange, Native, Param, Stream, own};
+use crate::driver::{Dispatch, DriverEvent, MemoryKind, MemoryRange, Native, Param, Stream, own};
 
-pub(super) struct CudaStream {
-    stream: Owned<sys::CUstream>,
+/// The memory that a kernel's [staged](Function::staged) parameters are kept out of.
+pub(super) const FINE_GRAINED: &[MemoryKind] = &[MemoryKind::Pinned, MemoryKind::Shared];
+
+pub(super) struct GpuStream {
+    stream: Owned<handle::Stream>,
     events: Events,
     timed_events: Events,
-    flags: Owned<sys::CUdeviceptr>,
+    flags: Owned<Address>,
     records: Owned<*mut c_void>,
     /// Where the device sees `records`.
-    mapped_records: sys::CUdeviceptr,
-    staging: Arc<Staging>,
+    mapped_records: Address,
+    pageable: Arc<pageable::Staging>,
+    staging: Staging,
 }
 
 /// A stream that does not wait for the default stream.
-pub(super) fn new_stream(context: Context) -> Result<Owned<sys::CUstream>> {
+pub(super) fn new_stream(context: Context) -> Result<Owned<handle::Stream>> {
     // SAFETY: the stream is destroyed by its own function.
-    unsafe {
-        Owned::new(
-            context,
-            |stream| call!(cuStreamCreate(stream, sys::CU_STREAM_NON_BLOCKING)),
-            sys::cuStreamDestroy_v2,
-        )
-    }
+    unsafe { Owned::new(context, |stream| (context.api.create_stream)(stream), context.api.destroy_stream) }
 }
 
-impl CudaStream {
-    pub(super) fn new(context: Context, is_timed: bool, staging: Arc<Staging>) -> Result<Self> {
+impl GpuStream {
+    pub(super) fn new(context: Context, is_timed: bool, pageable: Arc<pageable::Staging>) -> Result<Self> {
         let _entered = context.enter()?;
         let (size, mut mapped_records) = (SLOTS * RECORD, 0);
         let (flags, records) = (memory::on_device(context, SLOTS * FLAG)?, memory::pinned(context, size)?);
         // SAFETY: the flags and records have those sizes.
         unsafe {
             records.handle.cast::<u8>().write_bytes(0, size);
-            call!(cuMemHostGetDevicePointer_v2(&raw mut mapped_records, records.handle, 0))?;
+            (context.api.map_pinned)(&raw mut mapped_records, records.handle)?;
             let stream = new_stream(context)?;
-            call!(cuMemsetD8Async(flags.handle, 0, SLOTS * FLAG, stream.handle))?;
+            (context.api.zero)(flags.handle, SLOTS * FLAG, stream.handle)?;
             Ok(Self {
                 stream,
                 events: Events::new(is_timed),
@@ -62,22 +60,39 @@ impl CudaStream {
                 flags,
                 records,
                 mapped_records,
-                staging,
+                pageable,
+                staging: Staging::new(FINE_GRAINED),
             })
         }
     }
 
-    pub(super) fn enter(&self) -> Result<Entered<sys::CUstream>> {
+    pub(super) fn enter(&self) -> Result<Entered<handle::Stream>> {
         self.stream.enter()
     }
 
-    fn flag(&self, slot: usize) -> sys::CUdeviceptr {
+    fn api(&self) -> &'static Api {
+        self.stream.api()
+    }
+
+    fn issue(&self, function: &Function, launch: &Dispatch) -> Result<()> {
+        let record = self.mapped_records + (launch.slot * RECORD) as u64;
+        // Both arrays are filled in place, since moving them would cost as much again.
+        let (mut values, mut params) = (SmallVec::<[u64; 32]>::new(), SmallVec::<[*mut c_void; 32]>::new());
+        values.extend(words(launch.params, self.flag(launch.slot), record));
+        params.extend(pointers(&mut values));
+        let launch = function.launch(launch.groups, launch.local_memory, &mut params);
+        // SAFETY: there is a word for each parameter. The kernel checks its accesses against the lengths among them,
+        // and the memory is kept as a `MemoryRange` has to be.
+        unsafe { (self.api().launch)(&launch, *self.stream.enter()?) }
+    }
+
+    fn flag(&self, slot: usize) -> Address {
         self.flags.handle + (slot * FLAG) as u64
     }
 }
 
 /// The driver reads as many of a word's low bytes as its parameter has.
-pub(super) fn words(params: &[Param], flag: sys::CUdeviceptr, record: sys::CUdeviceptr) -> impl Iterator<Item = u64> {
+pub(super) fn words(params: &[Param], flag: Address, record: Address) -> impl Iterator<Item = u64> {
     params.iter().map(move |param| match *param {
         Param::Bits(bits) => bits,
         Param::Read(memory) | Param::Write(memory) => address(memory),
@@ -90,39 +105,14 @@ pub(super) fn pointers(words: &mut [u64]) -> impl Iterator<Item = *mut c_void> {
     words.iter_mut().map(|word| ptr::from_mut(word).cast())
 }
 
-impl Stream for CudaStream {
+impl Stream for GpuStream {
     fn launch(&self, launch: &Dispatch) -> Result<()> {
         let function = own::<Function>(launch.executable);
-        let record = self.mapped_records + (launch.slot * RECORD) as u64;
-        // Both arrays are filled in place, since moving them would cost as much again.
-        let (mut values, mut params) = (SmallVec::<[u64; 32]>::new(), SmallVec::<[*mut c_void; 32]>::new());
-        values.extend(words(launch.params, self.flag(launch.slot), record));
-        params.extend(pointers(&mut values));
-        let (([x, y, z], threads), local_memory) = (function.blocks.grid(launch.groups), launch.local_memory as u32);
-        let (stream, params, extra) = (self.stream.enter()?, params.as_mut_ptr(), ptr::null_mut());
-        // SAFETY: there is a word for each parameter. The kernel checks its accesses against the lengths among them,
-        // and the memory is kept as a `MemoryRange` has to be. A kernel that starts early waits for the one before.
-        unsafe {
-            let handle = function.handle;
-            if !function.starts_early {
-                return call!(cuLaunchKernel(handle, x, y, z, threads, 1, 1, local_memory, *stream, params, extra));
-            }
-            let id = sys::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-            let mut is_allowed = sys::CUlaunchAttribute { id, pad: [0; 4], value: [1, 0, 0, 0, 0, 0, 0, 0] };
-            let config = sys::CUlaunchConfig {
-                gridDimX: x,
-                gridDimY: y,
-                gridDimZ: z,
-                blockDimX: threads,
-                blockDimY: 1,
-                blockDimZ: 1,
-                sharedMemBytes: local_memory,
-                hStream: *stream,
-                attrs: &raw mut is_allowed,
-                numAttrs: 1,
-            };
-            call!(cuLaunchKernelEx(&raw const config, handle, params, extra))
+        if function.staged.is_empty() {
+            return self.issue(function, launch);
         }
+        let allocate = |size| memory::allocate(self.stream.context, size, MemoryKind::Device);
+        self.staging.launch(self, launch, &function.staged, allocate, |launch| self.issue(function, launch))
     }
 
     fn time(&self, launch: &Dispatch) -> Result<Duration> {
@@ -133,24 +123,25 @@ impl Stream for CudaStream {
 
     fn copy(&self, to: MemoryRange, from: MemoryRange) -> Result<()> {
         if let Some(threads) = pageable::threads_for(to, from) {
-            return self.finish().and_then(|()| self.staging.copy(self.stream.context, to, from, threads));
+            return self.finish().and_then(|()| self.pageable.copy(self.stream.context, to, from, threads));
         }
         // SAFETY: both ends are kept as a `MemoryRange` has to be, and have one size.
-        unsafe { call!(cuMemcpyAsync(address(to), address(from), to.size, *self.stream.enter()?)) }
+        unsafe { (self.api().copy)(address(to), address(from), to.size, *self.stream.enter()?) }
     }
 
     fn download(&self, to: MemoryRange, from: MemoryRange) -> Option<Result<()>> {
-        self.staging.download_small(self.stream.context, self.stream.handle, to, from)
+        self.pageable.download_small(self.stream.context, self.stream.handle, to, from)
     }
 
     fn zero(&self, range: MemoryRange) -> Result<()> {
         // SAFETY: the range is kept as a `MemoryRange` has to be.
-        unsafe { call!(cuMemsetD8Async(address(range), 0, range.size, *self.stream.enter()?)) }
+        unsafe { (self.api().zero)(address(range), range.size, *self.stream.enter()?) }
     }
 
     fn lend(&self, work: &mut dyn FnMut(Native)) -> Result<()> {
         let stream = self.stream.enter()?;
-        work(Native { stream: stream.cast(), context: self.stream.context.0.cast() });
+        let context = if self.api().has_contexts { self.stream.context.handle.cast() } else { ptr::null_mut() };
+        work(Native { stream: stream.cast(), context });
         Ok(())
     }
 
@@ -160,12 +151,12 @@ impl Stream for CudaStream {
 
     fn wait_event(&self, event: &Arc<dyn DriverEvent>) -> Result<()> {
         // SAFETY: both handles are alive. The event may be used again as soon as the call returns.
-        unsafe { call!(cuStreamWaitEvent(self.stream.handle, *own::<CudaEvent>(&**event).enter()?, 0)) }
+        unsafe { (self.api().wait_in_stream)(self.stream.handle, *own::<GpuEvent>(&**event).enter()?) }
     }
 
     fn finish(&self) -> Result<()> {
         // SAFETY: the stream is alive.
-        unsafe { call!(cuStreamSynchronize(*self.stream.enter()?)) }
+        unsafe { (self.api().finish_stream)(*self.stream.enter()?) }
     }
 
     fn has_fault(&self, slot: usize) -> bool {
@@ -178,7 +169,7 @@ impl Stream for CudaStream {
         let record = unsafe { take_record(self.records.handle.cast(), slot) };
         if record.is_some() {
             // SAFETY: the flag is in bounds, and its next launch comes later in the stream.
-            unsafe { call!(cuMemsetD8Async(self.flag(slot), 0, FLAG, *self.stream.enter()?)) }?;
+            unsafe { (self.api().zero)(self.flag(slot), FLAG, *self.stream.enter()?) }?;
         }
         Ok(record)
     }

@@ -1,13 +1,27 @@
 //! A small kernel for each feature, whose result is checked on the host.
+//!
+//! `sycl-info --matrix` prints what the probes find. An AMD GPU is listed only once it has passed them.
+//!
+//! ```
+//! let queue = sycl_rs::Queue::new()?;
+//! let probe = &sycl_rs::probes::PROBES[0];
+//! assert!((probe.run)(&queue)?, "{} is wrong", probe.feature);
+//! # Ok::<(), sycl_rs::Error>(())
+//! ```
 
-use sycl_rs::prelude::*;
-use sycl_rs::{AtomicNumber, Result};
+use crate::prelude::*;
+use crate::{AtomicNumber, ErrorKind, Result};
 
-pub(crate) struct Probe {
+/// The test of one feature.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Probe {
     /// The probe's name in JSON. Scripts depend on it.
     pub key: &'static str,
+    /// The feature, in words.
     pub feature: &'static str,
-    /// Whether the result was right.
+    /// Runs the kernel, and tells whether its result was right. A device that lacks the feature gives
+    /// [`ErrorKind::Unsupported`].
     pub run: fn(&Queue) -> Result<bool>,
     /// Whether a device that passes the probe has instructions for the feature.
     pub is_native: fn(&Device) -> bool,
@@ -22,7 +36,8 @@ const fn probe(
     Probe { key, feature, run, is_native }
 }
 
-pub(crate) const PROBES: [Probe; 13] = [
+/// Every probe.
+pub static PROBES: &[Probe] = &[
     probe("exact_f32", "f32 with the host's bits", |queue| arithmetic(queue, 1e-30_f32), |_| true),
     probe(
         "exact_f64",
@@ -48,8 +63,26 @@ pub(crate) const PROBES: [Probe; 13] = [
     probe("panics", "panics", panic, |_| true),
 ];
 
-/// The size of a work-group. Every sub-group size divides it.
-const ITEMS: usize = 64;
+/// The runtime calls this, by its name, for a device that has to pass the probes.
+#[unsafe(no_mangle)]
+fn sycl_rs_wrong_features(device: &Device) -> Result<Vec<&'static str>> {
+    let verdict = |probe: &Probe| match Queue::on(device).and_then(|queue| run_to_the_end(probe, &queue)) {
+        Ok(is_right) => (!is_right).then_some(Ok(probe.feature)),
+        // No probe panics on the host, save the one that expects it.
+        Err(error) if error.panic().is_some() => Some(Ok(probe.feature)),
+        Err(error) => (error.kind() != ErrorKind::Unsupported).then_some(Err(error)),
+    };
+    PROBES.iter().filter_map(verdict).collect()
+}
+
+/// Leaves no failure in the queue, whose drop would panic.
+fn run_to_the_end(probe: &Probe, queue: &Queue) -> Result<bool> {
+    let verdict = (probe.run)(queue);
+    queue.wait().and(verdict)
+}
+
+/// The size of a work-group, which is at least two sub-groups of any size.
+const ITEMS: usize = 128;
 
 fn each_width(queue: &Queue, run: impl Fn(&Queue) -> Result<bool>) -> Result<bool> {
     let device = queue.device();

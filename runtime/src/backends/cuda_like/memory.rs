@@ -3,13 +3,12 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use super::api::{Context, Owned, call};
-use super::sys::{self, CUdeviceptr};
+use super::{Address, Context, Owned, handle};
 use crate::base::Result;
 use crate::driver::{Memory, MemoryKind, MemoryRange};
 
-/// `CU_STREAM_PER_THREAD`, which waits for none of ours.
-pub(super) const THIS_THREADS_STREAM: sys::CUstream = ptr::without_provenance_mut(2);
+/// `CU_STREAM_PER_THREAD` and `hipStreamPerThread`, which waits for none of ours.
+pub(super) const THIS_THREADS_STREAM: handle::Stream = ptr::without_provenance_mut(2);
 
 pub(super) fn allocate(context: Context, size: usize, kind: MemoryKind) -> Result<Memory> {
     match kind {
@@ -21,25 +20,23 @@ pub(super) fn allocate(context: Context, size: usize, kind: MemoryKind) -> Resul
     }
 }
 
-pub(super) fn on_device(context: Context, size: usize) -> Result<Owned<CUdeviceptr>> {
+pub(super) fn on_device(context: Context, size: usize) -> Result<Owned<Address>> {
     // SAFETY: these are a matching pair.
-    unsafe { Owned::new(context, |address| call!(cuMemAlloc_v2(address, size)), sys::cuMemFree_v2) }
+    unsafe { Owned::new(context, |address| (context.api.allocate)(address, size), context.api.free) }
 }
 
-fn managed(context: Context, size: usize) -> Result<Owned<CUdeviceptr>> {
-    let flags = sys::CU_MEM_ATTACH_GLOBAL;
+fn managed(context: Context, size: usize) -> Result<Owned<Address>> {
     // SAFETY: these are a matching pair.
-    unsafe { Owned::new(context, |address| call!(cuMemAllocManaged(address, size, flags)), sys::cuMemFree_v2) }
+    unsafe { Owned::new(context, |address| (context.api.allocate_managed)(address, size), context.api.free) }
 }
 
 pub(super) fn pinned(context: Context, size: usize) -> Result<Owned<*mut c_void>> {
-    let flags = sys::CU_MEMHOSTALLOC_DEVICEMAP | sys::CU_MEMHOSTALLOC_PORTABLE;
     // SAFETY: these are a matching pair.
-    unsafe { Owned::new(context, |address| call!(cuMemHostAlloc(address, size, flags)), sys::cuMemFreeHost) }
+    unsafe { Owned::new(context, |address| (context.api.allocate_pinned)(address, size), context.api.free_pinned) }
 }
 
-pub(super) fn address(range: MemoryRange) -> CUdeviceptr {
-    (range.base + range.offset) as CUdeviceptr
+pub(super) fn address(range: MemoryRange) -> Address {
+    (range.base + range.offset) as Address
 }
 
 pub(super) fn copy(context: Context, to: MemoryRange, from: MemoryRange) -> Result<()> {
@@ -47,11 +44,11 @@ pub(super) fn copy(context: Context, to: MemoryRange, from: MemoryRange) -> Resu
 }
 
 /// Copies after the work on a stream of the context, and returns when that is done.
-pub(super) fn copy_on(context: Context, stream: sys::CUstream, to: MemoryRange, from: MemoryRange) -> Result<()> {
+pub(super) fn copy_on(context: Context, stream: handle::Stream, to: MemoryRange, from: MemoryRange) -> Result<()> {
     let _entered = context.enter()?;
     // SAFETY: the stream is alive. Both ends are kept as a `MemoryRange` has to be, and have one size.
     unsafe {
-        call!(cuMemcpyAsync(address(to), address(from), to.size, stream))?;
-        call!(cuStreamSynchronize(stream))
+        (context.api.copy)(address(to), address(from), to.size, stream)?;
+        (context.api.finish_stream)(stream)
     }
 }

@@ -1,12 +1,19 @@
 //! Tests that watch the memory of their process, and so have one to themselves and take turns.
 
+use std::alloc::System;
 use std::fs;
 use std::sync::Mutex;
 
+use cap::Cap;
 use sycl_rs::prelude::*;
 use sycl_rs_conformance::{Gate, each_device, status_bytes};
 
 const SIZE: usize = 64 << 20;
+
+/// Counts what the program has allocated. Unlike the resident size, that does not depend on how far the program has run
+/// ahead of a driver.
+#[global_allocator]
+static HEAP: Cap<System> = Cap::new(System, usize::MAX);
 
 static TURN: Mutex<()> = Mutex::new(());
 
@@ -65,9 +72,13 @@ fn a_million_launches_leave_memory_flat() {
             }
             gpu_bytes(queue).map(|on_gpu| [status_bytes("VmRSS:"), on_gpu])
         };
-        let (before, after) = (after(50_000)?, after(1_000_000)?);
-        // That is 8 bytes for each launch.
-        assert!((0..2).all(|side| after[side] < before[side] + (8 << 20)), "from {before:?} to {after:?}");
+        let sizes = (0..21).map(|_| after(50_000)).collect::<sycl_rs::Result<Vec<_>>>()?;
+        for side in 0..2 {
+            // A leak shows in most rounds, and a driver's queue that has reached a new length in few.
+            let mut growth = Vec::from_iter(sizes.windows(2).map(|pair| pair[1][side].saturating_sub(pair[0][side])));
+            growth.sort_unstable();
+            assert!(growth[growth.len() / 2] < 8 * 50_000, "{sizes:?}");
+        }
         assert_eq!(sum.to_vec()?, [1_050_000]);
         Ok(())
     });
@@ -86,11 +97,11 @@ fn launches_that_keep_failing_leave_memory_flat() {
         let mut after = |launches| {
             (0..launches).try_for_each(|_| queue.single_task(fail(&mut kept)).map(drop))?;
             (0..launches).try_for_each(|_| queue.single_task(fail(&mut Buffer::zeroed(1))).map(drop))?;
-            queue.depends_on(&Event::default())?.wait().map(|()| status_bytes("VmRSS:"))
+            queue.depends_on(&Event::default())?.wait().map(|()| HEAP.allocated())
         };
         let (before, after) = (after(5000)?, after(25_000)?);
-        // Each failure has a record of 256 bytes.
-        assert!(after < before + (4 << 20), "from {before} to {after}");
+        // Each failure has a record of 256 bytes, so keeping them would take 12 MiB.
+        assert!(after < before + (2 << 20), "from {before} to {after}");
         assert!(queue.wait().unwrap_err().to_string().contains("(59999 later commands failed too)"));
         Ok(())
     });

@@ -53,7 +53,7 @@ impl Device {
     pub(crate) fn tests(&self, program: &Path, filters: &str, share: Share) -> Result<Job> {
         let listing = self.command(program).arg("--list").args(filters.split_whitespace()).read()?;
         let all = Vec::from_iter(listing.lines().filter_map(|line| line.strip_suffix(": test")));
-        let chosen = Vec::from_iter(share.of(&all));
+        let chosen = Vec::from_iter(all.iter().filter(|test| share.has(test)));
         if chosen.is_empty() {
             return Err(format!("{} has no test for `{filters}`", program.display()).into());
         }

@@ -8,6 +8,7 @@ use std::{env, fs};
 use tempfile::TempDir;
 
 use crate::process::{Run, cargo};
+use crate::stage::Depth;
 use crate::{Result, os, root, target};
 
 /// The crate is of an older edition than this workspace, and has a pattern that only that edition allows.
@@ -20,11 +21,11 @@ version = "0.19"
 default-features = false
 features = ["std", "driver", "dynamic-loading", "cuda-11080"]"#;
 
-pub(crate) fn run() -> Result {
-    build_and_run(TempDir::with_prefix("sycl-rs-downstream-")?.path())
+pub(crate) fn run(depth: Depth) -> Result {
+    build_and_run(TempDir::with_prefix("sycl-rs-downstream-")?.path(), depth)
 }
 
-fn build_and_run(folder: &Path) -> Result {
+fn build_and_run(folder: &Path, depth: Depth) -> Result {
     let (repository, project) = (folder.join("sycl-rs.git"), folder.join("project"));
     snapshot(&repository)?;
     fs::create_dir_all(project.join("src"))?;
@@ -43,6 +44,10 @@ fn build_and_run(folder: &Path) -> Result {
     let path = path_with_llvm_config(&folder.join("bin"))?;
     let user = || {
         let mut command = cargo("run --quiet --release");
+        if depth == Depth::Sampled {
+            // Only the crate itself is optimised, which halves the time.
+            command.args(["--config", r#"profile.release.package."*".opt-level=0"#]);
+        }
         command.current_dir(&project).env("PATH", &path).env("CARGO_TARGET_DIR", target().join("downstream"));
         command
     };

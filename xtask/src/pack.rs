@@ -6,6 +6,7 @@ use std::process::Command;
 
 use crate::process::{Run, announce, cargo};
 use crate::programs::Programs;
+use crate::stage::Depth;
 use crate::{EXAMPLES, Result, target};
 
 pub(crate) const LLVM: &str = "libLLVM.so";
@@ -24,9 +25,9 @@ pub(crate) fn run(folder: &Path) -> Result {
     let programs = target().join("programs");
     [folder, &programs].iter().try_for_each(fs::create_dir_all)?;
     announce("building");
-    let (tests, wrapping) = (Programs::all()?, Programs::wrapping()?);
-    for (name, built) in SUITES.into_iter().zip([&tests, &wrapping]) {
-        strip(&built.test("suite")?, &programs.join(name))?;
+    let (tests, wrapping) = (Programs::all()?, Programs::wrapping(Depth::Full)?);
+    for (name, built) in SUITES.into_iter().zip([tests.test("suite")?, wrapping]) {
+        strip(&built, &programs.join(name))?;
     }
     TESTS.iter().try_for_each(|name| strip(&tests.test(name)?, &programs.join(name)))?;
     cargo("build --release --package sycl-rs-examples --examples --package sycl-rs-bench --package sycl-info --bins")

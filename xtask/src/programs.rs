@@ -5,6 +5,7 @@ use std::process::Command;
 
 use crate::Result;
 use crate::process::{Run, cargo};
+use crate::stage::Depth;
 
 /// Cargo's messages about a build.
 pub(crate) struct Programs(String);
@@ -15,9 +16,12 @@ impl Programs {
         Self::build("test --no-run")
     }
 
-    /// Builds the suite without overflow checks. Only the crate with the kernels is rebuilt.
-    pub(crate) fn wrapping() -> Result<Self> {
-        Self::build("test --no-run --test suite --config profile.dev.package.sycl-rs-conformance.overflow-checks=false")
+    /// Builds the suite without overflow checks, or for a sample the part of it that they matter most to. Only the crate
+    /// with the kernels is rebuilt.
+    pub(crate) fn wrapping(depth: Depth) -> Result<PathBuf> {
+        let name = if depth == Depth::Full { "suite" } else { "wrapping" };
+        let unchecked = "--config profile.dev.package.sycl-rs-conformance.overflow-checks=false";
+        Self::build(&format!("test --no-run --test {name} {unchecked}"))?.test(name)
     }
 
     /// Builds our drivers, and the tests that need drivers. The macros' crate is excluded, because naming it

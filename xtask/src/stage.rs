@@ -1,5 +1,6 @@
 //! Runs the stages of a test command, and times them.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::time::Instant;
 
@@ -21,7 +22,7 @@ pub(crate) enum Depth {
     Full,
 }
 
-/// A sample of tests or files: every `step`th one, starting at `first`.
+/// A sample of tests or files: about one in `step`. Samples that differ only in `first` have nothing in common.
 #[derive(Clone, Copy)]
 pub(crate) struct Share {
     first: usize,
@@ -33,6 +34,11 @@ impl Share {
 
     pub(crate) fn of<T>(self, all: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
         all.into_iter().skip(self.first).step_by(self.step)
+    }
+
+    /// Whether the sample has a test. Only the name decides, so that a new test moves no other into another sample.
+    pub(crate) fn has(self, test: &str) -> bool {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(test) % self.step as u64 == self.first as u64
     }
 }
 

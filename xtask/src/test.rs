@@ -14,16 +14,12 @@ pub(crate) const STAGES: &[Stage] = &[
     Stage { name: "build", about: "the test programs and the examples", run: |_| Programs::all().map(drop) },
     Stage { name: "crates", about: "every crate's tests, on `check`", run: |_| crates(&Device::new("check"), "") },
     Stage { name: "cpu", about: "the suite and random code on `cpu`, with narrower vectors too", run: cpu },
-    Stage { name: "wrapping", about: "the language's tests without overflow checks", run: wrapping },
+    Stage { name: "wrapping", about: "the tests of arithmetic without overflow checks", run: wrapping },
     Stage { name: "cuda", about: "the suite and random code on an NVIDIA GPU, if there is one", run: cuda },
     Stage { name: "examples", about: "the examples, on `check` and `cpu`", run: examples },
     Stage { name: "api", about: "the public API against its listing", run: |_| api::compare() },
-    Stage { name: "downstream", about: "crates that depend on this one by git URL", run: |_| downstream::run() },
+    Stage { name: "downstream", about: "crates that depend on this one by git URL", run: downstream::run },
 ];
-
-/// Skips the tests of library code, which take most of the time and are not affected by overflow checks.
-pub(crate) const LANGUAGE: &str = "--skip algorithms:: --skip collectives:: --skip joint:: --skip launches:: \
-    --skip masks:: --skip math:: --skip random:: --skip reducers:: --skip selection:: --skip shuffles:: --skip sorting::";
 
 /// Skips the tests that are slow to compile for narrow vectors. `shuffles` and `absent` cover their primitives.
 const UNDERIVED: &str = "--skip algorithms:: --skip collectives:: --skip joint:: --skip selection:: --skip sorting::";
@@ -41,12 +37,12 @@ fn cpu(depth: Depth) -> Result {
     let planned = |plan: u32| cpu.with("SYCL_RS_TUNE", format!("plan={plan}")).noting(&format!("with plan {plan}"));
     let mut jobs = vec![
         cpu.tests(&suite, "", Share::ALL)?,
-        without("avx").tests(&suite, UNDERIVED, depth.share(0, 3))?,
+        without("avx").tests(&suite, UNDERIVED, depth.share(0, 4))?,
         cpu.tests(&programs.test("programs")?, "", Share::ALL)?,
         cpu.kernels(&kernels, "0..100")?,
         without("avx512f").kernels(&kernels, &depth.seeds(100..300, 50))?,
         cpu.tests(&programs.test("tuning")?, "", Share::ALL)?,
-        planned(0).tests(&suite, "", depth.share(0, 6))?,
+        planned(0).tests(&suite, "", depth.share(2, 8))?,
         planned(1).kernels(&kernels, &depth.seeds(300..500, 30))?,
         cpu.tests(&programs.test("memory")?, "", Share::ALL)?,
         cpu.tests(&programs.test("process")?, "", Share::ALL)?,
@@ -54,18 +50,18 @@ fn cpu(depth: Depth) -> Result {
     ];
     // On any other processor that is the first job.
     if fs::read_to_string("/proc/cpuinfo")?.contains("avx512f") {
-        jobs.insert(1, without("avx512f").tests(&suite, UNDERIVED, depth.share(1, 3))?);
+        jobs.insert(1, without("avx512f").tests(&suite, UNDERIVED, depth.share(1, 4))?);
     }
     side_by_side(jobs)
 }
 
 fn wrapping(depth: Depth) -> Result {
-    let suite = Programs::wrapping()?.test("suite")?;
-    let on = |backend, share| Device::new(backend).noting("without overflow checks").tests(&suite, LANGUAGE, share);
-    side_by_side(vec![on("cpu", depth.share(2, 3))?, on("check", Share::ALL)?])
+    let suite = Programs::wrapping(depth)?;
+    let on = |backend| Device::new(backend).noting("without overflow checks").tests(&suite, "", Share::ALL);
+    side_by_side(vec![on("cpu")?, on("check")?])
 }
 
-fn cuda(_: Depth) -> Result {
+fn cuda(depth: Depth) -> Result {
     if !Command::new("nvidia-smi").works() {
         eprintln!("This machine has none.");
         return Ok(());
@@ -76,7 +72,7 @@ fn cuda(_: Depth) -> Result {
         .into_iter()
         .map(job)
         .collect::<Result<Vec<_>>>()?;
-    jobs.push(cuda.noting("without overflow checks").tests(&Programs::wrapping()?.test("suite")?, "", Share::ALL)?);
+    jobs.push(cuda.noting("without overflow checks").tests(&Programs::wrapping(depth)?, "", Share::ALL)?);
     side_by_side(jobs)
 }
 

@@ -8,7 +8,7 @@ use crate::intel::{GPUS, on_cpu_runtime};
 use crate::process::side_by_side;
 use crate::programs::Programs;
 use crate::stage::{Depth, Share, Stage};
-use crate::test::{LANGUAGE, crates};
+use crate::test::crates;
 use crate::{Result, amd, compilers, examples, systems, target, tools};
 
 pub(crate) const STAGES: &[Stage] = &[
@@ -42,8 +42,8 @@ pub(crate) fn dump(name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn build(_: Depth) -> Result {
-    Programs::all().and_then(|_| Programs::wrapping()).and_then(|_| Programs::for_drivers()).map(drop)
+fn build(depth: Depth) -> Result {
+    Programs::all().and_then(|_| Programs::wrapping(depth)).and_then(|_| Programs::for_drivers()).map(drop)
 }
 
 fn drivers(_: Depth) -> Result {
@@ -62,17 +62,18 @@ fn drivers(_: Depth) -> Result {
 
 fn opencl(depth: Depth) -> Result {
     let (programs, opencl, dump) = (Programs::all()?, on_cpu_runtime("opencl")?, dump("opencl")?);
-    let (dumping, wrapping) = (opencl.with("SYCL_RS_DUMP", &dump), Programs::wrapping()?.test("suite")?);
+    let (dumping, wrapping) = (opencl.with("SYCL_RS_DUMP", &dump), Programs::wrapping(depth)?);
     let planned = |plan: u32| dumping.with("SYCL_RS_TUNE", format!("plan={plan}")).noting(&format!("with plan {plan}"));
     let (tuning, kernels) = (programs.test("tuning")?, programs.test("kernels")?);
     side_by_side(vec![
-        dumping.tests(&programs.test("suite")?, "", Share::ALL)?,
+        // The `level-zero` stage gives the other half to the same compiler.
+        dumping.tests(&programs.test("suite")?, "", depth.share(0, 2))?,
         dumping.tests(&programs.test("programs")?, "", depth.share(0, 4))?,
         dumping.kernels(&kernels, &depth.seeds(0..100, 30))?,
-        opencl.tests(&tuning, "", Share::ALL)?,
+        opencl.tests(&tuning, "", depth.share(0, 2))?,
         planned(1).kernels(&kernels, &depth.seeds(300..350, 5))?,
         planned(2).kernels(&kernels, &depth.seeds(350..400, 5))?,
-        dumping.noting("without overflow checks").tests(&wrapping, LANGUAGE, depth.share(0, 6))?,
+        dumping.noting("without overflow checks").tests(&wrapping, "", depth.share(0, 3))?,
         opencl.tests(&programs.test("memory")?, "", Share::ALL)?,
         opencl.tests(&programs.test("process")?, "", Share::ALL)?,
         opencl.tests(&programs.test("neurons")?, "", Share::ALL)?,
@@ -102,7 +103,7 @@ fn level_zero(depth: Depth) -> Result {
         jobs.push(device.tests(
             &suite,
             &format!("--skip {} --skip {trees} --skip {huge}", errata.join(" --skip ")),
-            depth.share(number, 6),
+            depth.share(2 * number + 1, 6),
         )?);
     }
     // Our driver takes over a minute for a million launches.
@@ -113,8 +114,8 @@ fn level_zero(depth: Depth) -> Result {
         posing("pvc")?.tests(&programs.test("memory")?, slow, Share::ALL)?,
         posing("pvc")?.tests(&programs.test("process")?, "", Share::ALL)?,
         as_cpu.tests(&suite, &errata.join(" "), Share::ALL)?,
-        as_cpu.tests(&suite, trees, depth.share(0, 6))?,
-        as_cpu.tests(&suite, huge, depth.share(0, 3))?,
+        as_cpu.tests(&suite, trees, depth.share(1, 4))?,
+        as_cpu.tests(&suite, huge, depth.share(1, 4))?,
         as_cpu.tests(&programs.test("programs")?, "", depth.share(1, 16))?,
         as_cpu.kernels(&programs.test("kernels")?, &depth.seeds(100..130, 10))?,
     ]);
@@ -158,7 +159,7 @@ fn llvm(depth: Depth) -> Result {
         let (library, dump) = (tools::llvm(version)?, dump(&format!("llvm-{version}"))?);
         let on = |backend| Device::new(backend).with("SYCL_RS_LLVM", &library).noting(&format!("with LLVM {version}"));
         jobs.extend([
-            on("cpu").tests(&suite, "", depth.share(number, 2))?,
+            on("cpu").tests(&suite, "", depth.share(number, 3))?,
             on("cpu").tests(&programs.test("programs")?, "", depth.share(number, 4))?,
             on("cpu").kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
             on("check").tests(&programs.test("instructions")?, "", Share::ALL)?,
@@ -173,10 +174,10 @@ fn llvm(depth: Depth) -> Result {
 /// Gives the vendors' compilers the PTX and the SPIR-V that `check` writes for each kernel when it dumps.
 fn compilers(depth: Depth) -> Result {
     let (suite, wrapping, dump) =
-        (Programs::all()?.test("suite")?, Programs::wrapping()?.test("suite")?, dump("check")?);
+        (Programs::all()?.test("suite")?, Programs::wrapping(depth)?, dump("check")?);
     let check = Device::new("check").with("SYCL_RS_DUMP", &dump);
     let mut jobs =
-        vec![check.clone().noting("without overflow checks").tests(&wrapping, LANGUAGE, depth.share(1, 8))?];
+        vec![check.clone().noting("without overflow checks").tests(&wrapping, "", depth.share(1, 3))?];
     match depth {
         Depth::Sampled => jobs.insert(0, check.tests(&suite, "", depth.share(0, 2))?),
         // The vendors' compilers would take many minutes over random code.

@@ -311,6 +311,14 @@ fn a_choice_of_buffers_that_is_no_swap_is_refused() {
         let by_reference = |queue: &Queue| queue.parallel_for(1, next(from, to)).map(|_| mem::swap(&mut from, &mut to));
         refused(queue.record(by_reference), Recording, &["command 1, `next`, other buffers", "record two steps"]);
 
+        let (mut slots, mut turns) = ([Buffer::zeroed(1), Buffer::zeroed(1)], (0..2).cycle());
+        let through_a_local = |queue: &Queue| {
+            let slot = &mut slots[turns.next().unwrap()];
+            let mut taken = mem::replace(slot, Buffer::zeroed(0));
+            queue.parallel_for(1, next(&a, &mut taken)).map(|_| *slot = taken)
+        };
+        refused(queue.record(through_a_local), Recording, &["other buffers"]);
+
         let unequal = |queue: &Queue| {
             queue
                 .parallel_for(1, next(&a.slice(..1), &mut longer.slice_mut(..1)))

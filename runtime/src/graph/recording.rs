@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
-use std::{mem, thread};
+use std::{hint, mem, thread};
 
 use super::gate::Closing;
 use super::repetition::{self, Trace};
@@ -42,6 +42,15 @@ struct Collected {
     commands: Vec<Command>,
     /// The loans keep the program from relying on what the commands have not done, and from changing their inputs.
     loans: Loans,
+    /// The furthest that the recording thread's stack has grown at a submission.
+    deepest: usize,
+}
+
+/// An address just below the caller's frame. Stacks grow downwards on all supported systems.
+#[inline(never)]
+fn stack_pointer() -> usize {
+    let marker = 0_u8;
+    hint::black_box(&raw const marker).addr()
 }
 
 impl Recording {
@@ -64,6 +73,9 @@ impl Recording {
                 .try_for_each(|(region, access)| region.claim(&mut collected.loans, access))?;
         }
         collected.commands.extend(commands);
+        if IS_RECORDING.get() {
+            collected.deepest = collected.deepest.min(stack_pointer());
+        }
         Ok(Event::recorded())
     }
 
@@ -83,15 +95,17 @@ impl Session {
             return Err(nested_recording());
         }
         let loans = Loans::new(Holder::Recording(thread::current().id()));
-        Ok(Self(Arc::new(Recording(Mutex::new(Some(Collected { commands: Vec::new(), loans }))))))
+        Ok(Self(Arc::new(Recording(Mutex::new(Some(Collected { commands: Vec::new(), loans, deepest: usize::MAX }))))))
     }
 
     /// Calls the recorded code once.
-    fn trace(&self, code: impl FnOnce(&Arc<Recording>) -> Result<()>) -> Result<Trace> {
-        let start = next_serial();
-        code(&self.0)?;
-        let commands = lock(&self.0.0).as_mut().map(|collected| mem::take(&mut collected.commands));
-        Ok(Trace { start, commands: commands.unwrap_or_default() })
+    fn trace(&self, code: &mut dyn FnMut(&Arc<Recording>) -> Result<()>) -> Result<Trace> {
+        let (start, top) = (next_serial(), stack_pointer());
+        // The code must not be inlined, since its variables would then lie above `top`.
+        hint::black_box(code)(&self.0)?;
+        let mut collected = lock(&self.0.0);
+        let collected = collected.as_mut().expect("the session has not ended");
+        Ok(Trace { start, commands: mem::take(&mut collected.commands), locals: collected.deepest..top })
     }
 }
 

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::rotation::Rotation;
@@ -20,6 +21,8 @@ pub(super) struct Trace {
     /// The buffers and variables that the call has made have serial numbers above this.
     pub start: u64,
     pub commands: Vec<Command>,
+    /// The part of the stack that has held the call's own variables.
+    pub locals: Range<usize>,
 }
 
 impl Trace {
@@ -59,7 +62,7 @@ pub(super) fn confirm(first: &Trace, second: &Trace, rotation: &mut Rotation) ->
     let mut is_same_use = |((old, old_access), (new, new_access)): (Borrow, Borrow)| {
         let [old_rank, new_rank] = [(0, old), (1, new)].map(|(call, it)| ranks[call].binary_search(&it.serial()).ok());
         (old_rank, old.position(), old_access) == (new_rank, new.position(), new_access)
-            && (old_rank.is_some() || rotation.observe(old, new))
+            && (old_rank.is_some() || rotation.observe(old, new, &second.locals))
     };
     let is_same_variable = |((_, old), (_, new)): (&(_, Variable), &(_, Variable))| {
         old.serial == new.serial || old.serial > first.start && new.serial > second.start

@@ -3,9 +3,10 @@
 //! A replay cannot reach the program's variables. It exchanges the contents of the buffers instead, which looks the
 //! same to the program. That is right only if the code has moved the buffers themselves, and has not just picked others
 //! by an index or through swapped references. So a buffer counts as moved only if its successor is reached through the
-//! same variable.
+//! same variable, and that variable outlives the call.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::command::Command;
 use crate::memory::Region;
@@ -26,9 +27,11 @@ impl Rotation {
     }
 
     /// Notes that a call has used `new` where the call before used `old`. Returns whether a rotation can explain that.
-    pub(super) fn observe(&mut self, old: &Region, new: &Region) -> bool {
+    /// `locals` are the addresses of the call's own variables.
+    pub(super) fn observe(&mut self, old: &Region, new: &Region, locals: &Range<usize>) -> bool {
         if old.serial() != new.serial() {
-            if !old.is_replaced_by(new) || old.serial().max(new.serial()) > self.start {
+            let is_moved = old.common_variable(new).is_some_and(|variable| !locals.contains(&variable));
+            if !is_moved || old.serial().max(new.serial()) > self.start {
                 return false;
             }
             self.moved.extend([old, new].map(|region| (region.serial(), region.whole())));

@@ -347,9 +347,11 @@ impl Region {
         self.storage().is_blank()
     }
 
-    /// Whether the program has reached both regions through one variable, and their buffers have the same size.
-    pub(crate) fn is_replaced_by(&self, other: &Self) -> bool {
-        self.origin.is_some() && (self.origin, self.buffer.size) == (other.origin, other.buffer.size)
+    /// The address of the variable through which the program has reached both regions, if there is one and their
+    /// buffers have the same size.
+    pub(crate) fn common_variable(&self, other: &Self) -> Option<usize> {
+        let is_common = (self.origin, self.buffer.size) == (other.origin, other.buffer.size);
+        self.origin.filter(|_| is_common).map(NonZeroUsize::get)
     }
 
     /// All bytes of the buffer, for a graph to keep.

@@ -148,21 +148,31 @@ impl SearchSpace<'_> {
 
     /// The plans in which each work-group has a copy of so many totals. A group should do many items for each of those.
     fn privatising(&self, can_tile: bool, totals: u64) -> Vec<Plan> {
-        const ITEMS_PER_TOTAL: u64 = 64;
         if !can_tile {
             return vec![Plan { privatises: true, ..Plan::PLAIN }];
         }
-        // A CPU's thread goes round a group of one vector without a pause, and each of its cores needs several groups.
-        let is_cpu = self.machine.target.has_thread_per_group;
-        let (tiles, threads) = if is_cpu { (vec![1], 32) } else { (vec![(16 / self.finest()).max(2), 1], 256) };
-        let plan = |tile| {
+        // A CPU's thread goes round a group of one vector or one item without a pause. Each core needs a few groups,
+        // and the cores pass the totals' cache lines back and forth at each join.
+        let (shapes, items_per_total) = match self.machine.target {
+            TargetInfo { is_vectorised: true, .. } => (vec![(1, 32), (1, 1)], 256),
+            TargetInfo { has_thread_per_group: true, .. } => (vec![(1, 32)], 256),
+            _ => (vec![((16 / self.finest()).max(2), 256), (1, 256)], 64),
+        };
+        let plan = |(tile, threads): (u32, u32)| {
             let tiling = self.tiled([1, 1, tile], false, threads, threads).tiling?;
             let each = u64::from(tiling.group.iter().product::<u32>() * tile);
-            let most = self.items() / u64::from(tile) / self.machine.threads.max(u64::from(16 * threads));
-            let repeats = (ITEMS_PER_TOTAL * totals / each).min(most).max(1) as u32;
+            let most = self.items() / u64::from(tile) / self.fewest_threads(threads);
+            let repeats = (items_per_total * totals / each).min(most).max(1) as u32;
             Some(Plan { tiling: Some(Tiling { repeats, ..tiling }), privatises: true, ..Plan::PLAIN })
         };
-        tiles.into_iter().filter_map(plan).collect()
+        shapes.into_iter().filter_map(plan).collect()
+    }
+
+    /// The number of threads, in groups of a given size, that leaves no part of the device idle.
+    fn fewest_threads(&self, group: u32) -> u64 {
+        let Machine { target, threads, .. } = self.machine;
+        let busy = if target.has_thread_per_group { threads / 32 * u64::from(group) } else { threads };
+        busy.max(u64::from(16 * group))
     }
 
     fn tilings_for_gpu(&self) -> Vec<Plan> {

@@ -5,14 +5,18 @@ use std::sync::OnceLock;
 use crate::analysis::{self, Given, Interval, ItemChecks, LaunchFacts, Need};
 use crate::candidates::{self, Machine};
 use crate::error::Error;
-use crate::fusion::{self, Footprint, LaunchInfo, Stage};
+use crate::fusion::{self, Footprint, LaunchInfo, Role, Stage};
 use crate::ir::{Kernel, Location, Op, Source, verify};
 use crate::lower::lower;
 use crate::passes::{self, CANONICALISE, Context, FINISH, OPTIMISE, PassObserver, SPECIALISE};
 use crate::plan::{Assumptions, Plan};
 use crate::quote::{Entry, Indexing};
+use crate::sources::Sources;
 use crate::specialisation::Specialisation;
 use crate::target::TargetInfo;
+
+/// A kernel that has needed fewer variables and labels than this is lowered as quickly as a file is read.
+const FEWEST_SAVED_NAMES: u32 = 1000;
 
 /// A kernel that has been lowered and optimised, and still has all its checks.
 pub struct Prepared {
@@ -32,14 +36,14 @@ impl Prepared {
     }
 
     /// Makes one kernel that does the work of several, which have one shape and are launched over one range.
-    /// `is_written` says of a slice's new number whether any of them may write the slice.
+    /// `roles` has an entry for each slice's new number.
     pub fn fused(
         stages: &[Stage],
         indexing: Indexing,
-        is_written: &dyn Fn(usize) -> bool,
+        roles: &[Role],
         observer: Option<PassObserver>,
     ) -> Result<Self, Error> {
-        Self::of(fusion::fuse(stages, indexing, is_written), observer)
+        Self::of(fusion::fuse(stages, indexing, roles), observer)
     }
 
     pub(crate) fn of(mut kernel: Kernel, observer: Option<PassObserver>) -> Result<Self, Error> {
@@ -53,7 +57,21 @@ impl Prepared {
         let needs = analysis::needs(&kernel.unsanitized());
         context.run(OPTIMISE, &mut kernel)?;
         analysis::measure(&kernel)?;
-        Ok(Self { kernel, needs, observer, item_checks: ItemChecks::default(), dissolved: OnceLock::new() })
+        Ok(Self::from_parts(kernel, needs, observer))
+    }
+
+    fn from_parts(kernel: Kernel, needs: Vec<(Need, Location)>, observer: Option<PassObserver>) -> Self {
+        Self { kernel, needs, observer, item_checks: ItemChecks::default(), dissolved: OnceLock::new() }
+    }
+
+    /// The kernel as bytes for a cache, if it is worth keeping. It has been lowered from `sources`, and is not sanitized.
+    pub fn save(&self, sources: &Sources) -> Option<Vec<u8>> {
+        (self.kernel.names >= FEWEST_SAVED_NAMES).then(|| sources.encode(&self.kernel, &self.needs))?
+    }
+
+    /// Reads what [`save`](Self::save) has written for sources with the same hash.
+    pub fn restore(sources: &Sources, bytes: &[u8]) -> Option<Self> {
+        sources.decode(bytes).map(|(kernel, needs)| Self::from_parts(kernel, needs, None))
     }
 
     /// Drops every check, for launches in which nothing would panic. This measures what the checks cost.
@@ -146,7 +164,8 @@ impl Prepared {
 
     /// Returns verified IR for a target to translate. It is sound only for launches of which the facts are true.
     pub fn finish(&self, facts: &LaunchFacts, target: &TargetInfo) -> Result<Kernel, Error> {
-        finish(self.kernel.clone(), Context { target, facts, ..Context::general(self.observer) })
+        let kernel = Kernel { is_provisional: self.is_tunable(target), ..self.kernel.clone() };
+        finish(kernel, Context { target, facts, ..Context::general(self.observer) })
     }
 }
 

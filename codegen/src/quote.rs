@@ -31,7 +31,7 @@ pub struct Entry {
 }
 
 /// How a kernel's items are numbered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Indexing {
     /// A single task. The kernel takes no parameter for its one item.
     Single,
@@ -219,7 +219,7 @@ pub enum Intrinsic {
 #[derive(Clone, Copy, Debug)]
 pub struct Witness {
     pub(crate) id: TypeId,
-    name: &'static str,
+    pub(crate) name: &'static str,
 }
 
 impl Witness {
@@ -260,7 +260,7 @@ pub struct Shape {
 }
 
 /// A struct's layout on the host, in bytes.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct HostLayout {
     /// The struct's size.
     pub size: usize,

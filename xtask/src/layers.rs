@@ -16,7 +16,7 @@ const CRATES: &[(&str, &str)] = &[
     (
         "codegen",
         "os ir error fault log cancellation target specialisation types+quote analysis plan lower passes fusion candidates \
-         prepared llvm ptx amdgpu spirv cpu interpreter tests",
+         sources prepared llvm ptx amdgpu spirv cpu interpreter tests",
     ),
 ];
 

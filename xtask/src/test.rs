@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::Command;
 
+use tempfile::TempDir;
+
 use crate::device::Device;
 use crate::process::{Run, cargo_program, side_by_side};
 use crate::programs::Programs;
@@ -35,8 +37,10 @@ fn cpu(depth: Depth) -> Result {
     let (suite, kernels) = (programs.test("suite")?, programs.test("kernels")?);
     let without = |feature| cpu.with("SYCL_RS_CPU_WITHOUT", feature).noting(&format!("without {feature}"));
     let planned = |plan: u32| cpu.with("SYCL_RS_TUNE", format!("plan={plan}")).noting(&format!("with plan {plan}"));
+    let cache = TempDir::with_prefix("sycl-rs-cache-")?;
+    let cached = cpu.with("SYCL_RS_CACHE", cache.path().join("kernels"));
     let mut jobs = vec![
-        cpu.tests(&suite, "", Share::ALL)?,
+        cached.tests(&suite, "", Share::ALL)?,
         without("avx").tests(&suite, UNDERIVED, depth.share(0, 4))?,
         cpu.tests(&programs.test("programs")?, "", Share::ALL)?,
         cpu.kernels(&kernels, "0..100")?,
@@ -52,7 +56,8 @@ fn cpu(depth: Depth) -> Result {
     if fs::read_to_string("/proc/cpuinfo")?.contains("avx512f") {
         jobs.insert(1, without("avx512f").tests(&suite, UNDERIVED, depth.share(1, 4))?);
     }
-    side_by_side(jobs)
+    side_by_side(jobs)?;
+    side_by_side(vec![cached.noting("from the kernel cache").tests(&suite, "", depth.share(3, 4))?])
 }
 
 fn wrapping(depth: Depth) -> Result {

@@ -173,11 +173,9 @@ fn llvm(depth: Depth) -> Result {
 
 /// Gives the vendors' compilers the PTX and the SPIR-V that `check` writes for each kernel when it dumps.
 fn compilers(depth: Depth) -> Result {
-    let (suite, wrapping, dump) =
-        (Programs::all()?.test("suite")?, Programs::wrapping(depth)?, dump("check")?);
+    let (suite, wrapping, dump) = (Programs::all()?.test("suite")?, Programs::wrapping(depth)?, dump("check")?);
     let check = Device::new("check").with("SYCL_RS_DUMP", &dump);
-    let mut jobs =
-        vec![check.clone().noting("without overflow checks").tests(&wrapping, "", depth.share(1, 3))?];
+    let mut jobs = vec![check.clone().noting("without overflow checks").tests(&wrapping, "", depth.share(1, 3))?];
     match depth {
         Depth::Sampled => jobs.insert(0, check.tests(&suite, "", depth.share(0, 2))?),
         // The vendors' compilers would take many minutes over random code.

@@ -1,10 +1,12 @@
 //! What a kernel asks of a device, beyond what all have.
 
+use nanoserde::{DeBin, SerBin};
+
 use super::Spaces;
 use crate::ir::{Inst, Kernel, Location, Op, Scalar, Scope};
 
 /// Something that not every device can do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerBin, DeBin)]
 pub enum Need {
     /// Any use of an `f64`.
     Fp64,

@@ -129,6 +129,11 @@ impl Shapes {
         self.control.label(label) != Spread::Uniform
     }
 
+    /// Whether a value is an unsigned number that goes up by one from lane to lane, and never wraps on the way.
+    pub(crate) fn counts_up(&self, x: Value) -> bool {
+        x.ty().is_integer() && !x.ty().is_signed() && self.value(x).stride() == Some(1) && self.differs_below(x, 64)
+    }
+
     /// Whether the lanes of a value differ only in its lowest `bits`, and carry nothing out of those.
     fn differs_below(&self, x: Value, bits: u32) -> bool {
         let Shape::Linear { stride, zeros } = self.value(x) else { return false };

@@ -42,6 +42,11 @@ impl Footprint {
         }
     }
 
+    /// Whether each item of a range touches one element, which no other does.
+    pub fn is_own_element(self, range: [usize; 3]) -> bool {
+        matches!(self, Self::Tiles { first, last, .. } if first == last) && self.is_own(range)
+    }
+
     /// Whether no two items of a range touch the same element.
     pub fn is_own(self, range: [usize; 3]) -> bool {
         let Self::Tiles { steps, first, last } = self else { return self == Self::Nothing };

@@ -4,6 +4,7 @@
 //! find from their [footprints](Footprint). An item that panics in one kernel still runs the next.
 
 mod footprint;
+mod temporaries;
 
 pub(crate) use footprint::footprints;
 pub use footprint::{Footprint, LaunchInfo};
@@ -20,6 +21,17 @@ pub struct Stage<'a> {
     pub slices: &'a [usize],
     /// The new number of its first leaf.
     pub first_leaf: usize,
+}
+
+/// What the stages together do with a slice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// No stage writes the slice.
+    Read,
+    /// Some stage may write the slice.
+    Written,
+    /// The slice starts as zeros, nothing reads it afterwards, and each item touches one element of its own.
+    Temporary,
 }
 
 /// Why a kernel is best left alone, as the rest of a sentence about it.
@@ -41,8 +53,8 @@ pub(crate) fn obstacle(kernel: &Kernel) -> Option<&'static str> {
     obstacles.into_iter().find_map(|(holds, text)| holds.then_some(text))
 }
 
-/// The stages have one shape. `is_written` says of a slice's new number whether any of them may write it.
-pub(crate) fn fuse(stages: &[Stage], indexing: Indexing, is_written: &dyn Fn(usize) -> bool) -> Kernel {
+/// The stages have one shape. `roles` has an entry for each slice's new number.
+pub(crate) fn fuse(stages: &[Stage], indexing: Indexing, roles: &[Role]) -> Kernel {
     let first = stages[0].kernel;
     let mut kernel = Kernel { at: first.at, is_plain: first.is_plain, ..Kernel::new(name(stages), first.shape) };
     kernel.body = Builder::new(&mut kernel).region(|ir| {
@@ -52,7 +64,7 @@ pub(crate) fn fuse(stages: &[Stage], indexing: Indexing, is_written: &dyn Fn(usi
             ir.exit_if_surplus(indexing.axes(), group, Exit::jump(end));
             for stage in stages {
                 ir.block(vec![], |ir, next| {
-                    let body = import(ir.kernel, stage, next, is_written);
+                    let body = import(ir.kernel, stage, next, roles);
                     ir.inline(body)
                 });
             }
@@ -60,6 +72,9 @@ pub(crate) fn fuse(stages: &[Stage], indexing: Indexing, is_written: &dyn Fn(usi
         });
         Exit::Return
     });
+    for slice in (0..roles.len()).filter(|&slice| roles[slice] == Role::Temporary) {
+        temporaries::make_private(&mut kernel, slice);
+    }
     kernel
 }
 
@@ -69,14 +84,14 @@ fn name(stages: &[Stage]) -> String {
 }
 
 /// Gives a kernel all that a stage declares, and returns the stage's body in those terms. The body ends at `next`.
-fn import(kernel: &mut Kernel, stage: &Stage, next: Label, is_written: &dyn Fn(usize) -> bool) -> Region {
+fn import(kernel: &mut Kernel, stage: &Stage, next: Label, roles: &[Role]) -> Region {
     let mut copier = Copier::importing(stage.kernel);
     for param in &stage.kernel.params {
         let source = match param.source {
             Source::Leaf(leaf) => Source::Leaf(stage.first_leaf + leaf),
             Source::Length(slice) => Source::Length(stage.slices[slice]),
             Source::ReadBuffer(slice) | Source::WriteBuffer(slice) => match stage.slices[slice] {
-                slice if is_written(slice) => Source::WriteBuffer(slice),
+                slice if roles[slice] != Role::Read => Source::WriteBuffer(slice),
                 slice => Source::ReadBuffer(slice),
             },
             source => source,

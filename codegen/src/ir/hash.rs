@@ -19,6 +19,7 @@ impl Hash for Kernel {
             has_tiles,
             lanes,
             spends_registers,
+            is_provisional,
             params,
             allocations,
             sites: _,
@@ -31,7 +32,7 @@ impl Hash for Kernel {
             body,
             names,
         } = self;
-        (name, shape, is_plain, has_tiles, lanes, spends_registers).hash(state);
+        (name, shape, is_plain, has_tiles, lanes, spends_registers, is_provisional).hash(state);
         (params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names).hash(state);
     }
 }

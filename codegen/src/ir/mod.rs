@@ -10,6 +10,7 @@
 mod builder;
 mod collectives;
 mod copy;
+mod encode;
 mod eval;
 mod fold;
 mod hash;
@@ -41,6 +42,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
+use nanoserde::{DeBin, SerBin};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -61,6 +63,8 @@ pub struct Kernel {
     pub(crate) lanes: Option<u32>,
     /// Whether a GPU's compiler is to use as many registers as help, and not to aim for many threads at once.
     pub(crate) spends_registers: bool,
+    /// Whether a better version will be compiled if the kernel repeats, so that a target may put a quick compilation first.
+    pub(crate) is_provisional: bool,
     /// What a launch must supply, in order.
     pub params: Vec<Param>,
     pub(crate) allocations: Vec<Allocation>,
@@ -93,7 +97,7 @@ pub(crate) struct SanitizerInfo {
 }
 
 /// The size of a work-group and of its sub-groups.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct GroupShape {
     /// Items along each axis. The last axis is fastest, and unused leading axes are 1.
     pub local: [u32; 3],
@@ -123,7 +127,7 @@ impl GroupShape {
 }
 
 /// A value that is the same for a whole launch.
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, Hash, SerBin, DeBin)]
 pub struct Param {
     /// The variable that holds the value.
     pub var: Var,
@@ -136,7 +140,7 @@ pub struct Param {
 }
 
 /// Where a parameter comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Source {
     /// The n-th leaf of the arguments passed by value.
     Leaf(usize),
@@ -267,7 +271,7 @@ pub(crate) struct Inst {
 pub(crate) type Operands = SmallVec<[Value; 2]>;
 
 /// How far a target may stray from IEEE 754 in an operation on floats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, SerBin, DeBin)]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Math {
     /// The result is the one that IEEE 754 prescribes.
@@ -319,6 +323,7 @@ impl Kernel {
             has_tiles: false,
             lanes: None,
             spends_registers: false,
+            is_provisional: false,
             params: vec![],
             allocations: vec![],
             sites: vec![],

@@ -1,9 +1,11 @@
 //! The instruction set: all that a back end has to implement.
 
+use nanoserde::{DeBin, SerBin};
+
 use super::{Scalar, Value};
 
 /// What an instruction does. The operands are listed in parentheses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Op {
     /// `(x)`
     Unary(UnaryOp),
@@ -74,7 +76,7 @@ pub enum Op {
 }
 
 /// What the passes would otherwise hide from the sanitizer. Like any effect, it is left out by an absent item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Note {
     /// The item takes part in the barrier that follows.
@@ -91,7 +93,7 @@ pub enum Note {
 }
 
 /// An operation on one number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "each is Rust's operator or method of that name")]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum UnaryOp {
@@ -109,7 +111,7 @@ pub enum UnaryOp {
 }
 
 /// A function that GPUs have a rough instruction for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "each is Rust's method of that name, or for `Rsqrt` the reciprocal of the root")]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Approximation {
@@ -123,7 +125,7 @@ pub enum Approximation {
 }
 
 /// An operation on two numbers. Integers wrap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "each is Rust's operator or method of that name")]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum BinaryOp {
@@ -146,7 +148,7 @@ pub enum BinaryOp {
 }
 
 /// A comparison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[expect(missing_docs, reason = "each is Rust's operator of that name")]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum CompareOp {
@@ -169,7 +171,7 @@ impl CompareOp {
 }
 
 /// An atomic read-modify-write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum AtomicOp {
     /// Stores the operand.
     Swap,
@@ -178,7 +180,7 @@ pub enum AtomicOp {
 }
 
 /// The strength of a fence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct Fence {
     /// Whether all such fences also have one order.
     pub is_sequential: bool,
@@ -187,7 +189,7 @@ pub struct Fence {
 }
 
 /// An item's place in the launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Id {
     /// The work-group's position along an axis.
     Group(usize),
@@ -200,7 +202,7 @@ pub enum Id {
 }
 
 /// A set of items that work together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, SerBin, DeBin)]
 #[expect(missing_docs, reason = "the terms are SYCL's")]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Scope {
@@ -209,7 +211,7 @@ pub enum Scope {
 }
 
 /// How a shuffle finds its source lane from its operand `n`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Shuffle {
     /// `n`

@@ -139,6 +139,7 @@ impl<'t> Parser<'t> {
         self.kernel.is_plain = self.eat("plain");
         self.kernel.has_tiles = self.eat("tiled");
         self.kernel.spends_registers = self.eat("spends_registers");
+        self.kernel.is_provisional = self.eat("provisional");
         self.kernel.split = self.eat("split");
         self.kernel.sanitizer_info = self.eat("sanitized").then(SanitizerInfo::default);
         self.kernel.has_coroutines = self.eat("coroutines");

@@ -17,6 +17,7 @@ impl Display for Kernel {
             ("plain", self.is_plain),
             ("tiled", self.has_tiles),
             ("spends_registers", self.spends_registers),
+            ("provisional", self.is_provisional),
             ("split", self.split),
             ("sanitized", self.sanitizer_info.is_some()),
             ("coroutines", self.has_coroutines),

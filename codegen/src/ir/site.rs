@@ -1,12 +1,14 @@
 //! The places in a kernel that can panic or print. The device records only a site's number and operands.
 
+use nanoserde::{DeBin, SerBin};
+
 use super::Location;
 
 /// Writes a message from the leaves of the values in it.
 pub type Message = fn(&[u64]) -> String;
 
 /// Where a message goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerBin, DeBin)]
 pub enum Outlet {
     /// Into the error of a panic.
     Panic,

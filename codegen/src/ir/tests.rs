@@ -35,7 +35,7 @@ fn the_verifier_finds_what_the_text_cannot_express() {
 
 #[test]
 fn every_kind_of_line_parses_back() {
-    let text = r#"kernel count [1, 1, 11] width 4 lanes 8 plain tiled spends_registers split sanitized coroutines
+    let text = r#"kernel count [1, 1, 11] width 4 lanes 8 plain tiled spends_registers provisional split sanitized coroutines
   %0: ptr = write_buffer(0) align 4 stride 12
   %1: u64 = opaque_length(0)
   @0 = local 8 bytes align 4

@@ -1,9 +1,11 @@
 //! Operands and their types.
 
+use nanoserde::{DeBin, SerBin};
+
 use super::CompareOp;
 
 /// The type of an IR value. `usize` and `isize` are 64 bits wide on every device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, SerBin, DeBin)]
 #[expect(missing_docs, reason = "these are Rust's own types")]
 #[cfg_attr(test, derive(strum::EnumIter))]
 pub enum Scalar {
@@ -115,7 +117,7 @@ impl Scalar {
 }
 
 /// An SSA variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct Var {
     pub(crate) id: u32,
     /// The variable's type.
@@ -123,7 +125,7 @@ pub struct Var {
 }
 
 /// A scalar that is known when the kernel is compiled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct Constant {
     pub(crate) ty: Scalar,
     /// The value's bits, extended with zeros.
@@ -131,11 +133,11 @@ pub struct Constant {
 }
 
 /// An index into a kernel's allocations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, SerBin, DeBin)]
 pub struct AllocationId(pub(crate) u32);
 
 /// An operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub enum Value {
     /// A parameter or a result.
     Var(Var),

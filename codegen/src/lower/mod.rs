@@ -17,6 +17,7 @@ mod int128;
 mod intrinsic;
 mod limits;
 mod memory;
+mod messages;
 mod moves;
 mod notes;
 mod operator;
@@ -34,6 +35,7 @@ use call::{Definition, Frame};
 use closure::{Capture, Usage};
 use control::Join;
 use generator::{Consumer, Findings};
+pub(crate) use messages::BUILT_IN_MESSAGES;
 use moves::Overwrite;
 use variants::FieldTypes;
 

@@ -6,7 +6,7 @@ use super::call::NumberType;
 use super::memory::Rvalue;
 use super::pattern::Otherwise;
 use super::place::Access;
-use super::{Flow, Lowerer};
+use super::{Flow, Lowerer, messages};
 use crate::fault::Message;
 use crate::ir::{BinaryOp, CompareOp, Op, Scalar, UnaryOp, Value};
 use crate::quote::{Callee, Variant};
@@ -30,9 +30,7 @@ impl Lowerer<'_> {
         let result = match op {
             syntax::UnaryOp::Not => self.ir.not(x),
             syntax::UnaryOp::Neg if x.ty().is_float() => self.ir.value(Op::Unary(UnaryOp::Neg), &[x]),
-            syntax::UnaryOp::Neg => {
-                self.checked(BinaryOp::Sub, Value::zero(x.ty()), x, |_| "attempt to negate with overflow".into())?
-            }
+            syntax::UnaryOp::Neg => self.checked(BinaryOp::Sub, Value::zero(x.ty()), x, messages::NEG)?,
         };
         Ok(result.into())
     }
@@ -72,24 +70,16 @@ impl Lowerer<'_> {
         let Callee::Builtin = callee else { return self.call(callee, vec![left, right]) };
         let (x, y) = (self.scalar(left)?, self.scalar(right)?);
         let result = match op {
-            Add => self.checked(BinaryOp::Add, x, y, |_| "attempt to add with overflow".into())?,
-            Sub => self.checked(BinaryOp::Sub, x, y, |_| "attempt to subtract with overflow".into())?,
-            Mul => self.checked(BinaryOp::Mul, x, y, |_| "attempt to multiply with overflow".into())?,
-            Div => {
-                let by_zero: Message = |_| "attempt to divide by zero".into();
-                self.divide(BinaryOp::Div, x, y, by_zero, |_| "attempt to divide with overflow".into())?
-            }
-            Rem => {
-                let by_zero: Message = |_| "attempt to calculate the remainder with a divisor of zero".into();
-                self.divide(BinaryOp::Rem, x, y, by_zero, |_| {
-                    "attempt to calculate the remainder with overflow".into()
-                })?
-            }
+            Add => self.checked(BinaryOp::Add, x, y, messages::ADD)?,
+            Sub => self.checked(BinaryOp::Sub, x, y, messages::SUB)?,
+            Mul => self.checked(BinaryOp::Mul, x, y, messages::MUL)?,
+            Div => self.divide(BinaryOp::Div, x, y, messages::DIV_BY_ZERO, messages::DIV)?,
+            Rem => self.divide(BinaryOp::Rem, x, y, messages::REM_BY_ZERO, messages::REM)?,
             BitAnd => self.ir.binary(BinaryOp::And, x, y),
             BitOr => self.ir.binary(BinaryOp::Or, x, y),
             BitXor => self.ir.binary(BinaryOp::Xor, x, y),
-            Shl => self.shift(BinaryOp::Shl, x, y, |_| "attempt to shift left with overflow".into())?,
-            Shr => self.shift(BinaryOp::Shr, x, y, |_| "attempt to shift right with overflow".into())?,
+            Shl => self.shift(BinaryOp::Shl, x, y, messages::SHL)?,
+            Shr => self.shift(BinaryOp::Shr, x, y, messages::SHR)?,
         };
         Ok(result.into())
     }

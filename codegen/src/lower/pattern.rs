@@ -5,7 +5,7 @@ use sycl_rs_syntax::{Arm, BindBy, Comparand, Expr, Pat, Path, Sequence, Variant}
 use super::call::NumberType;
 use super::memory::{Place, Rvalue};
 use super::place::Access;
-use super::{Flow, Lowerer, Stop};
+use super::{Flow, Lowerer, Stop, messages};
 use crate::ir::{BinaryOp, CompareOp, Exit, Label, Value};
 use crate::types::{Kind, Type};
 
@@ -186,7 +186,7 @@ impl Lowerer<'_> {
             return self.require(holds, label);
         }
         let fails = self.ir.not(holds);
-        self.panic_if(fails, |_| "a value changed while it was being matched".into(), &[])
+        self.panic_if(fails, messages::CHANGED, &[])
     }
 
     fn comparand(&mut self, comparand: &Comparand, place: &Place) -> Flow<Place> {

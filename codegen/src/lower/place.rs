@@ -3,7 +3,7 @@
 use sycl_rs_syntax::{Expr, ExprKind, Fact, Path, Position, Variable};
 
 use super::memory::{Place, Rvalue};
-use super::{Flow, Lowerer};
+use super::{Flow, Lowerer, messages};
 use crate::ir::CompareOp;
 use crate::quote::Callee;
 
@@ -106,8 +106,7 @@ impl Lowerer<'_> {
             Some(Callee::Builtin) => {
                 let (index, len) = (self.scalar(index)?, base.len.ok_or_else(|| self.no_deref())?);
                 let outside = self.ir.compare(CompareOp::Le, len, index);
-                let message = |v: &[u64]| format!("index out of bounds: the len is {} but the index is {}", v[0], v[1]);
-                self.panic_if(outside, message, &[len, index])?;
+                self.panic_if(outside, messages::INDEX, &[len, index])?;
                 Ok(self.element(&base, index))
             }
             Some(callee) => {

@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime};
 use std::{env, io, thread};
 
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{child_says, os};
+use sycl_rs_conformance::{child_says, os, refused};
 use tempfile::TempDir;
 use tracing_subscriber::fmt::format::FmtSpan;
 
@@ -38,6 +38,24 @@ fn verify<const FACTOR: u32, const LAST: u32>(queue: &Queue) -> sycl_rs::Result<
     Ok(())
 }
 
+/// A kernel that is worth keeping in its lowered form. Its versions differ in a constant far down among its calls.
+#[kernel]
+fn wave<const LAST: u32>(item: Item, x: &mut [f32]) {
+    assert!(x[item.id()] >= 0.0, "{} is negative", x[item.id()]);
+    x[item.id()] = (x[item.id()].sin() + x[item.id()].cos()).exp().round() + helper::<3, LAST>(3) as f32;
+}
+
+fn verify_wave<const LAST: u32>(queue: &Queue) -> sycl_rs::Result<()> {
+    let mut x = Buffer::from([0.0]);
+    queue.parallel_for(1, wave::<LAST>(&mut x))?;
+    assert_eq!(x.to_vec()?, [12.0 + LAST as f32]);
+    for (items, input, words) in [(1, -2.5, "-2.5 is negative"), (2, 0.0, "the len is 1 but the index is 1")] {
+        queue.parallel_for(items, wave::<LAST>(&mut Buffer::from([input])))?;
+        refused(queue.wait(), sycl_rs::ErrorKind::Panic, &[words, file!()]);
+    }
+    Ok(())
+}
+
 /// What the cases run: the versions of the kernel that `VERSIONS` has the letters of.
 #[test]
 fn program() -> sycl_rs::Result<()> {
@@ -50,7 +68,9 @@ fn program() -> sycl_rs::Result<()> {
         'a' => verify::<3, 8>(&queue),
         'b' => verify::<7, 8>(&queue),
         'c' => verify::<3, 9>(&queue),
-        _ => verify::<7, 9>(&queue),
+        'd' => verify::<7, 9>(&queue),
+        'v' => verify_wave::<8>(&queue),
+        _ => verify_wave::<9>(&queue),
     })
 }
 
@@ -119,6 +139,13 @@ fn the_next_run_compiles_nothing() {
         assert!(!cache.says(&[], &[CACHED, maker]).contains(COMPILED));
         assert_eq!(files(&cache.folder).len(), 1);
     }
+}
+
+#[test]
+fn the_next_run_lowers_no_long_kernel_unless_it_has_changed() {
+    let cache = Cache::first();
+    let restored = |versions| cache.says(&[("VERSIONS", versions)], &[]).contains("restored=true");
+    assert_eq!(["v", "v", "w", "w", "v"].map(restored), [false, true, false, true, true]);
 }
 
 #[test]

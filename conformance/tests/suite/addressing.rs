@@ -103,3 +103,30 @@ fn what_an_item_holds_survives_barriers() {
         Ok(())
     });
 }
+
+/// A bit for each way to compare a number with a bound.
+#[device]
+fn comparisons(id: usize, bound: usize) -> u8 {
+    let (narrow, limit) = (id as u32, bound as u32);
+    let outcomes = [id < bound, id <= bound, id > bound, id >= bound, narrow < limit, narrow > limit, id + 1 < bound];
+    outcomes.into_iter().fold(0, |bits, holds| bits << 1 | u8::from(holds))
+}
+
+#[test]
+fn ids_compare_rightly_with_a_bound_at_any_lane() {
+    #[kernel]
+    fn compare(item: NdItem, outcomes: &mut [u8], bounds: &[usize]) {
+        // The vote keeps the sub-group's size.
+        let bits = comparisons(item.local_id(), bounds[item.group_id()]);
+        outcomes[item.global_id()] = if item.sub_group().any(true) { bits } else { 0 };
+    }
+
+    let bounds = Vec::from_iter((0..=130).chain([1 << 31, 1 << 32, 1 << 63, usize::MAX - 1, usize::MAX]));
+    each_width(|queue, _| {
+        let mut outcomes = Buffer::zeroed(128 * bounds.len());
+        queue.parallel_for(NdRange::new(outcomes.len(), 128), compare(&mut outcomes, &Buffer::from(&bounds)))?;
+        let expected = bounds.iter().flat_map(|&bound| (0..128).map(move |id| comparisons(id, bound)));
+        assert!(outcomes.to_vec()?.into_iter().eq(expected));
+        Ok(())
+    });
+}

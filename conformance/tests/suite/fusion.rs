@@ -261,3 +261,56 @@ fn kernels_whose_arguments_are_too_many_for_one_stay_apart() {
         Ok(())
     });
 }
+
+#[test]
+fn a_temporary_that_only_passes_values_on_is_kept_out_of_memory() {
+    each_device(|queue| {
+        // Half of the items find the zeros, in each replay.
+        let passing = compare(queue, 999, word, |queue, [x, y, _]| {
+            let mut pairs = Buffer::<[u32; 2]>::zeroed(999);
+            let odd = lambda!(|item: Item| if item.id() % 2 == 1 {
+                pairs[item.id()][1] += x[item.id()] / 2;
+            });
+            queue.parallel_for(999, odd)?;
+            queue.parallel_for(999, lambda!(|item: Item| y[item.id()] ^= pairs[item.id()][0] + pairs[item.id()][1] + 1))
+        })?;
+        assert_eq!(passing, ["lambda+lambda"]);
+
+        let read_later = compare(queue, 999, word, |queue, [x, y, z]| {
+            let mut halves = Buffer::<u32>::zeroed(999);
+            queue.parallel_for(999, lambda!(|item: Item| halves[item.id()] += x[item.id()] / 2))?;
+            queue.parallel_for(999, lambda!(|item: Item| y[item.id()] ^= halves[item.id()]))?;
+            queue.parallel_for(999, lambda!(|item: Item| z[item.id()] = halves[998 - item.id()]))
+        })?;
+        assert_eq!(read_later[1..], ["lambda+lambda", "lambda"]);
+
+        let (queue, x, mut y, mut kept) = (unsanitized(queue)?, Buffer::from([3, 4]), Buffer::zeroed(2), None);
+        let graph = queue.record(|queue| {
+            let squares = kept.insert(Buffer::<u32>::zeroed(2));
+            queue.parallel_for(2, lambda!(|item: Item| squares[item.id()] = x[item.id()] * x[item.id()]))?;
+            queue.parallel_for(2, lambda!(|item: Item| y[item.id()] = squares[item.id()] + 1))
+        })?;
+        queue.replay(&graph)?;
+        assert_eq!([kept.unwrap().to_vec()?, y.to_vec()?], [[9, 16], [10, 17]]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_failure_passes_through_a_temporary_and_ends_with_its_replay() {
+    each_device(|queue| {
+        let (queue, mut divisor, mut y) = (unsanitized(queue)?, Variable::new(0_u32), Buffer::zeroed(2));
+        let graph = queue.record(|queue| {
+            let mut quotients = Buffer::<u32>::zeroed(2);
+            queue.parallel_for(2, lambda!(|item: Item| quotients[item.id()] += 12 / divisor))?;
+            queue.parallel_for(2, lambda!(|item: Item| y[item.id()] = quotients[item.id()] + 1))
+        })?;
+        assert_eq!(commands(&graph), ["lambda+lambda"]);
+        queue.replay(&graph)?;
+        refused(y.to_vec(), Panic, &["divide by zero"]);
+        divisor.set(4);
+        queue.replay(&graph)?;
+        assert_eq!(y.to_vec()?, [4, 4]);
+        Ok(())
+    });
+}

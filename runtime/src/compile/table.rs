@@ -6,13 +6,14 @@ use std::sync::{Arc, Mutex};
 
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Entry, Indexing, Parameter, Quoted};
-use sycl_rs_codegen::{Prepared, Specialisation, Stage};
-use tracing::field;
+use sycl_rs_codegen::{Prepared, Role, Sources, Specialisation, Stage};
+use tracing::{Span, field};
 
 use super::cell::CompileCell;
 use super::{KernelVariants, run_compiler};
 use crate::base::{Lru, Result, compile_error, lock};
 use crate::device::{Device, PerDevice};
+use crate::driver::cache::CacheEntry;
 use crate::driver::pass_observer;
 
 /// A device keeps at least this many specialisations of each kernel, and as many fused kernels in all.
@@ -63,8 +64,8 @@ pub(crate) struct FusedPart<'a> {
     pub first_leaf: usize,
 }
 
-/// The serial number and the slices of each part of a fused kernel, and whether each slice is written.
-type Recipe = (Vec<(u64, Vec<usize>)>, Vec<bool>);
+/// The serial number and the slices of each part of a fused kernel, and the role of each slice.
+type Recipe = (Vec<(u64, Vec<usize>)>, Vec<Role>);
 
 impl KernelTable {
     pub(crate) fn of(device: &Device) -> &'static Self {
@@ -93,28 +94,27 @@ impl KernelTable {
         Ok(variants)
     }
 
-    /// The kernel that does the work of several. `written` says of each of its slices whether any part may write it.
+    /// The kernel that does the work of several. `roles` has an entry for each of its slices.
     pub(crate) fn fused(
         &self,
         device: &Device,
         parts: &[FusedPart],
         indexing: Indexing,
-        written: &[bool],
+        roles: &[Role],
     ) -> Result<Arc<KernelVariants>> {
-        let recipe = (parts.iter().map(|part| (part.variants.serial, part.slices.to_vec())).collect(), written.into());
+        let recipe = (parts.iter().map(|part| (part.variants.serial, part.slices.to_vec())).collect(), roles.into());
         let mut fused = lock(&self.fused);
         let (cell, _dropped) = fused.get_or_insert(recipe, Arc::default);
         let cell = cell.clone();
         drop(fused);
         cell.get_or_compile(|| {
-            let (mut elements, mut stages) = (vec![(0, 1); written.len()], Vec::new());
+            let (mut elements, mut stages) = (vec![(0, 1); roles.len()], Vec::new());
             for &FusedPart { variants, slices, first_leaf } in parts {
                 slices.iter().zip(&variants.elements).for_each(|(&slice, &element)| elements[slice] = element);
                 stages.push(Stage { kernel: variants.prepared.kernel(), slices, first_leaf });
             }
             run_compiler(&tracing::info_span!("fuse", device = device.name()), || {
-                let prepared = Prepared::fused(&stages, indexing, &|slice| written[slice], pass_observer())
-                    .map_err(compile_error)?;
+                let prepared = Prepared::fused(&stages, indexing, roles, pass_observer()).map_err(compile_error)?;
                 Ok(Arc::new(KernelVariants::new(device.physical, prepared, elements)))
             })
         })
@@ -128,9 +128,9 @@ impl KernelTable {
         let math = if ablation == Some(Ablation::Contraction) { Math::Exact } else { request.math };
         let (backends, sanitize) = (1 << device.backend() as u32, device.physical.driver.sanitizes());
         let entry = Entry { function, indexing, params: (request.params)(), math, backends, aspects, sanitize };
-        let span = tracing::info_span!("lower", device = device.name(), kernel = field::Empty);
+        let span = tracing::info_span!("lower", device = device.name(), kernel = field::Empty, restored = field::Empty);
         run_compiler(&span, || {
-            let mut prepared = Prepared::new(&entry, specialisation, pass_observer()).map_err(compile_error)?;
+            let mut prepared = prepare(&entry, specialisation, &span)?;
             if ablation == Some(Ablation::Checks) {
                 prepared = prepared.without_checks().map_err(compile_error)?;
             }
@@ -141,4 +141,22 @@ impl KernelTable {
             Ok(KernelVariants::new(device.physical, prepared, elements.collect()))
         })
     }
+}
+
+/// Lowers and optimises a kernel, unless the disk cache has the result.
+fn prepare(entry: &Entry, specialisation: &Specialisation, span: &Span) -> Result<Prepared> {
+    let observer = pass_observer();
+    let lower = || Prepared::new(entry, specialisation, observer).map_err(compile_error);
+    if !CacheEntry::is_on() || entry.sanitize || observer.is_some() {
+        return lower();
+    }
+    let sources = Sources::of(entry, specialisation);
+    let cached = CacheEntry::within(Span::none(), "ir", &sources);
+    if let Some(prepared) = cached.load(|bytes| Prepared::restore(&sources, bytes)) {
+        span.record("restored", true);
+        return Ok(prepared);
+    }
+    let prepared = lower()?;
+    cached.store("sycl-rs", || prepared.save(&sources));
+    Ok(prepared)
 }

@@ -2,13 +2,14 @@
 //!
 //! No item then depends on another, so it can go from one kernel to the next without waiting for the rest.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use sycl_rs_codegen::fault::MAX_STAGES;
 use sycl_rs_codegen::ir::Source;
 use sycl_rs_codegen::quote::Indexing;
-use sycl_rs_codegen::{Footprint, LaunchInfo};
+use sycl_rs_codegen::{Footprint, LaunchInfo, Role};
 
 use crate::base::Result;
 use crate::command::Command;
@@ -17,12 +18,17 @@ use crate::launch::{Launch, LaunchPlan, SliceShape};
 use crate::memory::Region;
 use crate::timeline::{Access, Extent};
 
-/// Fuses the launches among the commands of a recording.
-pub(super) fn fuse(commands: Vec<Command>) -> Vec<Command> {
+/// The buffers that start as zeros and that only some commands can reach, each by its serial number with the number of
+/// its uses.
+pub(super) type Temporaries = BTreeMap<u64, usize>;
+
+/// Fuses the launches among the commands of a recording. A temporary that no launch touches any more is taken off the
+/// list.
+pub(super) fn fuse(commands: Vec<Command>, temporaries: &mut Temporaries) -> Vec<Command> {
     let (mut fused, mut group, mut launches) = (Vec::new(), Group::default(), Vec::<Launch>::new());
     for command in commands {
         let Command::Launch(launch) = command else {
-            fused.extend(merge(&mut group, &mut launches).chain([command]));
+            fused.extend(merge(&mut group, &mut launches, temporaries).chain([command]));
             continue;
         };
         let is_variable = |leaf| launch.variables.iter().any(|(leaves, _)| leaves.contains(&leaf));
@@ -33,20 +39,24 @@ pub(super) fn fuse(commands: Vec<Command>) -> Vec<Command> {
             && let Err(why) = group.admits(&member)
         {
             tracing::info!("`{}` is not fused with `{}`: {why}", launch.plan.name(), last.plan.name());
-            fused.extend(merge(&mut group, &mut launches));
+            fused.extend(merge(&mut group, &mut launches, temporaries));
         }
         group.push(member);
         launches.push(launch);
     }
-    fused.extend(merge(&mut group, &mut launches));
+    fused.extend(merge(&mut group, &mut launches, temporaries));
     fused
 }
 
 /// Empties a group, and returns one launch for its `launches`, or all of them if that would be too much for the device.
-fn merge(group: &mut Group, launches: &mut Vec<Launch>) -> impl Iterator<Item = Command> + use<> {
+fn merge(
+    group: &mut Group,
+    launches: &mut Vec<Launch>,
+    temporaries: &mut Temporaries,
+) -> impl Iterator<Item = Command> + use<> {
     let (group, mut launches) = (std::mem::take(group), std::mem::take(launches));
     if launches.len() > 1 {
-        match fused_launch(&group, &launches) {
+        match fused_launch(&group, &launches, temporaries) {
             Ok(fused) => launches = vec![fused],
             Err(why) => tracing::info!("`{}` is not fused with the kernels after it: {why}", launches[0].plan.name()),
         }
@@ -54,17 +64,29 @@ fn merge(group: &mut Group, launches: &mut Vec<Launch>) -> impl Iterator<Item = 
     launches.into_iter().map(Command::Launch)
 }
 
-fn fused_launch(group: &Group, launches: &[Launch]) -> Result<Launch> {
+fn fused_launch(group: &Group, launches: &[Launch], temporaries: &mut Temporaries) -> Result<Launch> {
     let (mut leaves, mut variables) = (Vec::new(), Vec::new());
     for launch in launches {
         let first = leaves.len();
         leaves.extend(&launch.leaves);
         variables.extend(launch.variables.iter().map(|(at, it)| (first + at.start..first + at.end, it.clone())));
     }
-    let plan = group.compile(&leaves)?;
-    let buffers = group.origins().map(|(member, buffer)| launches[member].buffers[buffer].recorded()).collect();
-    let dataflow = Some(launches.iter().flat_map(Launch::stage_uses).collect());
-    Ok(Launch { plan, buffers, leaves, variables, dataflow })
+    let buffers = Vec::from_iter(group.origins().map(|(member, buffer)| launches[member].buffers[buffer].recorded()));
+    let is_unseen = |&slice: &usize| {
+        temporaries.get(&buffers[slice].serial()).is_some_and(|&uses| group.passes_on(slice) == Some(uses))
+    };
+    let unseen = Vec::from_iter((0..buffers.len()).filter(is_unseen));
+    let plan = group.compile(&leaves, &unseen)?;
+
+    let mut dataflow = Vec::from_iter(launches.iter().flat_map(Launch::stage_uses));
+    let params = &plan.variants.prepared.kernel().params;
+    for slice in unseen.into_iter().filter(|&slice| params.iter().all(|it| it.source != Source::WriteBuffer(slice))) {
+        temporaries.remove(&buffers[slice].serial());
+        // The variables that stand for the buffer start afresh, whatever an earlier replay has spoiled.
+        let (member, buffer) = group.slices[slice].origin;
+        dataflow[member][buffer].1 = Access::Overwrite;
+    }
+    Ok(Launch { plan, buffers, leaves, variables, dataflow: Some(dataflow.into()) })
 }
 
 /// A launch as fusion sees it.
@@ -232,15 +254,30 @@ impl Group {
         self.slices.iter().map(|shared| shared.origin)
     }
 
-    /// Compiles the fused kernel for these leaves, which are those of all members, one after another.
-    pub(super) fn compile(&self, leaves: &[u64]) -> Result<Arc<LaunchPlan>> {
+    /// The number of a slice's uses, if the first of them writes it and each item has one element to itself.
+    fn passes_on(&self, slice: usize) -> Option<usize> {
+        let SharedSlice { footprint, origin: (first, number), .. } = self.slices[slice];
+        let plan = &self.members[first].0.plan;
+        let uses = self.members.iter().flat_map(|(_, slices)| slices).filter(|&&used| used == slice);
+        let is_written = plan.slices[number].access != Some(Access::Read);
+        (is_written && footprint.is_own_element(plan.range.global)).then(|| uses.count())
+    }
+
+    /// Compiles the fused kernel for these leaves, which are those of all members, one after another. `temporaries`
+    /// lists the slices that have [that role](Role::Temporary).
+    pub(super) fn compile(&self, leaves: &[u64], temporaries: &[usize]) -> Result<Arc<LaunchPlan>> {
         let (first, mut parts, mut first_leaf) = (&self.members[0].0.plan, Vec::new(), 0);
         for (Member { plan, .. }, slices) in &self.members {
             parts.push(FusedPart { variants: &plan.variants, slices, first_leaf });
             first_leaf += plan.leaves;
         }
-        let written = Vec::from_iter(self.slices.iter().map(|shared| shared.shape.access != Some(Access::Read)));
-        let variants = KernelTable::of(&first.device).fused(&first.device, &parts, first.range.indexing, &written)?;
+        let role = |(slice, shared): (usize, &SharedSlice)| match shared.shape.access {
+            Some(Access::Read) => Role::Read,
+            _ if temporaries.contains(&slice) => Role::Temporary,
+            _ => Role::Written,
+        };
+        let roles = Vec::from_iter(self.slices.iter().enumerate().map(role));
+        let variants = KernelTable::of(&first.device).fused(&first.device, &parts, first.range.indexing, &roles)?;
         let plan = first.fused(variants, self.slices.iter().map(|shared| shared.shape).collect(), leaves.len());
         plan.first_version(leaves)?;
         tracing::info!("`{}` is fused from {} kernels", plan.name(), self.members.len());

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::{hint, mem, thread};
 
+use super::fusion::Temporaries;
 use super::gate::Closing;
 use super::repetition::{self, Trace};
 use super::rotation::Rotation;
@@ -13,7 +14,7 @@ use crate::base::{Error, Result, lock};
 use crate::command::Command;
 use crate::device::Device;
 use crate::launch::Launch;
-use crate::memory::{Holder, Loans, Region, Snapshot, next_serial, premises};
+use crate::memory::{Borrow, Holder, Loans, Region, Snapshot, next_serial, premises};
 use crate::timeline::{Access, Event};
 
 /// The most calls of the recorded code, and so the longest cycle of buffers.
@@ -146,8 +147,7 @@ pub(crate) fn record(
     drop(closing);
     let premises = premises::stop_noting();
     premises.confirm()?;
-    temporaries(&trace).into_iter().try_for_each(|region| restoring(region).map(|it| commands.push(it)))?;
-    commands.extend(fusion::fuse(trace.commands));
+    commands.extend(replayable(trace)?);
 
     let mut uses = BTreeMap::new();
     for command in &commands {
@@ -169,11 +169,20 @@ fn confirm_variables(trace: &Trace) -> Result<()> {
     if trace.launches().all(is_current) { Ok(()) } else { Err(Error::recording(text)) }
 }
 
-/// The regions that a call writes in the buffers that it has made, which another call would make anew.
-fn temporaries(trace: &Trace) -> Vec<Region> {
+/// The fused commands of a call, after those that reset the buffers which another call would make anew.
+fn replayable(trace: Trace) -> Result<Vec<Command>> {
     let mut buffers = trace.own_buffers();
+    let is_unseen = |uses: &[Borrow]| repetition::is_dropped(uses) && uses.iter().all(|(region, _)| region.is_blank());
+    let unseen = buffers.iter().filter(|(_, uses)| is_unseen(uses)).map(|(&serial, uses)| (serial, uses.len()));
+    let unseen = Temporaries::from_iter(unseen);
     buffers.values_mut().for_each(|uses| uses.retain(|&(_, access)| access != Access::Read));
-    buffers.values().flat_map(|writes| repetition::distinct(writes)).map(Region::recorded).collect()
+    let mut written =
+        Vec::from_iter(buffers.values().flat_map(|uses| repetition::distinct(uses)).map(Region::recorded));
+
+    let mut in_memory = unseen.clone();
+    let fused = fusion::fuse(trace.commands, &mut in_memory);
+    written.retain(|region| in_memory.contains_key(&region.serial()) || !unseen.contains_key(&region.serial()));
+    written.into_iter().map(restoring).chain(fused.into_iter().map(Ok)).collect()
 }
 
 /// A command that puts back what a region holds now.

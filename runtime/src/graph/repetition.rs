@@ -42,7 +42,7 @@ impl Trace {
 }
 
 /// Whether the program has dropped the buffer of which these are all the uses.
-fn is_dropped(uses: &[Borrow]) -> bool {
+pub(super) fn is_dropped(uses: &[Borrow]) -> bool {
     uses[0].0.sharers() == uses.len()
 }
 

@@ -43,8 +43,9 @@ fn reduce_huge<T: Float>(x: T) -> (T, i32) {
 /// The 64 bits of 2/π that follow the `first` after the point. Those before the point are zeros.
 #[library]
 fn two_over_pi(first: i32) -> u64 {
-    let word = |index: i32| TWO_OVER_PI.get(index as usize).copied().unwrap_or(0);
-    join(word(first >> 6), word((first >> 6) + 1), first as u32 & 63)
+    // Every sine has a copy of this code, which an `Option` would give three times the branches.
+    let word = |index: usize| if index < TWO_OVER_PI.len() { TWO_OVER_PI[index] } else { 0 };
+    join(word((first >> 6) as usize), word(((first >> 6) + 1) as usize), first as u32 & 63)
 }
 
 /// The high word of a pair that is shifted left by less than 64 bits.

@@ -158,6 +158,11 @@ impl Group {
         let (shape, again, counter) = (ir.kernel.shape, ir.kernel.label(), ir.kernel.var(Scalar::U32));
         ir.kernel.unroll.insert(again, Unroll::By(1));
         let sub_group = if shape.sub_groups() == 1 { 0_u32.into() } else { counter.into() };
+        // The first sub-group may already overwrite what the work-group shares.
+        let mut copier = Copier::default();
+        for &(var, cell) in start.iter().flat_map(|&(barrier, _)| &self.carry.across(barrier).shared) {
+            copier.bind(var, ir.load(var.ty, cell));
+        }
         let body = ir.region(|ir| {
             ir.block(vec![], |ir, end| {
                 let place = Place::new(ir, sub_group);
@@ -165,8 +170,7 @@ impl Group {
                     let is_missing = ir.compare(CompareOp::Le, shape.items(), place.local);
                     ir.exit_if(is_missing, Exit::jump(end));
                 }
-                let (copier, reached) = (Copier::default(), FxHashSet::default());
-                let mut phase = Phase { ir, group: self, place, end, copier, reached };
+                let mut phase = Phase { ir, group: self, place, end, copier, reached: FxHashSet::default() };
                 start.into_iter().for_each(|(barrier, verdict)| phase.resume(barrier, verdict));
                 phase.copy(code)
             });
@@ -253,6 +257,9 @@ impl Phase<'_, '_> {
             let (earlier, own) = (self.ir.load(Scalar::Bool, *votes), self.ir.value(Op::Any(Scope::SubGroup), &[vote]));
             let any = self.ir.binary(BinaryOp::Or, earlier, own);
             self.ir.store(*votes, any);
+        }
+        for &(var, cell) in &carry.across(barrier).shared {
+            self.ir.store(cell, self.copier.value(var.into()));
         }
         for (var, slot) in &carry.across(barrier).saved {
             slot.save(self.ir, self.place, self.copier.value((*var).into()));

@@ -1,8 +1,10 @@
 //! How values get from one phase to the next: through memory, or by being computed again.
 
+use std::hash::Hash;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::Shapes;
+use crate::analysis::{Shapes, Spread, Uniformity};
 use crate::ir::{BinaryOp, Builder, Exit, Id, Inst, Kernel, Labelled, Op, Region, Scalar, Stmt, Storage, Value, Var};
 
 /// What crosses each barrier.
@@ -10,6 +12,8 @@ pub(super) struct Carry(FxHashMap<Var, Carried>);
 
 #[derive(Default)]
 pub(super) struct Carried {
+    /// The values that the whole work-group shares, each with the address of its one copy.
+    pub shared: Vec<(Var, Value)>,
     pub saved: Vec<(Var, SpillSlot)>,
     /// The instructions to run again, each after those that it uses.
     pub recomputed: Vec<Inst>,
@@ -78,24 +82,25 @@ impl Carry {
             return Self(carry);
         }
         let (shapes, families) = (Shapes::of(kernel), Families::of(kernel));
-        let recipes = recipes(kernel, &shapes);
-        let mut slots: FxHashMap<_, Vec<SpillSlot>> = FxHashMap::default();
+        let uniformity = Uniformity::of(kernel);
+        // Of an address in memory, LLVM would not know where it leads.
+        let is_shared = |var: Var| var.ty != Scalar::Ptr && uniformity.value(var.into()) == Spread::Uniform;
+        let recipes = recipes(kernel, &shapes, is_shared);
+        let (mut cells, mut slots) = (Reused::default(), Reused::default());
         for (&barrier, rest) in barriers.iter().zip(rests) {
             let known = kernel.params.iter().map(|param| param.var).chain([barrier]).collect();
             let mut needs = Needs { recipes: &recipes, known, saved: Vec::new(), recomputed: Vec::new() };
             needs.region(&rest);
 
-            let mut taken: FxHashMap<_, usize> = FxHashMap::default();
-            let saved = needs.saved.into_iter().map(|var| {
-                let key @ (_, stride) = (families.head(var), shapes.value(var.into()).stride());
-                let (slots, taken) = (slots.entry(key).or_default(), taken.entry(key).or_default());
-                if slots.len() == *taken {
-                    slots.push(SpillSlot::new(kernel, var.ty, stride));
-                }
-                *taken += 1;
-                (var, slots[*taken - 1])
-            });
-            carry.insert(barrier, Carried { saved: saved.collect(), recomputed: needs.recomputed });
+            let (shared, saved): (Vec<_>, Vec<_>) = needs.saved.into_iter().partition(|&var| is_shared(var));
+            let shared = cells.deal(
+                shared,
+                |var| families.head(var),
+                |var, _| kernel.allocate(var.ty.size(), var.ty.size(), Storage::Private),
+            );
+            let kind = |var| (families.head(var), shapes.value(var.into()).stride());
+            let saved = slots.deal(saved, kind, |var, (_, stride)| SpillSlot::new(kernel, var.ty, stride));
+            carry.insert(barrier, Carried { shared, saved, recomputed: needs.recomputed });
         }
         Self(carry)
     }
@@ -105,17 +110,53 @@ impl Carry {
     }
 }
 
-/// The instructions that are better run again. Those are the scalar ones that follow from ids and parameters, and the
-/// offsets: of an address in memory, LLVM would not know where it leads.
-fn recipes(kernel: &Kernel, shapes: &Shapes) -> FxHashMap<Var, Inst> {
-    let mut free: FxHashSet<Var> = kernel.params.iter().map(|param| param.var).collect();
-    let mut recipes = FxHashMap::default();
+/// The places for values to cross a barrier in. Another barrier uses them again, for values of the same kind.
+struct Reused<Kind, Place>(FxHashMap<Kind, Vec<Place>>);
+
+impl<Kind, Place> Default for Reused<Kind, Place> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<Kind: Copy + Eq + Hash, Place: Copy> Reused<Kind, Place> {
+    /// Gives each of the values that cross one barrier a place of its own.
+    fn deal(
+        &mut self,
+        vars: Vec<Var>,
+        kind: impl Fn(Var) -> Kind,
+        mut new: impl FnMut(Var, Kind) -> Place,
+    ) -> Vec<(Var, Place)> {
+        let mut taken: FxHashMap<_, usize> = FxHashMap::default();
+        let deal = |var| {
+            let (places, taken) = (self.0.entry(kind(var)).or_default(), taken.entry(kind(var)).or_default());
+            if places.len() == *taken {
+                places.push(new(var, kind(var)));
+            }
+            *taken += 1;
+            (var, places[*taken - 1])
+        };
+        vars.into_iter().map(deal).collect()
+    }
+}
+
+/// The instructions that are better run again. Those are the offsets, and the scalar instructions and the comparisons
+/// that follow from ids, parameters and what the work-group shares.
+fn recipes(kernel: &Kernel, shapes: &Shapes, is_shared: impl Fn(Var) -> bool) -> FxHashMap<Var, Inst> {
+    let (mut recipes, mut linear) = (FxHashMap::default(), FxHashSet::default());
+    // What follows from ids and parameters alone stays in LLVM's sight, with its bounds and its zero bits.
+    let mut fixed: FxHashSet<Var> = kernel.params.iter().map(|param| param.var).collect();
     kernel.body.for_each_inst(|inst| {
         let Some(result) = inst.result.filter(|_| inst.op.is_speculatable(&inst.args)) else { return };
-        let is_free = |arg: &Value| !matches!(arg, Value::Var(var) if !free.contains(var));
-        if inst.args.iter().all(is_free) && !result.ty.is_float() && shapes.value(result.into()).stride().is_some() {
-            free.insert(result);
-        } else if !matches!(inst.op, Op::Offset(_)) {
+        let operands = || inst.args.iter().filter_map(|&arg| if let Value::Var(var) = arg { Some(var) } else { None });
+        let is_scalar = !result.ty.is_float() && shapes.value(result.into()).stride().is_some();
+        let is_cheap =
+            !is_shared(result) && operands().all(|var| fixed.contains(&var) || linear.contains(&var) || is_shared(var));
+        if is_scalar && operands().all(|var| fixed.contains(&var)) {
+            fixed.insert(result);
+        } else if is_scalar && is_cheap {
+            linear.insert(result);
+        } else if !matches!(inst.op, Op::Offset(_)) && !(is_cheap && matches!(inst.op, Op::Compare(_))) {
             return;
         }
         recipes.insert(result, inst.clone());

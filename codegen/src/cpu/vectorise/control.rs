@@ -6,7 +6,6 @@
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::types::BasicTypeEnum;
-use inkwell::values::InstructionOpcode;
 use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
@@ -55,7 +54,11 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
                     self.mask = mask;
                 }
                 Stmt::If(condition, body) => {
-                    self.part(self.vector(*condition), body);
+                    if self.panics(body) {
+                        self.check(*condition, body);
+                    } else {
+                        self.part(self.vector(*condition), body);
+                    }
                     partings += 1;
                     if partings % LONGEST_MASK_CHAIN == 0 {
                         self.mask = self.opaque_mask();
@@ -85,12 +88,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
         let nothing =
             self.context.create_inline_asm(signature, String::new(), "=r,0".into(), false, false, None, false);
         let call = built(self.builder.build_indirect_call(signature, nothing, &[bits.into()], ""));
-        let same = self.cast(
-            InstructionOpcode::Trunc,
-            call.try_as_basic_value().unwrap_basic(),
-            self.bits(self.mask).get_type(),
-        );
-        self.bitcast(same, self.mask.get_type())
+        self.lanes_in(call.try_as_basic_value().unwrap_basic())
     }
 
     fn onward(&self) -> BasicBlock<'c> {
@@ -99,12 +97,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
 
     /// Enters `then`. A body that raises the fault flag is kept out of the way.
     fn branch_to_body(&self, condition: Operand<'c>, body: &Region, then: BasicBlock<'c>, next: BasicBlock<'c>) {
-        let flag = self.kernel.fault_flag();
-        let panics = body
-            .stmts
-            .iter()
-            .any(|stmt| matches!(stmt, Stmt::Inst(inst) if flag.is_some() && inst.args.first() == flag.as_ref()));
-        self.branch(if panics { self.expect(condition, false) } else { condition }, then, next);
+        self.branch(if self.panics(body) { self.expect(condition, false) } else { condition }, then, next);
         self.enter(then);
     }
 
@@ -117,7 +110,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
     }
 
     /// A branch that only some lanes take.
-    fn part(&mut self, condition: Operand<'c>, body: &'k Region) {
+    pub(super) fn part(&mut self, condition: Operand<'c>, body: &'k Region) {
         let others = self.among_running(self.not(condition));
         self.mask = self.among_running(condition);
         if let (Exit::Jump(label, args), []) = (&body.exit, &body.stmts[..]) {

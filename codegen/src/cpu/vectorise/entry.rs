@@ -45,11 +45,7 @@ pub(in crate::cpu) fn define<'c>(host: &Host, context: &'c Context, module: &Mod
     }
 
     let args = Vec::from_iter(passed.iter().map(|&(_, arg, _)| arg).chain(groups.iter().copied()));
-    let inner = module.add_function(
-        &format!("{}.groups", kernel.symbol()),
-        outer.signature(None, &args),
-        Some(Linkage::Internal),
-    );
+    let inner = module.add_function(&inner_name(kernel), outer.signature(None, &args), Some(Linkage::Internal));
     describe(context, inner, passed.iter().map(|&(.., is_unaliased)| is_unaliased));
     outer.call(&inner.get_name().to_string_lossy(), None, &args);
     built(outer.builder.build_return(None));
@@ -58,6 +54,17 @@ pub(in crate::cpu) fn define<'c>(host: &Host, context: &'c Context, module: &Mod
     let values = passed.iter().map(|&(value, ..)| value).zip(given.by_ref()).collect();
     each_group(Code::new(context, module, inner), host, kernel, values, &Vec::from_iter(given));
     frame
+}
+
+fn inner_name(kernel: &Kernel) -> String {
+    format!("{}.groups", kernel.symbol())
+}
+
+/// Turns off the optimisations of machine code, once those of LLVM's IR are done.
+pub(in crate::cpu) fn hurry(context: &Context, module: &Module, kernel: &Kernel) {
+    if let Some(inner) = module.get_function(&inner_name(kernel)) {
+        inner.add_attribute(AttributeLoc::Function, attribute(context, "optnone", 0));
+    }
 }
 
 /// The offsets of the allocations that go in scratch memory, and their size in all.
@@ -123,6 +130,7 @@ fn each_group<'c, 'k>(
         spaces: Spaces::of(kernel),
         addresses: Addresses::of(kernel),
         hints: Hints::of(code.context, kernel),
+        conditions: super::checks::conditions(kernel),
         values,
         group: [slowest, slower, group.as_basic_value()],
         mask: code.splat(code.constant(Scalar::Bool, 1), lanes),

@@ -1,8 +1,8 @@
 //! Translates loads and stores, each to the cheapest access that the shape of its address allows.
 
-use inkwell::IntPredicate;
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::InstructionOpcode;
+use inkwell::{AddressSpace, IntPredicate};
 
 use super::Vectoriser;
 use crate::analysis::Space;
@@ -33,6 +33,9 @@ impl<'c> Access<'c> {
     /// A load gives zeros where the mask is false.
     pub(super) fn emit(self, host: &Host, code: &Code<'c, '_>) -> Option<Operand<'c>> {
         let (Self { ty, address, stored, mask }, is_run) = (self, lanes_of(self.address).is_none());
+        if !is_run && (!host.has_masks || ty.size() < 4) && !mask.into_vector_value().is_const() {
+            return self.unmasked(code).emit(host, code);
+        }
         let loaded = stored.is_none().then(|| code.like(mask, ty));
         let kind = [["scatter", "gather"], ["store", "load"]][usize::from(is_run)][usize::from(loaded.is_some())];
         let name =
@@ -49,6 +52,18 @@ impl<'c> Access<'c> {
             );
         }
         call.try_as_basic_value().basic()
+    }
+
+    /// Points the idle lanes of a gather or a scatter at spare memory. Where the processor has no such instruction, LLVM
+    /// would give each lane a branch, which is slow to compile and hard to predict.
+    fn unmasked(self, code: &Code<'c, '_>) -> Self {
+        let (lanes, size) = (lanes_of(self.mask).expect("it is a vector"), self.ty.size());
+        let spare = match self.stored {
+            Some(_) => code.variable(code.ty(self.ty), size),
+            None => code.table(&[0; 8], size, AddressSpace::default()).into(),
+        };
+        let address = code.select(self.mask, self.address, code.splat(spare, lanes));
+        Self { address, mask: code.constant_like(self.mask, Scalar::Bool, 1), ..self }
     }
 }
 

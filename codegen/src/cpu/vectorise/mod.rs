@@ -4,6 +4,7 @@
 //! not running hold anything but poison. Code is entered only if some lane is running.
 
 mod atomic;
+mod checks;
 mod code;
 mod control;
 mod entry;
@@ -16,16 +17,17 @@ use std::ops::Deref;
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::types::BasicTypeEnum;
+use inkwell::values::InstructionOpcode;
 use inkwell::{AtomicOrdering, IntPredicate};
 use rustc_hash::FxHashMap;
 
-pub(super) use entry::define;
+pub(super) use entry::{define, hurry};
 pub(super) use errata::unguard_plain_loads;
 pub(super) use shuffle::resolve_shuffles;
 
 use super::Host;
 use crate::analysis::{Addresses, Shapes, Spaces};
-use crate::ir::{Approximation, BinaryOp, Id, Inst, Kernel, Label, Math, Op, Scalar, UnaryOp, Value};
+use crate::ir::{Approximation, BinaryOp, CompareOp, Id, Inst, Kernel, Label, Math, Op, Scalar, UnaryOp, Value};
 use crate::llvm::{Code, Hints, Operand, built, lanes_of, shaped, suffix};
 
 struct Vectoriser<'c, 'k> {
@@ -37,6 +39,8 @@ struct Vectoriser<'c, 'k> {
     spaces: Spaces<'k>,
     addresses: Addresses,
     hints: Hints<'c>,
+    /// The instruction that defines each `bool`.
+    conditions: FxHashMap<Value, &'k Inst>,
     /// The variables, and the starts of the allocations.
     values: FxHashMap<Value, Operand<'c>>,
     /// The work-group's position.
@@ -124,6 +128,12 @@ impl<'c> Vectoriser<'c, '_> {
         built(self.builder.build_int_z_extend_or_bit_cast(bits, self.context.i64_type(), "")).into()
     }
 
+    /// The opposite of [`ballot`](Self::ballot).
+    fn lanes_in(&self, ballot: Operand<'c>) -> Operand<'c> {
+        let bits = self.cast(InstructionOpcode::Trunc, ballot, self.bits(self.all_lanes()).get_type());
+        self.bitcast(bits, self.vector_type(Scalar::Bool))
+    }
+
     fn any(&self, lanes: Operand<'c>) -> Operand<'c> {
         self.truth(self.bits(lanes))
     }
@@ -162,6 +172,7 @@ impl<'c> Vectoriser<'c, '_> {
                 let one = self.vector(Value::constant(x.ty(), 1));
                 arithmetic(&[operand(x), self.select(self.mask, operand(divisor), one)])
             }
+            (Op::Compare(op), &[x, y]) if !is_scalar && let Some(lanes) = self.threshold(op, x, y) => lanes,
             (Op::Approximate(function), [x]) => self.approximate(function, operand(x)),
             // The estimate of a reciprocal root is too rough for anything but `Rsqrt`.
             (Op::Unary(UnaryOp::Sqrt), [x]) if x.ty() == Scalar::F32 => self.seal(arithmetic(&[operand(x)])),
@@ -187,6 +198,26 @@ impl<'c> Vectoriser<'c, '_> {
             (Op::Shuffle(kind), &[x, n]) => self.shuffle(kind, x, n),
             (op, _) => unreachable!("a CPU is given no `{op}`"),
         })
+    }
+
+    /// Compares an id with a bound that all lanes share. That holds in the first lanes or in the last, so the mask can be
+    /// made from scalars, and a branch on it need not wait for the vector unit.
+    fn threshold(&self, op: CompareOp, x: Value, y: Value) -> Option<Operand<'c>> {
+        let is_threshold = |id, bound| self.shapes.counts_up(id) && self.is_uniform(bound);
+        if !matches!(op, CompareOp::Lt | CompareOp::Le) {
+            return None;
+        } else if is_threshold(y, x) {
+            let (op, [y, x]) = op.opposite([x, y]);
+            return self.threshold(op, y, x).map(|lanes| self.not(lanes));
+        } else if !is_threshold(x, y) {
+            return None;
+        }
+        let [first, bound] = [x, y].map(|it| self.convert(self.kept(it), it.ty(), Scalar::U64));
+        let (with, number) = (|op, x, y| self.combine(op, Scalar::U64, x, y), |n: u64| self.kept(n.into()));
+        let last = with(BinaryOp::Sub, with(BinaryOp::Sub, bound, first), number((op == CompareOp::Lt).into()));
+        let others = with(BinaryOp::Shl, number(!1), with(BinaryOp::Min, last, number(63)));
+        let others = self.select(self.compare(op, Scalar::U64, first, bound), others, number(u64::MAX));
+        Some(self.not(self.lanes_in(others)))
     }
 
     fn approximate(&self, function: Approximation, x: Operand<'c>) -> Operand<'c> {

@@ -10,6 +10,7 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use siphasher::sip128::{Hasher128, SipHasher13};
+use tracing::Span;
 use tracing::field::{Empty, display};
 use tracing::span::EnteredSpan;
 
@@ -25,8 +26,18 @@ pub(crate) struct CacheEntry {
 impl CacheEntry {
     /// `code` says what the step makes.
     pub(crate) fn new(code: &str, inputs: impl Hash) -> Self {
-        let span = tracing::info_span!("build", code, cached = Empty, by = Empty).entered();
+        Self::within(tracing::info_span!("build", code, cached = Empty, by = Empty), code, inputs)
+    }
+
+    /// As [`new`](Self::new), for a step that has a span already.
+    pub(crate) fn within(span: Span, code: &str, inputs: impl Hash) -> Self {
+        let span = span.entered();
         Self { place: Folder::get().map(|folder| (folder, hash((sycl_rs_codegen::IDENTITY, code, inputs)))), span }
+    }
+
+    /// Whether there is a cache at all, and so whether a key is worth making.
+    pub(crate) fn is_on() -> bool {
+        Folder::get().is_some()
     }
 
     /// What `restore` makes of the code, if there is a sound entry and `restore` accepts it.

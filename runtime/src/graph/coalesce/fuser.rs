@@ -136,7 +136,7 @@ impl Fuser {
         let share = ((members.len() - 1) as f64 * items as f64 / PRICE).min(0.5);
         let plan = self.plans.get_or_insert(group.recipe(), Investment::default).0.get(share, || {
             let leaves = leaves.clone();
-            move || group.compile(&leaves)
+            move || group.compile(&leaves, &[])
         })?;
         let (compiled, search) = plan.choose(&leaves).ok()?;
         Some(Unit { call: Arc::new(Call::new(plan, compiled, search, &leaves, memory.into_iter())), members })

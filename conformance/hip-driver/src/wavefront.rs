@@ -35,7 +35,7 @@ struct Meeting {
     site: usize,
     operation: Operation,
     source: u32,
-    value: u32,
+    value: u64,
 }
 
 /// An item stops for a meeting, or without one because its turn is over. It is resumed with the meeting's result.
@@ -72,7 +72,7 @@ pub(crate) extern "C" fn id(which: u32) -> u32 {
     running().ids[which as usize]
 }
 
-pub(crate) extern "C" fn meet(site: usize, operation: Operation, source: u32, value: u32) -> u64 {
+pub(crate) extern "C" fn meet(site: usize, operation: Operation, source: u32, value: u64) -> u64 {
     stop(Some(Meeting { site, operation, source, value }))
 }
 
@@ -147,7 +147,7 @@ impl Wavefront<'_> {
             lane.result = match meeting {
                 Some(Meeting { operation: Operation::Permute, source, .. }) => {
                     let source = meetings[(source as usize ^ usize::from(*IS_BROKEN)) % width];
-                    source.map_or(u32::from_ne_bytes([GARBAGE.0; 4]), |source| source.value).into()
+                    source.map_or(u64::from_ne_bytes([GARBAGE.0; 8]), |source| source.value)
                 }
                 _ => ballot,
             };

@@ -2,7 +2,7 @@
 
 use sycl_rs::prelude::*;
 
-#[kernel(sub_group_size = 32)]
+#[kernel]
 fn total(item: NdItem, x: &[f64], sum: &[Atomic<f64>]) {
     let Some(&mine) = x.get(item.global_id()) else { return };
     let sg = item.sub_group();

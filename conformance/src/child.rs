@@ -28,9 +28,11 @@ pub fn child_says(program: &str, variables: &[(&str, &str)], words: &[&str]) -> 
 /// As [`child_says`], with one more variable, on the device that has been chosen for this process.
 #[track_caller]
 pub fn child_on_same_device(program: &str, variable: (&str, &str)) -> String {
-    let device = env::var("SYCL_RS_DEVICE").ok();
-    let device = device.as_deref().map(|device| ("SYCL_RS_DEVICE", device));
-    child_says(program, &Vec::from_iter(device.into_iter().chain([variable])), &[])
+    // Our HIP runtime reads its kernels from the dump.
+    let inherited = [("SYCL_RS_DEVICE", "SYCL_RS_DEVICE"), ("SYCL_RS_DUMP", "TEST_HIP_DUMP")];
+    let inherited = inherited.map(|(name, source)| (name, env::var(source).ok()));
+    let inherited = inherited.iter().filter_map(|(name, value)| Some((*name, value.as_deref()?)));
+    child_says(program, &Vec::from_iter(inherited.chain([variable])), &[])
 }
 
 /// An empty folder of this name in `parent`.

@@ -15,7 +15,7 @@ use crate::{Result, compilers, hip_header, target, tools};
 const PROCESSORS: [&str; 5] = ["gfx942", "gfx1100", "gfx90a", "gfx1030", "gfx1201"];
 
 /// Skips the tests that would give our runtime the work of a GPU.
-const SMALL: &str = "--skip huge_launches::";
+const SMALL: &str = "--skip huge_launches:: --skip ids_go_past_32_bits";
 
 pub(crate) fn run(depth: Depth) -> Result {
     hip_header::compare()?;
@@ -29,7 +29,7 @@ pub(crate) fn run(depth: Depth) -> Result {
     ];
     let mut dumps = Vec::new();
     for (number, processor) in PROCESSORS.iter().enumerate().take(if depth == Depth::Full { 5 } else { 2 }) {
-        // Each job has a dump of its own, so that none reads a file while another writes it.
+        // Our runtime searches the dump for each kernel, so each job has one of its own.
         let mut device = |job: &str| {
             dumps.push(dump(&format!("hip-{processor}-{job}"))?);
             posed(&rocm, processor, &dumps[dumps.len() - 1])

@@ -163,6 +163,7 @@ fn llvm(depth: Depth) -> Result {
             on("cpu").tests(&programs.test("programs")?, "", depth.share(number, 4))?,
             on("cpu").kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
             on("check").tests(&programs.test("instructions")?, "", Share::ALL)?,
+            on("check").tests(&programs.test("sycl_rs_codegen")?, "amdgpu::", Share::ALL)?,
             on("check").with("SYCL_RS_DUMP", &dump).tests(&suite, "atomics:: local_memory:: shuffles::", Share::ALL)?,
         ]);
         dumps.push(dump);

@@ -45,6 +45,13 @@ impl Listing {
         parts.iter().all(|part| lines.any(|line| line.contains(part)))
     }
 
+    /// Whether there is one atomic update, which is a loop unless it `is_native`. LLVM 19 cannot be told the scope or the
+    /// kind of memory, and may take the loop anyway.
+    fn updates(&self, is_native: bool) -> bool {
+        let is_loop = self.count("cmpswap") > 0;
+        self.count("global_atomic") == 1 && (is_loop != is_native || is_loop && llvm_version().unwrap() == 19)
+    }
+
     /// The choice for CDNA 2, CDNA 3, RDNA 2, RDNA 3 or RDNA 4.
     fn pick<T: Copy>(&self, choices: [T; 5]) -> T {
         choices[SAMPLE.iter().position(|&name| name == self.processor).unwrap()]
@@ -139,7 +146,7 @@ fn an_atomic_update_of_an_integer_is_one_instruction() {
     for (op, ty) in [("add", "u32"), ("min", "i32"), ("max", "u64"), ("or", "u32"), ("xor", "u64"), ("swap", "u64")] {
         holds(
             &format!("%x: {ty} = load %buffer; %old: {ty} = atomic({op}) %at, %x; store %buffer, %old"),
-            |code, _| code.count("global_atomic") == 1 && code.count("cmpswap") == 0,
+            |code, _| code.updates(true),
         );
     }
 }
@@ -147,13 +154,8 @@ fn an_atomic_update_of_an_integer_is_one_instruction() {
 #[test]
 fn an_atomic_addition_of_floats_is_one_instruction_where_that_keeps_subnormals() {
     let body = |ty| format!("%x: {ty} = load %buffer; %old: {ty} = atomic(add) %at, %x; store %buffer, %old");
-    // LLVM 19 cannot be told the scope or the kind of memory, and may then take the loop.
-    let is_as = |code: &Listing, is_native: bool| {
-        let is_loop = code.count("cmpswap") > 0;
-        code.count("global_atomic") == 1 && (is_loop != is_native || is_loop && llvm_version().unwrap() == 19)
-    };
-    holds(&body("f32"), |code, processor| is_as(code, processor.adds_f32_atomically()));
-    holds(&body("f64"), |code, processor| is_as(code, processor.adds_f64_atomically()));
+    holds(&body("f32"), |code, processor| code.updates(processor.adds_f32_atomically()));
+    holds(&body("f64"), |code, processor| code.updates(processor.adds_f64_atomically()));
 }
 
 /// Loads `%x`, `%y` and `%z`, and stores `%result`.

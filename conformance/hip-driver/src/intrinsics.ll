@@ -20,8 +20,7 @@ define i32 @amdgcn.workitem.id.y() {
   ret i32 %id
 }
 
-; The return address tells one call of a cross-lane operation from another. A value of 32 bits leaves the upper
-; half of its argument unspecified, and gets only the lower half of the result.
+; The return address tells one call of a cross-lane operation from another.
 
 define void @amdgcn.s.barrier() {
   %site = call ptr @llvm.returnaddress(i32 0)
@@ -52,36 +51,9 @@ define i32 @amdgcn.ballot.i32(i1 %predicate) {
 define i32 @amdgcn.ds.bpermute(i32 %address, i32 %x) {
   %site = call ptr @llvm.returnaddress(i32 0)
   %lane = lshr i32 %address, 2
-  %moved = call i32 MEET(ptr %site, i32 2, i32 %lane, i32 %x)
+  %word = zext i32 %x to i64
+  %moved = call i32 MEET(ptr %site, i32 2, i32 %lane, i64 %word)
   ret i32 %moved
-}
-
-define i32 @amdgcn.readlane.i32(i32 %x, i32 %lane) {
-  %site = call ptr @llvm.returnaddress(i32 0)
-  %moved = call i32 MEET(ptr %site, i32 2, i32 %lane, i32 %x)
-  ret i32 %moved
-}
-
-define i64 @amdgcn.readlane.i64(i64 %x, i32 %lane) {
-  %site = call ptr @llvm.returnaddress(i32 0)
-  %moved = call i64 MEET(ptr %site, i32 2, i32 %lane, i64 %x)
-  ret i64 %moved
-}
-
-define float @amdgcn.readlane.f32(float %x, i32 %lane) {
-  %site = call ptr @llvm.returnaddress(i32 0)
-  %bits = bitcast float %x to i32
-  %moved = call i32 MEET(ptr %site, i32 2, i32 %lane, i32 %bits)
-  %y = bitcast i32 %moved to float
-  ret float %y
-}
-
-define double @amdgcn.readlane.f64(double %x, i32 %lane) {
-  %site = call ptr @llvm.returnaddress(i32 0)
-  %bits = bitcast double %x to i64
-  %moved = call i64 MEET(ptr %site, i32 2, i32 %lane, i64 %bits)
-  %y = bitcast i64 %moved to double
-  ret double %y
 }
 
 define float @amdgcn.rcp.f32(float %x) {

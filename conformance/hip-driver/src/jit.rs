@@ -104,6 +104,9 @@ fn for_host(ir: &str) -> String {
     let mut text =
         format!("@local_memory = global [{} x i8] zeroinitializer, align 16\n", LOCAL_MEMORY as usize + MARGIN);
     for line in ir.replace("@llvm.amdgcn.", "@amdgcn.").lines() {
+        if let Some((start, rest)) = line.strip_prefix("declare").and_then(|it| it.split_once(" @amdgcn.readlane.")) {
+            text += &read_lane(start.rsplit(' ').next().unwrap(), rest.split('(').next().unwrap());
+        }
         let is_replaced = line.starts_with("declare") && line.contains("@amdgcn.") || line.starts_with("@local_memory");
         if is_replaced || line.starts_with("target ") || line.starts_with("source_filename") {
             continue;
@@ -120,6 +123,22 @@ fn for_host(ir: &str) -> String {
         }
     }
     text
+}
+
+/// The intrinsic that LLVM makes of a shuffle from a constant lane, for a type of 64 bits or less.
+fn read_lane(ty: &str, suffix: &str) -> String {
+    format!(
+        "define {ty} @amdgcn.readlane.{suffix}({ty} %x, i32 %lane) {{
+           %site = call ptr @llvm.returnaddress(i32 0)
+           %slot = alloca i64
+           store {ty} %x, ptr %slot
+           %word = load i64, ptr %slot
+           %moved = call i64 MEET(ptr %site, i32 2, i32 %lane, i64 %word)
+           store i64 %moved, ptr %slot
+           %y = load {ty}, ptr %slot
+           ret {ty} %y
+         }}\n"
+    )
 }
 
 fn entry(kernel: &str, types: &[&str]) -> String {

@@ -111,7 +111,7 @@ fn they_also_do_when_all_is_fused_and_replayed_at_once() {
     let said = child_on_same_device("coalescing::random_loops_match_a_sequential_model", FORCED);
     // Where kernels do not run, the child ends at its first wrong result.
     assert!((said.contains("is fused from 3 kernels") || !kernels_run()) && !said.contains("left apart"));
-    assert_eq!(said.contains("replay{"), said.contains("(cuda)"));
+    assert_eq!(said.contains("replay{"), said.contains("(cuda)") || said.contains("(hip)"));
 }
 
 #[test]

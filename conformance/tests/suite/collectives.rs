@@ -116,9 +116,10 @@ fn short_sub_groups_and_large_groups() {
 #[test]
 fn the_last_sub_group_sums_only_the_lanes_that_it_has() {
     each_device(|queue| {
-        for (size, last) in [(45, 13), (48, 16), (180, 20)] {
+        for size in [45, 48, 180] {
+            let last = (size - 1) % queue.device().sub_group_size() as usize + 1;
             let mut out = Buffer::zeroed(size);
-            let sums = lambda!(sub_group_size = 32, |item: NdItem| {
+            let sums = lambda!(|item: NdItem| {
                 out[item.local_id()] = (item.sub_group().reduce(1, Plus), item.group().reduce(1, Plus));
             });
             queue.parallel_for(NdRange::new(size, size), sums)?;

@@ -125,7 +125,10 @@ fn options_are_honoured_or_refused() {
 
     each_width(|queue, _| {
         let mut out = Buffer::zeroed(2);
-        queue.device().with_sub_group_size(WIDTH)?;
+        if !queue.device().sub_group_sizes().contains(&WIDTH) {
+            refused(queue.parallel_for(NdRange::new(96, 96), sizes(&mut out)), Unsupported, &["of 32"]);
+            return Ok(());
+        }
         refused(queue.parallel_for(NdRange::new(64, 64), sizes(&mut out)), InvalidLaunch, &["96", "64"]);
         refused(queue.parallel_for(1, lambda!(sub_group_size = 3, |_: Item| out[0] = 1)), Unsupported, &["of 3", "32"]);
         refused(queue.device().with_sub_group_size(128), Unsupported, &["of 128"]);

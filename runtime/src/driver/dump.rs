@@ -43,10 +43,15 @@ impl Dump {
         self.write(&format!("{:08x}.spv", hash(module)), module);
     }
 
-    /// A dump is an aid, so its failure does not stop the program.
+    /// A file appears whole, even if several threads or processes write it. A dump is an aid, so its failure does not stop
+    /// the program.
     pub(crate) fn write(&self, extension: &str, contents: impl AsRef<[u8]>) {
+        static DRAFTS: AtomicU32 = AtomicU32::new(0);
         let path = self.folder.join(format!("{}.{extension}", self.stem));
-        if let Err(why) = fs::create_dir_all(&self.folder).and_then(|()| fs::write(&path, contents)) {
+        let draft = self.folder.join(format!(".{}-{}", std::process::id(), DRAFTS.fetch_add(1, Ordering::Relaxed)));
+        let written = fs::create_dir_all(&self.folder).and_then(|()| fs::write(&draft, contents));
+        if let Err(why) = written.and_then(|()| fs::rename(&draft, &path)) {
+            let _ = fs::remove_file(draft);
             eprintln!("sycl-rs: for a dump, cannot write {}: {why}", path.display());
         }
     }

@@ -13,11 +13,13 @@ pub fn this_program() -> Command {
 }
 
 /// Runs the test named `program` in a new process, and checks that it passes and prints all of `words`. Returns all
-/// that it prints. It starts with no device chosen and no dump.
+/// that it prints. It starts with no device chosen, and with no dump but the one that our HIP runtime needs.
 #[track_caller]
 pub fn child_says(program: &str, variables: &[(&str, &str)], words: &[&str]) -> String {
     let mut command = this_program();
     command.args(["--exact", program, "--nocapture"]).env_remove("SYCL_RS_DEVICE").env_remove("SYCL_RS_DUMP");
+    // Our HIP runtime reads its kernels from a dump.
+    command.envs(env::var_os("TEST_HIP_DUMP").map(|dump| ("SYCL_RS_DUMP", dump)));
     let output = command.envs(variables.iter().copied()).output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(output.status.success() && text.contains("1 passed"), "{text}");
@@ -28,11 +30,9 @@ pub fn child_says(program: &str, variables: &[(&str, &str)], words: &[&str]) -> 
 /// As [`child_says`], with one more variable, on the device that has been chosen for this process.
 #[track_caller]
 pub fn child_on_same_device(program: &str, variable: (&str, &str)) -> String {
-    // Our HIP runtime reads its kernels from the dump.
-    let inherited = [("SYCL_RS_DEVICE", "SYCL_RS_DEVICE"), ("SYCL_RS_DUMP", "TEST_HIP_DUMP")];
-    let inherited = inherited.map(|(name, source)| (name, env::var(source).ok()));
-    let inherited = inherited.iter().filter_map(|(name, value)| Some((*name, value.as_deref()?)));
-    child_says(program, &Vec::from_iter(inherited.chain([variable])), &[])
+    let device = env::var("SYCL_RS_DEVICE").ok();
+    let device = device.as_deref().map(|device| ("SYCL_RS_DEVICE", device));
+    child_says(program, &Vec::from_iter(device.into_iter().chain([variable])), &[])
 }
 
 /// An empty folder of this name in `parent`.

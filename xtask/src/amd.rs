@@ -36,8 +36,8 @@ pub(crate) fn run(depth: Depth) -> Result {
         };
         let first_seed = 1000 + 100 * number as u64;
         jobs.extend([
-            device("suite")?.tests(&suite, SMALL, depth.share(number * 4, 8))?,
-            device("kernels")?.kernels(&kernels, &depth.seeds(first_seed..first_seed + 60, 6))?,
+            device("suite")?.tests(&suite, SMALL, depth.share(number, 6))?,
+            device("kernels")?.kernels(&kernels, &depth.seeds(first_seed..first_seed + 60, 15))?,
         ]);
         if depth == Depth::Full && number < 2 {
             for name in ["programs", "tuning"] {

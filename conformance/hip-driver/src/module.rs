@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::{env, fs, slice};
 
 use elf::ElfBytes;
-use elf::abi::{EM_AMDGPU, ET_DYN, PT_LOAD, PT_NOTE};
+use elf::abi::{EM_AMDGPU, ET_DYN, PT_LOAD};
 use elf::endian::LittleEndian;
 
 use crate::jit::Program;
@@ -24,6 +24,10 @@ pub(crate) struct Function {
     pub fixed_local_memory: u32,
     pub program: Program,
 }
+
+/// The number by which the header of a code object names each processor that can be posed as.
+const PROCESSORS: [(&str, u32); 6] =
+    [("gfx90a", 0x3f), ("gfx942", 0x4c), ("gfx950", 0x4f), ("gfx1030", 0x36), ("gfx1100", 0x41), ("gfx1201", 0x4e)];
 
 static MODULES: Handles<Module> = Handles::new();
 pub(crate) static FUNCTIONS: Handles<Function> = Handles::new();
@@ -50,10 +54,8 @@ unsafe extern "C" fn hipModuleLoadData(module: &mut usize, start: *const u8) -> 
         let (elf, device) = (parse(image)?, device::current());
         let kind = (elf.ehdr.e_type, elf.ehdr.e_machine, elf.ehdr.osabi, elf.ehdr.abiversion);
         require(kind == (ET_DYN, EM_AMDGPU, HSA, CODE_OBJECT_5), Status::InvalidImage)?;
-        let note = elf.segments().into_iter().flatten().find(|segment| segment.p_type == PT_NOTE);
-        let metadata = elf.segment_data(&note.ok_or(Status::InvalidImage)?).unwrap();
-        let target = format!("amdgcn-amd-amdhsa--{}", device::processor(device));
-        require(metadata.windows(target.len()).any(|text| text == target.as_bytes()), Status::NoBinaryForGpu)?;
+        let processor = (device::processor(device), elf.ehdr.e_flags & 0xff);
+        require(PROCESSORS.contains(&processor), Status::NoBinaryForGpu)?;
         *module = MODULES.add(Module { device, image: (start as usize, image.into()), functions: Mutex::default() });
         Ok(())
     })

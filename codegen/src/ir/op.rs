@@ -37,7 +37,8 @@ pub enum Op {
     Load(Scalar),
     /// `(address, value)`
     Store,
-    /// `(address)`, relaxed, as all atomics are.
+    /// `(address)`, relaxed, as all atomics are. They take 32 or 64 bits, and all but [`Atomic`](Self::Atomic) also
+    /// a `u16`.
     AtomicLoad(Scalar),
     /// `(address, value)`
     AtomicStore,

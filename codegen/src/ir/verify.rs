@@ -108,7 +108,7 @@ impl<'k> Verifier<'k> {
     }
 
     fn accepts(&self, op: Op, types: &[Scalar]) -> bool {
-        use Scalar::{Bool, Ptr, U32, U64};
+        use Scalar::{Bool, Ptr, U16, U32, U64};
         let number = |ty: Scalar| ty.is_integer() || ty.is_float();
         let atomic = |ty: Scalar| number(ty) && ty.size() >= 4;
         match (op, types) {
@@ -122,14 +122,15 @@ impl<'k> Verifier<'k> {
             (Op::Select, &[Bool, x, y]) => x == y,
             (Op::Convert(to), &[x]) => (number(x) || x == Bool) && number(to),
             (Op::Bitcast(to), &[x]) => number(x) && number(to) && x.size() == to.size(),
-            (Op::FromHalf, [Scalar::U16]) | (Op::ToHalf | Op::Approximate(_), [Scalar::F32]) => true,
+            (Op::FromHalf, [U16]) | (Op::ToHalf | Op::Approximate(_), [Scalar::F32]) => true,
             (Op::Offset(_), [Ptr, U64]) | (Op::Load(_) | Op::PresenceBarrier, [Ptr]) | (Op::Store, [Ptr, _]) => true,
-            (Op::AtomicLoad(x), &[Ptr]) | (Op::AtomicStore | Op::Atomic(AtomicOp::Swap), &[Ptr, x]) => atomic(x),
+            (Op::AtomicLoad(x), &[Ptr]) | (Op::AtomicStore, &[Ptr, x]) => atomic(x) || x == U16,
+            (Op::Atomic(AtomicOp::Swap), &[Ptr, x]) => atomic(x),
             (Op::Atomic(AtomicOp::Fetch(op)), &[Ptr, x]) => {
                 use BinaryOp::*;
                 atomic(x) && matches!(op, Add | Min | Max | And | Or | Xor) && binary_accepts(op, x)
             }
-            (Op::CompareExchange, &[Ptr, x, y]) => x == y && atomic(x) && x.is_integer(),
+            (Op::CompareExchange, &[Ptr, x, y]) => x == y && (atomic(x) || x == U16) && x.is_integer(),
             (Op::Id(Id::Group(axis)), []) => axis < 3,
             (Op::Note(Note::NextGroup), types) => types == [U64],
             (Op::Id(_) | Op::Barrier(_) | Op::Fence(_) | Op::Note(_), []) | (Op::Any(_) | Op::Ballot, [Bool]) => true,

@@ -156,6 +156,10 @@ impl Translator<'_> {
     /// Converts a number as Rust's `as` does.
     pub(super) fn convert(&mut self, x: Word, from: Scalar, to: Scalar) -> Word {
         use spirv::Op::*;
+        // Only `subword` converts an address.
+        if from == Scalar::Ptr {
+            return self.out.op(ConvertPtrToU, to, &[x]);
+        }
         if from == Scalar::Bool {
             let ty = if to.is_float() { Scalar::U32 } else { to };
             let [one, zero] = [1, 0].map(|bits| self.out.constant(ty, bits));

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
 
-use super::{Target, division};
+use super::{Target, division, subword};
 use crate::analysis::{Space, Spaces};
 use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Inst, Kernel, Math, Op, Scalar};
 use crate::ir::{Scope, Shuffle, UnaryOp, Value, Var};
@@ -39,8 +39,12 @@ impl<'t> Expand<'t> {
 
     /// Emits a replacement for an instruction, or returns false if the instruction can stay.
     fn replace(&mut self, ir: &mut Builder, inst: &Inst) -> bool {
-        let Some(result) = inst.result else { return false };
         (ir.at, ir.math) = (inst.at, inst.math);
+        if subword::is_atomic(inst) {
+            subword::expand(ir, inst);
+            return true;
+        }
+        let Some(result) = inst.result else { return false };
         let (op, args) = match (inst.op, &inst.args[..]) {
             (Op::Atomic(AtomicOp::Fetch(op)), &[address, x]) if self.missing_atomics.contains(&result) => {
                 (Op::Bitcast(result.ty), vec![ir.update_by_exchange(op, address, x)])

@@ -14,6 +14,7 @@ mod half;
 mod memory;
 mod one_vector;
 mod predict;
+mod subword;
 mod target;
 mod translate;
 mod writer;

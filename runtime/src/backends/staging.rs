@@ -35,15 +35,19 @@ impl Staging {
         if on_host.is_empty() {
             return issue(launch);
         }
-        let copies = on_host.iter().map(|(_, home)| allocate(home.size)).collect::<Result<Vec<_>>>()?;
+        // An atomic of 16 bits reaches the whole word around it.
+        let copies = on_host.iter().map(|(_, home)| allocate(home.size.next_multiple_of(4)));
+        let copies = copies.collect::<Result<Vec<_>>>()?;
+        let pairs =
+            || on_host.iter().zip(&copies).map(|(&(index, home), copy)| (index, home, copy.whole.part(0, home.size)));
         let run = || {
             let mut params = launch.params.to_vec();
-            for (&(index, home), copy) in on_host.iter().zip(&copies) {
-                stream.copy(copy.whole, home)?;
-                params[index] = Param::Write(copy.whole);
+            for (index, home, copy) in pairs() {
+                stream.copy(copy, home)?;
+                params[index] = Param::Write(copy);
             }
             issue(&Dispatch { params: &params, ..*launch })?;
-            on_host.iter().zip(&copies).try_for_each(|(&(_, home), copy)| stream.copy(home, copy.whole))?;
+            pairs().try_for_each(|(_, home, copy)| stream.copy(home, copy))?;
             stream.record_event()
         };
         // If the wait fails too, the device is lost, and so uses nothing.

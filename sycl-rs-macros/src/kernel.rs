@@ -245,10 +245,13 @@ fn argument<'a>(ty: &'a Type, mark: Option<&Ident>) -> Result<Argument<'a>> {
         }
     };
     let Type::Slice(slice) = bare(&reference.elem) else {
-        return Err(Error::new_spanned(
-            ty,
-            "a kernel takes a value, a `&[T]` or a `&mut [T]`; pass a struct without `&`",
-        ));
+        let advice =
+            if ["Buffer", "Span", "Local", "Vec"].iter().any(|name| arguments_of(&reference.elem, name).is_some()) {
+                "write a slice here, and give the launch a `Buffer` for it"
+            } else {
+                "pass a struct without `&`"
+            };
+        return Err(Error::new_spanned(ty, format!("a kernel takes a value, a `&[T]` or a `&mut [T]`; {advice}")));
     };
     if let Some(&[sent, op, ref mode @ ..]) = arguments_of(&slice.elem, "Reducer").as_deref() {
         let mode = mode.first().map_or(quote!(#Sycl::Unordered), |mode| quote!(#mode));

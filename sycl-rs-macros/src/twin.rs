@@ -10,11 +10,22 @@ use syn::{
 
 use crate::body::{self, Function, Param};
 use crate::bounds::Mirror;
-use crate::{Author, Sycl, bare, quiet};
+use crate::{Author, Sycl, bare, quiet, standard};
 
 /// The name is all that a "no method named …" error can say, so it carries the advice.
 pub(crate) fn name_for(method: &Ident) -> Ident {
     format_ident!("{}__needs_device_attribute", method.unraw(), span = method.span())
+}
+
+/// The name with which a copy calls a twin. All twins' names are alike, so rustc would suggest any other for one that
+/// is missing, but it makes no such suggestion for a macro's own token.
+pub(crate) fn called_name(method: &Ident) -> Ident {
+    let mut name = name_for(method);
+    // A standard name always has a twin, for some type.
+    if !standard::is_method(method) {
+        name.set_span(Span::call_site().located_at(method.span()));
+    }
+    name
 }
 
 /// A function whose body is to be quoted.
@@ -192,6 +203,6 @@ fn companion_type(function: &ItemFn, body: &TokenStream) -> TokenStream {
         #[doc(hidden)] #quiet #vis enum #name {}
         #quiet impl #name { #head #sig #body }
         #[diagnostic::do_not_recommend]
-        impl #Sycl::__private::DeviceFn for #name {}
+        impl<__Function> #Sycl::__private::DeviceFn<__Function> for #name {}
     }
 }

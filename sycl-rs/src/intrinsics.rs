@@ -9,11 +9,11 @@ use sycl_rs_codegen::ir::{self, Approximation, AtomicOp, BinaryOp, Fence, Id, Op
 use sycl_rs_codegen::quote::Intrinsic::{self, Inst};
 use sycl_rs_macros::intrinsic;
 
-use crate::host::data::Scalar;
+use crate::host::data::{Leaf, Scalar};
 use crate::host::function::Callable;
 use crate::{Atomic, DeviceType};
 
-fn compute<T: Scalar, R: Scalar>(op: Op, operands: &[T]) -> R {
+fn compute<T: Leaf, R: Leaf>(op: Op, operands: &[T]) -> R {
     let leaves = std::array::from_fn(|index| operands.get(index).map_or(0, |&operand| T::__leaf(operand)));
     R::__assemble(&[ir::evaluate(op, T::SCALAR, leaves).expect("the library passes valid operands")])
 }
@@ -77,7 +77,7 @@ pub(crate) fn convert<T: Scalar, R: Scalar>(x: T) -> R {
 
 /// Reinterprets the bits of `x`. Both types must have the same size.
 #[intrinsic(Inst(Op::Bitcast(R::SCALAR)))]
-pub(crate) fn bitcast<T: Scalar, R: Scalar>(x: T) -> R {
+pub(crate) fn bitcast<T: Leaf, R: Leaf>(x: T) -> R {
     compute(Op::Bitcast(R::SCALAR), &[x])
 }
 
@@ -88,23 +88,23 @@ pub(crate) fn as_atomic<T>(value: &mut T) -> &Atomic<T> {
 }
 
 #[intrinsic(Inst(Op::AtomicLoad(T::SCALAR)))]
-pub(crate) fn atomic_load<T: Scalar>(atomic: &Atomic<T>) -> T {
+pub(crate) fn atomic_load<T: Leaf>(atomic: &Atomic<T>) -> T {
     atomic.0.get()
 }
 
 #[intrinsic(Inst(Op::AtomicStore))]
-pub(crate) fn atomic_store<T: Scalar>(atomic: &Atomic<T>, value: T) {
+pub(crate) fn atomic_store<T: Leaf>(atomic: &Atomic<T>, value: T) {
     atomic.0.set(value);
 }
 
 #[intrinsic(Inst(Op::Atomic(AtomicOp::Swap)))]
-pub(crate) fn atomic_swap<T: Scalar>(atomic: &Atomic<T>, value: T) -> T {
+pub(crate) fn atomic_swap<T: Leaf>(atomic: &Atomic<T>, value: T) -> T {
     atomic.0.replace(value)
 }
 
 /// `Bits` is the unsigned integer of `T`'s size.
 #[intrinsic(Inst(Op::CompareExchange))]
-pub(crate) fn atomic_compare_exchange<T: Scalar, Bits: Scalar>(atomic: &Atomic<T>, expected: Bits, new: Bits) -> Bits {
+pub(crate) fn atomic_compare_exchange<T: Leaf, Bits: Scalar>(atomic: &Atomic<T>, expected: Bits, new: Bits) -> Bits {
     let old = atomic.0.get();
     if T::__leaf(old) == Bits::__leaf(expected) {
         atomic.0.set(bitcast(new));
@@ -112,10 +112,11 @@ pub(crate) fn atomic_compare_exchange<T: Scalar, Bits: Scalar>(atomic: &Atomic<T
     bitcast(old)
 }
 
+/// These updates and [`atomic_swap`] take only numbers of 32 or 64 bits.
 macro_rules! atomic_updates {
     ($($name:ident = $op:ident;)*) => {$(
         #[intrinsic(Inst(Op::Atomic(AtomicOp::Fetch(BinaryOp::$op))))]
-        pub(crate) fn $name<T: Scalar>(atomic: &Atomic<T>, value: T) -> T {
+        pub(crate) fn $name<T: Leaf>(atomic: &Atomic<T>, value: T) -> T {
             atomic.0.replace(compute(Op::Binary(BinaryOp::$op), &[atomic.0.get(), value]))
         }
     )*};

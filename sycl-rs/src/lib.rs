@@ -37,7 +37,7 @@ pub mod random;
 #[expect(missing_docs, reason = "public only for the macros")]
 mod standard;
 
-pub use algorithms::{Ascending, Descending, Input, Order, Sample, SortKey};
+pub use algorithms::{Ascending, Descending, Input, Order, SortKey};
 pub use device::atomic::{Atomic, AtomicNumber};
 pub use device::item::{Item, NdItem};
 pub use device::mask::Mask;
@@ -125,7 +125,9 @@ pub mod __private {
     pub mod methods {
         pub use crate::quotation::facts::Shown as _;
         pub use crate::quotation::hiding::{NeedsDeprecation as _, NeedsImport as _, Unsized as _};
-        pub use crate::quotation::twin::{NoTwin as _, TupleConstructor as _, UnitConstructor as _};
+        pub use crate::quotation::twin::{
+            FunctionValue as _, NoTwin as _, TupleConstructor as _, UnitConstructor as _,
+        };
         pub use crate::quotation::variants::OtherVariant as _;
         pub use crate::standard::methods::*;
     }

@@ -39,6 +39,12 @@ mod kernels {
     pub fn larger(queue: &Queue, x: &mut Buffer<Square>) -> sycl_rs::Result<Event> {
         queue.single_task(lambda!(|| x[0] = x[0].max(x[1])))
     }
+
+    mod by_another_crate {
+        use super::{Shape, Square};
+
+        sycl_rs_ui_tests::area!();
+    }
 }
 
 fn main() {

@@ -275,3 +275,17 @@ fn items_are_named_in_the_dimensions_of_the_range() {
     let Hazard::DataRace { first, second, .. } = found else { panic!("{found:?}") };
     assert_eq!([first.item, second.item], [[1, 2, 3], [3, 4, 9]]);
 }
+
+#[test]
+fn an_atomic_half_races_with_its_own_element_only() {
+    #[kernel]
+    fn beside(item: Item, written: usize, x: &mut [half::f16]) {
+        if item.id() == 0 {
+            Atomic::from_mut(&mut x[0]).fetch_add(half::f16::ONE);
+        } else {
+            x[written] = half::f16::ONE;
+        }
+    }
+    passes(queue().parallel_for(2, beside(1, &mut Buffer::zeroed(2))));
+    hazard(queue().parallel_for(2, beside(0, &mut Buffer::zeroed(2))), &["atomically"]);
+}

@@ -1,12 +1,11 @@
 //! Histograms, against exact arithmetic.
 
-use std::fmt::Debug;
 use std::ops::Bound::{Excluded, Included};
 
 use astro_float_num::{BigFloat, RoundingMode};
 use half::{bf16, f16};
 use sycl_rs::prelude::*;
-use sycl_rs::{CheckOptions, ErrorKind, Result, Sample};
+use sycl_rs::{CheckOptions, ErrorKind, Result};
 use sycl_rs_conformance::{Random, each_device};
 
 use crate::refused;
@@ -15,7 +14,7 @@ use crate::refused;
 const BITS: usize = 2304;
 
 /// Compares the counts of `values`, with and without the range's end. `bin_of` is given those that are in the range.
-fn compare<T: Sample + PartialOrd + Debug>(
+fn compare<T: Number>(
     queue: &Queue,
     values: &[T],
     ([start, end], bins): ([T; 2], usize),
@@ -60,11 +59,7 @@ fn integers_of_any_range() {
 }
 
 /// `near` gives the values around a number.
-fn floats<T: Sample + PartialOrd + Debug + Into<f64>>(
-    queue: &Queue,
-    cases: &[([T; 2], usize)],
-    near: impl Fn(f64) -> [T; 5],
-) -> Result<()> {
+fn floats<T: Number + Into<f64>>(queue: &Queue, cases: &[([T; 2], usize)], near: impl Fn(f64) -> [T; 5]) -> Result<()> {
     for &(ends, bins) in cases {
         let [start, end] = ends.map(T::into);
         let edges = some_edges(bins).map(|edge| edge as f64 / bins as f64).map(|t| start * (1.0 - t) + end * t);

@@ -76,26 +76,77 @@ fn floats(len: usize) -> Vec<f32> {
     Random(6).take(len).map(|r| (r % 10_000) as f32 * 0.37_f32.powi((r >> 60) as i32) - 900.0).collect()
 }
 
-#[test]
-fn so_do_floats_and_the_totals_of_runs() {
-    /// What `reduce_by_key` scans: whether a run starts, and the total since the last one did.
-    #[device]
-    struct Restarting;
+/// What the algorithms by key and by segment scan: whether a run starts, and the total since the last one did.
+#[device]
+struct Restarting<O>(O);
 
-    #[device]
-    impl Operator<(bool, f32)> for Restarting {
-        fn identity(&self) -> (bool, f32) {
-            (false, 0.0)
-        }
-
-        fn combine(&self, left: (bool, f32), right: (bool, f32)) -> (bool, f32) {
-            if right.0 { right } else { (left.0, left.1 + right.1) }
-        }
+#[device]
+impl<T, O: Operator<T>> Operator<(bool, T)> for Restarting<O> {
+    fn identity(&self) -> (bool, T) {
+        (false, self.0.identity())
     }
 
+    fn combine(&self, left: (bool, T), right: (bool, T)) -> (bool, T) {
+        if right.0 { right } else { (left.0, self.0.combine(left.1, right.1)) }
+    }
+}
+
+/// The runs start at multiples of `unit`, which on a CPU is a chunk, and beside them. Many are short, and one is long.
+fn runs_follow_the_tree(
+    queue: &Queue,
+    unit: usize,
+    scans: bool,
+    op: impl Operator<u32> + DeviceType + Copy,
+) -> Result<()> {
+    for len in [2 * unit, 7 * unit + 13] {
+        let is_head = |i: usize, r: u64| match i / unit {
+            0 | 6 => i == 0 || r.is_multiple_of(5),
+            1 => i == unit || r.is_multiple_of(200),
+            _ => i == 3 * unit - 1,
+        };
+        let marked = Vec::from_iter(Random(7).take(len).enumerate().map(|(i, r)| (is_head(i, r), (r >> 32) as u32)));
+        let scanned = Vec::from_iter(prefixes(&marked, &Restarting(op)).into_iter().map(|(_, total)| total));
+        let heads = Vec::from_iter((0..len).filter(|&i| marked[i].0));
+        let offsets = [&heads[..], &[len]].concat();
+        let totals = Vec::from_iter(offsets[1..].iter().map(|&end| scanned[end]));
+        let keys = Buffer::from_iter((0..len).map(|i| heads[heads.partition_point(|&head| head <= i) - 1]));
+        let (values, mut output) = (Buffer::from_iter(marked.iter().map(|&(_, x)| x)), Buffer::zeroed(len));
+
+        if scans {
+            queue.inclusive_scan_by_key(&keys, &values, &mut output, op)?;
+            assert!(output.to_vec()? == scanned[1..], "the inclusive scan of {len}");
+            queue.exclusive_scan_by_key(&keys, &values, &mut output, op)?;
+            let restarted = (0..len).map(|i| if marked[i].0 { op.identity() } else { scanned[i] });
+            assert!(output.to_vec()?.into_iter().eq(restarted), "the exclusive scan of {len}");
+        }
+        let (firsts, by_key) = queue.reduce_by_key(&keys, &values, op)?;
+        assert!(firsts.to_vec()? == heads && by_key.to_vec()? == totals, "the runs of {len}");
+        let (mut by_segment, mut distinct) = (Buffer::zeroed(totals.len()), Buffer::zeroed(len));
+        queue.segmented_reduce(&values, &Buffer::from(offsets), &mut by_segment, op)?;
+        assert!(by_segment.to_vec()? == totals, "the segments of {len}");
+        assert_eq!(queue.unique(&keys, &mut distinct)?, heads.len());
+        assert!(distinct.to_vec()? == [&heads[..], &vec![0; len - heads.len()]].concat(), "the keys of {len}");
+    }
+    Ok(())
+}
+
+#[test]
+fn so_do_runs_and_segments() {
+    each_device(|queue| {
+        if !queue.device().has(Aspect::Cpu) {
+            return runs_follow_the_tree(queue, 128, true, Scramble);
+        }
+        // A CPU has its own scans by key only for an operator that cannot show the order.
+        runs_follow_the_tree(queue, 4096, false, Scramble)?;
+        runs_follow_the_tree(queue, 4096, true, Plus)
+    });
+}
+
+#[test]
+fn so_do_floats_and_the_totals_of_runs() {
     let (x, run) = (floats(10_000), 2500);
     let marked = Vec::from_iter(x.iter().enumerate().map(|(i, &x)| (i % run == 0, x)));
-    let of_runs = Vec::from_iter(prefixes(&marked, &Restarting).iter().step_by(run).skip(1).map(|sum| sum.1));
+    let of_runs = Vec::from_iter(prefixes(&marked, &Restarting(Plus)).iter().step_by(run).skip(1).map(|sum| sum.1));
     each_device(|queue| {
         let (mut values, keys) = (Buffer::from(&x), Buffer::from_iter((0..x.len()).map(|i| i / run)));
         assert_eq!(queue.reduce(&values, Plus)?, total(&x, &Plus));

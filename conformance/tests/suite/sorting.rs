@@ -92,6 +92,25 @@ fn keys_of_any_size_and_spread() {
     });
 }
 
+#[test]
+fn bytes_without_values_are_sorted_both_ways() {
+    let sorts = |queue: &Queue, len: usize| {
+        check_keys(queue, draws(len, |r| r % 3 == 0), bool::cmp)?;
+        let mut keys = draws(len, |r| (r as i8) | 1);
+        let mut sorted = Buffer::from(&keys);
+        queue.sort_by(&mut sorted, Descending)?;
+        keys.sort_by_key(|&key| Reverse(key));
+        assert!(sorted.to_vec()? == keys);
+        queue.sort(&mut sorted.slice_mut(..0)).map(drop)
+    };
+    each_device(|queue| match queue.device() {
+        device if device.backend() == Backend::Check => {
+            sorts(&Queue::on(&Device::check(&CheckOptions::like(device).without(Aspect::Atomic64))?)?, 17_000)
+        }
+        _ => sorts(queue, longest(queue)),
+    });
+}
+
 /// `check` takes a CPU's sort if it cannot take a GPU's, and so looks for races there too.
 #[test]
 fn a_small_device_sorts_in_buckets() {

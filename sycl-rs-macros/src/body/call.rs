@@ -7,6 +7,7 @@ use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, LitStr, Macro, Result, parse
 
 use super::callee::{Callee, Usage};
 use super::expr::{Context, Kind, last_name};
+use super::position::{start, stretched};
 use super::{Quoted, Quoter, is_capitalised};
 use crate::bounds::listed;
 use crate::hiding::lints::{self, Slots};
@@ -36,7 +37,8 @@ impl Quoter {
         if let (Some(owner), Some(this)) = (receiver, copies.first_mut()) {
             *this = quote_spanned!(at=> __sycl::receiver::<#owner>(&#this));
         }
-        Ok(Quoted { tree: ExprKind::Call(fact, args), copy: quote_spanned!(at=> #twin(#(#copies),*).called(#slot)) })
+        let copy = quote_spanned!(at=> #twin(#(#copies),*).called(#slot));
+        Ok(Quoted { tree: ExprKind::Call(fact, args), copy: stretched(copy, at, call.paren_token.span.join(), at) })
     }
 
     /// The twin has the same signature, from which rustc gives it the same generic arguments.
@@ -50,11 +52,14 @@ impl Quoter {
             return Quoted { tree: tree.kind, copy };
         }
         let Callee { found, slot, fact, receiver } = self.callee(path, Usage::Value, at);
-        let tie = Ident::new(if receiver.is_some() { "standard_function" } else { "function" }, at);
-        Quoted { tree: ExprKind::Function(fact), copy: quote_spanned!(at=> __sycl::#tie(#slot, #found)) }
+        let tie = Ident::new(if receiver.is_some() { "__standard_function" } else { "__function" }, at);
+        Quoted { tree: ExprKind::Function(fact), copy: quote_spanned!(at=> #found.#tie(#slot)) }
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall, at: Span) -> Kind {
+        let (twin, generics) = (twin::called_name(&call.method), &call.turbofish);
+        // rustc reports a twin's unmet bound once only if all that needs the bound has one span.
+        let (written, at) = (at, twin.span());
         let (receiver, mut this) = self.head(&call.receiver, Context::PerhapsWritten);
         let checked = (!self.library).then(|| self.facts.slot(at));
         if let Some(checked) = &checked {
@@ -74,7 +79,6 @@ impl Quoter {
         }
         let slot = self.facts.slot(at);
         let reader = self.read_callee(&call.method, &slot, standard::is_method(&call.method));
-        let (twin, generics) = (twin::name_for(&call.method), &call.turbofish);
         let watch = self.watch_call(&receiver, at);
         let called = match checked {
             Some(checked) => {
@@ -85,9 +89,10 @@ impl Quoter {
             }
             None => quote_spanned!(at=> called(#slot)),
         };
+        let copy = quote_spanned!(at=> #this.#twin #generics(#(#copies),*) #watch.#called);
         Quoted {
             tree: ExprKind::MethodCall(self.facts.add(reader), receiver, args),
-            copy: quote_spanned!(at=> #this.#twin #generics(#(#copies),*) #watch.#called),
+            copy: stretched(copy, start(&call.receiver), call.paren_token.span.join(), written),
         }
     }
 
@@ -118,7 +123,7 @@ impl Quoter {
                 formatted.push(arg.to_token_stream());
                 continue;
             }
-            let at = super::position::start(value);
+            let at = start(value);
             let (slot, variable) = (self.facts.slot(at), format_ident!("__value{}", shown.len(), span = at));
             let value = desugar::grouped(value);
             let Quoted { tree, copy: reference }: Quoted<tree::Expr> = self.expr(&parse_quote_spanned!(at=> &#value));

@@ -9,7 +9,7 @@ use super::expr::last_name;
 use super::facts::late;
 use super::{Quoter, is_capitalised};
 use crate::bounds::{listed, twin_trait};
-use crate::{bare, standard, twin};
+use crate::{Sycl, bare, standard, twin};
 
 /// The standard traits whose methods can be called by name, through a trait of the same name that has their twins.
 const FORWARDED: &str = "Clone Default From Into TryFrom TryInto PartialOrd IntoIterator";
@@ -50,25 +50,31 @@ impl Quoter {
         let slot = self.facts.slot(at);
         if let Some(companion) = standard::operator(&path.path).filter(|_| !self.library) {
             let reader = self.facts.callee(&slot, false);
-            let (found, fact) = self.compared(path, quote_spanned!(at=> #companion::twin), reader, usage, at);
+            let (found, fact) = self.compared(path, quote_spanned!(at=> #companion::twin), None, reader, usage, at);
             return Callee { found, slot, fact, receiver: None };
         }
         if path.qself.is_none() && !owner.is_some_and(is_type) {
             let reader = self.facts.callee(&slot, !self.library);
-            let (found, fact) = self.compared(path, quote_spanned!(at=> __Callee::twin #generics), reader, usage, at);
-            return Callee { found: self.with_companion(renamed, found, at), slot, fact, receiver: None };
+            let twin = quote_spanned!(at=> __Callee::twin #generics);
+            let (found, fact) = self.compared(path, twin, Some(renamed), reader, usage, at);
+            return Callee { found, slot, fact, receiver: None };
         }
 
         let (standard_type, forwarded) = (standard_type(path), owner.and_then(|owner| forwarded(owner, at)));
         let is_standard = standard_type.is_some() || forwarded.is_some();
-        let (reader, twin_name) = (self.read_callee(&name, &slot, is_standard), twin::name_for(&name));
+        let (reader, twin_name) = (self.read_callee(&name, &slot, is_standard), twin::called_name(&name));
         let twin = match (&standard_type, forwarded, &path.qself) {
             (Some(ty), ..) => quote_spanned!(at=> __sycl::Receiver::<#ty>::#twin_name),
             (_, Some(owner), Some(syn::QSelf { ty, .. })) => quote_spanned!(at=> <#ty as #owner>::#twin_name),
             (_, Some(owner), None) => quote_spanned!(at=> #owner::#twin_name),
             _ => {
                 renamed.path.segments.last_mut().expect("a path has a segment").ident = twin_name;
-                let (found, fact) = self.compared(path, quote!(#renamed #generics), reader, usage, at);
+                let mut twin = quote!(#renamed #generics);
+                // `Real` has the twins of the methods that it shares with these types, whether or not it is in scope.
+                if owner.is_some_and(|owner| listed("f16 bf16", &owner.ident)) {
+                    twin = quote!(({ use #Sycl::Real as _; #twin }));
+                }
+                let (found, fact) = self.compared(path, twin, None, reader, usage, at);
                 return Callee { found, slot, fact, receiver: None };
             }
         };
@@ -88,20 +94,23 @@ impl Quoter {
     }
 
     /// Notes the function that the host would call beside the twin, so that the fact can say if they belong together.
+    /// `import` is the path of a free function, whose twin is in its companion.
     fn compared(
         &mut self,
         path: &ExprPath,
         twin: TokenStream,
+        import: Option<ExprPath>,
         reader: TokenStream,
         usage: Usage,
         at: Span,
     ) -> (TokenStream, Fact) {
         if self.library {
-            return (uncompared(path, twin, usage), self.facts.add(reader));
+            let found = self.with_companion(import, uncompared(path, twin, usage), quote!(__sycl::slot::<()>()), at);
+            return (found, self.facts.add(reader));
         }
         let slot = self.facts.slot(at);
         let fact = self.facts.add(quote_spanned!(at=> __sycl::hiding::twin_of(#slot, #reader)));
-        let pair = quote_spanned!(at=> __sycl::is(#slot, (#path, #twin)));
+        let pair = self.with_companion(import, quote_spanned!(at=> __sycl::is(#slot, (#path, #twin))), slot, at);
         let Usage::Call(count) = usage else { return (pair, fact) };
 
         // The function gets its generic arguments from being called as the twin is.
@@ -122,8 +131,16 @@ impl Quoter {
     /// Gives an expression the type `__Callee`, which is the companion of a free function.
     ///
     /// `use` brings that in. If there is none, an outer alias shows through: that of a standard function with this
-    /// name, or one that explains.
-    fn with_companion(&self, mut import: ExprPath, expr: TokenStream, at: Span) -> TokenStream {
+    /// name, or one that explains. `pair` is the slot that `expr` fills. A name that means nothing leaves that without
+    /// a type, and so gets no error besides the host's.
+    fn with_companion(
+        &self,
+        import: Option<ExprPath>,
+        expr: TokenStream,
+        pair: impl ToTokens,
+        at: Span,
+    ) -> TokenStream {
+        let Some(mut import) = import else { return expr };
         let name = last_name(&import.path).clone();
         let fallback = standard::function(&import.path).unwrap_or_else(|| quote_spanned!(at=> __sycl::Unmarked));
         // A variable of the host cannot be imported. Hygiene hides it, and a macro gives the import something to find.
@@ -132,13 +149,15 @@ impl Quoter {
             import.path.segments[0].ident.set_span(Span::mixed_site().located_at(name.span()));
             decoy = Some(quote!(macro_rules! #import { () => {} }));
         }
+        let found = Ident::new("__found", Span::mixed_site().located_at(at));
         quote_spanned! {at=> ({
             type __Callee = #fallback;
-            #decoy
             {
+                let #found = #expr;
+                #decoy
                 use #import as __Callee;
-                __sycl::marked::<__Callee>();
-                #expr
+                #pair.marked::<__Callee>();
+                #found
             }
         })}
     }

@@ -116,7 +116,7 @@ impl Quoter {
             init.map(|init| self.scrutinee(&init.expr, matches!(pat, Pat::Ident(it) if it.subpat.is_none())));
         let variants = if diverge.is_some() || has_alternatives(pat) { self.pattern_variants(pat) } else { quote!() };
         if let Some(ty) = annotation {
-            value = value.map(|value| self.coerced(value, local.let_token.span));
+            value = value.map(|value| self.coerced_to(Some(ty), value, local.let_token.span));
             if !variants.is_empty() {
                 self.preamble.extend(quote!({ let __matched: &mut #ty = __sycl::any(); #variants }));
             }

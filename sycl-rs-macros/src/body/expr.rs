@@ -1,10 +1,10 @@
 //! Expressions: which rule applies to each, and the rules for those that build or name values.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, ExprKind, Fact};
 use syn::punctuated::Punctuated;
-use syn::{Error, Expr, ExprPath, ExprStruct, Lit, Macro, Path, Result, Stmt, Token, UnOp};
+use syn::{Error, Expr, ExprPath, ExprStruct, Lit, Macro, Path, Result, Stmt, Token, Type, UnOp};
 
 use super::position::start;
 use super::{Quoted, Quoter, is_all_capitals, is_capitalised, self_variable};
@@ -101,13 +101,29 @@ impl Quoter {
     }
 
     /// Notes the type that an expression is coerced to. The call passes on the type that is expected of it.
-    pub(super) fn coerced(&mut self, Quoted { tree, copy }: Quoted<tree::Expr>, at: Span) -> Quoted<tree::Expr> {
+    pub(super) fn coerced(&mut self, value: Quoted<tree::Expr>, at: Span) -> Quoted<tree::Expr> {
+        self.coerced_to(None, value, at)
+    }
+
+    /// Does what [`coerced`](Self::coerced) does. The type that a `let` has `written` is repeated before the call sees
+    /// the value, so that a mismatch gives only the host's error.
+    pub(super) fn coerced_to(
+        &mut self,
+        written: Option<&Type>,
+        value: Quoted<tree::Expr>,
+        at: Span,
+    ) -> Quoted<tree::Expr> {
+        let Quoted { tree, mut copy } = value;
         use ExprKind::*;
         if matches!(
             tree.kind,
             Closure(_) | Literal(..) | Tuple(_) | Array(_) | Repeat { .. } | Construct { .. } | Compare(..) | Cast(..)
         ) {
             return Quoted { tree, copy };
+        }
+        if let Some(written) = written {
+            let value = Ident::new("__value", Span::mixed_site().located_at(at));
+            copy = quote_spanned!(at=> { let #value: #written = #copy; #value });
         }
         let (slot, ty) = self.facts.read("witness", at);
         let tree = tree::Expr { at: tree.at, kind: Coerce(Box::new(tree), ty) };

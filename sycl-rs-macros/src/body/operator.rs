@@ -1,13 +1,14 @@
 //! Operators. Each stays in the copy, so that inference is the host's, and slots on its operands give its callee.
 
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sycl_rs_syntax::{BinaryOp, CompareOp, ExprKind, Fact, UnaryOp};
 use syn::spanned::Spanned;
-use syn::{BinOp, ExprAssign, ExprBinary, ExprCast, ExprIndex, ExprUnary, Type, UnOp};
+use syn::{BinOp, Expr, ExprAssign, ExprBinary, ExprCast, ExprIndex, ExprUnary, Type, UnOp};
 
 use super::expr::{Context, Kind, ends_in_literal};
 use super::facts::late;
+use super::position::{in_place_of, start};
 use super::{Quoted, Quoter};
 
 enum Class {
@@ -41,6 +42,16 @@ fn classify(op: &BinOp) -> Class {
 /// Whether an operator is a compound assignment, such as `+=`.
 pub(crate) fn is_update(op: &BinOp) -> bool {
     matches!(classify(op), Class::Update(_))
+}
+
+/// The copy of an operand, which notes its type in a slot.
+fn as_value(operand: &Expr, slot: &Ident, copy: &TokenStream) -> TokenStream {
+    in_place_of(operand, quote!(__sycl::is), quote!(#slot, #copy), slot.span())
+}
+
+/// Does what [`as_value`] does for an operand that is not moved.
+fn as_place(operand: &Expr, slot: &Ident, copy: &TokenStream) -> TokenStream {
+    in_place_of(operand, quote!(*__sycl::place), quote_spanned!(slot.span()=> #slot, &#copy), slot.span())
 }
 
 impl Quoter {
@@ -78,44 +89,44 @@ impl Quoter {
         }
     }
 
-    pub(super) fn binary(&mut self, ExprBinary { left, op, right, .. }: &ExprBinary) -> Kind {
+    pub(super) fn binary(&mut self, ExprBinary { left: first, op, right: second, .. }: &ExprBinary) -> Kind {
         let (class, at) = (classify(op), op.span());
         let (left, a) =
-            if is_update(op) { self.boxed(left, Context::Written) } else { self.head(left, Context::Plain) };
-        let (right, b) = self.boxed(right, Context::Plain);
+            if is_update(op) { self.boxed(first, Context::Written) } else { self.head(first, Context::Plain) };
+        let (right, b) = self.boxed(second, Context::Plain);
         let logical = |tree| Quoted { tree, copy: quote_spanned!(at=> (#a #op #b)) };
-        let (tree, copy) = match class {
+        let (tree, [a, b]) = match class {
             Class::And => return logical(ExprKind::And(left, right)),
             Class::Or => return logical(ExprKind::Or(left, right)),
             Class::Compare(kind) => {
                 let tag = if matches!(kind, CompareOp::Eq | CompareOp::Ne) { "PartialEq" } else { "PartialOrd" };
                 let slots @ [l, r] = &self.operand_slots(at);
                 let tree = ExprKind::Compare(kind, left, right, self.operator(tag, slots, at));
-                (tree, quote_spanned!(at=> (*__sycl::place(#l, &#a) #op *__sycl::place(#r, &#b))))
+                (tree, [as_place(first, l, &a), as_place(second, r, &b)])
             }
             Class::Compute(kind) => {
                 let slots @ [l, r] = &self.operand_slots(at);
                 let tree = ExprKind::Binary(kind, left, right, self.operator(&format!("{kind:?}"), slots, at));
-                (tree, quote_spanned!(at=> (__sycl::is(#l, #a) #op __sycl::is(#r, #b))))
+                (tree, [as_value(first, l, &a), as_value(second, r, &b)])
             }
             Class::Update(kind) => {
                 let slots @ [l, r] = &self.operand_slots(at);
                 let callee = self.operator(&format!("{kind:?}Assign"), slots, at);
                 let primitive = self.facts.add(quote_spanned!(at=> __sycl::Probe(#l, #r).are_primitive()));
                 let tree = ExprKind::Update { op: kind, place: left, value: right, callee, primitive };
-                (tree, quote_spanned!(at=> (*__sycl::place(#l, &#a) #op __sycl::is(#r, #b))))
+                (tree, [as_place(first, l, &a), as_value(second, r, &b)])
             }
         };
-        Quoted { tree, copy }
+        Quoted { tree, copy: quote_spanned!(at=> (#a #op #b)) }
     }
 
     pub(super) fn index(
         &mut self,
-        ExprIndex { expr, bracket_token, index, .. }: &ExprIndex,
+        ExprIndex { expr, bracket_token, index: key, .. }: &ExprIndex,
         context: Context,
         at: Span,
     ) -> Kind {
-        let ((base, a), (index, b)) = (self.boxed(expr, context.of_base()), self.boxed(index, Context::Plain));
+        let ((base, a), (index, b)) = (self.boxed(expr, context.of_base()), self.boxed(key, Context::Plain));
         let slots @ [l, r] = &self.operand_slots(at);
         self.watch_index(&base, r);
         let read = self.operator("Index", slots, at);
@@ -126,7 +137,9 @@ impl Quoter {
             }
             Context::Plain | Context::Cast => None,
         };
-        let copy = quote_spanned!(at=> (*__sycl::place(#l, &#a))[__sycl::is(#r, #b)]);
+        let (a, b) = (as_place(expr, l, &a), as_value(key, r, &b));
+        let brackets = quote_spanned!(at.located_at(bracket_token.span.join())=> [#b]);
+        let copy = quote_spanned!(at=> (#a) #brackets);
         let bracket = self.position(bracket_token.span.open());
         Quoted { tree: ExprKind::Index { base, index, bracket, read, write }, copy }
     }
@@ -147,6 +160,8 @@ impl Quoter {
         let is_coercion = matches!(**ty, Type::Reference(_));
         let (slot, to) = self.facts.read(if is_coercion { "witness" } else { "scalar" }, at);
         let tree = if is_coercion { ExprKind::Coerce(operand, to) } else { ExprKind::Cast(operand, to) };
-        Quoted { tree, copy: quote_spanned!(at=> __sycl::is(#slot, #copy #as_token #ty)) }
+        let start = at.located_at(start(expr));
+        let (note, arguments) = (quote_spanned!(start=> __sycl::is), quote_spanned!(at=> (#slot, #copy #as_token #ty)));
+        Quoted { tree, copy: quote!(#note #arguments) }
     }
 }

@@ -1,11 +1,12 @@
 //! Source positions of expressions, by the rules that rustc has for panics.
 
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
 use sycl_rs_syntax::Position;
 use syn::Expr;
 use syn::spanned::Spanned;
 
-use super::Quoter;
+use super::{Quoter, last_name};
 
 /// The span of an expression's first token. `Spanned` would print the whole expression to find it.
 pub(super) fn start(expr: &Expr) -> Span {
@@ -27,6 +28,43 @@ pub(super) fn start(expr: &Expr) -> Span {
         Expr::While(repetition) => repetition.while_token.span,
         _ => expr.span(),
     }
+}
+
+/// The span of an expression's last token, or of the group that it ends with.
+pub(super) fn end(expr: &Expr) -> Span {
+    match expr {
+        Expr::Binary(binary) => end(&binary.right),
+        Expr::Unary(unary) => end(&unary.expr),
+        Expr::Reference(reference) => end(&reference.expr),
+        Expr::Group(inner) => end(&inner.expr),
+        Expr::Call(call) => call.paren_token.span.join(),
+        Expr::MethodCall(call) => call.paren_token.span.join(),
+        Expr::Index(index) => index.bracket_token.span.join(),
+        Expr::Paren(inner) => inner.paren_token.span.join(),
+        Expr::Field(field) => field.member.span(),
+        Expr::Cast(cast) => cast.ty.span(),
+        Expr::Path(path) => last_name(&path.path).span(),
+        _ => start(expr),
+    }
+}
+
+/// Calls a function of the library in place of an expression, and over just its source text. A type error in the copy
+/// is then the very error that the host's code has, which rustc shows once.
+pub(super) fn in_place_of(expr: &Expr, function: TokenStream, arguments: TokenStream, at: Span) -> TokenStream {
+    let first = at.located_at(start(expr));
+    let function = function.into_iter().map(|mut token| {
+        token.set_span(first);
+        token
+    });
+    let arguments = quote_spanned!(at.located_at(end(expr))=> (#arguments));
+    quote!(#(#function)* #arguments)
+}
+
+/// Gives a value's copy the source text from `first` to `last`, for the same reason as [`in_place_of`].
+pub(super) fn stretched(copy: TokenStream, first: Span, last: Span, at: Span) -> TokenStream {
+    let tuple = quote_spanned!(at.located_at(first)=> (#copy,));
+    let field = syn::Index { index: 0, span: at.located_at(last) };
+    quote_spanned!(at=> #tuple.#field)
 }
 
 impl Quoter {

@@ -10,6 +10,8 @@
 //!
 //! Where a lint does not apply to the twin, a method of the library satisfies it in place of the call.
 
+use std::path::Path;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Attribute, ExprMethodCall, TraitItemFn, parse_quote};
@@ -55,7 +57,7 @@ pub(crate) fn check(call: &ExprMethodCall, Slots { call: checked, callee, argume
     if standard::is_synthetic(method) {
         return quote!(());
     }
-    let (at, twin) = (method.span(), twin::name_for(method));
+    let (at, twin) = (method.span(), twin::called_name(method));
     let local = |name: &str| format_ident!("__{name}", span = Span::mixed_site().located_at(at));
     let (this, origin) = (local("this"), local("origin"));
     let args = Vec::from_iter((0..call.args.len()).map(|index| local(&format!("argument{index}"))));
@@ -64,13 +66,16 @@ pub(crate) fn check(call: &ExprMethodCall, Slots { call: checked, callee, argume
         None => quote_spanned!(at=> __sycl::any()),
     });
     let receiver = standard::twins_receiver(method, quote_spanned!(at=> (*#this)));
+    let twins_receiver = standard::twins_receiver(method, quote_spanned!(twin.span()=> (*#this)));
+    let twins_call = quote_spanned!(twin.span()=> #twins_receiver.#twin #turbofish(#(#args),*));
     let hosts_call = quote_spanned!(at=> #receiver.#method #turbofish(#(#args),*));
     let hosts_call = quote!(unsafe { #hosts_call });
+    let calls = quote_spanned!(twin.span()=> __sycl::agree(#twins_call.names(#callee, #result), #hosts_call));
     let reason = format!(
         "on the host this calls an inherent `{method}` that has no #[device], and device code would call a trait's; \
          mark the inherent impl, or write `Trait::{method}(..)`"
     );
-    quote_spanned! {at=> {
+    let block = quote_spanned! {at=> {
         #[deny(unfulfilled_lint_expectations)]
         #[deny(unused_imports, reason = #reason)]
         {
@@ -79,10 +84,36 @@ pub(crate) fn check(call: &ExprMethodCall, Slots { call: checked, callee, argume
             #(let #args = #values;)*
             #[expect(deprecated_in_future, reason = #reason)]
             {
-                __sycl::agree(#receiver.#twin #turbofish(#(#args),*).names(#callee, #result), #hosts_call);
+                #calls;
                 #origin.excuse_deprecation();
             }
             #origin.excuse_import();
         }
-    }}
+    }};
+    if is_from_macro(at) { through_local_macro(block) } else { block }
+}
+
+/// Whether a macro has written a token. Only the text of a span tells its context, of which the root has the number 0.
+/// If that text changes, every check takes the longer way.
+fn is_from_macro(span: Span) -> bool {
+    !format!("{span:?}").starts_with("#0 ")
+}
+
+/// Has a macro of the user's own crate write a block, since rustc skips the lints in what another crate's macro writes.
+///
+/// rustc tells whose a macro is by the file that holds its definition. The code that is being quoted may have no token
+/// from any of the user's files, so the user's crate reads one of ours.
+fn through_local_macro(block: TokenStream) -> TokenStream {
+    const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/hiding/local_macro.rs");
+    // A build system other than Cargo may have taken the file away.
+    if is_rustdoc_or_editor() || !Path::new(FILE).exists() {
+        return block;
+    }
+    quote!({
+        #[macro_use]
+        #[path = #FILE]
+        mod __local_macro;
+        __define_local_macro! { __check #block }
+        __check!()
+    })
 }

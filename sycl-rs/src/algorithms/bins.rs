@@ -3,7 +3,6 @@
 use sycl_rs_macros::library;
 
 use crate::device::work_group::entry;
-use crate::intrinsics::convert;
 use crate::{Number, Real};
 
 /// Bins over a range of integers. The division is a multiplication by `bins / width` in fixed point.
@@ -53,7 +52,7 @@ fn is_narrow<T>() -> bool {
 /// The difference `to - from` of two integers, where `from <= to`.
 #[library]
 fn distance<T: Number>(from: T, to: T) -> u64 {
-    let distance = convert::<T, u64>(to).wrapping_sub(convert(from));
+    let distance = to.cast::<u64>().wrapping_sub(from.cast());
     if is_narrow::<T>() { distance as u32 as u64 } else { distance }
 }
 

@@ -6,11 +6,13 @@ use super::input::{Source, matching};
 use super::scan::Access;
 use super::select::{counted, run_heads};
 use crate::__private::{Op, tag};
+use crate::device::pairwise::is_large;
 use crate::device::work_group::entry;
 use crate::host::span::same_length;
 use crate::intrinsics::call;
 use crate::{
-    Buffer, DeviceType, Event, Function, Input, Integer, Number, Operator, Or, Plus, Queue, Result, Span, function,
+    Aspect, Buffer, DeviceType, Event, Function, Input, Integer, Number, Operator, Or, Plus, Queue, Result, Span,
+    function,
 };
 
 /// An operator on what a stretch of elements has: a mark that is zero unless a run starts there, and the total since
@@ -21,6 +23,8 @@ pub(super) struct Segmented<M, O>(pub M, pub O);
 
 #[library]
 impl<N: Integer, T, M: Operator<N>, O: Operator<T>> Operator<(N, T)> for Segmented<M, O> {
+    const __IS_EXACT: bool = O::__IS_EXACT;
+
     fn identity(&self) -> (N, T) {
         (N::ZERO, self.1.identity())
     }
@@ -50,9 +54,9 @@ macro_rules! scans {
                 // A mark of the size of the value's numbers takes the fewest shuffles, and lets a CPU keep both in
                 // vectors.
                 if const { align_of::<V::Item>() <= 4 } {
-                    self.scan_runs::<u32, _, _, $inclusive>(heads, values.1, output, op)
+                    self.scan_runs::<u32, _, _, _, $inclusive>(heads, values.1, output, op)
                 } else {
-                    self.scan_runs::<u64, _, _, $inclusive>(heads, values.1, output, op)
+                    self.scan_runs::<u64, _, _, _, $inclusive>(heads, values.1, output, op)
                 }
             }
         )*}
@@ -158,15 +162,25 @@ impl Queue {
                 ((runs, total), blank)
             }
         });
-        self.scan::<_, _, _, false>(len, elements, Segmented(Plus, op))
+        if const { !is_large::<V>() } && self.device().has(Aspect::Cpu) {
+            self.scan_runs_serially::<_, _, _, false, true>(len, elements, Segmented(Plus, op))
+        } else {
+            self.scan::<_, _, _, false>(len, elements, Segmented(Plus, op))
+        }
     }
 
-    fn scan_runs<N: Integer, K: DeviceType + Copy, V: DeviceType + Copy, const INCLUSIVE: bool>(
+    fn scan_runs<
+        N: Integer,
+        K: DeviceType + Copy,
+        V: DeviceType + Copy,
+        O: Operator<V> + DeviceType + Copy,
+        const INCLUSIVE: bool,
+    >(
         &self,
         Source(len, heads): Source<(K, bool)>,
         value: Function<usize, V>,
         output: &mut Span<V>,
-        op: impl Operator<V> + DeviceType + Copy,
+        op: O,
     ) -> Result<Event> {
         let elements = function!(|access: Access<(N, V), bool>| match access {
             Access::Load(index) => {
@@ -179,6 +193,11 @@ impl Queue {
             }
             Access::End(total, blank) => (total, blank),
         });
-        self.scan::<_, _, _, INCLUSIVE>(len, elements, Segmented(Or, op))
+        // Where the order shows, every element needs its own path through the tree, and vectors walk those faster.
+        if const { !is_large::<V>() && O::__IS_EXACT } && self.device().has(Aspect::Cpu) {
+            self.scan_runs_serially::<_, _, _, INCLUSIVE, false>(len, elements, Segmented(Or, op))
+        } else {
+            self.scan::<_, _, _, INCLUSIVE>(len, elements, Segmented(Or, op))
+        }
     }
 }

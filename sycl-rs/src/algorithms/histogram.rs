@@ -1,58 +1,17 @@
 //! Counts values into bins of equal width.
 
-use std::fmt::Display;
 use std::ops::Bound::{Excluded, Included};
 use std::ops::RangeBounds;
 
 use sycl_rs_codegen::ir::Scalar;
-use sycl_rs_macros::library;
 use sycl_rs_runtime::{invalid_launch, joined};
 
 use super::bins::{FloatBins, IntegerBins};
 use super::input::Source;
+use crate::host::data::Leaf;
 use crate::intrinsics::{call, convert};
-use crate::{AtomicNumber, Buffer, DeviceType, Event, Function, Input, Integer, Item, Number, Plus, Queue, Real};
+use crate::{AtomicNumber, Buffer, Event, Function, Input, Integer, Item, Number, Plus, Queue, Real};
 use crate::{Result, Span, function, lambda};
-
-/// A type that a [histogram](Queue::histogram) can count: a [`Number`], an `f16` or a `bf16`.
-#[diagnostic::on_unimplemented(
-    message = "a histogram cannot count values of `{Self}`",
-    note = "it takes integers and floats, and `f16` and `bf16` with sycl-rs's default feature `half`"
-)]
-#[library]
-pub trait Sample: DeviceType + Copy + Display {
-    /// A number that can hold every value of the sample's type.
-    #[doc(hidden)]
-    type __Number: Number;
-
-    #[doc(hidden)]
-    fn __number(sample: Self) -> Self::__Number;
-}
-
-#[library]
-#[diagnostic::do_not_recommend]
-impl<T: Number> Sample for T {
-    type __Number = T;
-
-    fn __number(sample: T) -> T {
-        sample
-    }
-}
-
-macro_rules! halves {
-    ($($ty:ident)*) => {$(
-        #[cfg(feature = "half")]
-        #[library]
-        impl Sample for half::$ty {
-            type __Number = f32;
-
-            fn __number(sample: Self) -> f32 {
-                sample.to_f32()
-            }
-        }
-    )*};
-}
-halves!(f16 bf16);
 
 /// Gives a value's bin, if it has one.
 type Binning<T> = Function<'static, T, Option<usize>>;
@@ -81,7 +40,7 @@ impl Queue {
     /// If there are no bins, or the range is empty, open or infinite, or is a single float. A count that overflows is
     /// a [panic](crate::ErrorKind::Panic) of the command.
     #[doc(alias = "HistogramEven", alias = "bincount")]
-    pub fn histogram<'a, T: Sample, C: AtomicNumber + Integer>(
+    pub fn histogram<'a, T: Number, C: AtomicNumber + Integer>(
         &self,
         input: impl Input<'a, Item = T>,
         counts: &mut Span<C>,
@@ -93,13 +52,13 @@ impl Queue {
             (Included(&start), Included(&end)) => (start, end, true),
             _ => return Err(invalid_launch("a histogram's range has to be `start..end` or `start..=end`".into())),
         };
-        let value = function!(|index: usize| T::__number(call(sample, index)));
-        let ends = [start, end].map(T::__number);
-        let binning = match <T::__Number as crate::host::data::Scalar>::SCALAR {
+        let value = function!(|index: usize| call(sample, index).__scalar());
+        let ends = [start, end].map(T::__scalar);
+        let binning = match T::__Scalar::SCALAR {
             _ if bins == 0 => None,
             Scalar::F32 if bins <= 1 << f32::MANTISSA_DIGITS => by_floats::<_, f32>(ends, has_end, bins),
             Scalar::F32 | Scalar::F64 => by_floats::<_, f64>(ends, has_end, bins),
-            _ => IntegerBins::new(ends, has_end, bins).map(|bins| function!(|x: T::__Number| bins.find(x))),
+            _ => IntegerBins::new(ends, has_end, bins).map(|bins| function!(|x: T::__Scalar| bins.find(x))),
         };
         let Some(binning) = binning else {
             let dots = if has_end { "..=" } else { ".." };
@@ -151,6 +110,6 @@ impl Queue {
 }
 
 fn by_floats<T: Number, F: Real>(ends: [T; 2], has_end: bool, bins: usize) -> Option<Binning<T>> {
-    let bins = FloatBins::<F>::new(ends.map(convert), has_end, bins)?;
-    Some(function!(|x: T| bins.find(convert(x))))
+    let bins = FloatBins::<F>::new(ends.map(T::cast), has_end, bins)?;
+    Some(function!(|x: T| bins.find(x.cast())))
 }

@@ -12,11 +12,11 @@ mod scan;
 mod search;
 mod segmented;
 mod select;
+mod serial;
 mod sort;
 mod sweep;
 mod tile;
 
-pub use histogram::Sample;
 pub use input::Input;
 pub use sort::{Ascending, Descending, Order, SortKey};
 

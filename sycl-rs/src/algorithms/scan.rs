@@ -70,7 +70,7 @@ pub(super) enum Access<T, X> {
 }
 
 /// One function both loads and stores, since the two may borrow the same buffer.
-type Elements<'a, T, X> = Function<'a, Access<T, X>, (T, X)>;
+pub(super) type Elements<'a, T, X> = Function<'a, Access<T, X>, (T, X)>;
 
 impl Queue {
     fn scan_into<'a, I: Input<'a>, const INCLUSIVE: bool>(

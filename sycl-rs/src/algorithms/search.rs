@@ -58,7 +58,7 @@ bounds! {
 
 /// The number of steps depends only on the length, so that lanes stay together.
 #[library]
-fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
+pub(super) fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
     let (mut low, mut candidates) = (0, len);
     while candidates > 0 {
         let step = candidates - candidates / 2;

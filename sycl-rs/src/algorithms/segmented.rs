@@ -8,9 +8,10 @@ use super::by_key::{Segmented, mark};
 use super::input::Source;
 use super::scan::Access;
 use super::tile::element;
+use crate::device::pairwise::is_large;
 use crate::device::work_group::entry;
 use crate::intrinsics::call;
-use crate::{Ascending, Buffer, DeviceType, Event, Input, Integer, Item, Operator, Or, Order, Plus, Queue};
+use crate::{Ascending, Aspect, Buffer, DeviceType, Event, Input, Integer, Item, Operator, Or, Order, Plus, Queue};
 use crate::{Result, Span, function, lambda};
 
 impl Queue {
@@ -44,6 +45,9 @@ impl Queue {
                 "{segments} segments need one more offset, and there are {}",
                 offsets.0
             )));
+        }
+        if const { !is_large::<T>() } && self.device().has(Aspect::Cpu) {
+            return self.reduce_segments_serially(values, offsets, totals, op);
         }
         let (bounds, marked) = self.mark_bounds(&offsets, len)?;
         // Each total is left at its segment's last index, and the rest of this buffer is never touched.
@@ -156,7 +160,7 @@ impl Queue {
 }
 
 #[library]
-fn checked_offset<N: Integer>(number: usize, count: usize, previous: N, offset: N, len: usize) -> usize {
+pub(super) fn checked_offset<N: Integer>(number: usize, count: usize, previous: N, offset: N, len: usize) -> usize {
     let position = offset.cast::<usize>();
     assert!(number > 0 || offset == N::ZERO, "the first offset of the segments is {offset}, and has to be 0");
     assert!(previous <= offset, "the offsets of the segments go down from {previous} to {offset}");

@@ -105,7 +105,13 @@ impl Queue {
         output: &mut Span<I::Item>,
         count: &mut Span<usize>,
     ) -> Result<Event> {
-        self.keep(run_heads(matching(input, output.len())?), output, count)
+        let heads = run_heads(matching(input, output.len())?);
+        if self.device().has(Aspect::Cpu) {
+            same_length(count.len(), 1)?;
+            self.unique_serially(heads, output, count)
+        } else {
+            self.keep(heads, output, count)
+        }
     }
 
     /// Copies to `output` the elements for which `predicate` holds, and then the others. Both parts keep their order.

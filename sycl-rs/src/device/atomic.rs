@@ -5,8 +5,10 @@ use std::fmt;
 
 use sycl_rs_macros::library;
 
-use crate::intrinsics::{self, bitcast, mul, sub};
-use crate::{Integer, Number};
+use super::number::is_half;
+use super::operator::Instruction;
+use crate::intrinsics::{self, bitcast};
+use crate::{Integer, Max, Min, Number, Operator, Plus, Times};
 
 /// A number that many items can update at once, in a buffer or in local memory.
 ///
@@ -16,8 +18,11 @@ use crate::{Integer, Number};
 #[repr(transparent)]
 pub struct Atomic<T>(pub(crate) Cell<T>);
 
-/// A number of 32 or 64 bits, which can be [`Atomic`].
-#[diagnostic::on_unimplemented(message = "`{Self}` cannot be atomic", note = "atomics are numbers of 32 or 64 bits")]
+/// A number that can be [`Atomic`]: an integer of 32 or 64 bits, or a [float](crate::Real).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be atomic",
+    note = "atomics are floats, and integers of 32 or 64 bits"
+)]
 pub trait AtomicNumber: Number {
     /// The unsigned integer of the same size.
     #[doc(hidden)]
@@ -57,7 +62,7 @@ impl<T: AtomicNumber> Atomic<T> {
     /// Writes a value, and returns the old one.
     #[doc(alias = "exchange", alias = "atomicExch")]
     pub fn swap(&self, value: T) -> T {
-        intrinsics::atomic_swap(self, value)
+        if const { is_half::<T>() } { self.update(|_| value) } else { intrinsics::atomic_swap(self, value) }
     }
 
     /// Writes `new` if the value has the same bits as `current`.
@@ -73,26 +78,49 @@ impl<T: AtomicNumber> Atomic<T> {
     /// Adds to the value, and returns the old one.
     #[doc(alias = "atomicAdd")]
     pub fn fetch_add(&self, value: T) -> T {
-        intrinsics::atomic_add(self, value)
+        self.fetch(value, &Plus)
     }
 
     /// Subtracts from the value, and returns the old one.
     #[doc(alias = "atomicSub")]
     pub fn fetch_sub(&self, value: T) -> T {
         // Unlike a subtraction from zero, this gets the sign of a zero right.
-        intrinsics::atomic_add(self, mul(value, sub(T::ZERO, T::ONE)))
+        self.fetch_add(Times.combine(value, (-1_i32).cast()))
     }
 
     /// Keeps the lesser value, and returns the old one. A NaN is passed over.
     #[doc(alias = "atomicMin")]
     pub fn fetch_min(&self, value: T) -> T {
-        intrinsics::atomic_min(self, value)
+        self.fetch(value, &Min)
     }
 
     /// Keeps the greater value, and returns the old one. A NaN is passed over.
     #[doc(alias = "atomicMax")]
     pub fn fetch_max(&self, value: T) -> T {
-        intrinsics::atomic_max(self, value)
+        self.fetch(value, &Max)
+    }
+
+    /// Combines the value with `x`, and returns the old one.
+    pub(super) fn fetch<Op: Operator<T>>(&self, x: T, op: &Op) -> T {
+        // Only the branch that the constant takes is compiled, so a float never meets a bitwise one.
+        match const { if is_half::<T>() { Instruction::NONE } else { Op::__INSTRUCTION } } {
+            Instruction::ADD => intrinsics::atomic_add(self, x),
+            Instruction::MIN => intrinsics::atomic_min(self, x),
+            Instruction::MAX => intrinsics::atomic_max(self, x),
+            Instruction::AND => intrinsics::atomic_and(self, x),
+            Instruction::OR => intrinsics::atomic_or(self, x),
+            Instruction::XOR => intrinsics::atomic_xor(self, x),
+            _ => self.update(|old| op.combine(old, x)),
+        }
+    }
+
+    /// Makes an update for which there is no instruction, and returns the old value.
+    fn update(&self, new: impl Fn(T) -> T) -> T {
+        let mut seen = self.load();
+        while let Err(actual) = self.compare_exchange(seen, new(seen)) {
+            seen = actual;
+        }
+        seen
     }
 }
 

@@ -3,6 +3,8 @@
 pub(crate) mod atomic;
 mod blocks;
 mod collectives;
+#[cfg(feature = "half")]
+mod halves;
 pub(crate) mod item;
 mod joint;
 pub(crate) mod mask;

@@ -9,15 +9,16 @@ use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, N
 
 use sycl_rs_macros::library;
 
-use crate::host::data::Scalar;
+use crate::host::data::{Leaf, Scalar};
 use crate::intrinsics::convert;
 use crate::standard::float::total_order;
 use crate::{AtomicNumber, math};
 
-/// An integer or a float. Generic device code can do arithmetic with it, and use it with the built-in operators.
+/// An integer or a [float](Real). Generic device code can do arithmetic with it, and use it with the built-in
+/// operators.
 #[library]
 pub trait Number:
-    Scalar
+    Leaf
     + Sync
     + Debug
     + Display
@@ -47,6 +48,20 @@ pub trait Number:
     /// The value that no other is above: `MAX`, or infinity.
     const GREATEST: Self;
 
+    /// A float's `MANTISSA_DIGITS`, and zero for an integer.
+    #[doc(hidden)]
+    const __DIGITS: u32;
+
+    /// The primitive in which the arithmetic is done: the type itself, or `f32` for an `f16` or a `bf16`.
+    #[doc(hidden)]
+    type __Scalar: Number + Scalar;
+
+    #[doc(hidden)]
+    fn __scalar(self) -> Self::__Scalar;
+
+    #[doc(hidden)]
+    fn __from_scalar<S: Scalar>(x: S) -> Self;
+
     /// `self as U`, for generic code.
     ///
     /// ```
@@ -61,14 +76,24 @@ pub trait Number:
     /// ```
     #[doc(alias = "to_f64", alias = "from_usize", alias = "static_cast")]
     fn cast<U: Number>(self) -> U {
-        convert(self)
+        U::__from_scalar(self.__scalar())
     }
+}
+
+pub(crate) const fn is_float<T: Number>() -> bool {
+    T::__DIGITS > 0
+}
+
+/// Whether the number is an `f16` or a `bf16`.
+pub(crate) const fn is_half<T: Number>() -> bool {
+    is_float::<T>() && size_of::<T>() == 2
 }
 
 /// An integer of up to 64 bits.
 #[library]
 pub trait Integer:
     Number
+    + Scalar
     + Ord
     + Not<Output = Self>
     + BitAnd<Output = Self>
@@ -83,27 +108,38 @@ pub trait Integer:
 }
 
 macro_rules! numbers {
-    ($($ty:ident)*: $zero:literal, $one:literal, $least:ident, $greatest:ident) => {$(
+    ($($ty:ident)*: $zero:literal, $one:literal, $least:ident, $greatest:ident, $digits:expr) => {$(
         #[library]
         impl Number for $ty {
             const ZERO: Self = $zero;
             const ONE: Self = $one;
             const LEAST: Self = Self::$least;
             const GREATEST: Self = Self::$greatest;
+            const __DIGITS: u32 = $digits;
+
+            type __Scalar = Self;
+
+            fn __scalar(self) -> Self {
+                self
+            }
+
+            fn __from_scalar<S: Scalar>(x: S) -> Self {
+                convert(x)
+            }
         }
     )*};
 }
 
 macro_rules! integers {
     ($($ty:ident)*) => {
-        numbers!($($ty)*: 0, 1, MIN, MAX);
+        numbers!($($ty)*: 0, 1, MIN, MAX, 0);
         $(#[library]
         impl Integer for $ty {})*
     };
 }
 
 integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
-numbers!(f32 f64: 0.0, 1.0, NEG_INFINITY, INFINITY);
+numbers!(f32 f64: 0.0, 1.0, NEG_INFINITY, INFINITY, Self::MANTISSA_DIGITS);
 
 macro_rules! real {
     ($($($name:ident)+: $operands:tt -> $result:ty;)* [$($hidden:tt)*]) => {
@@ -113,7 +149,7 @@ macro_rules! real {
     };
     (@trait $($name:ident($($operand:ident: $type:ty),*) $result:ty;)*
         [$($hidden:ident = $function:ident($($argument:ident: $takes:ty),*) -> $gives:ty;)*]) => {
-        /// `f32` or `f64`.
+        /// `f32`, `f64`, `f16` or `bf16`. The last two compute each function in `f32`, and round its result.
         ///
         /// ```
         /// use sycl_rs::prelude::*;

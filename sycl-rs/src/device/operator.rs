@@ -2,6 +2,7 @@
 
 use sycl_rs_macros::library;
 
+use super::number::{is_float, is_half};
 use super::work_group::entry;
 use crate::intrinsics::{add, max, min, mul, same};
 use crate::{Integer, Number};
@@ -43,8 +44,9 @@ use crate::{Integer, Number};
 #[library]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot combine values of `{T}`",
-    note = "write `#[device] impl Operator<{T}> for {Self}`, with `fn identity(&self)` and \
-        `fn combine(&self, left, right)`"
+    note = "if `{Self}` or `{T}` is a type of yours, write `#[device] impl Operator<{T}> for {Self}`, with \
+        `fn identity(&self)` and `fn combine(&self, left, right)`",
+    note = "otherwise write that impl for an operator of your own: `#[device] #[derive(Clone, Copy)] struct Combine;`"
 )]
 pub trait Operator<T> {
     /// Whether the operands can be swapped. A [`Reducer`](crate::Reducer) needs that, and it makes `joint_reduce`
@@ -54,6 +56,10 @@ pub trait Operator<T> {
     /// The atomic instruction that combines, if there is one.
     #[doc(hidden)]
     const __INSTRUCTION: u8 = Instruction::NONE;
+
+    /// Whether every grouping of the operands gives the same bits, as with integers and not with floats.
+    #[doc(hidden)]
+    const __IS_EXACT: bool = false;
 
     /// The value that changes nothing when it is combined with another.
     #[doc(alias = "known_identity")]
@@ -76,7 +82,7 @@ pub trait Operator<T> {
 pub(super) struct Instruction;
 
 impl Instruction {
-    const NONE: u8 = 0;
+    pub(super) const NONE: u8 = 0;
     pub(super) const ADD: u8 = 1;
     pub(super) const MIN: u8 = 2;
     pub(super) const MAX: u8 = 3;
@@ -95,6 +101,7 @@ macro_rules! each_field {
             $(Self: Operator<$field>),*
         {
             const COMMUTES: bool = true;
+            const __IS_EXACT: bool = $(<Self as Operator<$field>>::__IS_EXACT)&&*;
 
             fn identity(&self) -> ($($field),*) {
                 ($(Operator::<$field>::identity(self)),*)
@@ -120,6 +127,7 @@ macro_rules! operator {
         impl<$($param: $bound)?> Operator<$ty> for $name {
             const COMMUTES: bool = true;
             const __INSTRUCTION: u8 = Instruction::$instruction;
+            const __IS_EXACT: bool = true $(&& !is_float::<$param>())?;
 
             fn identity(&self) -> $ty {
                 $identity
@@ -137,6 +145,7 @@ macro_rules! operator {
             Self: Operator<T>,
         {
             const COMMUTES: bool = true;
+            const __IS_EXACT: bool = <Self as Operator<T>>::__IS_EXACT;
 
             fn identity(&self) -> [T; N] {
                 [Operator::<T>::identity(self); N]
@@ -159,22 +168,22 @@ macro_rules! operator {
 
 operator! {
     /// Addition. Integers wrap.
-    Plus = ADD: |left, right| add(left, right), <T: Number> T = T::ZERO
+    Plus = ADD: |left, right| T::__from_scalar(add(left.__scalar(), right.__scalar())), <T: Number> T = T::ZERO
 }
 operator! {
     /// Multiplication. Integers wrap.
     #[doc(alias = "multiplies")]
-    Times = NONE: |left, right| mul(left, right), <T: Number> T = T::ONE
+    Times = NONE: |left, right| T::__from_scalar(mul(left.__scalar(), right.__scalar())), <T: Number> T = T::ONE
 }
 operator! {
     /// The lesser value. A NaN is passed over, as in [`f64::min`]. Of two zeros the left is kept.
     #[doc(alias = "minimum")]
-    Min = MIN: |left, right| if left == right { left } else { min(left, right) }, <T: Number> T = T::GREATEST
+    Min = MIN: |left, right| extremum::<T, true>(left, right), <T: Number> T = T::GREATEST
 }
 operator! {
     /// The greater value. A NaN is passed over, as in [`f64::max`]. Of two zeros the left is kept.
     #[doc(alias = "maximum")]
-    Max = MAX: |left, right| if left == right { left } else { max(left, right) }, <T: Number> T = T::LEAST
+    Max = MAX: |left, right| extremum::<T, false>(left, right), <T: Number> T = T::LEAST
 }
 operator! {
     /// `&` on integers or `bool`.
@@ -192,12 +201,26 @@ operator! {
     Xor = XOR: |left, right| left ^ right, <T: Integer> T = T::ZERO, <> bool = false
 }
 
+#[library]
+fn extremum<T: Number, const IS_MIN: bool>(left: T, right: T) -> T {
+    if const { is_half::<T>() } {
+        // Choosing an operand saves rounding the result.
+        if left.cast::<f32>().is_nan() || (if IS_MIN { right < left } else { right > left }) { right } else { left }
+    } else if left == right {
+        left
+    } else {
+        let (x, y) = (left.__scalar(), right.__scalar());
+        T::__from_scalar(if IS_MIN { min(x, y) } else { max(x, y) })
+    }
+}
+
 macro_rules! tuples {
     ($($($op:ident $field:ident $index:tt)*;)*) => {$(
         #[library]
         #[diagnostic::do_not_recommend]
         impl<$($field, $op: Operator<$field>),*> Operator<($($field),*)> for ($($op),*) {
             const COMMUTES: bool = $(<$op as Operator<$field>>::COMMUTES)&&*;
+            const __IS_EXACT: bool = $(<$op as Operator<$field>>::__IS_EXACT)&&*;
 
             fn identity(&self) -> ($($field),*) {
                 ($(self.$index.identity()),*)
@@ -220,43 +243,6 @@ tuples! {
     P A 0 Q B 1 R C 2 S D 3;
 }
 
-/// Implements built-in operators for the numbers of another crate.
-#[cfg(any(feature = "half", feature = "num-complex"))]
-macro_rules! foreign {
-    ($([$($generics:tt)*] $name:ident for $ty:ty = $identity:expr, |$left:ident, $right:ident| $combined:expr;)*) => {$(
-        #[library]
-        #[diagnostic::do_not_recommend]
-        impl<$($generics)*> Operator<$ty> for $name {
-            const COMMUTES: bool = true;
-
-            fn identity(&self) -> $ty {
-                $identity
-            }
-
-            fn combine(&self, $left: $ty, $right: $ty) -> $ty {
-                $combined
-            }
-        }
-    )*};
-}
-
-#[cfg(feature = "half")]
-mod halves {
-    use half::{bf16, f16};
-
-    use super::*;
-
-    macro_rules! halves {
-        ($($ty:ident)*) => {$(foreign! {
-            [] Plus for $ty = $ty::ZERO, |left, right| left + right;
-            [] Times for $ty = $ty::ONE, |left, right| left * right;
-            [] Min for $ty = $ty::INFINITY, |left, right| if left.is_nan() || right < left { right } else { left };
-            [] Max for $ty = $ty::NEG_INFINITY, |left, right| if left.is_nan() || right > left { right } else { left };
-        })*};
-    }
-    halves!(f16 bf16);
-}
-
 #[cfg(feature = "num-complex")]
 mod complex {
     use num_complex::Complex;
@@ -264,10 +250,26 @@ mod complex {
     use super::*;
     use crate::Real;
 
-    foreign! {
-        [T: Real] Plus for Complex<T> = Complex { re: T::ZERO, im: T::ZERO },
-        |z, w| Complex { re: z.re + w.re, im: z.im + w.im };
-        [T: Real] Times for Complex<T> = Complex { re: T::ONE, im: T::ZERO },
-        |z, w| Complex { re: z.re * w.re - z.im * w.im, im: z.re * w.im + z.im * w.re };
+    macro_rules! complex {
+        ($($name:ident = $re:ident, |$z:ident, $w:ident| $combined:expr;)*) => {$(
+            #[library]
+            #[diagnostic::do_not_recommend]
+            impl<T: Real> Operator<Complex<T>> for $name {
+                const COMMUTES: bool = true;
+
+                fn identity(&self) -> Complex<T> {
+                    Complex { re: T::$re, im: T::ZERO }
+                }
+
+                fn combine(&self, $z: Complex<T>, $w: Complex<T>) -> Complex<T> {
+                    $combined
+                }
+            }
+        )*};
+    }
+
+    complex! {
+        Plus = ZERO, |z, w| Complex { re: z.re + w.re, im: z.im + w.im };
+        Times = ONE, |z, w| Complex { re: z.re * w.re - z.im * w.im, im: z.re * w.im + z.im * w.re };
     }
 }

@@ -11,10 +11,9 @@ use std::marker::PhantomData;
 use sycl_rs_codegen::quote::{Callee, Quoted, Reduction};
 use sycl_rs_macros::library;
 
-use super::operator::Instruction;
 use super::pairwise::{self, group_total};
 use super::work_group::{entry, items, work_group};
-use crate::intrinsics::{self, local_linear_id, same};
+use crate::intrinsics::{local_linear_id, same};
 use crate::quotation::twin::callee_of;
 use crate::sealed::Sealed;
 use crate::{Atomic, AtomicNumber, DeviceType, Item, NdItem, Operator};
@@ -79,8 +78,8 @@ impl<T, Op, Mode> fmt::Debug for Reducer<T, Op, Mode> {
     }
 }
 
-/// The default mode of a [`Reducer`], for a buffer of any length and numbers of 32 or 64 bits. The last bits of a float
-/// sum can differ from run to run.
+/// The default mode of a [`Reducer`], for a buffer of any length of [`AtomicNumber`]s. The last bits of a float sum
+/// can differ from run to run.
 #[derive(Clone, Copy, Debug)]
 pub enum Unordered {}
 
@@ -97,7 +96,7 @@ impl Sealed for Reproducible {}
 #[diagnostic::on_unimplemented(
     message = "`{T}` cannot be reduced with `{Op}` in the mode `{Self}`",
     note = "the operator has to implement `Operator<{T}>`",
-    note = "for anything but a number of 32 or 64 bits, use `buffer.reducer(op).reproducible()` or \
+    note = "for anything but a float or an integer of 32 or 64 bits, use `buffer.reducer(op).reproducible()` or \
         `Reducer<T, Op, Reproducible>`"
 )]
 #[library]
@@ -173,25 +172,7 @@ fn quoted(callee: Callee) -> Quoted {
 
 #[library]
 fn update<T: AtomicNumber, Op: Operator<T>>(element: &Atomic<T>, x: T) {
-    // Only the branch that the constant takes is compiled, so a float never meets a bitwise one.
-    if Op::__INSTRUCTION == Instruction::ADD {
-        intrinsics::atomic_add(element, x);
-    } else if Op::__INSTRUCTION == Instruction::MIN {
-        intrinsics::atomic_min(element, x);
-    } else if Op::__INSTRUCTION == Instruction::MAX {
-        intrinsics::atomic_max(element, x);
-    } else if Op::__INSTRUCTION == Instruction::AND {
-        intrinsics::atomic_and(element, x);
-    } else if Op::__INSTRUCTION == Instruction::OR {
-        intrinsics::atomic_or(element, x);
-    } else if Op::__INSTRUCTION == Instruction::XOR {
-        intrinsics::atomic_xor(element, x);
-    } else {
-        let mut seen = element.load();
-        while let Err(actual) = element.compare_exchange(seen, Op::__unit().combine(seen, x)) {
-            seen = actual;
-        }
-    }
+    element.fetch(x, &Op::__unit());
 }
 
 macro_rules! steps {

@@ -111,12 +111,8 @@ pub fn record<T: Aggregate>(variants: Vec<Vec<Ty>>) -> Ty {
     Type::record(Some(Arc::new(T::shape())), variants)
 }
 
-/// A number or a `bool`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a type that device code can compute with",
-    note = "there are the integers to 64 bits, `f32`, `f64` and `bool`"
-)]
-pub trait Scalar: DeviceType + Copy {
+/// A type that a device holds as one scalar: a number, a `bool`, or an `f16` or a `bf16` as its bits.
+pub trait Leaf: DeviceType + Copy {
     #[doc(hidden)]
     const SCALAR: ir::Scalar;
 
@@ -125,10 +121,20 @@ pub trait Scalar: DeviceType + Copy {
     fn __leaf(value: Self) -> u64;
 }
 
+/// A primitive number or a `bool`, on which the compiler's instructions compute.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a type that device code can compute with",
+    note = "there are the integers to 64 bits, `f32`, `f64` and `bool`"
+)]
+pub trait Scalar: Leaf {}
+
 macro_rules! scalars {
     ($($ty:ty: $scalar:ident, |$value:ident| $leaf:expr, |$bits:ident| $read:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl Scalar for $ty {
+        impl Scalar for $ty {}
+
+        #[diagnostic::do_not_recommend]
+        impl Leaf for $ty {
             const SCALAR: ir::Scalar = ir::Scalar::$scalar;
 
             #[inline]

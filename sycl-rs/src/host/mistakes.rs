@@ -68,7 +68,7 @@ impl<T: ?Sized> Slot<T> {
     message = "a kernel cannot capture `{Self}`",
     label = "captured here",
     note = "for a vector, a slice or another collection, capture a `Buffer` of its elements: `Buffer::from(&vector)`",
-    note = "a struct or an enum needs #[device], and fields that can all be sent to a device",
+    note = "a struct or an enum of yours needs #[device]; if it has that, one of its fields cannot be sent to a device",
     note = "of any other struct, such as another crate's or one that holds buffers, use only fields: `settings.gain`"
 )]
 pub trait Capturable {}

@@ -7,12 +7,13 @@ use sycl_rs_macros::library;
 use crate::{Backend, this_device};
 
 use super::coefficients::{Constants, Polynomials};
+use crate::host::data::Scalar;
 use crate::intrinsics::{bitcast, convert};
 use crate::{Number, Real};
 
 /// [`Real`], with what the library needs to know of its representation.
 #[library]
-pub trait Float: Real + Constants + Polynomials {
+pub trait Float: Real + Scalar + Constants + Polynomials {
     /// The type that `to_le_bytes` gives.
     type Bytes;
 

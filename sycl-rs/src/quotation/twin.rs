@@ -190,21 +190,28 @@ macro_rules! signature {
 }
 for_each_tuple!(signature);
 
-/// Notes the callee of a function that is used as a value, beside its twin.
-pub fn function<A, F: Signature<A>, Q, This, Returns, Origin>(
-    _: Slot<Q>,
-    (function, _): (F, impl Signature<A, Output = Twin<Q, F::Output, This, Returns, Origin>>),
-) -> F {
-    function
+/// A function that is used as a value, beside its twin. If its name means nothing, a call of these methods adds no
+/// error to the host's, as a call of a function would.
+pub trait FunctionValue<F, T>: Sized {
+    /// Notes the callee.
+    fn __function<A, Q, This, Returns, Origin>(self, _: Slot<Q>) -> F
+    where
+        F: Signature<A>,
+        T: Signature<A, Output = Twin<Q, F::Output, This, Returns, Origin>>,
+    {
+        never_run()
+    }
+
+    /// Does the same for a method of a number, whose twin has another receiver and no generic arguments.
+    fn __standard_function<A, Q, R, This>(self, _: Slot<Q>) -> F
+    where
+        T: Signature<A, Output = Twin<Q, R, This>>,
+    {
+        never_run()
+    }
 }
 
-/// Does what [`function`] does for a method of a number, whose twin has another receiver and no generic arguments.
-pub fn standard_function<A, F, Q, R, This>(
-    _: Slot<Q>,
-    (function, _): (F, impl Signature<A, Output = Twin<Q, R, This>>),
-) -> F {
-    function
-}
+impl<F, T> FunctionValue<F, T> for (F, T) {}
 
 /// Notes what a path that names a constructor builds. This one is for a tuple's, which is a function.
 pub trait TupleConstructor<A, Built>: Sized {
@@ -251,12 +258,14 @@ impl<Original, Twin> Agree<Original, Twin> for Opaque {}
     note = "another crate's function cannot be marked; the language reference lists the standard ones that work",
     note = "a closure of the host cannot be called: write it inside the kernel, or make it a #[device] function"
 )]
-pub trait DeviceFn {}
+pub trait DeviceFn<Function> {}
 
 /// Stands in for a companion type that is missing.
 pub enum Unmarked {}
 
-pub fn marked<F: DeviceFn>() {}
+impl<Function> Slot<Function> {
+    pub fn marked<Companion: DeviceFn<Function>>(self) {}
+}
 
 /// Leaves the twin of an unmarked function without a type, so that rustc reports only the error of [`DeviceFn`].
 pub trait NoTwin<T> {

@@ -3,9 +3,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use sycl_rs_codegen::ir::Scalar;
 use sycl_rs_macros::library;
 
+use crate::device::number::{is_float, is_half};
 use crate::intrinsics::{add, convert, mul_add, sub};
 use crate::math::format::{Float, negate_if};
 use crate::math::logarithm::ln_of_normal;
@@ -44,8 +44,8 @@ pub trait Distribution<T> {
     fn __value(parameters: Self::__Parameters, words: [u32; 4]) -> T;
 }
 
-/// All values of an integer type or of `bool`, each as likely as any other. For a float it is the multiples of 2⁻²⁴ or
-/// 2⁻⁵³ in `0.0..1.0`.
+/// All values of an integer type or of `bool`, each as likely as any other. For a float it is the multiples of half
+/// its `EPSILON` in `0.0..1.0`.
 #[doc(alias = "StandardUniform", alias = "uniform_distribution")]
 #[library]
 #[derive(Clone, Copy, Debug, Default)]
@@ -109,7 +109,7 @@ distributions! {
     [T: Number] uniform: Uniform => T, words_of::<T>();
     let (): () = ();
     require true, "";
-    |words| if const { is_float::<T>() } { unit::<T>(words) } else { convert(joined(words[0], words[1])) };
+    |words| if const { is_float::<T>() } { unit::<T>(words) } else { joined(words[0], words[1]).cast() };
 
     [] uniform: Uniform => bool, 1;
     let (): () = ();
@@ -141,10 +141,6 @@ distributions! {
     |words| (if is_wide::<T>() { decay::<f64>(words).cast::<T>() } else { decay::<f32>(words).cast() }) / rate;
 }
 
-const fn is_float<T: Number>() -> bool {
-    matches!(T::SCALAR, Scalar::F32 | Scalar::F64)
-}
-
 const fn words_of<T>() -> u64 {
     size_of::<T>().div_ceil(4) as u64
 }
@@ -166,28 +162,30 @@ fn joined(low: u32, high: u32) -> u64 {
 
 #[library]
 fn has_finite_width<T: Number>(start: T, end: T) -> bool {
-    !const { is_float::<T>() } || sub(end, start) < T::GREATEST
+    !const { is_float::<T>() } || sub(end.__scalar(), start.__scalar()) < T::GREATEST.__scalar()
 }
 
 /// A float in `0.0..1.0`.
 #[library]
 fn unit<T: Number>([low, high, ..]: [u32; 4]) -> T {
     if is_wide::<T>() {
-        convert((joined(low, high) >> 11) as f64 * const { f64::EPSILON / 2.0 })
+        ((joined(low, high) >> 11) as f64 * const { f64::EPSILON / 2.0 }).cast()
     } else {
-        convert((low >> 8) as f32 * const { f32::EPSILON / 2.0 })
+        let digits = const { if is_half::<T>() { T::__DIGITS } else { f32::MANTISSA_DIGITS } };
+        ((low >> (32 - digits)) as f32 * (1.0 / (1_u32 << digits) as f32)).cast()
     }
 }
 
 #[library]
 fn between<T: Number>(start: T, end: T, has_end: bool, words: [u32; 4]) -> T {
+    let (first, last) = (start.__scalar(), end.__scalar());
     if const { is_float::<T>() } {
         // Rounding can reach the end.
-        let x = mul_add(unit::<T>(words), sub(end, start), start);
+        let x = T::__from_scalar(mul_add(unit::<T::__Scalar>(words), sub(last, first), first));
         return if x < end || has_end && x == end { x } else { start };
     }
     // The offset is the whole part of the product of a random fraction and the range's width, which can be 2⁶⁴.
-    let width = convert::<T, u64>(end).wrapping_sub(convert(start)).wrapping_add(has_end as u64);
+    let width = end.cast::<u64>().wrapping_sub(start.cast()).wrapping_add(has_end as u64);
     let (low, high) = (joined(words[0], words[1]), joined(words[2], words[3]));
     let carry = low.carrying_mul(width, 0).1;
     let offset = match width {
@@ -195,7 +193,7 @@ fn between<T: Number>(start: T, end: T, has_end: bool, words: [u32; 4]) -> T {
         0 => high,
         _ => high.carrying_mul(width, carry).1,
     };
-    add(start, convert(offset))
+    T::__from_scalar(add(first, convert(offset)))
 }
 
 /// The middle of one of 2³² or 2⁶⁴ equal parts of `0.0..1.0`, rounded. Near zero, where a distribution has its tail,

@@ -11,7 +11,7 @@ use sycl_rs_macros::standard;
 
 use super::operators::{Op, op, tag};
 use super::values::by_copy;
-use crate::host::data::Scalar;
+use crate::host::data::Leaf;
 use crate::intrinsics::{chunks, convert, same};
 use crate::quotation::twin::callee_of;
 use crate::{DeviceType, Integer};

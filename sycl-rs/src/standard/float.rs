@@ -141,14 +141,7 @@ impl<T: Float> T {
     }
 
     fn next_up(self) -> T {
-        let step = <T::Bits>::ONE;
-        if self.is_nan() || self == T::GREATEST {
-            self
-        } else if self < T::ZERO {
-            bitcast(bits(self) - step)
-        } else {
-            bitcast(bits(self.abs()) + step)
-        }
+        successor(self)
     }
 
     fn next_down(self) -> T {
@@ -256,6 +249,18 @@ functions! {
 #[library]
 fn bits<T: Real>(x: T) -> T::Bits {
     bitcast(x)
+}
+
+#[library]
+pub(crate) fn successor<T: Real>(x: T) -> T {
+    let step = <T::Bits>::ONE;
+    if x.is_nan() || x == T::GREATEST {
+        x
+    } else if x < T::ZERO {
+        bitcast(bits(x) - step)
+    } else {
+        bitcast(bits(x.abs()) + step)
+    }
 }
 
 #[library]

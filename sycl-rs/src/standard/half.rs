@@ -1,6 +1,6 @@
 //! The `half` crate's `f16` and `bf16`. As there, arithmetic is done in `f32` and rounded once more.
 //!
-//! A device holds each as its bits.
+//! A device holds each as its bits. The twin of `from_f64` is that of [`Real`](crate::Real).
 
 use std::cmp::Ordering;
 use std::num::FpCategory;
@@ -10,6 +10,7 @@ use sycl_rs_codegen::types::Ty;
 use sycl_rs_macros::standard;
 
 use super::operators::{Op, op, tag};
+use super::receiver::family;
 use crate::DeviceType;
 use crate::intrinsics::{from_half, same, to_half};
 
@@ -23,26 +24,6 @@ fn narrow_to_bfloat(x: f32) -> u16 {
     let bits = x.to_bits();
     let rounded = if x.is_nan() { bits | 1 << 22 } else { bits + 0x7fff + (bits >> 16 & 1) };
     (rounded >> 16) as u16
-}
-
-/// The `f32` from which `half` in effect makes a `bf16`. It ignores the low half of an `f64`, and rounds only once, so
-/// an inexact `f32` is made odd.
-#[standard]
-fn towards_bfloat(x: f64) -> f32 {
-    let high = f64::from_bits(x.to_bits() >> 32 << 32);
-    let near = high as f32;
-    let odd = f32::from_bits((near.to_bits() - ((near as f64).abs() > high.abs()) as u32) | 1);
-    match () {
-        () if x.is_nan() => x as f32,
-        () if near as f64 == high => near,
-        () => odd,
-    }
-}
-
-/// The `f32` from which `half` in effect makes an `f16`, on a processor with F16C.
-#[standard]
-fn towards_half(x: f64) -> f32 {
-    x as f32
 }
 
 /// Declares the twins of the inherent methods as a trait, and implements that for both types.
@@ -63,8 +44,6 @@ pub trait Conversions: Sized {
 
     fn from_f32(x: f32) -> Self;
 
-    fn from_f64(x: f64) -> Self;
-
     fn to_f32(self) -> f32;
 }
 
@@ -78,35 +57,80 @@ methods! {
     fn to_be_bytes(self) -> [u8; 2] { self.to_bits().to_be_bytes() }
     fn to_ne_bytes(self) -> [u8; 2] { self.to_bits().to_ne_bytes() }
     fn to_f64(self) -> f64 { self.to_f32() as f64 }
+}
 
-    fn is_nan(self) -> bool { self.to_f32().is_nan() }
-    fn is_infinite(self) -> bool { self.to_f32().is_infinite() }
-    fn is_finite(self) -> bool { self.to_f32().is_finite() }
-    fn is_normal(self) -> bool { self.is_finite() && self.to_bits() & !SIGN >= Self::LEAST_NORMAL }
-    fn is_sign_positive(self) -> bool { self.to_bits() & SIGN == 0 }
-    fn is_sign_negative(self) -> bool { self.to_bits() & SIGN != 0 }
+family!(Halves: [] f16 => f16, [] bf16 => bf16);
+
+// `Real` has methods of these names too, and the inherent ones have to come first.
+#[standard(Halves as Classes)]
+impl<T: HalvesMethods> T {
+    fn is_nan(self) -> bool {
+        self.to_f32().is_nan()
+    }
+
+    fn is_infinite(self) -> bool {
+        self.to_f32().is_infinite()
+    }
+
+    fn is_finite(self) -> bool {
+        self.to_f32().is_finite()
+    }
+
+    fn is_normal(self) -> bool {
+        is_normal(self)
+    }
+
+    fn is_sign_positive(self) -> bool {
+        self.to_bits() & SIGN == 0
+    }
+
+    fn is_sign_negative(self) -> bool {
+        self.to_bits() & SIGN != 0
+    }
 
     fn classify(self) -> FpCategory {
         match self.to_f32().classify() {
-            FpCategory::Normal if !self.is_normal() => FpCategory::Subnormal,
+            FpCategory::Normal if !is_normal(self) => FpCategory::Subnormal,
             category => category,
         }
     }
 
-    fn signum(self) -> Self { if self.is_nan() { self } else { Self::from_f32(self.to_f32().signum()) } }
-    fn copysign(self, sign: Self) -> Self { Self::from_bits(self.to_bits() & !SIGN | sign.to_bits() & SIGN) }
-    fn min(self, other: Self) -> Self { if self.is_nan() || other.to_f32() < self.to_f32() { other } else { self } }
-    fn max(self, other: Self) -> Self { if self.is_nan() || other.to_f32() > self.to_f32() { other } else { self } }
+    fn signum(self) -> T {
+        if self.to_f32().is_nan() { self } else { T::from_f32(self.to_f32().signum()) }
+    }
 
-    fn clamp(self, least: Self, most: Self) -> Self {
+    fn copysign(self, sign: T) -> T {
+        T::from_bits(self.to_bits() & !SIGN | sign.to_bits() & SIGN)
+    }
+
+    fn min(self, other: T) -> T {
+        if self.to_f32().is_nan() || other.to_f32() < self.to_f32() { other } else { self }
+    }
+
+    fn max(self, other: T) -> T {
+        if self.to_f32().is_nan() || other.to_f32() > self.to_f32() { other } else { self }
+    }
+
+    fn clamp(self, least: T, most: T) -> T {
         let (x, min, max) = (self.to_f32(), least.to_f32(), most.to_f32());
         assert!(min <= max, "assertion failed: min <= max");
-        if x < min { least } else if x > max { most } else { self }
+        if x < min {
+            least
+        } else if x > max {
+            most
+        } else {
+            self
+        }
     }
 
-    fn total_cmp(&self, other: &Self) -> Ordering {
+    fn total_cmp(&self, other: &T) -> Ordering {
         widen_bfloat(self.to_bits()).total_cmp(&widen_bfloat(other.to_bits()))
     }
+}
+
+#[standard]
+fn is_normal<T: HalvesMethods>(x: T) -> bool {
+    x.to_f32().is_finite() && x.to_bits() & !SIGN >= T::LEAST_NORMAL
 }
 
 const SIGN: u16 = 1 << 15;
@@ -165,7 +189,7 @@ macro_rules! conversions {
 }
 
 macro_rules! halves {
-    ($($ty:ident: $widen:ident, $narrow:ident, $towards:ident;)*) => {$(
+    ($($ty:ident: $widen:ident, $narrow:ident;)*) => {$(
         // SAFETY: it is a transparent wrapper of a `u16`, of which every value is valid.
         #[diagnostic::do_not_recommend]
         unsafe impl DeviceType for $ty {
@@ -190,10 +214,6 @@ macro_rules! halves {
 
             fn from_f32(x: f32) -> Self {
                 same($narrow(x))
-            }
-
-            fn from_f64(x: f64) -> Self {
-                same($narrow($towards(x)))
             }
 
             fn to_f32(self) -> f32 {
@@ -252,6 +272,6 @@ macro_rules! halves {
 }
 
 halves! {
-    f16: from_half, to_half, towards_half;
-    bf16: widen_bfloat, narrow_to_bfloat, towards_bfloat;
+    f16: from_half, to_half;
+    bf16: widen_bfloat, narrow_to_bfloat;
 }

@@ -53,6 +53,8 @@ pub(crate) mod methods {
     #[cfg(feature = "glam")]
     pub use super::glam::methods::*;
     #[cfg(feature = "half")]
+    pub use super::half::ClassesMethods as _;
+    #[cfg(feature = "half")]
     pub use super::half::{Conversions as _, ConversionsList as _, HalvesMethods as _, HalvesMethodsList as _};
     pub use super::heap::{Allocated as _, Namesake as _};
     pub use super::heap::{BoxTwin as _, CollectTwin as _, CollectionTwin as _, ToVecTwin as _};

@@ -17,7 +17,8 @@ use crate::quotation::twin::{Quote, Twin};
     label = "needed here",
     note = "for a type of yours, put #[device] on the impl, or above the #[derive]",
     note = "for another crate's type, see which types and features the language reference lists",
-    note = "write the bound `Float` with its path, as `num_traits::Float`",
+    note = "a type parameter needs the trait itself as a bound: `Clone` beside `Copy`, and \
+        `num_traits::Float` by its path",
     note = "if host code is generic over this type, put #[device(bounds)] on the function or impl that has the bound"
 )]
 pub trait Op<Tag, Rhs: ?Sized> {

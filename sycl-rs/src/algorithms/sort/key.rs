@@ -3,10 +3,11 @@
 use sycl_rs_codegen::ir::Scalar;
 use sycl_rs_macros::library;
 
-use crate::intrinsics::{bitcast, convert};
+use crate::device::number::is_half;
+use crate::intrinsics::bitcast;
 use crate::{DeviceType, Function, Number, function};
 
-/// A type that is sorted without comparisons: a [`Number`], a `bool`, an `f16` or a `bf16`.
+/// A type that is sorted without comparisons: a [`Number`] or a `bool`.
 ///
 /// Floats are in the order of [`f64::total_cmp`]. So `-0.0` is before `0.0`, and a NaN is beyond the infinity of its
 /// sign.
@@ -31,8 +32,11 @@ impl<T: Number> SortKey for T {
         } else if const { matches!(T::SCALAR, Scalar::F64) } {
             let bits = bitcast::<T, i64>(key);
             (bits ^ (bits >> 63 | i64::MIN)) as u64
+        } else if const { is_half::<T>() } {
+            let bits = bitcast::<T, i16>(key);
+            (bits ^ (bits >> 15 | i16::MIN)) as u16 as u64
         } else {
-            (convert::<T, u64>(key) ^ convert::<T, u64>(T::LEAST)) & all_bits::<T>()
+            (key.cast::<u64>() ^ T::LEAST.cast::<u64>()) & all_bits::<T>()
         }
     }
 }
@@ -43,20 +47,6 @@ impl SortKey for bool {
         key as u64
     }
 }
-
-macro_rules! halves {
-    ($($ty:ident)*) => {$(
-        #[cfg(feature = "half")]
-        #[library]
-        impl SortKey for half::$ty {
-            fn __rank(key: Self) -> u64 {
-                let bits = key.to_bits() as i16;
-                (bits ^ (bits >> 15 | i16::MIN)) as u16 as u64
-            }
-        }
-    )*};
-}
-halves!(f16 bf16);
 
 #[library]
 fn all_bits<K>() -> u64 {

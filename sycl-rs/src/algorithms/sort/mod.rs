@@ -2,6 +2,7 @@
 //! value to and fro between the caller's buffers and spare ones.
 
 mod buckets;
+mod counting;
 mod key;
 mod merge;
 mod onesweep;
@@ -143,6 +144,9 @@ impl Queue {
         let (device, len) = (self.device(), keys.len());
         match onesweep::rows::<K, V>(device) {
             Some(rows) if len >= rows * onesweep::DIGITS => self.sort_in_sweeps(keys, values, radix, rows),
+            None if const { size_of::<K>() == 1 && size_of::<V>() == 0 } && !device.has(Aspect::Gpu) => {
+                self.sort_by_counting(keys, radix)
+            }
             None if !device.has(Aspect::Gpu) => self.sort_in_buckets(keys, values, radix),
             _ => self.sort_by_merging(keys, values, radix.comparison()),
         }

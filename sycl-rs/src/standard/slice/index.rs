@@ -8,10 +8,18 @@ use sycl_rs_macros::standard;
 
 use super::{element, part};
 use crate::intrinsics::len;
+use crate::quotation::slot::never_run;
 use crate::standard::operators::{Op, op, tag};
 use crate::standard::stand_in::parts;
 
 op!([T] [T]: Index<usize> = Callee::Builtin);
+
+// The host's code has the error for an index of another integer type, and these impls keep a second one away.
+macro_rules! refused_by_host {
+    ($($ty:ty)*) => {$( op!([T] [T]: Index<$ty> = never_run()); )*};
+}
+refused_by_host!(i8 i16 i32 i64 isize u8 u16 u32 u64);
+
 op!([T, I] [T]: IndexMut<I> = <Self as Op<tag::Index, I>>::callee(), where Self: Op<tag::Index, I>);
 op!([T, I, const N: usize] [T; N]: Index<I> = <[T] as Op<tag::Index, I>>::callee(), where [T]: Op<tag::Index, I>);
 op!([T, I, const N: usize] [T; N]: IndexMut<I> = <[T] as Op<tag::Index, I>>::callee(), where [T]: Op<tag::Index, I>);

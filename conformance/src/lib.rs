@@ -9,7 +9,6 @@ pub mod geometry;
 mod oracle;
 pub mod os;
 mod random;
-mod status;
 
 pub use cases::{pairs, refused};
 pub use child::{child_on_same_device, child_says, scratch, this_program};
@@ -17,7 +16,6 @@ pub use devices::{each_device, each_width, kernels_run, unsanitized, widths_in_t
 pub use gate::{Gate, slow_copy};
 pub use oracle::{Positions, compare_with_host};
 pub use random::Random;
-pub use status::status_bytes;
 
 /// Runs the code in the README and the manual.
 #[cfg(doctest)]

@@ -105,7 +105,7 @@ pub fn compare_with_host<I: DeviceType + Copy + Debug, R: DeviceType + Debug>(
             let panic = error.panic().unwrap_or_else(|| panic!("{error}"));
             assert_eq!(panic.message, expected.message, "for the input {input:?}");
             // Where the host blames a line of the standard library, a device blames the caller.
-            if positions == Positions::Same && !expected.file.contains("library/") {
+            if positions == Positions::Same && !expected.file.split(['/', '\\']).any(|folder| folder == "library") {
                 assert_eq!((panic.file, panic.line, panic.column), (&*expected.file, expected.line, expected.column));
             }
         }

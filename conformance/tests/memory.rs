@@ -1,12 +1,11 @@
 //! Tests that watch the memory of their process, and so have one to themselves and take turns.
 
 use std::alloc::System;
-use std::fs;
 use std::sync::Mutex;
 
 use cap::Cap;
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{Gate, each_device, status_bytes};
+use sycl_rs_conformance::{Gate, each_device, os};
 
 const SIZE: usize = 64 << 20;
 
@@ -27,9 +26,9 @@ fn dropped_buffers_are_freed_without_a_wait() {
             queue.single_task(lambda!(|| sum[0] += input[SIZE - 1])).map(drop)
         };
         add()?;
-        let before = status_bytes("VmRSS:");
+        let before = os::resident_bytes();
         (0..16).try_for_each(|_| add())?;
-        assert!(status_bytes("VmRSS:").saturating_sub(before) < 4 * SIZE);
+        assert!(os::resident_bytes().saturating_sub(before) < 4 * SIZE);
         assert_eq!(sum.to_vec()?, [17]);
         Ok(())
     });
@@ -42,9 +41,8 @@ fn gpu_bytes(queue: &Queue) -> sycl_rs::Result<usize> {
     if queue.device().backend() == Backend::Cuda {
         // SAFETY: the driver is open, the function has that type, and it adds no work.
         unsafe {
-            let query =
-                libc::dlsym(libc::dlopen(c"libcuda.so.1".as_ptr(), libc::RTLD_NOW), c"cuMemGetInfo_v2".as_ptr());
-            let query = std::mem::transmute::<*mut libc::c_void, Query>(query);
+            let driver = libloading::Library::new(os::CUDA).unwrap();
+            let query = *driver.get::<Query>("cuMemGetInfo_v2").unwrap();
             queue.native((), |_, ()| assert_eq!(query(&mut free, &mut total), 0))?;
         }
     }
@@ -70,7 +68,7 @@ fn a_million_launches_leave_memory_flat() {
                 }
                 queue.single_task(add(&x, &mut sum))?;
             }
-            gpu_bytes(queue).map(|on_gpu| [status_bytes("VmRSS:"), on_gpu])
+            gpu_bytes(queue).map(|on_gpu| [os::resident_bytes(), on_gpu])
         };
         let sizes = (0..21).map(|_| after(50_000)).collect::<sycl_rs::Result<Vec<_>>>()?;
         for side in 0..2 {
@@ -133,12 +131,10 @@ fn the_cpu_device_copies_no_vector_and_keeps_nothing_for_each_item() -> sycl_rs:
     let queue = Queue::on(&Device::all().into_iter().find(|device| device.backend() == Backend::Cpu).unwrap())?;
     let growth = |len: usize| {
         let (mut x, mut sum) = (Buffer::from(vec![1_u8; len]), Buffer::zeroed(1));
-        // This resets the peak.
-        fs::write("/proc/self/clear_refs", "5").unwrap();
-        let before = status_bytes("VmHWM:");
+        let (_ballast, before) = (os::reset_peak(), os::peak_bytes());
         queue.parallel_for(NdRange::new(len, 64), reverse_and_add(&mut x, &mut sum))?;
         assert_eq!(sum.to_vec()?, [2 * len as u64]);
-        Ok::<_, sycl_rs::Error>(status_bytes("VmHWM:").saturating_sub(before))
+        Ok::<_, sycl_rs::Error>(os::peak_bytes().saturating_sub(before))
     };
     // The first compiles the kernel and starts the threads.
     growth(SIZE / 10 / 64 * 64)?;

@@ -72,7 +72,7 @@ fn snapshot(repository: &Path) -> Result {
             .args(args.split(' '))
             .run()
     };
-    git("add -- *.rs *.ptx *.toml codegen/src/*.txt")
+    git("add -- *.rs *.ptx *.ll *.toml codegen/src/*.txt")
         .and_then(|()| git("commit --quiet --no-verify --message=snapshot"))
 }
 

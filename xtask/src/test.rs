@@ -1,6 +1,5 @@
 //! `cargo xtask test`: the tests that need nothing but Rust.
 
-use std::fs;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -39,12 +38,12 @@ fn cpu(depth: Depth) -> Result {
     let planned = |plan: u32| cpu.with("SYCL_RS_TUNE", format!("plan={plan}")).noting(&format!("with plan {plan}"));
     let cache = TempDir::with_prefix("sycl-rs-cache-")?;
     let cached = cpu.with("SYCL_RS_CACHE", cache.path().join("kernels"));
+    let narrow = if cfg!(target_arch = "x86_64") { without("avx512f") } else { cpu.clone() };
     let mut jobs = vec![
         cached.tests(&suite, "", Share::ALL)?,
-        without("avx").tests(&suite, UNDERIVED, depth.share(0, 4))?,
         cpu.tests(&programs.test("programs")?, "", Share::ALL)?,
         cpu.kernels(&kernels, "0..100")?,
-        without("avx512f").kernels(&kernels, &depth.seeds(100..300, 50))?,
+        narrow.kernels(&kernels, &depth.seeds(100..300, 50))?,
         cpu.tests(&programs.test("tuning")?, "", Share::ALL)?,
         planned(0).tests(&suite, "", depth.share(2, 8))?,
         planned(1).kernels(&kernels, &depth.seeds(300..500, 30))?,
@@ -52,12 +51,22 @@ fn cpu(depth: Depth) -> Result {
         cpu.tests(&programs.test("process")?, "", Share::ALL)?,
         cpu.tests(&programs.test("neurons")?, "", Share::ALL)?,
     ];
+    if cfg!(target_arch = "x86_64") {
+        jobs.insert(1, without("avx").tests(&suite, UNDERIVED, depth.share(0, 4))?);
+    }
     // On any other processor that is the first job.
-    if fs::read_to_string("/proc/cpuinfo")?.contains("avx512f") {
-        jobs.insert(1, without("avx512f").tests(&suite, UNDERIVED, depth.share(1, 4))?);
+    if has_avx512() {
+        jobs.insert(1, narrow.tests(&suite, UNDERIVED, depth.share(1, 4))?);
     }
     side_by_side(jobs)?;
     side_by_side(vec![cached.noting("from the kernel cache").tests(&suite, "", depth.share(3, 4))?])
+}
+
+fn has_avx512() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => is_x86_feature_detected!("avx512f"),
+        _ => false,
+    }
 }
 
 fn wrapping(depth: Depth) -> Result {

@@ -7,6 +7,10 @@
 #[allow(missing_docs)]
 mod system;
 
+/// The allocator for a program that compiles large kernels.
+#[cfg(unix)]
+pub use std::alloc::System as Heap;
+
 pub use system::*;
 
 /// Whether `std::process::exit` runs the handlers from `atexit`.

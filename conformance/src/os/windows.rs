@@ -31,6 +31,9 @@ pub const OPENCL: &str = "OpenCL.dll";
 pub const LIBRARY_PATH: &str = "SYCL_RS_TEST_LIBRARIES";
 pub const CACHE_HOMES: &[(&str, &str)] = &[("LOCALAPPDATA", "")];
 
+/// Wine 8's heap searches a list of all free blocks, and so takes quadratic time over a large kernel.
+pub use dlmalloc::GlobalDlmalloc as Heap;
+
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
 }

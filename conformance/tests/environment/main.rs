@@ -246,8 +246,10 @@ fn ptx_has_the_name_and_the_lines_of_the_rust() {
     let (before_store, _) = ptx.split_once("], 1;").unwrap();
     let position = before_store.rsplit_once(".loc").unwrap().1.split_whitespace().take(2);
     assert!(position.eq(["1", &(FILL_STARTS + 1).to_string()]), "{ptx}");
+    // On Windows, a path has backslashes, which PTX doubles.
+    let (ptx, file) = (ptx.replace(r"\\", "/"), file!().replace('\\', "/"));
     // The driver would not optimise for a target that is marked `debug`.
-    for words in [".entry _Z4fillv(", ".target sm_90\n", &format!(".file\t1 {:?}", file!())] {
+    for words in [".entry _Z4fillv(", ".target sm_90\n", &format!(".file\t1 \"{file}\"")] {
         assert!(ptx.contains(words), "`{words}` is not in: {ptx}");
     }
 }

@@ -56,6 +56,22 @@ macro_rules! tests {
                 same_as_host!(convert, 0..=u16::MAX);
             }
 
+            /// The host is no guide here. On AArch64 its sums round at each step, and its products of `f16`s are all 0.
+            #[test]
+            fn sums_and_products_round_once() {
+                let in_f32 = |(x, y): ($ty, $ty)| {
+                    let terms = [x, y, $ty::PI].map($ty::to_f32);
+                    [terms.iter().sum(), terms.iter().product()].map($ty::from_f32)
+                };
+                let inputs = pairs(&samples(), &samples());
+                sycl_rs_conformance::compare_with_host(&inputs, sycl_rs_conformance::Positions::Same, in_f32, |queue, inputs, totals| {
+                    queue.parallel_for(inputs.len(), lambda!(|item: Item| {
+                        let terms = [inputs[item.id()].0, inputs[item.id()].1, $ty::PI];
+                        totals[item.id()] = [terms.iter().sum(), terms.into_iter().product()];
+                    }))
+                });
+            }
+
             #[test]
             fn large_and_small_numbers_round() {
                 #[device]
@@ -70,14 +86,13 @@ macro_rules! tests {
             fn operators() {
                 #[device]
                 #[allow(clippy::op_ref)]
-                fn apply((x, y): ($ty, $ty)) -> ([$ty; 11], [bool; 4], Option<Ordering>) {
+                fn apply((x, y): ($ty, $ty)) -> ([$ty; 9], [bool; 4], Option<Ordering>) {
                     let mut z = x;
                     z += y;
                     z *= &y;
                     z -= $ty::from(3_u8);
                     z /= $ty::from(-7_i8);
-                    let totals = [[x, y, z].iter().sum(), [x, y, z].into_iter().product()];
-                    let results = [x + y, x - &y, &x * y, &x / &y, x % y, -x, z, totals[0], totals[1], $ty::default(), $ty::PI];
+                    let results = [x + y, x - &y, &x * y, &x / &y, x % y, -x, z, $ty::default(), $ty::PI];
                     (results, [x == y, x != y, x < y, x >= y], x.partial_cmp(&y))
                 }
                 same_as_host!(apply, pairs(&samples(), &samples()));

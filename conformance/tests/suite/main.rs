@@ -65,4 +65,7 @@ mod usm;
 mod vectors;
 mod views;
 
-use sycl_rs_conformance::{pairs, refused};
+use sycl_rs_conformance::{os, pairs, refused};
+
+#[global_allocator]
+static HEAP: os::Heap = os::Heap;

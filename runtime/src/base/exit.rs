@@ -9,6 +9,7 @@ use std::ops::Deref;
 use std::sync::{PoisonError, RwLock};
 
 use super::Process;
+use crate::os;
 
 /// Threads share this lock while they are inside a foreign library's compiler or set-up. The exit takes it for good.
 static LIBRARIES: RwLock<()> = RwLock::new(());
@@ -78,10 +79,11 @@ impl<T> Drop for Foreign<T> {
     }
 }
 
-/// Waits until no other thread is inside a foreign library, and keeps all of them out from then on.
+/// Waits until no other thread is inside a foreign library, and keeps all of them out from then on. That is
+/// left to a system that kills the threads before it destroys a library.
 pub(crate) fn close_libraries() {
     // The parent's threads may have had the lock at a `fork`, and will never give it back.
-    if !Process::FIRST.is_ancestor() && !HAS_LOCK.replace(true) {
+    if !Process::FIRST.is_ancestor() && !HAS_LOCK.replace(true) && os::THREADS_OUTLIVE_LIBRARIES {
         mem::forget(LIBRARIES.write());
     }
 }

@@ -39,6 +39,11 @@ pub(crate) const GET_HIP: &str = by_system(
     "To use an AMD GPU, install AMD's graphics driver, which includes HIP",
     NONE_FOR_MACOS,
 );
+pub(crate) const CHECK_HIP: &str = by_system(
+    "Check `rocminfo`, HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES, and that you may open /dev/kfd",
+    "Check `hipInfo` and HIP_VISIBLE_DEVICES",
+    NONE_FOR_MACOS,
+);
 
 pub(crate) const LEVEL_ZERO: &str = by_system("libze_loader.so.1", "ze_loader.dll", "libze_loader.1.dylib");
 pub(crate) const GET_LEVEL_ZERO: &str = by_system(

@@ -37,9 +37,3 @@ macro_rules! at_start {
     };
 }
 pub(crate) use at_start;
-
-/// Has the C library's `exit` run a handler, ahead of those that were registered before it.
-pub(crate) fn at_exit(handler: extern "C" fn()) {
-    // SAFETY: the handler is a safe function that is never unloaded before it has run.
-    unsafe { libc::atexit(handler) };
-}

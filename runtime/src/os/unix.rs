@@ -40,6 +40,15 @@ pub(crate) fn generation() -> u32 {
     FORKS.load(Ordering::Relaxed)
 }
 
+/// Whether the other threads go on while `exit` destroys the libraries' statics.
+pub(crate) const THREADS_OUTLIVE_LIBRARIES: bool = true;
+
+/// Has `exit` run a handler ahead of the destructors that libraries have registered so far.
+pub(crate) fn before_destructors(handler: extern "C" fn()) {
+    // SAFETY: the handler is a safe function, which runs before its code is unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
 /// Runs a handler when `main` returns, before any library's statics are destroyed. Call this [at the
 /// start](super::at_start).
 ///

@@ -28,7 +28,7 @@ pub(crate) fn shut_down_at_exit(device: &'static PhysicalDevice) {
     if !watched.iter().any(|&other| ptr::eq(other, device)) {
         watched.push(device);
     }
-    os::at_exit(shut_down);
+    os::before_destructors(shut_down);
 }
 
 fn timelines(devices: &[&'static PhysicalDevice]) -> Vec<Arc<Timeline>> {

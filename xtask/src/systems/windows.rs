@@ -15,13 +15,14 @@ use crate::{EXAMPLES, Result, target, tools};
 const TARGET: Target = Target("x86_64-pc-windows-msvc");
 
 /// The import libraries that Rust's own ask for, each with the DLL that it stands for.
-const IMPORTS: [(&str, &str); 8] = [
+const IMPORTS: [(&str, &str); 9] = [
     ("advapi32", "advapi32"),
     ("dbghelp", "dbghelp"),
     ("kernel32", "kernel32"),
     ("legacy_stdio_definitions", "ucrtbase"),
     ("msvcrt", "ucrtbase"),
     ("ntdll", "ntdll"),
+    ("secur32", "secur32"),
     ("userenv", "userenv"),
     ("ws2_32", "ws2_32"),
 ];
@@ -41,21 +42,29 @@ pub(crate) fn run(depth: Depth) -> Result {
             cpu.tests(&sample, "--skip a_moved_array_is_not_copied", Share::ALL)?,
             old.tests(&sample, "of_f16::", Share::ALL)?,
             check.tests(&sample, "panics::", Share::ALL)?,
-            cpu.tests(&programs.test("process")?, "--skip compile", Share::ALL)?,
+            // The other tests exit while threads are at work, and their course depends on when Wine kills those.
+            cpu.tests(&programs.test("process")?, "--skip exits_cleanly", Share::ALL)?,
         ]);
     }
-    cargo("check --workspace --all-targets")?.run()?;
-    let tests = "--test suite --test process --test cache --test cpu --test environment --test command_line";
+    let tests =
+        "--test suite --test process --test memory --test cache --test cpu --test environment --test command_line";
     let programs = Programs::built_by(cargo(&format!("test --no-run --workspace {tests}"))?)?;
     let (suite, all) =
         (programs.test("suite")?, |device: &Device, name| device.tests(&programs.test(name)?, "", Share::ALL));
     let mut jobs = vec![all(&cpu, "suite")?, all(&check, "suite")?, old.tests(&suite, "halves:: math::", Share::ALL)?];
-    jobs.extend([all(&cpu, "process")?, all(&cpu, "cache")?, all(&cpu, "cpu")?, all(&cpu, "command_line")?]);
+    jobs.extend([
+        all(&cpu, "process")?,
+        all(&cpu, "memory")?,
+        all(&cpu, "cache")?,
+        all(&cpu, "cpu")?,
+        all(&cpu, "command_line")?,
+    ]);
     jobs.push(all(&check.with("FAKE_CUDA_BUILT", fake_cuda(&sdk)?), "environment")?);
+    side_by_side(jobs)?;
     cargo("build --workspace --examples")?.run()?;
     let examples = target().join("cross").join(TARGET.0).join("debug/examples");
-    jobs.extend(EXAMPLES.map(|name| Job::quiet(cpu.command(examples.join(name).with_extension("exe")))));
-    side_by_side(jobs)
+    side_by_side(EXAMPLES.map(|name| Job::quiet(cpu.command(examples.join(name).with_extension("exe")))).into())?;
+    cargo("check --workspace --all-targets")?.run()
 }
 
 fn linker() -> Result<PathBuf> {
@@ -152,7 +161,8 @@ impl Wine {
 
     fn device(&self, backend: &str) -> Result<Device> {
         let device = Device::new(backend).noting("under Wine").through(vec!["wine".into()]);
-        let device = device.with("SYCL_RS_LLVM", tools::windows_llvm()?);
+        // Wine would pass this machine's OpenCL drivers through.
+        let device = device.with("SYCL_RS_LLVM", tools::windows_llvm()?).with("OCL_ICD_VENDORS", "/nonexistent");
         Ok(self.variables().into_iter().fold(device, |device, (name, value)| device.with(name, value)))
     }
 }

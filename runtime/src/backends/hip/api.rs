@@ -49,12 +49,10 @@ pub(super) fn start() -> Result<(), Obstacle> {
     match unsafe { sys::hipInit(0) } {
         sys::hipSuccess => Ok(()),
         sys::hipErrorNoDevice | sys::hipErrorInvalidDevice => Err(no_gpu()),
-        status => Err(Obstacle::new(format!("HIP does not start: {}", WORDING.describe(status)), "Check `rocminfo`")),
+        status => Err(Obstacle::new(format!("HIP does not start: {}", WORDING.describe(status)), drivers::CHECK_HIP)),
     }
 }
 
 pub(super) fn no_gpu() -> Obstacle {
-    let remedy =
-        "Check `rocminfo`, HIP_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES, and on Linux that you may open /dev/kfd";
-    Obstacle::new("HIP sees no GPU", remedy)
+    Obstacle::new("HIP sees no GPU", drivers::CHECK_HIP)
 }

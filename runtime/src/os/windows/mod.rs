@@ -70,10 +70,17 @@ pub(crate) fn generation() -> u32 {
     (RtlDllShutdownInProgress() != 0).into()
 }
 
-/// Each library has its own handlers, which run after all of the program's. `std::process::exit` runs none of the
-/// program's.
+/// Windows kills the threads first. An exit handler must not wait for them either: the C library holds a lock while
+/// it runs the handlers, which another thread needs to register a static's destructor.
+pub(crate) const THREADS_OUTLIVE_LIBRARIES: bool = false;
+
+/// Each library has its own list of destructors, which runs after the handler from [`before_exit`].
+pub(crate) fn before_destructors(_handler: extern "C" fn()) {}
+
+/// `std::process::exit` does not run the handler.
 pub(crate) fn before_exit(handler: extern "C" fn()) {
-    super::at_exit(handler);
+    // SAFETY: the handler is a safe function, which runs before its code is unloaded.
+    unsafe { libc::atexit(handler) };
 }
 
 pub(crate) struct ThreadClock(Option<OwnedHandle>);

@@ -17,7 +17,7 @@ pub const CACHE_HOMES: &[(&str, &str)] = &[("HOME", "Library/Caches")];
 unsafe fn ask<T>(flavour: i32, argument: u64) -> T {
     // SAFETY: any bytes make a `T`, and the call writes no more than one.
     unsafe {
-        let mut answer = mem::zeroed();
+        let mut answer = mem::zeroed::<T>();
         libc::proc_pidinfo(libc::getpid(), flavour, argument, (&raw mut answer).cast(), size_of::<T>() as i32);
         answer
     }

@@ -252,6 +252,7 @@ fn bits<T: Real>(x: T) -> T::Bits {
 }
 
 #[library]
+#[allow(dead_code, reason = "without the feature `half`, only its twin is used")]
 pub(crate) fn successor<T: Real>(x: T) -> T {
     let step = <T::Bits>::ONE;
     if x.is_nan() || x == T::GREATEST {

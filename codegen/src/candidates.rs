@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Interval, weight};
-use crate::ir::{Inst, Kernel, Math, Op, Scope, Source};
+use crate::ir::{Exit, Inst, Kernel, Labelled, Math, Op, Scope, Source};
 use crate::passes::{accumulators, assume, may_spin};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
@@ -252,7 +252,11 @@ impl SearchSpace<'_> {
         let block = |tile: [u32; 3]| self.tiled(tile, true, 16, threads.min(256));
         let long = (64 / self.finest()).max(32);
         let mut plans = vec![rows([1; 3], None), rows([1; 3], Some(long)), rows([1; 3], Some(1))];
+        // A check that is left in a loop is mostly that of a gather, which the items of a tile cannot share. Their
+        // copies would take seconds to compile.
+        let has_check = |node: &Labelled| node.body.any_inst(|inst| matches!(inst.op, Op::Fault(_)));
         match self.range {
+            _ if self.kernel.body.any_exit(|exit| matches!(exit, Exit::Loop(node, _) if has_check(node))) => {}
             [1, 1, _] if self.has_loop => plans.extend([block([1, 1, 4]), Plan { lanes: Some(1), ..block([1, 1, 4]) }]),
             [1, 1, _] => {}
             _ if self.has_loop => plans.extend([block([1, 4, 4]), block([1, 4, 2]), rows([1, 4, 1], None)]),

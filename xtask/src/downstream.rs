@@ -58,7 +58,21 @@ fn build_and_run(folder: &Path, depth: Depth) -> Result {
     if !fs::read_dir(&dump)?.flatten().any(|file| file.path().extension().is_some_and(|kind| kind == "ptx")) {
         return Err("the program made no PTX".into());
     }
-    Ok(())
+    if depth == Depth::Full && cfg!(target_os = "linux") { link_statically(&user) } else { Ok(()) }
+}
+
+/// A program with a static C library can open no other. It has to say so, and still run on `check`.
+fn link_statically(user: &dyn Fn() -> Command) -> Result {
+    let on = |device| {
+        let mut command = user();
+        // With a named target, the macros are still built as a shared library.
+        command.arg("--target=host-tuple").env("RUSTFLAGS", "-Ctarget-feature=+crt-static");
+        command.env("SYCL_RS_DEVICE", device);
+        command
+    };
+    on("check").run()?;
+    let said = String::from_utf8(on("cpu").output()?.stderr)?;
+    if said.contains("linked statically") { Ok(()) } else { Err(format!("the static program says: {said}").into()) }
 }
 
 /// Commits the working tree to a new repository, so that changes are tested before they are committed.

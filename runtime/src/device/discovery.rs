@@ -7,9 +7,7 @@ use super::{Device, PhysicalDevice, probing};
 use crate::backends;
 use crate::base::{Aspect, Error, ErrorKind, Result, exit, setting};
 use crate::driver::{Backend, Obstacle};
-
-/// A statically linked C library crashes in what it opens, or opens nothing.
-const IS_STATIC: bool = cfg!(target_feature = "crt-static");
+use crate::os::IS_STATIC;
 
 fn static_linking() -> Obstacle {
     Obstacle::new(

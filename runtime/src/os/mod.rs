@@ -37,3 +37,7 @@ macro_rules! at_start {
     };
 }
 pub(crate) use at_start;
+
+/// Whether the C library is linked statically, and so crashes in what it opens or opens nothing. Windows opens libraries
+/// without it.
+pub(crate) const IS_STATIC: bool = cfg!(all(unix, target_feature = "crt-static"));

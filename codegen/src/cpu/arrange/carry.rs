@@ -156,7 +156,7 @@ fn recipes(kernel: &Kernel, shapes: &Shapes, is_shared: impl Fn(Var) -> bool) ->
             fixed.insert(result);
         } else if is_scalar && is_cheap {
             linear.insert(result);
-        } else if !matches!(inst.op, Op::Offset(_)) && !(is_cheap && matches!(inst.op, Op::Compare(_))) {
+        } else if !(matches!(inst.op, Op::Offset(_)) || is_cheap && matches!(inst.op, Op::Compare(_))) {
             return;
         }
         recipes.insert(result, inst.clone());

@@ -40,8 +40,9 @@ pub(crate) fn run(depth: Depth) -> Result {
             device("kernels")?.kernels(&kernels, &depth.seeds(first_seed..first_seed + 60, 15))?,
         ]);
         if depth == Depth::Full && number < 2 {
-            for name in ["programs", "tuning"] {
-                jobs.push(device(name)?.tests(&programs.test(name)?, "", Share::ALL)?);
+            // The other tests of tuning time a GPU's amount of work.
+            for (name, filter) in [("programs", ""), ("tuning", "every_plan_gives")] {
+                jobs.push(device(name)?.tests(&programs.test(name)?, filter, Share::ALL)?);
             }
         }
     }

@@ -119,10 +119,22 @@ fn for_host(ir: &str) -> String {
         }
         match line.split_once(" = ").filter(|_| line.starts_with("attributes ")) {
             Some((group, _)) => text += &format!("{group} = {{ nounwind }}\n"),
+            None if is_plain_access(line) => text += &unaligned(line),
             None => text.extend([line, "\n"]),
         }
     }
     text
+}
+
+fn is_plain_access(line: &str) -> bool {
+    ["= load ", "  store ", "@llvm.mem"].iter().any(|part| line.contains(part)) && !line.contains(" atomic ")
+}
+
+/// The GPU takes any alignment. So versions of a kernel that differ only in what they assume of it have one code object,
+/// and the IR of either has to do for both.
+fn unaligned(line: &str) -> String {
+    let parts = line.split("align ").map(|part| part.trim_start_matches(|letter: char| letter.is_ascii_digit()));
+    Vec::from_iter(parts).join("align 1") + "\n"
 }
 
 /// The intrinsic that LLVM makes of a shuffle from a constant lane, for a type of 64 bits or less.

@@ -244,11 +244,12 @@ fn conda_alone(packages: &[String], folder: &Path) -> Result {
 /// Runs rattler, the conda project's library, which pip can fetch.
 fn rattler(extent: &str, packages: &[String], folder: &Path) -> Result {
     const INSTALL: &str = "\
-import asyncio, sys, rattler
+import asyncio, os, sys, rattler
 folder, extent, *specs = sys.argv[1:]
 records = asyncio.run(rattler.solve(['conda-forge'], specs, virtual_packages=rattler.VirtualPackage.detect()))
 records = [it for it in records if extent == 'all' or it.name.normalized in [spec.split('=')[0] for spec in specs]]
-asyncio.run(rattler.install(records, folder, show_progress=False))";
+asyncio.run(rattler.install(records, folder, show_progress=False))
+os._exit(0)  # rattler's threads can crash the interpreter as it shuts down.";
     let rattler = fetched("rattler", |folder| pip("py-rattler==0.30.0 --target", folder))?;
     Command::new("python3")
         .env("PYTHONPATH", rattler)

@@ -133,6 +133,8 @@ fn capture(depth: Depth) -> Result {
             jobs.push(device.tests(&drivers, filters, Share::ALL)?);
             // With this, the C library zeroes the memory that stands for the GPU's, so that wrong results do not vary.
             let device = device.with("MALLOC_PERTURB_", "255");
+            // That also overwrites freed memory, which the older compiler reads. Small blocks in this cache are spared.
+            let device = device.with("GLIBC_TUNABLES", "glibc.malloc.tcache_count=65535");
             // With several threads, the older driver's capture mode has been seen to crash.
             let device = device.with("RUST_TEST_THREADS", "1");
             jobs.push(device.with("SYCL_RS_DUMP", &dump).tests(&suite, KERNELS, depth.share(dumps.len(), 4))?);

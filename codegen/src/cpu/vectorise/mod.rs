@@ -204,7 +204,8 @@ impl<'c> Vectoriser<'c, '_> {
     /// made from scalars, and a branch on it need not wait for the vector unit.
     fn threshold(&self, op: CompareOp, x: Value, y: Value) -> Option<Operand<'c>> {
         let is_threshold = |id, bound| self.shapes.counts_up(id) && self.is_uniform(bound);
-        if !matches!(op, CompareOp::Lt | CompareOp::Le) {
+        // LLVM 19 can go on simplifying the logic of such masks for ever. The next two versions are untried.
+        if !matches!(op, CompareOp::Lt | CompareOp::Le) || self.host.llvm.major < 22 {
             return None;
         } else if is_threshold(y, x) {
             let (op, [y, x]) = op.opposite([x, y]);

@@ -6,8 +6,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::{Interval, weight};
-use crate::ir::{Exit, Inst, Kernel, Labelled, Math, Op, Scope, Source};
-use crate::passes::{accumulators, assume, may_spin};
+use crate::ir::{Exit, Inst, Kernel, Labelled, Math, Op, Source};
+use crate::passes::{accumulators, assume, has_rare_cases, may_spin};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
 
@@ -58,6 +58,13 @@ pub(crate) fn plans(general: &Kernel, assumptions: &Assumptions, machine: Machin
     if parent.is_none() && totals > 0 {
         plans.splice(..0, space.privatising(can_tile(general), totals));
     }
+    // Speculation mostly pays on a GPU. Whether it does depends on the data, so the other choice gets a try too.
+    if has_rare_cases(&kernel, machine.target) {
+        match parent {
+            None => plans.iter_mut().for_each(|plan| plan.speculates = !machine.target.has_thread_per_group),
+            Some(&parent) => plans.push(Plan { speculates: !parent.speculates, ..parent }),
+        }
+    }
     let mut seen = FxHashSet::from_iter(parent.copied());
     plans.retain(|&plan| space.admits(&plan) && seen.insert(plan));
     plans
@@ -107,9 +114,8 @@ impl SearchSpace<'_> {
 
     /// Whether a work-group can do with `1 / fold` of its sub-groups, as far as can be told before the attempt.
     fn can_fold(&self, fold: u32) -> bool {
-        let needs_all = |inst: &Inst| matches!(inst.op, Op::PresenceBarrier | Op::Any(Scope::WorkGroup) | Op::Fence(_));
-        self.kernel.shape.items().is_multiple_of(fold * self.kernel.shape.width)
-            && !self.kernel.body.any_inst(needs_all)
+        self.kernel.shape.sub_groups().is_multiple_of(fold)
+            && !self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Fence(_)))
             && !may_spin(self.kernel)
     }
 

@@ -91,6 +91,8 @@ pub struct Plan {
     pub(crate) privatises: bool,
     /// Whether a GPU's thread may have as many registers as help it, although fewer threads then run at once.
     pub(crate) spends_registers: bool,
+    /// Whether runs of arithmetic bet on the usual cases of their math functions, divisions and roots.
+    pub(crate) speculates: bool,
 }
 
 /// Which accesses to the items' own records a GPU's sub-groups make together, through local memory.
@@ -111,6 +113,7 @@ impl Plan {
         coalescing: None,
         privatises: false,
         spends_registers: false,
+        speculates: false,
     };
 
     pub(crate) fn unrolled_further(self) -> Self {
@@ -154,6 +157,9 @@ impl fmt::Display for Plan {
         }
         if self.spends_registers {
             f.write_str("many registers, ")?;
+        }
+        if self.speculates {
+            f.write_str("rare cases set aside, ")?;
         }
         write!(f, "loops unrolled up to {} instructions or by {}", self.unroll_budget, self.rounds)
     }

@@ -177,6 +177,6 @@ fn facts(kernel: &Kernel, item_checks: &ItemChecks, given: Given) -> LaunchFacts
 
 fn finish(mut kernel: Kernel, context: Context) -> Result<Kernel, Error> {
     context.run(FINISH, &mut kernel)?;
-    passes::verify_for_target(&kernel).map_err(Error::after("optimisation"))?;
+    passes::verify_for_target(&kernel, context.target).map_err(Error::after("optimisation"))?;
     Ok(kernel)
 }

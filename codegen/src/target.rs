@@ -13,6 +13,10 @@ pub struct TargetInfo {
     pub(crate) prefers_32_bits: bool,
     /// Whether a lane that spins lets the other lanes of its sub-group go on.
     pub(crate) has_independent_lanes: bool,
+    /// Whether a work-group's barrier waits only for the items that have not finished.
+    pub(crate) barriers_skip_finished: bool,
+    /// Whether the target has [`Op::Estimate`](crate::ir::Op::Estimate), and makes its divisions and roots from that.
+    pub(crate) has_estimates: bool,
     /// Whether the compiler saves registers to let more threads run at once, and can be told not to.
     pub(crate) trades_registers: bool,
     /// Whether the result of an approximate function is the same in all code around it.
@@ -22,8 +26,11 @@ pub struct TargetInfo {
 }
 
 impl TargetInfo {
-    /// An NVIDIA GPU, which the interpreter also stands in for.
-    pub const PTX: Self =
+    /// An NVIDIA GPU.
+    pub const PTX: Self = Self { barriers_skip_finished: true, has_estimates: true, ..Self::INTERPRETER };
+
+    /// The interpreter. It gets the code of an NVIDIA GPU, as far as other GPUs could take that too.
+    pub const INTERPRETER: Self =
         Self { has_independent_lanes: true, trades_registers: true, widest_native_shuffle: None, ..Self::SPIRV_GPU };
 
     /// An AMD GPU. LLVM works out an approximate function of a constant exactly.
@@ -36,6 +43,8 @@ impl TargetInfo {
         speculates_loads: false,
         prefers_32_bits: true,
         has_independent_lanes: false,
+        barriers_skip_finished: false,
+        has_estimates: false,
         trades_registers: false,
         has_stable_approximations: true,
         // At 32 lanes a scan spills on Intel's GPUs, and can crash version 22.43 of their compiler.
@@ -52,6 +61,8 @@ impl TargetInfo {
         speculates_loads: true,
         prefers_32_bits: false,
         has_independent_lanes: false,
+        barriers_skip_finished: false,
+        has_estimates: false,
         trades_registers: false,
         has_stable_approximations: false,
         widest_native_shuffle: None,

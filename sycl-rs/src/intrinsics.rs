@@ -59,6 +59,18 @@ arithmetic! {
     approximate_cos(x) -> T = Op::Approximate(Approximation::Cos);
 }
 
+/// The condition, with the hint that it nearly always holds.
+#[intrinsic(Inst(Op::Expect(true)))]
+pub(crate) fn likely(condition: bool) -> bool {
+    condition
+}
+
+/// The condition, with the hint that it hardly ever holds.
+#[intrinsic(Inst(Op::Expect(false)))]
+pub(crate) fn unlikely(condition: bool) -> bool {
+    condition
+}
+
 /// The call that `#[unroll]` is rewritten to.
 #[intrinsic(Intrinsic::Unroll(ROUNDS))]
 pub fn unroll<const ROUNDS: usize>() {}

@@ -86,7 +86,7 @@ impl Interval {
     pub(crate) fn unwrapped(op: Op, from: Scalar, operands: &[Self], to: Scalar) -> Option<Self> {
         let unwrapped = || match (op, operands) {
             _ if !is_tracked(from) || !is_tracked(to) => None,
-            (Op::Convert(_) | Op::Bitcast(_), &[x]) => Some(x),
+            (Op::Convert(_) | Op::Bitcast(_) | Op::Expect(_), &[x]) => Some(x),
             (Op::Unary(UnaryOp::Not), &[x]) if from == Scalar::Bool => Some(Self { low: 1 - x.high, high: 1 - x.low }),
             (Op::Binary(op), &[x, y]) => binary(op, from, x, y),
             (Op::Overflows(op), &[x, y]) => binary(op, from, x, y)?.fits(from).then_some(Self::exactly(false)),

@@ -13,6 +13,8 @@ pub struct LaunchFacts {
     pub(crate) within_range: Vec<Var>,
     /// The parameters that fit 32 bits, and the products, quotients, remainders and floats whose operands do.
     pub(crate) narrow: Vec<Var>,
+    /// The comparisons, minima and maxima whose operands fit 32 bits.
+    pub(crate) comparisons: Vec<Var>,
     /// The parameters of loops that fit 32 bits.
     pub(crate) counters: Vec<Var>,
     /// Whether the driver may be given the range in several parts.
@@ -27,7 +29,14 @@ pub(crate) fn deciding_params(kernel: &Kernel) -> impl Iterator<Item = &Param> {
 impl LaunchFacts {
     /// The facts of a launch of which nothing is known but whether it is split.
     pub const fn nothing(split: bool) -> Self {
-        Self { checks: Vec::new(), within_range: Vec::new(), narrow: Vec::new(), counters: Vec::new(), split }
+        Self {
+            checks: Vec::new(),
+            within_range: Vec::new(),
+            narrow: Vec::new(),
+            comparisons: Vec::new(),
+            counters: Vec::new(),
+            split,
+        }
     }
 
     /// The facts that intervals show.
@@ -47,9 +56,13 @@ impl LaunchFacts {
                         if inst.op == Op::Compare(CompareOp::Le) && never_holds && is_range(inst.args[0]) {
                             facts.within_range.push(*result);
                         }
-                        let operands = ranges.operands(*result).filter(|_| gains_by_narrowing(inst));
+                        let is_wide = inst.args.first().is_some_and(|x| matches!(x.ty(), Scalar::U64 | Scalar::I64));
+                        let operands = ranges.operands(*result).filter(|_| is_wide);
                         if operands.is_some_and(|operands| operands.iter().all(|it| it.fits(Scalar::U32))) {
-                            facts.narrow.push(*result);
+                            let compares =
+                                matches!(inst.op, Op::Compare(_) | Op::Binary(BinaryOp::Min | BinaryOp::Max));
+                            facts.narrow.extend(gains_by_narrowing(inst).then_some(result));
+                            facts.comparisons.extend(compares.then_some(result));
                         }
                     }
                     _ => {}
@@ -72,11 +85,10 @@ impl LaunchFacts {
 /// Sums, shifts and constant multiples cost little more in 64 bits, and in them a target sees which addresses are
 /// neighbours.
 fn gains_by_narrowing(inst: &Inst) -> bool {
-    inst.args.first().is_some_and(|x| matches!(x.ty(), Scalar::U64 | Scalar::I64))
-        && match (inst.op, &inst.args[..]) {
-            (Op::Convert(to), _) => to.is_float(),
-            (Op::Binary(BinaryOp::Mul), [x, y]) => x.bits().is_none() && y.bits().is_none(),
-            (Op::Binary(BinaryOp::Div | BinaryOp::Rem), [_, y]) => !y.bits().is_some_and(u64::is_power_of_two),
-            _ => false,
-        }
+    match (inst.op, &inst.args[..]) {
+        (Op::Convert(to), _) => to.is_float(),
+        (Op::Binary(BinaryOp::Mul), [x, y]) => x.bits().is_none() && y.bits().is_none(),
+        (Op::Binary(BinaryOp::Div | BinaryOp::Rem), [_, y]) => !y.bits().is_some_and(u64::is_power_of_two),
+        _ => false,
+    }
 }

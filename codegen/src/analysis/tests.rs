@@ -15,7 +15,11 @@ fn a_barrier_needs_a_condition_that_its_group_agrees_on() {
             let guarded = format!("{test}\n barrier({scope})\n return\n }}\n return");
             let after_a_panic = format!("{test}\n abort\n }}\n barrier({scope})\n return");
             for body in [guarded, after_a_panic] {
-                assert_eq!(Uniformity::of(&kernel("", &body)).divergent_collective().is_none(), is_agreed, "{body}");
+                assert_eq!(
+                    Uniformity::of(&kernel("", &body)).divergent_collective(false).is_none(),
+                    is_agreed,
+                    "{body}"
+                );
             }
         }
     }

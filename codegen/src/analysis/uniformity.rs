@@ -66,7 +66,10 @@ impl Rules for Spaces<'_> {
 pub(crate) struct Uniformity {
     /// The spread of each variable and label, by its id.
     spreads: Vec<Spread>,
-    divergent_collective: Option<(Op, Location)>,
+    /// A collective that some items of its group may go past.
+    bypassed: Option<(Op, Location)>,
+    /// A collective before which some items of its group may have finished.
+    deserted: Option<(Op, Location)>,
 }
 
 impl Uniformity {
@@ -76,7 +79,7 @@ impl Uniformity {
 
     /// What the analysis starts from.
     pub(crate) fn everywhere(kernel: &Kernel) -> Self {
-        Self { spreads: vec![Spread::Uniform; kernel.names as usize], divergent_collective: None }
+        Self { spreads: vec![Spread::Uniform; kernel.names as usize], bypassed: None, deserted: None }
     }
 
     pub(crate) fn by(kernel: &Kernel, rules: &impl Rules) -> Self {
@@ -98,9 +101,9 @@ impl Uniformity {
         self.spreads[label.0 as usize]
     }
 
-    /// A collective that some items of its group may miss.
-    pub(crate) fn divergent_collective(&self) -> Option<(Op, Location)> {
-        self.divergent_collective
+    /// A collective that some items of its group may miss. With `may_finish`, those that have finished do not count.
+    pub(crate) fn divergent_collective(&self, may_finish: bool) -> Option<(Op, Location)> {
+        self.bypassed.or(self.deserted.filter(|_| !may_finish))
     }
 }
 
@@ -149,8 +152,12 @@ impl<'k, R: Rules> Walk<'k, R> {
             let operands = inst.args.iter().map(|&arg| self.found.value(arg)).max().unwrap_or_default();
             self.widen(result.id, self.rules.result(inst, operands));
         }
-        if inst.op.scope().is_some_and(|scope| self.control(0).max(self.departed) > Spread::of(scope)) {
-            self.found.divergent_collective = Some((inst.op, inst.at));
+        let Some(spread) = inst.op.scope().map(Spread::of) else { return };
+        if self.control(0) > spread {
+            self.found.bypassed = Some((inst.op, inst.at));
+        }
+        if self.departed > spread {
+            self.found.deserted = Some((inst.op, inst.at));
         }
     }
 

@@ -169,12 +169,13 @@ impl<'p> Group<'p> {
     /// Carries out the collective at which all of `members` wait, and returns whether there was one.
     fn meet(&mut self, range: Range<usize>, scope: Scope) -> Result<bool, Stop> {
         let (members, width) = (&mut self.own.items[range.clone()], self.bytecode.shape.width as usize);
-        if members.iter().any(|item| item.state != State::Waiting(scope)) {
-            return Ok(false);
-        }
-        let step = members[0].step;
+        // As on an NVIDIA GPU, a work-group goes on without the items that have finished.
+        let is_awaited = |item: &Item| scope == Scope::SubGroup || item.state != State::Finished;
+        let awaited = || members.iter().filter(|item| is_awaited(item));
+        let is_complete = awaited().all(|item| item.state == State::Waiting(scope));
+        let Some(&Item { step, .. }) = awaited().next().filter(|_| is_complete) else { return Ok(false) };
         let Step::Inst { op, result, args, at, .. } = self.bytecode.steps[step] else { unreachable!("it waits") };
-        if members.iter().any(|item| item.step != step) {
+        if awaited().any(|item| item.step != step) {
             return Err(Stop::Bug(format!("some items wait at the `{op}` at {at}, and others elsewhere")));
         }
         if let Some(watch) = &mut self.watch {
@@ -182,14 +183,14 @@ impl<'p> Group<'p> {
         }
 
         self.moving.clear();
-        self.moving.extend(members.iter().map(|item| item.registers[args[0] as usize]));
+        self.moving.extend(awaited().map(|item| item.registers[args[0] as usize]));
         let given = &self.moving;
         let verdict = match op {
             Op::Any(_) => given.contains(&1).into(),
             Op::Ballot => given.iter().rev().fold(0, |mask, vote| mask << 1 | vote),
             _ => 0,
         };
-        for (lane, item) in members.iter_mut().enumerate() {
+        for (lane, item) in members.iter_mut().filter(|item| is_awaited(item)).enumerate() {
             let n = item.registers[args[1] as usize] as usize;
             item.registers[result as usize] = match op {
                 Op::Shuffle(shuffle) => {

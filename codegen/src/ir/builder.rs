@@ -111,6 +111,11 @@ impl<'k> Builder<'k> {
         self.push(Stmt::Inst(Inst { result, op, args: Operands::from_slice(args), math, at: self.at }));
     }
 
+    /// Defines `result` as `value`, by an instruction that folds away.
+    pub(crate) fn copy(&mut self, result: Option<Var>, value: Value) {
+        self.inst(result, Op::Select, &[true.into(), value, value]);
+    }
+
     pub(crate) fn exit_if(&mut self, condition: Value, exit: Exit) {
         self.push(Stmt::If(condition, exit.into()));
     }

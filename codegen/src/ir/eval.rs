@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use super::{Approximation, BinaryOp, CompareOp, Op, Scalar, UnaryOp};
+use super::{Approximation, BinaryOp, CompareOp, Estimate, Op, Scalar, UnaryOp};
 
 /// Applies an arithmetic operation to operands of type `ty`. Unused operands are ignored.
 /// There is no result where the operation is undefined.
@@ -10,7 +10,7 @@ use super::{Approximation, BinaryOp, CompareOp, Op, Scalar, UnaryOp};
 pub fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
     match (op, ty) {
         (Op::Select, _) => Some(if x != 0 { y } else { z }),
-        (Op::Bitcast(_), _) => Some(x),
+        (Op::Bitcast(_) | Op::Expect(_), _) => Some(x),
         (Op::FromHalf, _) => Some(f16::from_bits(x as u16).to_f32().to_bits().into()),
         (Op::ToHalf, _) => Some(f16::from_f32(f32::from_bits(x as u32)).to_bits().into()),
         (Op::Approximate(function), _) => Some(approximate(function, f32::from_bits(x as u32)).to_bits().into()),
@@ -90,6 +90,12 @@ macro_rules! float {
                 Op::Binary(BinaryOp::Min) => x.min(y),
                 Op::Binary(BinaryOp::Max) => x.max(y),
                 Op::MulAdd => x.mul_add(y, z),
+                Op::Estimate(function) => {
+                    let spare = 8 * size_of::<$float>() - 32;
+                    let flushed = |x: $float| if x.is_subnormal() { 0.0 * x } else { x };
+                    let rough = |x: $float| <$float>::from_bits(flushed(x).to_bits() >> spare << spare);
+                    rough(if function == Estimate::Rsqrt { rough(x).sqrt() } else { rough(x) }.recip())
+                }
                 Op::Compare(op) => return Some(compare(op, x, y)),
                 Op::Convert(to) => return Some(convert_float(x.into(), to)),
                 _ => return None,

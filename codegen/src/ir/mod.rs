@@ -31,7 +31,7 @@ pub(crate) use copy::Copier;
 pub use eval::evaluate;
 pub(crate) use eval::number;
 pub(crate) use fold::fold;
-pub use op::{Approximation, AtomicOp, BinaryOp, CompareOp, Fence, Id, Note, Op, Scope, Shuffle, UnaryOp};
+pub use op::{Approximation, AtomicOp, BinaryOp, CompareOp, Estimate, Fence, Id, Note, Op, Scope, Shuffle, UnaryOp};
 pub(crate) use site::Site;
 pub use site::{Message, Outlet};
 pub(crate) use value::values;

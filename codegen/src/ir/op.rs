@@ -30,6 +30,11 @@ pub enum Op {
     ToHalf,
     /// `(x)`: a function of an `f32`, as well as the device's fastest instruction gives it.
     Approximate(Approximation),
+    /// `(x)`: about 20 bits of a function of a float. A subnormal operand or result is taken for zero, and the low word
+    /// of an `f64` is ignored in the operand and zero in the result. Only some targets have this instruction.
+    Estimate(Estimate),
+    /// `(condition)`: the condition, with the hint that it nearly always has this value. Back ends never see it.
+    Expect(bool),
 
     /// `(address, index)`: the address `index` times this many bytes further on. It stays inside its allocation.
     Offset(u64),
@@ -123,6 +128,16 @@ pub enum Approximation {
     Log2,
     Sin,
     Cos,
+}
+
+/// A function that a division or a root starts from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
+#[cfg_attr(test, derive(strum::EnumIter))]
+pub enum Estimate {
+    /// `1 / x`
+    Recip,
+    /// `1 / x.sqrt()`
+    Rsqrt,
 }
 
 /// An operation on two numbers. Integers wrap.
@@ -229,9 +244,9 @@ impl Op {
     /// The type of the result, if there is one.
     pub(crate) fn result(self, args: &[Value]) -> Option<Scalar> {
         Some(match self {
-            Self::Unary(_) | Self::Binary(_) | Self::MulAdd | Self::Shuffle(_) => args[0].ty(),
+            Self::Unary(_) | Self::Binary(_) | Self::MulAdd | Self::Estimate(_) | Self::Shuffle(_) => args[0].ty(),
             Self::Select | Self::Atomic(_) | Self::CompareExchange => args[1].ty(),
-            Self::Overflows(_) | Self::Compare(_) | Self::Any(_) => Scalar::Bool,
+            Self::Overflows(_) | Self::Compare(_) | Self::Expect(_) | Self::Any(_) => Scalar::Bool,
             Self::Convert(ty) | Self::Bitcast(ty) | Self::Load(ty) | Self::AtomicLoad(ty) => ty,
             Self::FromHalf | Self::Approximate(_) => Scalar::F32,
             Self::ToHalf => Scalar::U16,
@@ -286,7 +301,7 @@ impl Op {
     pub(crate) fn is_arithmetic(self) -> bool {
         use Op::*;
         matches!(self, Unary(_) | Binary(_) | Overflows(_) | Compare(_) | MulAdd | Select | Approximate(_))
-            || matches!(self, Convert(_) | Bitcast(_) | FromHalf | ToHalf)
+            || matches!(self, Convert(_) | Bitcast(_) | FromHalf | ToHalf | Estimate(_) | Expect(_))
     }
 
     /// Whether an item gets the same result from the same operands, and nothing else happens.

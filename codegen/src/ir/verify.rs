@@ -114,7 +114,7 @@ impl<'k> Verifier<'k> {
         match (op, types) {
             (Op::Unary(UnaryOp::Not), &[x]) => x.is_integer() || x == Bool,
             (Op::Unary(UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros), &[x]) => x.is_integer(),
-            (Op::Unary(_), &[x]) => x.is_float(),
+            (Op::Unary(_) | Op::Estimate(_), &[x]) => x.is_float(),
             (Op::Binary(op), &[x, y]) => x == y && binary_accepts(op, x),
             (Op::Overflows(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), &[x, y]) => x == y && x.is_integer(),
             (Op::Compare(_), &[x, y]) => x == y && x != Ptr,
@@ -122,7 +122,7 @@ impl<'k> Verifier<'k> {
             (Op::Select, &[Bool, x, y]) => x == y,
             (Op::Convert(to), &[x]) => (number(x) || x == Bool) && number(to),
             (Op::Bitcast(to), &[x]) => number(x) && number(to) && x.size() == to.size(),
-            (Op::FromHalf, [U16]) | (Op::ToHalf | Op::Approximate(_), [Scalar::F32]) => true,
+            (Op::Expect(_), [Bool]) | (Op::FromHalf, [U16]) | (Op::ToHalf | Op::Approximate(_), [Scalar::F32]) => true,
             (Op::Offset(_), [Ptr, U64]) | (Op::Load(_) | Op::PresenceBarrier, [Ptr]) | (Op::Store, [Ptr, _]) => true,
             (Op::AtomicLoad(x), &[Ptr]) | (Op::AtomicStore, &[Ptr, x]) => atomic(x) || x == U16,
             (Op::Atomic(AtomicOp::Swap), &[Ptr, x]) => atomic(x),

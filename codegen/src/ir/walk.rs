@@ -50,6 +50,27 @@ impl Stmt {
         }
     }
 
+    pub(crate) fn inner_mut(&mut self) -> Option<&mut Region> {
+        match self {
+            Self::Inst(_) => None,
+            Self::If(_, body) | Self::Block(Labelled { body, .. }) => Some(body),
+        }
+    }
+
+    /// Visits the operands of the statement, and of all inside it.
+    pub(crate) fn for_each_operand(&self, mut visitor: impl FnMut(Value)) {
+        self.operands().iter().copied().for_each(&mut visitor);
+        self.inner().into_iter().for_each(|inner| inner.for_each_operand(&mut visitor));
+    }
+
+    fn operands(&self) -> &[Value] {
+        match self {
+            Self::Inst(inst) => &inst.args,
+            Self::If(condition, _) => std::slice::from_ref(condition),
+            Self::Block(_) => &[],
+        }
+    }
+
     /// The site at which an `If` ends by panicking. No two checks have the same site.
     pub(crate) fn check_site(&self) -> Option<u32> {
         let Self::If(_, body) = self else { return None };
@@ -98,11 +119,7 @@ impl Region {
 
     /// Visits all regions inside this one and then itself, so that what the visitor adds is not visited.
     pub(crate) fn visit_mut(&mut self, visitor: &mut dyn FnMut(&mut Region)) {
-        for stmt in &mut self.stmts {
-            if let Stmt::If(_, body) | Stmt::Block(Labelled { body, .. }) = stmt {
-                body.visit_mut(visitor);
-            }
-        }
+        self.stmts.iter_mut().filter_map(Stmt::inner_mut).for_each(|body| body.visit_mut(visitor));
         if let Exit::Loop(node, _) = &mut self.exit {
             node.body.visit_mut(visitor);
         }
@@ -135,13 +152,7 @@ impl Region {
 
     pub(crate) fn for_each_operand(&self, mut visitor: impl FnMut(Value)) {
         self.visit(&mut |region| {
-            for stmt in &region.stmts {
-                match stmt {
-                    Stmt::Inst(inst) => inst.args.iter().copied().for_each(&mut visitor),
-                    Stmt::If(condition, _) => visitor(*condition),
-                    Stmt::Block(_) => {}
-                }
-            }
+            region.stmts.iter().flat_map(Stmt::operands).copied().for_each(&mut visitor);
             if let Exit::Jump(_, args) | Exit::Loop(_, args) = &region.exit {
                 args.iter().copied().for_each(&mut visitor);
             }

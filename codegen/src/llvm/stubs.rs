@@ -53,7 +53,8 @@ stubs! {
     LLVMContextDispose LLVMContextSetDiagnosticHandler LLVMCopyStringRepOfTargetData LLVMCountParams
     LLVMCountStructElementTypes LLVMCreateBuilderInContext LLVMCreateDIBuilder LLVMCreateEnumAttribute
     LLVMCreateMemoryBufferWithMemoryRangeCopy LLVMCreateMessage LLVMCreatePassBuilderOptions LLVMCreateStringAttribute
-    LLVMCreateTargetDataLayout LLVMCreateTargetMachine LLVMDIBuilderCreateCompileUnit LLVMDIBuilderCreateDebugLocation
+    LLVMCreateTargetData LLVMCreateTargetDataLayout LLVMCreateTargetMachine
+    LLVMDIBuilderCreateCompileUnit LLVMDIBuilderCreateDebugLocation
     LLVMDIBuilderCreateFile LLVMDIBuilderCreateFunction LLVMDIBuilderCreateLexicalBlockFile
     LLVMDIBuilderCreateSubroutineType LLVMDIBuilderFinalize LLVMDebugMetadataVersion LLVMDisposeBuilder
     LLVMDisposeDIBuilder LLVMDisposeErrorMessage LLVMDisposeExecutionEngine LLVMDisposeMemoryBuffer LLVMDisposeMessage

@@ -20,6 +20,22 @@ use super::poll_faults::Timer;
 use crate::analysis::{Rules, Spread, Uniformity};
 use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar};
 use crate::ir::{Scope, Stmt, Storage, Value, Var};
+use crate::target::TargetInfo;
+
+/// Whether the work-group collectives of a kernel need the pass. `may_finish` says that they go ahead without the items
+/// that have finished.
+pub(super) fn diverges(kernel: &Kernel, may_finish: bool) -> bool {
+    let uniformity = || Uniformity::of(kernel).divergent_collective(may_finish);
+    kernel.body.any_inst(|inst| inst.op == Op::PresenceBarrier) || kernel.has_barriers() && uniformity().is_some()
+}
+
+/// Whether an item that panics may simply finish. The lanes of a sub-group would still read from it, and the sanitizer
+/// and coroutines have to follow it.
+pub(super) fn may_finish_early(kernel: &Kernel, target: &TargetInfo) -> bool {
+    let needs_lanes = |inst: &Inst| inst.op.scope() == Some(Scope::SubGroup) || matches!(inst.op, Op::Ptx(_));
+    let is_followed = kernel.sanitizer_info.is_some() || kernel.has_coroutines;
+    target.barriers_skip_finished && !is_followed && !kernel.body.any_inst(needs_lanes)
+}
 
 pub(super) fn converge(kernel: &mut Kernel, scope: Scope) {
     let group = Group(scope);
@@ -177,16 +193,10 @@ impl Converge<'_> {
     fn can_skip_guard(&self, stmt: &Stmt) -> bool {
         let is_harmless = |inst: &Inst| inst.op.is_speculatable(&inst.args);
         let mut waits = false;
-        let mut note = |operand| waits |= self.run.results.contains(&operand);
+        stmt.for_each_operand(|operand| waits |= self.run.results.contains(&operand));
         let harmless = match stmt {
-            Stmt::Inst(inst) => {
-                inst.args.iter().copied().for_each(note);
-                is_harmless(inst)
-            }
-            Stmt::Block(block) => {
-                block.body.for_each_operand(&mut note);
-                block.falls_through() && !block.body.any_inst(|inst| !is_harmless(inst))
-            }
+            Stmt::Inst(inst) => is_harmless(inst),
+            Stmt::Block(block) => block.falls_through() && !block.body.any_inst(|inst| !is_harmless(inst)),
             Stmt::If(..) => false,
         };
         harmless && !waits

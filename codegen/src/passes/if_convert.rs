@@ -17,7 +17,7 @@ pub(crate) fn if_convert(kernel: &mut Kernel, is_meant: impl Fn(Label) -> bool) 
                         && cost(&block.body, block.label).is_some_and(|cost| cost <= MAX_INSTRUCTIONS) =>
                 {
                     for (param, value) in block.params.into_iter().zip(emit(ir, block.body)) {
-                        ir.inst(Some(param), Op::Select, &[true.into(), value, value]);
+                        ir.copy(Some(param), value);
                     }
                 }
                 _ => ir.push(stmt),

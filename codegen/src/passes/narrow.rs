@@ -13,8 +13,12 @@ pub(super) fn narrow_operations(kernel: &mut Kernel, vars: &[Var]) {
         if inst.op == Op::Binary(BinaryOp::Mul) {
             let factors = Vec::from_iter(inst.args.iter().map(|&factor| low_half(ir, factor)));
             ir.inst(Some(result), inst.op, &factors);
+            return true;
+        }
+        let operands = Vec::from_iter(inst.args.iter().map(|&operand| ir.convert(operand, Scalar::U32)));
+        if inst.op.result(&operands) == Some(result.ty) {
+            ir.inst(Some(result), inst.op, &operands);
         } else {
-            let operands = Vec::from_iter(inst.args.iter().map(|&operand| ir.convert(operand, Scalar::U32)));
             let narrow = ir.value(inst.op, &operands);
             ir.inst(Some(result), Op::Convert(result.ty), &[narrow]);
         }

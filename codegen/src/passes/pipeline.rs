@@ -38,7 +38,7 @@ pub(crate) const SPECIALISE: &[Pass] = &[
         .when(|_, it| it.plan.privatises),
     FOLD_ASSUMPTIONS,
     SPECULATIVE_UNROLL,
-    Pass::new("unroll_partly", |kernel, it| it.given(|given| unroll::unroll_partly(kernel, given, it.plan))),
+    Pass::new("unroll_partly", |kernel, it| it.given(|given| unroll::unroll_partly(kernel, given, it.plan, it.target))),
     FOLD_ASSUMPTIONS,
     Pass::new("rebuild_addresses", |kernel, it| it.given(|given| rebuild_addresses::rebuild_addresses(kernel, given))),
     CLEAN_UP,
@@ -48,14 +48,19 @@ pub(crate) const SPECIALISE: &[Pass] = &[
         .when(|_, it| it.plan.spends_registers),
     Pass::new("coalesce", |kernel, it| it.plan.coalescing.into_iter().for_each(|it| coalesce::coalesce(kernel, it))),
     CLEAN_UP.when(|_, it| it.plan.coalescing.is_some()),
+    Pass::new("speculate", |kernel, it| speculate::speculate(kernel, it.target)).when(|_, it| it.plan.speculates),
+    CLEAN_UP.when(|_, it| it.plan.speculates),
     Pass::new("reverse_groups", |kernel, it| reverse_groups::reverse_groups(kernel, it.plan.groups(it.assumptions)))
         .when(|_, it| !it.target.has_thread_per_group),
 ];
 
 /// Fits a kernel to the facts of a launch and to a target, and makes its panics and collectives safe to run.
 pub(crate) const FINISH: &[Pass] = &[
+    Pass::new("drop_hints", |kernel, _| speculate::drop_hints(kernel)),
     Pass::new("eliminate_checks", |kernel, it| eliminate_checks::eliminate_checks(kernel, it.facts)),
     Pass::new("narrow_operations", |kernel, it| narrow::narrow_operations(kernel, &it.facts.narrow)),
+    Pass::new("narrow_comparisons", |kernel, it| narrow::narrow_operations(kernel, &it.facts.comparisons))
+        .when(|_, it| it.target.prefers_32_bits),
     Pass::new("narrow_counters", |kernel, it| narrow::narrow_counters(kernel, &it.facts.counters))
         .when(|_, it| it.target.prefers_32_bits),
     SPECULATIVE_UNROLL,
@@ -67,7 +72,7 @@ pub(crate) const FINISH: &[Pass] = &[
     Pass::new("poll_faults", |kernel, _| poll_faults::poll_faults(kernel)),
     CLEAN_UP.when(|kernel, _| meets(kernel, Scope::WorkGroup)),
     Pass::new("converge_work_groups", |kernel, _| converge::converge(kernel, Scope::WorkGroup))
-        .when(|kernel, _| meets(kernel, Scope::WorkGroup)),
+        .when(|kernel, it| converge::diverges(kernel, converge::may_finish_early(kernel, it.target))),
     CLEAN_UP.when(|kernel, _| meets(kernel, Scope::SubGroup)),
     Pass::new("converge_sub_groups", |kernel, _| converge::converge(kernel, Scope::SubGroup))
         .when(|kernel, _| meets(kernel, Scope::SubGroup)),
@@ -166,13 +171,13 @@ fn fingerprint(kernel: &Kernel) -> u64 {
 }
 
 /// Checks the rules of the IR, and that a target can take the kernel: no `PresenceBarrier`, `Fault` or `Print` is left,
-/// and every collective is reached by all items of its group or by none.
-pub(crate) fn verify_for_target(kernel: &Kernel) -> Result<(), String> {
+/// and every collective is reached by all items of its group or by none, less those that the target lets finish early.
+pub(crate) fn verify_for_target(kernel: &Kernel, target: &TargetInfo) -> Result<(), String> {
     verify(kernel)?;
     if kernel.body.any_inst(|inst| matches!(inst.op, Op::PresenceBarrier | Op::Fault(_) | Op::Print(_))) {
         return Err("a `presence_barrier`, `fault` or `print` was not lowered".into());
     }
-    match Uniformity::of(kernel).divergent_collective() {
+    match Uniformity::of(kernel).divergent_collective(converge::may_finish_early(kernel, target)) {
         Some((op, at)) => Err(format!("not all items may reach the `{op}` at {at}")),
         None => Ok(()),
     }

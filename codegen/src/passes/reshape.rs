@@ -45,7 +45,6 @@ pub(super) fn reshape(kernel: &mut Kernel, assumptions: &Assumptions, plan: &Pla
         assume(kernel, assumptions, groups, plan.unroll_budget);
         if plan.fold > 1 {
             let mut folded = kernel.clone();
-            if_convert(&mut folded, |_| true);
             if fold_work_group(&mut folded, plan.fold).is_some() {
                 *kernel = folded;
             }

@@ -7,6 +7,7 @@ use crate::analysis::{Counted, Given, Ranges, weight, written};
 use crate::ir::{Builder, CompareOp, Copier, Exit, Inst, Kernel, Labelled, Op, Scalar, Stmt};
 use crate::ir::{Storage, Unroll, Value, values};
 use crate::plan::Plan;
+use crate::target::TargetInfo;
 
 /// A loop of more rounds is never unrolled wholly.
 const MAX_TRIPS: u64 = 128;
@@ -57,20 +58,26 @@ pub(super) fn unroll_fully(kernel: &mut Kernel, given: Given, budget: u64) -> bo
     !chosen.is_empty()
 }
 
-/// Has the innermost loops without checks run several rounds for each test, so that the loads of those rounds can
-/// start together and merge.
-pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, plan: &Plan) {
+/// Has the innermost loops run several rounds for each test, so that the loads of those rounds can start together and
+/// merge.
+pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, plan: &Plan, target: &TargetInfo) {
     let budget = MAX_AT_A_TIME.min(3 * plan.unroll_budget);
     let ranges = Ranges::of(kernel, given);
     kernel.replace_loops(|ir, node, first| {
         let Counted { test, distance, step, trips } = ranges.counted(node.label)?;
         let rounds = 1 << plan.rounds.min(budget / (weight(&node.body) + 1)).min(*trips.end()).max(1).ilog2();
-        let is_simple = !node.body.any_inst(|inst| matches!(inst.op, Op::Fault(_)) || inst.op.scope().is_some());
+        let is_exact = trips.start() == trips.end();
+        // Items that meet at a collective have to be in the same copy of it. A CPU gains nothing from those copies.
+        let is_obstacle = |inst: &Inst| match inst.op {
+            Op::Fault(_) => target.has_thread_per_group,
+            op => op.scope().is_some() && (target.has_thread_per_group || !is_exact),
+        };
+        let is_simple = !node.body.any_inst(is_obstacle);
         let fits = i128::from(*trips.end()).checked_mul(*step).is_some_and(|span| span < 1 << 62) && *step < 1 << 32;
         if rounds == 1 || !is_simple || !fits || node.body.has_loop() || ir.kernel.unroll.contains_key(&node.label) {
             return None;
         }
-        let has_rest = trips.start() != trips.end() || trips.end() % rounds != 0;
+        let has_rest = !is_exact || trips.end() % rounds != 0;
         version_loop(ir, node, first, true.into(), |ir, fast| {
             if has_rest {
                 let last = distance.offset(i128::from(rounds - 1) * step);

@@ -5,7 +5,7 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode};
 
-use crate::ir::{Approximation, Assembly, BinaryOp, CompareOp, Fence, Inst, Op, Scalar};
+use crate::ir::{Approximation, Assembly, BinaryOp, CompareOp, Estimate, Fence, Inst, Op, Scalar};
 use crate::llvm::{Code, GLOBAL, Translator, attribute, built};
 
 type Operand<'c> = (Scalar, BasicValueEnum<'c>);
@@ -115,6 +115,19 @@ pub(super) fn approximate<'c>(
         Approximation::Cos => "cos",
     };
     call(llvm, &format!("{name}.approx.ftz.f32 $0, $1;"), Effects::None, &[Scalar::F32], &[(Scalar::F32, x)])[0]
+}
+
+pub(super) fn estimate<'c>(
+    llvm: &Code<'c, '_>,
+    function: Estimate,
+    ty: Scalar,
+    x: BasicValueEnum<'c>,
+) -> BasicValueEnum<'c> {
+    let name = match function {
+        Estimate::Recip => "rcp",
+        Estimate::Rsqrt => "rsqrt",
+    };
+    call(llvm, &format!("{name}.approx.ftz.{ty} $0, $1;"), Effects::None, &[ty], &[(ty, x)])[0]
 }
 
 /// Converts a float to an integer of 32 or 64 bits. The instruction saturates as Rust does, but gives zero for a NaN

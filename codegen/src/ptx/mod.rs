@@ -16,7 +16,7 @@ use std::hash::Hash;
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
-use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
+use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetData, TargetMachine, TargetTriple};
 
 pub use self::early_start::starting_early;
 use crate::ir::{Fence, Inst, Kernel, Op, Source};
@@ -77,6 +77,9 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
 
     let context = Context::create();
     let module = llvm::module(&context, &machine, kernel);
+    // A GPU has no 64-bit integer unit, but LLVM's layout lists that width as native, and so LLVM would widen operations.
+    let layout = module.get_data_layout().as_str().to_string_lossy().replace("n16:32:64", "n16:32");
+    module.set_data_layout(&TargetData::create(&layout).get_data_layout());
     entry::define(llvm, &context, &module, &subnormals::keep(kernel));
     module.verify().map_err(|why| bug(why.to_string()))?;
 

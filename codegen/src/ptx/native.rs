@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use rustc_hash::FxHashSet;
 
-use super::assembly::{approximate, atomic_float_add, fence, opaque_logic, synchronise, truncate, users_own};
+use super::assembly::{approximate, atomic_float_add, estimate, fence, opaque_logic, synchronise, truncate, users_own};
 use super::{MOST_BLOCKS, WARP};
 use crate::analysis::Space;
 use crate::ir::{AtomicOp, BinaryOp, CompareOp, Id, Inst, Kernel, Op, Scalar, Scope, Shuffle, Value};
@@ -58,6 +58,7 @@ impl<'c> Native<'_, 'c, '_> {
             Op::Ballot => self.convert(vote("ballot", Scalar::U32), Scalar::U32, Scalar::U64),
             Op::Shuffle(kind) => self.shuffle(kind, inst.args[0].ty(), arg(0), arg(1)),
             Op::Approximate(function) => approximate(self, function, arg(0)),
+            Op::Estimate(function) => estimate(self, function, inst.args[0].ty(), arg(0)),
             Op::Convert(to) if inst.args[0].ty().is_float() && to.is_integer() && to.size() >= 4 => {
                 truncate(self, arg(0), inst.args[0].ty(), to)
             }

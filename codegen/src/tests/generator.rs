@@ -66,6 +66,7 @@ enum Kind {
     ReadingLoop,
     Record,
     Floats,
+    RareCases,
     PrivateAtomic,
     Count,
     Print,
@@ -73,7 +74,7 @@ enum Kind {
 }
 
 /// Each kind of statement, with the percentage of the kernels that have it.
-const KINDS: [(Kind, u8); 11] = [
+const KINDS: [(Kind, u8); 12] = [
     (Kind::Collective, 70),
     (Kind::Check, 50),
     (Kind::Load, 40),
@@ -81,6 +82,7 @@ const KINDS: [(Kind, u8); 11] = [
     (Kind::ReadingLoop, 40),
     (Kind::Record, 50),
     (Kind::Floats, 10),
+    (Kind::RareCases, 30),
     (Kind::PrivateAtomic, 10),
     (Kind::Count, 25),
     (Kind::Print, 5),
@@ -127,12 +129,29 @@ impl Generator<'_> {
     /// Emits a `u64` that is mostly inside the input.
     fn index(&mut self) -> Value {
         use BinaryOp::*;
+        if self.random.u8(..8) == 0 {
+            return self.coordinate();
+        }
         let (number, argument) = (self.number(), self.ir.kernel.param(Source::Leaf(0), Scalar::U32));
         let number = self.ir.binary(And, number, pick(&mut self.random, &[15, 255, 255, 255, u32::MAX]));
         let [number, argument] = [number, argument].map(|narrow| self.ir.convert(narrow, Scalar::U64));
         let y = pick(&mut self.random, &[argument, 3_u64.into(), 4_u64.into()]);
         let row = self.ir.binary(pick(&mut self.random, &[Mul, Mul, Div, Rem]), self.id, y);
         self.ir.binary(Add, row, pick(&mut self.random, &[number, 1_u64.into()]))
+    }
+
+    /// Emits a `u64` from a float that has been limited to about the input's length, or by mistake has not.
+    fn coordinate(&mut self) -> Value {
+        let number = self.number();
+        let x = self.ir.convert(number, Scalar::F32);
+        let limit = self.ir.convert((INPUT_LEN + self.random.u64(..3) - 1).into(), Scalar::F32);
+        let is_inside = self.ir.compare(pick(&mut self.random, &[CompareOp::Lt, CompareOp::Le]), x, limit);
+        let limited = match self.random.u8(..8) {
+            0 => self.ir.value(Op::Select, &[is_inside, limit, x]),
+            1..4 => self.ir.value(Op::Select, &[is_inside, x, Value::zero(Scalar::F32)]),
+            _ => self.ir.binary(BinaryOp::Min, x, limit),
+        };
+        self.ir.convert(limited, Scalar::U64)
     }
 
     fn condition(&mut self) -> Value {
@@ -224,7 +243,9 @@ impl Generator<'_> {
             6 | 7 => self.labelled(|this, end| this.body(depth - 1, end)),
             _ => self.labelled(|this, end| {
                 let bound = this.number();
-                let bound = this.ir.binary(BinaryOp::And, bound, 3_u32);
+                let [short, long] = [3_u32, 31].map(|most| this.ir.binary(BinaryOp::And, bound, most));
+                let bound =
+                    if depth == 1 { pick(&mut this.random, &[short, short, long, 19_u32.into()]) } else { short };
                 this.counted([0_u32.into(), bound, 1_u32.into()], end, |this, again, _| {
                     this.labels.push(again);
                     let exit = this.body(depth - 1, again);
@@ -259,6 +280,7 @@ impl Generator<'_> {
             Kind::ReadingLoop => return Some(self.reading_loop()),
             Kind::Record => return Some(self.use_records()),
             Kind::Floats => return Some(self.multiply_and_add()),
+            Kind::RareCases => return Some(self.rare_cases()),
             Kind::PrivateAtomic => {
                 let (variable, x) = (pick(&mut self.random, &self.variables), self.number());
                 return Some(self.ir.value(Op::Atomic(AtomicOp::Fetch(BinaryOp::Add)), &[variable, x]));
@@ -288,8 +310,9 @@ impl Generator<'_> {
         self.ir.store(counter, first);
         self.looped(vec![], |this, again, _| {
             let i = this.ir.load(first.ty(), counter);
-            let (done, next) = (this.ir.compare(CompareOp::Le, bound, i), this.ir.binary(BinaryOp::Add, i, step));
+            let done = this.ir.compare(CompareOp::Le, bound, i);
             this.ir.exit_if(done, Exit::jump(end));
+            let next = this.ir.binary(BinaryOp::Add, i, step);
             this.ir.store(counter, next);
             round(this, again, i)
         })
@@ -356,6 +379,27 @@ impl Generator<'_> {
         let sum = self.ir.binary(BinaryOp::Add, product, z);
         self.ir.math = Math::Exact;
         sum
+    }
+
+    /// Emits a root and a quotient, whose operands are often zero, and a branch with a hint that is often wrong.
+    fn rare_cases(&mut self) -> Value {
+        let ty = pick(&mut self.random, &[Scalar::F32, Scalar::F64]);
+        let [x, y] = [0_u32, 1].map(|least| {
+            let number = self.number();
+            let number = self.ir.binary(BinaryOp::Max, number, least);
+            self.ir.convert(number, ty)
+        });
+        let (root, result) =
+            (self.ir.value(Op::Unary(UnaryOp::Sqrt), &[x]), self.ir.kernel.allocate(8, 8, Storage::Private));
+        self.ir.store(result, x);
+        let is_less = self.ir.compare(CompareOp::Lt, root, y);
+        let is_less = self.ir.value(Op::Expect(self.random.bool()), &[is_less]);
+        self.ir.when(is_less, |ir| {
+            let quotient = ir.binary(BinaryOp::Div, root, y);
+            ir.store(result, quotient);
+        });
+        let result = self.ir.load(ty, result);
+        self.ir.bits(result)
     }
 
     /// Emits a loop that seems to wait for the counter, but ends at once, and then adds to the counter.

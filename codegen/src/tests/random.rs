@@ -43,11 +43,12 @@ fn try_seed(seed: u64) -> Result<bool, Error> {
     let (expected, range) = (model(&kernel), range(&kernel));
     let target = [&TargetInfo::PTX, &TargetInfo::HOST, &TargetInfo::SPIRV_GPU][seed as usize % 3];
     let prepared = Prepared::of(kernel, Some(observe))?;
-    // Machine code takes most of the time, so each seed has it for one of its two versions.
+    // Machine code takes most of the time, so each seed has it for one of its two versions. A CPU cannot take all
+    // that NVIDIA's GPUs can.
     let compare = |kernel: Kernel, groups, is_compiled: bool, version: &str| {
         let kernel = kernel.unsanitized();
         assert_agrees(interpret(&kernel, groups, range), &expected, &kernel, version);
-        if is_compiled {
+        if is_compiled && *target != TargetInfo::PTX {
             assert_agrees(execute(&kernel, groups, range), &expected, &kernel, version);
         }
     };

@@ -2,7 +2,7 @@
 //! Few of their sizes divide into tiles.
 
 use sycl_rs::prelude::*;
-use sycl_rs::{ErrorKind, Result};
+use sycl_rs::{ErrorKind, Result, math};
 use sycl_rs_conformance::{Random, each_device};
 
 fn numbers(len: usize, seed: u64) -> Vec<u32> {
@@ -419,6 +419,112 @@ fn work_groups_keep_their_shape() {
             queue.parallel_for(NdRange::new(3 * 64, 64), row_sums(len, &Buffer::from(&x), &mut sums))?;
             assert!(sums.to_vec()?.into_iter().eq(x.chunks(len).map(|row| row.iter().map(|x| x % 1000).sum::<u32>())));
         }
+        Ok(())
+    });
+}
+
+/// Some items leave a loop of barriers by a panic, in work-groups whose last sub-group is short.
+#[test]
+fn the_rest_of_a_work_group_outlives_a_panic() {
+    const ROUNDS: usize = 150;
+
+    #[kernel]
+    fn relay(item: NdItem, keys: &[u32], table: &[u32], sums: &mut [u32]) {
+        let (baton, mut sum) = (item.local_array::<u32, 1>(), 0);
+        for round in 0..ROUNDS {
+            if item.local_id() == 0 {
+                baton[0] = round as u32;
+            }
+            item.barrier();
+            sum += baton[0] * table[keys[item.global_id()] as usize * round];
+            item.barrier();
+        }
+        sums[item.global_id()] = sum;
+    }
+
+    each_device(|queue| {
+        let keys = Vec::from_iter((0..250).map(|i| u32::from(i % 125 == 70 || (32..64).contains(&i))));
+        let (table, mut sums) = (Buffer::from([2; 10]), Buffer::zeroed(250));
+        queue.parallel_for(NdRange::new(250, 125), relay(&Buffer::from(&keys), &table, &mut sums))?;
+        let error = queue.wait().unwrap_err();
+        assert_eq!(error.panic().unwrap().message, "index out of bounds: the len is 10 but the index is 10");
+        let expected = keys.iter().map(|key| (1 - key) * (ROUNDS * (ROUNDS - 1)) as u32);
+        assert!(sums.salvage()?.into_iter().eq(expected));
+        Ok(())
+    });
+}
+
+#[test]
+fn quotients_and_roots_are_correctly_rounded() {
+    #[device]
+    fn compute<T: Real>(operation: u32, x: T, y: T) -> T {
+        match operation {
+            0 => x.sqrt(),
+            1 => x.recip(),
+            2 => x / y,
+            _ => x / T::from_f64(0.3),
+        }
+    }
+
+    macro_rules! compare {
+        ($queue:expr, $float:ty, $bits:ty) => {{
+            // On a GPU the first operands have all 2²⁴ significands of an `f32` between one and four.
+            let count = if $queue.device().backend() == Backend::Cuda { 1 << 24 } else { 1 << 7 };
+            let fraction: $bits = (1 << (<$float>::MANTISSA_DIGITS - 1)) - 1;
+            let operands = |seed: u64| {
+                let random = Random(seed).map(|bits| bits as $bits);
+                let dense = (0..count).zip(random).map(|(i, bits)| {
+                    let steps = if seed == 1 && size_of::<$float>() == 4 { i } else { bits % (2 * fraction) };
+                    <$float>::to_bits(1.0) + steps
+                });
+                // The hardest cases lie next to powers of two.
+                let hard = Random(seed + 2).take(count as usize / 16 + 100).map(|bits| {
+                    let (near, bits) = (bits as $bits >> 8 & 15, bits as $bits);
+                    bits & !fraction | [near, fraction - near, bits & fraction][bits as usize % 3]
+                });
+                Vec::from_iter(dense.chain(hard).map(<$float>::from_bits).chain([0.0, -0.0, <$float>::INFINITY]))
+            };
+            let (x, y) = (operands(1), operands(2));
+            let (xs, ys) = (Buffer::from(&x), Buffer::from(&y));
+            let mut results = Buffer::<$float>::zeroed(x.len());
+            macro_rules! check {
+                ($operation:literal) => {
+                    let each =
+                        lambda!(|item: Item| results[item.id()] = compute($operation, xs[item.id()], ys[item.id()]));
+                    $queue.parallel_for(x.len(), each)?;
+                    for ((found, &x), &y) in results.to_vec()?.into_iter().zip(&x).zip(&y) {
+                        let expected = compute($operation, x, y);
+                        let agrees = found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan();
+                        assert!(agrees, "operation {} on {x:e} and {y:e} gives {found:e}", $operation);
+                    }
+                };
+            }
+            check!(0);
+            check!(1);
+            check!(2);
+            check!(3);
+        }};
+    }
+
+    each_device(|queue| {
+        compare!(queue, f32, u32);
+        compare!(queue, f64, u64);
+        Ok(())
+    });
+}
+
+#[test]
+fn math_functions_keep_their_rare_cases() {
+    #[device]
+    fn mixed(row: usize, column: usize, x: &[f32], n: usize) -> u32 {
+        let term = |x: f32| math::exp10(x).min(1e30) + math::lgamma(x.abs()).min(1e30) + math::rsqrt(x.abs()).min(9.0);
+        x[row * n + column..][..5].iter().fold(0, |hash, &x| hash.rotate_left(3) ^ term(x).to_bits())
+    }
+
+    each_device(|queue| {
+        let mut x = floats(5 * 40, 11);
+        x.iter_mut().step_by(23).zip([0.0, -41.0, 1e-42, 39.0, -1e9, 1.0]).for_each(|(x, rare)| *x = rare);
+        on_grid!(queue, mixed, [5, 33], x, 40);
         Ok(())
     });
 }

@@ -6,15 +6,15 @@ use sycl_rs_macros::library;
 
 use super::coefficients::{EIGHTH_TURN, TWO_OVER_PI};
 use super::format::{Float, Whole, negate_if, power_of_two, unpack};
-use crate::intrinsics::convert;
+use crate::intrinsics::{convert, unlikely};
 
 /// `(r, n)`, where x = r + n π/2 and |r| ≤ π/4, for an `x` without a sign. Only the last two bits of `n` are right.
 #[library]
 pub(super) fn reduce<T: Float>(x: T) -> (T, i32) {
-    if x >= T::HUGE_ANGLE && x < T::GREATEST {
-        return reduce_huge(x);
+    if unlikely(x >= T::HUGE_ANGLE) {
+        return if x < T::GREATEST { reduce_huge(x) } else { (T::UNDEFINED, 0) };
     }
-    // Cody and Waite's method. The first step is exact, and makes a NaN of an infinity.
+    // Cody and Waite's method. The first step is exact.
     let (n, (high, middle, low)) = (Whole::nearest(x, T::from_f64(FRAC_2_PI)), T::QUARTER_TURN);
     (n.float.mul_add(-low, n.float.mul_add(-middle, n.float.mul_add(-high, x))), n.int)
 }

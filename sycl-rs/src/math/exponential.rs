@@ -6,6 +6,7 @@ use sycl_rs_macros::library;
 
 use super::format::{Float, Whole, power_of_two};
 use super::wide::Wide;
+use crate::intrinsics::likely;
 
 /// A number as `octaves * ln 2 + head + rest`, where `head` is exact and `rest` tiny.
 #[library]
@@ -48,7 +49,7 @@ impl<T: Float> Reduced<T> {
 /// Whether a number between ½ and 2 stays normal when it is raised by so many octaves.
 #[library]
 fn stays_normal<T: Float>(octaves: Whole<T>) -> bool {
-    octaves.float.abs() < T::from_i32(T::BIAS - 1)
+    likely(octaves.float.abs() < T::from_i32(T::BIAS - 1))
 }
 
 /// Raises a number between ½ and 2 by any number of octaves. It is not looked at if those are infinite or NaN.

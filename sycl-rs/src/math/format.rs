@@ -8,7 +8,7 @@ use crate::{Backend, this_device};
 
 use super::coefficients::{Constants, Polynomials};
 use crate::host::data::Scalar;
-use crate::intrinsics::{bitcast, convert};
+use crate::intrinsics::{bitcast, convert, unlikely};
 use crate::{Number, Real};
 
 /// [`Real`], with what the library needs to know of its representation.
@@ -173,7 +173,7 @@ pub(super) fn scale<T: Float>(x: T, n: i32) -> T {
 #[library]
 pub(super) fn normalise<T: Float>(x: T, least: T) -> (T, i32) {
     let lift = T::FRACTION_BITS as i32;
-    let (x, lifted) = if x < T::LEAST_NORMAL { (x * power_of_two(lift), lift) } else { (x, 0) };
+    let (x, lifted) = if unlikely(x < T::LEAST_NORMAL) { (x * power_of_two(lift), lift) } else { (x, 0) };
     let n = x.high_word().wrapping_sub(least.high_word()) >> T::HIGH_FRACTION_BITS;
     (x.add_to_exponent(-n), n - lifted)
 }

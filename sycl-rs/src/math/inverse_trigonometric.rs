@@ -4,6 +4,7 @@ use sycl_rs_macros::library;
 
 use super::format::{Float, negate_if};
 use super::wide::Wide;
+use crate::intrinsics::unlikely;
 
 /// An angle as `head + tail`: the first term of its series, and the rest.
 #[library]
@@ -66,7 +67,7 @@ pub fn atan2<T: Float>(y: T, x: T) -> T {
     let is_steep = rise > run;
     let (less, more) = if is_steep { (run, rise) } else { (rise, run) };
     // Two zeros lie along the axis, and two infinities on the diagonal.
-    let slope = if less == more { T::from_i32(i32::from(less != T::ZERO)) } else { less / more };
+    let slope = if unlikely(less == more) { T::from_i32(i32::from(less != T::ZERO)) } else { less / more };
     let quarters = if is_steep {
         T::ONE
     } else if x.is_sign_negative() {

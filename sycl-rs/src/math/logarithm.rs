@@ -6,6 +6,7 @@ use sycl_rs_macros::library;
 
 use super::format::{Float, is_positive_finite, normalise, power_of_two};
 use super::wide::Wide;
+use crate::intrinsics::likely;
 
 /// `(m, n)`, where x = m 2ⁿ and √½ ≤ m < √2.
 #[library]
@@ -16,7 +17,7 @@ pub(super) fn near_one<T: Float>(x: T) -> (T, i32) {
 /// `usual` if `x` is positive and finite, and otherwise its logarithm to any base above one.
 #[library]
 fn or_special<T: Float>(usual: T, x: T) -> T {
-    if is_positive_finite(x) {
+    if likely(is_positive_finite(x)) {
         usual
     } else if x == T::ZERO {
         T::LEAST

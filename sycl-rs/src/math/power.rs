@@ -6,15 +6,17 @@ use super::exponential::wide_exp;
 use super::format::{Float, is_positive_finite, negate_if, scale};
 use super::logarithm::{near_one, wide_ln};
 use super::wide::Wide;
+use crate::intrinsics::unlikely;
 
 #[library]
 pub fn powf<T: Float>(x: T, y: T) -> T {
     let is_whole = y.trunc() == y;
-    if is_positive_finite(-x) && !is_whole {
+    if unlikely(is_positive_finite(-x) && !is_whole) {
         return T::UNDEFINED;
     }
     // x⁰ and (±1)ʸ have the magnitude one even if the other operand is infinite or NaN.
-    let magnitude = if y == T::ZERO || x.abs() == T::ONE { T::ONE } else { wide_exp(wide_ln(x.abs()).times(y)) };
+    let magnitude =
+        if unlikely(y == T::ZERO || x.abs() == T::ONE) { T::ONE } else { wide_exp(wide_ln(x.abs()).times(y)) };
     let is_odd = is_whole && (y * T::HALF).trunc() != y * T::HALF;
     negate_if(is_odd && x.is_sign_negative(), magnitude)
 }

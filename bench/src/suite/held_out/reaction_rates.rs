@@ -39,7 +39,9 @@ pub(super) fn run(bench: &Bench) -> Result<Times> {
         output: Buffer::zeroed(n),
         tolerance: 1e-12,
         ours: &|out| {
-            bench.queue.parallel_for(n, rates(out, &kelvin.device, &amounts.device, &reactions.device, &partners.device))
+            bench
+                .queue
+                .parallel_for(n, rates(out, &kelvin.device, &amounts.device, &reactions.device, &partners.device))
         },
         rayon: &|out| fill(out, |i| production(i, &kelvin.host, &amounts.host, &reactions.host, &partners.host)),
         grids: &[grid([n], [256])],

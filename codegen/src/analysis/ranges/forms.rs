@@ -38,6 +38,9 @@ impl Walk<'_, '_> {
         let (from, whole) = (inst.args[0].ty(), Interval::of_type(result.ty));
         let unwrapped = Interval::unwrapped(inst.op, from, operands, result.ty);
         let interval = unwrapped.unwrap_or(whole);
+        if from.is_float() && inst.op == Op::Convert(result.ty) {
+            return (self.converted(inst.args[0], result.ty), None);
+        }
         if !from.is_integer() {
             return (interval, None);
         }

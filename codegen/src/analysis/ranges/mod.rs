@@ -6,6 +6,7 @@
 //! earlier. A loop's parameters start as its first arguments. Each end of an interval that a later round crosses is
 //! opened, and the kernel is walked again until none is.
 
+mod floats;
 mod forms;
 mod loops;
 mod relations;

@@ -10,6 +10,8 @@ use crate::ir::{CompareOp, Value};
 
 /// Only this many of the latest relations are consulted, which keeps the time linear.
 const LATEST: usize = 8;
+/// The most relations that bound one sum together, as those of a row and a column do for an index.
+const COMBINED: usize = 2;
 
 impl Walk<'_, '_> {
     /// Notes that `x op y` holds from here on.
@@ -21,10 +23,15 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// As [`span`](Self::span), but narrowed by each relation that has one of the sum's atoms.
+    /// As [`span`](Self::span), but narrowed by the relations that have the sum's atoms.
     pub(super) fn related_span(&self, sum: &Affine) -> Interval {
+        self.span_under(sum, &self.relations[self.relations.len().saturating_sub(LATEST)..], COMBINED)
+    }
+
+    /// The span of a sum, from which `count` of the relations may be taken out.
+    fn span_under(&self, sum: &Affine, relations: &[Affine], count: usize) -> Interval {
         let mut span = self.span(sum);
-        for relation in self.relations.iter().rev().take(LATEST) {
+        for (position, relation) in relations.iter().enumerate().filter(|_| count > 0) {
             let shared = sum.terms.iter().find_map(|&(atom, own)| {
                 let &(_, factor) = relation.terms.iter().find(|&&(other, _)| other == atom)?;
                 (own % factor == 0).then(|| i128::from(own / factor))
@@ -33,7 +40,7 @@ impl Walk<'_, '_> {
             if let Some(multiple) = shared
                 && let Some(rest) = sum.plus(-multiple, relation)
             {
-                let Interval { low, high } = self.span(&rest);
+                let Interval { low, high } = self.span_under(&rest, &relations[..position], count - 1);
                 span = span.refined(if multiple > 0 { Interval { low, ..span } } else { Interval { high, ..span } });
             }
         }

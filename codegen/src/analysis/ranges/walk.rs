@@ -4,6 +4,7 @@ use std::ptr;
 
 use rustc_hash::FxHashMap;
 
+use super::floats::{Bounds, tested};
 use super::forms::Divisions;
 use super::{Fact, Form, Given, Ranges};
 use crate::analysis::affine::Affine;
@@ -30,6 +31,7 @@ pub(super) fn run(kernel: &Kernel, given: Given) -> Ranges {
             definitions: vec![None; kernel.names as usize],
             divisions: Divisions::default(),
             relations: Vec::new(),
+            float_tests: Vec::new(),
             arrivals: FxHashMap::default(),
             open_ends: &mut open_ends,
             gives_up: walks >= MAX_WALKS,
@@ -61,6 +63,8 @@ pub(super) struct Walk<'k, 'a> {
     pub divisions: Divisions,
     /// Sums that the branches before the current statement have shown not to be negative, oldest first.
     pub relations: Vec<Affine>,
+    /// The floats that those branches have bounded, oldest first.
+    pub float_tests: Vec<(Value, Bounds)>,
     /// What the jumps so far have passed to each label.
     arrivals: FxHashMap<Label, Vec<Interval>>,
     /// For a loop's parameter, whether it may be below its first argument, and whether above.
@@ -109,7 +113,8 @@ impl<'k> Walk<'k, '_> {
 
     fn recompute(&self, value: Value, depth: u32, seen: &mut FxHashMap<Value, Interval>) -> Interval {
         let known = self.known(value);
-        let Some(inst) = self.definition(value).filter(|_| depth > 0 && known.only().is_none()) else { return known };
+        let may_shrink = depth > 0 && is_tracked(value.ty()) && known.only().is_none();
+        let Some(inst) = self.definition(value).filter(|_| may_shrink) else { return known };
         if let Some(&interval) = seen.get(&value) {
             return interval;
         }
@@ -154,13 +159,15 @@ impl<'k> Walk<'k, '_> {
                 self.narrow(y, right);
                 self.relate(op, x, y);
             }
-            _ => {}
+            _ => self.float_tests.extend(tested(inst, holds)),
         }
     }
 
     fn inst(&mut self, inst: &'k Inst) {
         let Some(result) = inst.result else { return };
         if !is_tracked(result.ty) {
+            self.definitions[result.id as usize] =
+                Some(inst).filter(|_| result.ty.is_float() && inst.op.is_arithmetic());
             if matches!(inst.op, Op::Convert(_)) && inst.args[0].ty().is_integer() {
                 let operand = self.known(inst.args[0]);
                 self.define(result, Interval::of_type(result.ty)).operands = Some([operand; 2]);
@@ -229,8 +236,9 @@ impl<'k> Walk<'k, '_> {
     /// Forgets what `walk` learns from branches, and the definitions that it passes.
     fn scoped(&mut self, walk: impl FnOnce(&mut Self)) {
         let (mark, divisions, is_reached) = (self.undo.len(), self.divisions.mark(), self.is_reached);
-        let relations = self.relations.len();
+        let (relations, float_tests) = (self.relations.len(), self.float_tests.len());
         walk(self);
+        self.float_tests.truncate(float_tests);
         self.relations.truncate(relations);
         self.undo.drain(mark..).rev().for_each(|(var, before)| self.narrowed[var.id as usize] = before);
         self.divisions.forget(divisions);

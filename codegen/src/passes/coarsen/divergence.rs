@@ -86,7 +86,7 @@ impl<'k> Divergence<'k> {
     pub(super) fn repeats(&self, inst: &Inst) -> bool {
         matches!(inst.op, Op::Id(id) if self.ids.contains(&id))
             || inst.op.is_atomic()
-            || inst.args.iter().any(|&arg| self.varies(arg))
+            || inst.op.scope() != Some(Scope::WorkGroup) && inst.args.iter().any(|&arg| self.varies(arg))
     }
 
     pub(super) fn branch(&self, body: &Region) -> Option<Branch> {

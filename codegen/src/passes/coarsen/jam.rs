@@ -7,7 +7,7 @@ use super::divergence::{Branch, Divergence, Tail};
 use super::{Ids, become_item};
 use crate::analysis::Frame;
 use crate::ir::{BinaryOp, Builder, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region};
-use crate::ir::{Stmt, Value, Var, values};
+use crate::ir::{Scope, Stmt, Value, Var, values};
 
 /// Emits `body` for the items with these ids, and returns its exit. They end at `end`, unless they `bail` out. Without
 /// that label, some kernels cannot be merged.
@@ -75,6 +75,11 @@ impl Jam<'_, '_, '_> {
         let position = self.items[0].ids.iter().position(|&(id, _)| inst.op == Op::Id(id));
         if let (Some(position), Some(result)) = (position, inst.result) {
             return self.items.iter_mut().for_each(|item| item.copier.bind(result, item.ids[position].1));
+        }
+        if let (Op::Any(Scope::WorkGroup), Some(result)) = (inst.op, inst.result) {
+            let vote = self.ir.any_of(self.items.iter().map(|item| item.value(inst.args[0])).collect());
+            let shared = self.define(result, false)[0];
+            return self.ir.inst(Some(shared), inst.op, &[vote]);
         }
         let owners = self.owners(self.divergence.repeats(inst));
         let (owners, others) = self.items.split_at_mut(owners.end);

@@ -1,10 +1,12 @@
 //! Lets each thread of an nd-range do the work of several items of its work-group, from different sub-groups.
 
 use super::jam::jam;
-use crate::ir::{BinaryOp, Builder, Emit, Exit, Id, Kernel, Op};
+use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Op, Scope};
+use crate::passes::converge::{converge, diverges};
+use crate::passes::{Converged, clean_up, if_convert};
 
-/// Leaves a work-group with `1 / items` of its threads, which are a whole number of sub-groups. Returns nothing, and
-/// leaves the kernel spoilt, if its items cannot all come to each barrier in step.
+/// Leaves a work-group with `1 / items` of its sub-groups. Returns nothing, and leaves the kernel spoilt, if its items
+/// cannot all come to each barrier in step.
 pub(in crate::passes) fn fold_work_group(kernel: &mut Kernel, items: u32) -> Option<()> {
     kernel.replace_insts(|ir, inst| {
         let (Op::Fault(_), &[x, y, z, ref operands @ ..]) = (inst.op, &inst.args[..]) else { return false };
@@ -13,6 +15,13 @@ pub(in crate::passes) fn fold_work_group(kernel: &mut Kernel, items: u32) -> Opt
         ir.effect(inst.op, &[&id, operands].concat());
         true
     });
+    fill_sub_groups(kernel);
+    // An item cannot finish before the others of its thread.
+    if diverges(kernel, false) {
+        converge(kernel, Scope::WorkGroup);
+        clean_up(kernel, Converged::NotYet);
+    }
+    if_convert(kernel, |_| true);
     let (body, threads, width) = (std::mem::take(&mut kernel.body), kernel.shape.items() / items, kernel.shape.width);
     (kernel.shape.local, kernel.has_tiles) = ([1, 1, threads], true);
 
@@ -33,4 +42,18 @@ pub(in crate::passes) fn fold_work_group(kernel: &mut Kernel, items: u32) -> Opt
         Exit::Return
     });
     is_merged.then_some(())
+}
+
+/// Makes a short last sub-group full, with items that return at once.
+fn fill_sub_groups(kernel: &mut Kernel) {
+    let (items, full) = (kernel.shape.items(), kernel.shape.sub_groups() * kernel.shape.width);
+    if items < full {
+        kernel.shape.local = [1, 1, full];
+        let (test, ()) = Builder::new(kernel).capture(|ir| {
+            let local = ir.id(Id::Local);
+            let is_surplus = ir.compare(CompareOp::Le, items, local);
+            ir.exit_if(is_surplus, Exit::Return);
+        });
+        kernel.body.stmts.splice(..0, test);
+    }
 }

@@ -135,7 +135,7 @@ impl CheckOptions {
             },
             // The interpreter catches any access that a wrongly removed check lets through.
             analysed_from: 0,
-            target: &sycl_rs_codegen::TargetInfo::PTX,
+            target: &sycl_rs_codegen::TargetInfo::INTERPRETER,
         })
     }
 

@@ -246,6 +246,10 @@ impl SearchSpace<'_> {
                 plans.push(retiled(tiling, larger, threads));
             }
         }
+        if self.kernel.private_memory() > 0 {
+            let few = parent.tiling.map_or(parent, |tiling| retiled(tiling, tiling.tile, 64));
+            plans.extend([parent, few].map(|plan| Plan { stages_private: true, ..plan }));
+        }
         let coalescings = [Coalescing::Stores, Coalescing::LoadsAndStores];
         plans.extend(coalescings.map(|coalescing| Plan { coalescing: Some(coalescing), ..parent }));
         plans

@@ -89,6 +89,8 @@ pub struct Plan {
     pub(crate) coalescing: Option<Coalescing>,
     /// Whether each work-group accumulates into its own copy of the small buffers that allow it.
     pub(crate) privatises: bool,
+    /// Whether the private arrays that cannot be in registers are in local memory.
+    pub(crate) stages_private: bool,
     /// Whether a GPU's thread may have as many registers as help it, although fewer threads then run at once.
     pub(crate) spends_registers: bool,
     /// Whether runs of arithmetic bet on the usual cases of their math functions, divisions and roots.
@@ -112,6 +114,7 @@ impl Plan {
         lanes: None,
         coalescing: None,
         privatises: false,
+        stages_private: false,
         spends_registers: false,
         speculates: false,
     };
@@ -154,6 +157,9 @@ impl fmt::Display for Plan {
         }
         if self.privatises {
             f.write_str("totals in local memory, ")?;
+        }
+        if self.stages_private {
+            f.write_str("private arrays in local memory, ")?;
         }
         if self.spends_registers {
             f.write_str("many registers, ")?;

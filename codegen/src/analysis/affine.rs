@@ -115,7 +115,7 @@ pub(crate) fn linear_factors(op: BinaryOp, ty: Scalar, constants: [Option<i128>;
 }
 
 /// The number nearest to zero that has the same low bits.
-pub(super) fn wrap(number: i128, ty: Scalar) -> i128 {
+pub(crate) fn wrap(number: i128, ty: Scalar) -> i128 {
     let spare = i128::BITS - ty.bits();
     number << spare >> spare
 }

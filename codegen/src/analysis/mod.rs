@@ -24,8 +24,8 @@ mod tests;
 mod uniformity;
 
 pub(crate) use addresses::{Addresses, Path, Step};
-pub(crate) use affine::Affine;
 use affine::linear_factors;
+pub(crate) use affine::{Affine, wrap};
 pub(crate) use alias::MemoryLocation;
 pub(crate) use alignment::Alignments;
 pub(crate) use clusters::{Cluster, Member, clusters};

@@ -10,10 +10,14 @@ use crate::analysis::PrivateAccesses;
 use crate::ir::{Builder, Emit, Id, Inst, Kernel, Op, Scalar, Stmt, Value};
 
 pub(crate) fn interleave_private(kernel: &mut Kernel) {
-    let (accesses, lanes) = (PrivateAccesses::of(kernel), u64::from(kernel.shape.width));
     // Without a barrier, each sub-group has finished before the next starts.
-    let waits = kernel.has_barriers();
-    let sub_groups = if waits { kernel.shape.sub_groups() } else { 1 };
+    interleave(kernel, &PrivateAccesses::of(kernel), kernel.has_barriers());
+}
+
+/// Sub-groups that `overlap` in time get copies of their own.
+pub(super) fn interleave(kernel: &mut Kernel, accesses: &PrivateAccesses, overlap: bool) {
+    let lanes = u64::from(kernel.shape.width);
+    let sub_groups = if overlap { kernel.shape.sub_groups() } else { 1 };
 
     let mut body = std::mem::take(&mut kernel.body);
     let mut used = BTreeSet::new();
@@ -23,7 +27,7 @@ pub(crate) fn interleave_private(kernel: &mut Kernel) {
     });
     let mut own = FxHashMap::default();
     let (start, ()) = Builder::new(kernel).capture(|ir| {
-        let [lane, sub_group] = [ir.id(Id::Lane), if waits { ir.id(Id::SubGroup) } else { 0_u32.into() }];
+        let [lane, sub_group] = [ir.id(Id::Lane), if overlap { ir.id(Id::SubGroup) } else { 0_u32.into() }];
         let [lane, sub_group] = [lane, sub_group].map(|id| ir.convert(id, Scalar::U64));
         for (id, offset) in used {
             let size = ir.kernel.allocation(id).size;

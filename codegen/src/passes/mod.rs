@@ -3,6 +3,7 @@
 mod clean_up;
 mod coalesce;
 mod coarsen;
+mod combine_bounds;
 mod contract;
 mod converge;
 mod dce;
@@ -32,6 +33,7 @@ mod schedule_loads;
 mod simplify;
 mod speculate;
 mod speculative_unroll;
+mod stage_private;
 mod unroll;
 mod versioning;
 
@@ -49,3 +51,7 @@ pub(crate) use privatise::accumulators;
 pub(crate) use reshape::assume;
 pub(crate) use schedule::may_spin;
 pub(crate) use speculate::has_rare_cases;
+pub(crate) use stage_private::stage_private;
+
+/// The most local memory that a kernel may have once a plan has moved buffers or arrays there, in bytes.
+const MAX_LOCAL_MEMORY: u64 = 32 << 10;

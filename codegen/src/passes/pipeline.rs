@@ -48,6 +48,8 @@ pub(crate) const SPECIALISE: &[Pass] = &[
         .when(|_, it| it.plan.spends_registers),
     Pass::new("coalesce", |kernel, it| it.plan.coalescing.into_iter().for_each(|it| coalesce::coalesce(kernel, it))),
     CLEAN_UP.when(|_, it| it.plan.coalescing.is_some()),
+    Pass::new("stage_private", |kernel, _| stage_private(kernel, MAX_LOCAL_MEMORY))
+        .when(|_, it| it.plan.stages_private),
     Pass::new("speculate", |kernel, it| speculate::speculate(kernel, it.target)).when(|_, it| it.plan.speculates),
     CLEAN_UP.when(|_, it| it.plan.speculates),
     Pass::new("reverse_groups", |kernel, it| reverse_groups::reverse_groups(kernel, it.plan.groups(it.assumptions)))
@@ -78,6 +80,8 @@ pub(crate) const FINISH: &[Pass] = &[
         .when(|kernel, _| meets(kernel, Scope::SubGroup)),
     CLEAN_UP_CONVERGED,
     Pass::new("lower_faults", |kernel, _| lower_faults::lower_faults(kernel)),
+    Pass::new("combine_bounds", |kernel, _| combine_bounds::combine_bounds(kernel))
+        .when(|_, it| !it.target.speculates_loads),
     Pass::new("lower_prints", |kernel, _| lower_prints::lower_prints(kernel)),
     CLEAN_UP_CONVERGED.when(|kernel, _| kernel.can_panic() || kernel.has_log()),
 ];

@@ -3,12 +3,10 @@
 //! Each work-group updates a copy in its local memory, and joins that to the buffer when its items have finished. The
 //! updates are relaxed and commute, and nothing in the kernel reads them, so only the totals can be seen.
 
+use super::MAX_LOCAL_MEMORY;
 use crate::analysis::{Addresses, Given};
 use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Op, Param, Scalar, Scope, Source};
 use crate::ir::{Storage, Value};
-
-/// The most local memory that a kernel may have with its copies, in bytes.
-const MAX_LOCAL_MEMORY: u64 = 32 << 10;
 
 /// A buffer that can be privatised.
 pub(crate) struct Accumulator {

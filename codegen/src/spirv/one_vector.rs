@@ -1,9 +1,8 @@
 //! Optimises a kernel whose work-group is a single sub-group, which a CPU runs as one vector.
 
 use super::Target;
-use crate::analysis::PrivateAccesses;
-use crate::ir::{Kernel, Op, Scope, Source, Storage};
-use crate::passes::interleave_private;
+use crate::ir::{Kernel, Op, Scope, Source};
+use crate::passes::stage_private;
 
 /// The local memory that a kernel can always have: the 32 KiB that OpenCL guarantees, less the shuffles' share.
 const SURE_LOCAL_MEMORY: u64 = (32 << 10) - Target::SHUFFLE_BYTES as u64;
@@ -36,14 +35,7 @@ fn narrow_collectives(kernel: &mut Kernel) {
 /// Interleaves the lanes' private arrays in local memory, so that an access is one vector load or store. In private
 /// memory each access is a gather or a scatter, because the driver's own interleaving is not safe to use.
 fn move_arrays_to_local_memory(kernel: &mut Kernel) {
-    let accesses = PrivateAccesses::of(kernel);
-    let needed = kernel.local_memory() + kernel.private_memory() * u64::from(kernel.shape.width);
-    let is_sized_at_launch = kernel.params.iter().any(|param| matches!(param.source, Source::Local(_)));
-    let all_interleave = accesses.allocations().all(|id| accesses.element_size(id).is_some());
-    if all_interleave && !is_sized_at_launch && needed <= SURE_LOCAL_MEMORY {
-        interleave_private(kernel);
-        for id in accesses.allocations() {
-            kernel.allocations[id.0 as usize].storage = Storage::Local;
-        }
+    if !kernel.params.iter().any(|param| matches!(param.source, Source::Local(_))) {
+        stage_private(kernel, SURE_LOCAL_MEMORY);
     }
 }

@@ -9,7 +9,7 @@
 //! | `; range: 1 1 100` | the range. The launch has no facts without it. |
 //! | `; param 2: 0 9` | the least and the greatest value of the parameter at that position |
 //! | `; tile: 1 1 4`, `; group: 1 1 32`, `; repeats: 3`, `; fold: 2` | the plan |
-//! | `; with: coalescing registers privatisation speculation` | the options of the plan |
+//! | `; with: coalescing registers privatisation speculation staging` | the options of the plan |
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -66,6 +66,7 @@ impl<'t> Case<'t> {
             coalescing: is_with("coalescing").then_some(Coalescing::LoadsAndStores),
             spends_registers: is_with("registers"),
             speculates: is_with("speculation"),
+            stages_private: is_with("staging"),
             privatises: is_with("privatisation"),
             ..Plan::PLAIN
         }

@@ -63,10 +63,12 @@ enum Kind {
     Check,
     Load,
     IndirectLoad,
+    Neighbours,
     ReadingLoop,
     Record,
     Floats,
     RareCases,
+    PrivateArray,
     PrivateAtomic,
     Count,
     Print,
@@ -74,15 +76,17 @@ enum Kind {
 }
 
 /// Each kind of statement, with the percentage of the kernels that have it.
-const KINDS: [(Kind, u8); 12] = [
+const KINDS: [(Kind, u8); 14] = [
     (Kind::Collective, 70),
     (Kind::Check, 50),
     (Kind::Load, 40),
     (Kind::IndirectLoad, 25),
+    (Kind::Neighbours, 20),
     (Kind::ReadingLoop, 40),
     (Kind::Record, 50),
     (Kind::Floats, 10),
     (Kind::RareCases, 30),
+    (Kind::PrivateArray, 30),
     (Kind::PrivateAtomic, 10),
     (Kind::Count, 25),
     (Kind::Print, 5),
@@ -196,6 +200,36 @@ impl Generator<'_> {
         self.ir.binary(BinaryOp::Add, found, neighbour)
     }
 
+    /// Emits loads of a few elements around one whose index is loaded, and may be near either end of the input.
+    fn neighbours(&mut self) -> Value {
+        let index = self.index();
+        let key = self.input(index);
+        let middle = self.ir.convert(key, Scalar::U64);
+        (0..3).fold(key, |sum, _| {
+            let index = self.ir.binary(BinaryOp::Add, middle, self.random.i64(-2000..2000).cast_unsigned());
+            let neighbour = self.input(index);
+            self.ir.binary(BinaryOp::Add, sum, neighbour)
+        })
+    }
+
+    /// Emits an array of four numbers, and a store and a load at indices that are computed.
+    fn private_array(&mut self) -> Value {
+        let array = self.ir.kernel.allocate(16, 4, Storage::Private);
+        for element in 0..4 {
+            let address = self.ir.advance(array, 4 * element);
+            self.ir.store(address, element as u32);
+        }
+        let [written, read] = [(); 2].map(|()| {
+            let number = self.number();
+            let index = self.ir.binary(BinaryOp::And, number, 3_u32);
+            let index = self.ir.convert(index, Scalar::U64);
+            self.ir.value(Op::Offset(4), &[array, index])
+        });
+        let value = self.number();
+        self.ir.store(written, value);
+        self.ir.load(Scalar::U32, read)
+    }
+
     /// Emits `*address = 31 * *address + value + 1`.
     fn hash(&mut self, address: Value, value: Value) {
         let hash = self.ir.load(Scalar::U32, address);
@@ -281,6 +315,8 @@ impl Generator<'_> {
             Kind::Record => return Some(self.use_records()),
             Kind::Floats => return Some(self.multiply_and_add()),
             Kind::RareCases => return Some(self.rare_cases()),
+            Kind::Neighbours => return Some(self.neighbours()),
+            Kind::PrivateArray => return Some(self.private_array()),
             Kind::PrivateAtomic => {
                 let (variable, x) = (pick(&mut self.random, &self.variables), self.number());
                 return Some(self.ir.value(Op::Atomic(AtomicOp::Fetch(BinaryOp::Add)), &[variable, x]));

@@ -9,6 +9,8 @@ use crate::ir::*;
 
 /// The address of a slice is its number, shifted by this.
 const SLICE_SHIFT: u32 = 40;
+/// The first address of private memory.
+const PRIVATE: u64 = 1 << 63;
 
 pub(super) fn model(kernel: &Kernel) -> Outcome {
     let (mut outcome, items) = (Outcome::default(), kernel.shape.items() as usize);
@@ -17,8 +19,8 @@ pub(super) fn model(kernel: &Kernel) -> Outcome {
         source => (param.var.into(), number(source, range(kernel))),
     }));
     for position in 0..GROUPS {
-        let (values, waiting) = (vec![params.clone(); items], FxHashMap::default());
-        let mut group = Group { shape: kernel.shape, position, values, waiting, outcome: &mut outcome };
+        let (values, private, waiting) = (vec![params.clone(); items], FxHashMap::default(), FxHashMap::default());
+        let mut group = Group { shape: kernel.shape, position, values, private, waiting, outcome: &mut outcome };
         group.region(&kernel.body, (0..items).collect());
     }
     outcome
@@ -27,8 +29,10 @@ pub(super) fn model(kernel: &Kernel) -> Outcome {
 struct Group<'o> {
     shape: GroupShape,
     position: u32,
-    /// Each item's values. A private address stands for its contents.
+    /// Each item's values.
     values: Vec<FxHashMap<Value, u64>>,
+    /// What each item holds at each private address.
+    private: FxHashMap<(usize, u64), u64>,
     /// The items that have jumped to each label.
     waiting: FxHashMap<Label, Vec<usize>>,
     outcome: &'o mut Outcome,
@@ -36,7 +40,10 @@ struct Group<'o> {
 
 impl Group<'_> {
     fn get(&self, item: usize, value: Value) -> u64 {
-        value.bits().or_else(|| self.values[item].get(&value).copied()).unwrap_or(0)
+        match value {
+            Value::Address(id, offset) => PRIVATE + (u64::from(id.0) << SLICE_SHIFT) + offset,
+            _ => value.bits().or_else(|| self.values[item].get(&value).copied()).unwrap_or(0),
+        }
     }
 
     /// Runs a load, a store or an atomic addition, and returns what the memory held.
@@ -46,9 +53,9 @@ impl Group<'_> {
             Op::Atomic(_) => (old + operand) & u64::from(u32::MAX),
             _ => old,
         };
-        if let Value::Address(..) = inst.args[0] {
-            self.values[item].insert(inst.args[0], new(first));
-            return first;
+        if first >= PRIVATE {
+            let held = self.private.entry((item, first)).or_default();
+            return std::mem::replace(held, new(*held));
         }
         let index = (first % (1 << SLICE_SHIFT)) as usize / 4;
         let word = match (first >> SLICE_SHIFT) as usize {

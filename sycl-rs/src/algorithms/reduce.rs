@@ -78,13 +78,16 @@ impl Queue {
         let value = function!(|index: usize| call(f, call(value, index)));
         // While the device has an item for each element, a costly function is best spread over them all.
         if len <= most * size || is_large::<R>() {
-            self.reduce_in_blocks::<R, 1>(len, value, result, op)
+            self.reduce_in_blocks::<R, 1, 1>(len, value, result, op)
+        } else if const { size_of::<I::Item>() <= 2 } && self.device().has(Aspect::Gpu) {
+            // A lane loads at least a word at a time.
+            self.reduce_in_blocks::<R, BLOCK_ROWS, 4>(len, value, result, op)
         } else {
-            self.reduce_in_blocks::<R, BLOCK_ROWS>(len, value, result, op)
+            self.reduce_in_blocks::<R, BLOCK_ROWS, 1>(len, value, result, op)
         }
     }
 
-    fn reduce_in_blocks<T: DeviceType + Copy, const ROWS: usize>(
+    fn reduce_in_blocks<T: DeviceType + Copy, const ROWS: usize, const RUN: usize>(
         &self,
         len: usize,
         value: Function<usize, T>,
@@ -94,14 +97,14 @@ impl Queue {
         let ((most, size), lanes) = (streaming_range(self.device()), self.device().sub_group_size() as usize);
         // Short tiles keep a GPU's reads close together, but leave more totals to the one group that gathers them. So
         // they grow with a root of the length, and faster on a CPU, which pays more for each.
-        let rounds = len.div_ceil(most.div_ceil(4) * size * ROWS).max(1);
+        let rounds = len.div_ceil(most.div_ceil(4) * size * ROWS * RUN).max(1);
         let root = if self.device().has(Aspect::Gpu) { 3 } else { 2 };
         let blocks = lanes.min(1 << ((rounds.ilog2() + 1) / root));
-        let tiles = len.div_ceil(blocks * size * ROWS).max(1);
+        let tiles = len.div_ceil(blocks * size * ROWS * RUN).max(1);
         let mut totals = Buffer::<T>::scratch(tiles);
         // A kernel without checks cannot fail by itself, and its scratch buffers then need no zeros.
         let each_tile = lambda!(|item: NdItem| {
-            let total = tile_total::<T, ROWS>(item.group_id(), blocks, len, |index| call(value, index), &op);
+            let total = tile_total::<T, ROWS, RUN>(item.group_id(), blocks, len, |index| call(value, index), &op);
             if item.group().is_leader() {
                 *entry(&mut totals[..], item.group_id()) = total.unwrap_or(op.identity());
             }

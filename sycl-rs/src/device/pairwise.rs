@@ -60,7 +60,7 @@ fn gather_in_blocks<T: DeviceType + Copy, const ROWS: usize>(parts: &mut [T], ta
         let blocks = len.div_ceil(block_len).next_power_of_two().min(width() as usize);
         let tiles = ((len - 1) >> (blocks * block_len).trailing_zeros()) + 1;
         for tile in 0..tiles {
-            if let Some(total) = tile_total::<T, ROWS>(tile, blocks, len, |index| *entry(parts, index), op) {
+            if let Some(total) = tile_total::<T, ROWS, 1>(tile, blocks, len, |index| *entry(parts, index), op) {
                 if tiles == 1 {
                     *entry(target, 0) = op.combine(first, total);
                 } else {
@@ -77,9 +77,10 @@ fn gather_in_blocks<T: DeviceType + Copy, const ROWS: usize>(parts: &mut [T], ta
 }
 
 /// Gives the work-group's leader the total of a tile of the first `len` values, if the tile has any. Each sub-group
-/// takes `blocks` consecutive blocks of it, which is a power of two and at most one for each lane.
+/// takes `blocks` consecutive blocks of it, which is a power of two and at most one for each lane. In each row of a block,
+/// a lane has a `RUN` of neighbouring values.
 #[library]
-pub(crate) fn tile_total<T: DeviceType + Copy, const ROWS: usize>(
+pub(crate) fn tile_total<T: DeviceType + Copy, const ROWS: usize, const RUN: usize>(
     tile: usize,
     blocks: usize,
     len: usize,
@@ -89,12 +90,13 @@ pub(crate) fn tile_total<T: DeviceType + Copy, const ROWS: usize>(
     let (lanes, mut own) = (width() as usize, None);
     let first_block = (tile * sub_group().group_count() as usize + sub_group_id() as usize) * blocks;
     for block in 0..blocks {
-        let start = (first_block + block) * ROWS * lanes;
-        let index = |row: usize| start + row * lanes + lane() as usize;
-        let total = if const { !is_large::<T>() } && start + ROWS * lanes <= len {
-            Some(block_total::<_, ROWS>(|row| value(index(row)), op))
+        let start = (first_block + block) * ROWS * lanes * RUN;
+        let first = |row: usize| start + (row * lanes + lane() as usize) * RUN;
+        let total = if const { !is_large::<T>() } && start + ROWS * lanes * RUN <= len {
+            Some(block_total::<_, ROWS>(|row| run_total::<_, RUN>(first(row), |index| value(index), op), op))
         } else if start < len {
-            block_total::<_, ROWS>(|row| if index(row) < len { Some(value(index(row))) } else { None }, &Present(op))
+            let (mut present, op) = (|index: usize| if index < len { Some(value(index)) } else { None }, &Present(op));
+            block_total::<_, ROWS>(|row| run_total::<_, RUN>(first(row), |index| present(index), op), op)
         } else {
             break;
         };
@@ -103,6 +105,15 @@ pub(crate) fn tile_total<T: DeviceType + Copy, const ROWS: usize>(
         }
     }
     group_total(own, &Present(op)).flatten()
+}
+
+#[library]
+fn run_total<T: Copy, const RUN: usize>(first: usize, mut value: impl FnMut(usize) -> T, op: &impl Operator<T>) -> T {
+    if const { RUN == 1 } {
+        value(first)
+    } else {
+        climb(&mut std::array::from_fn::<T, RUN, _>(|k| value(first + k)), op)
+    }
 }
 
 /// Gives each lane the total of one row, or of [`BLOCK_ROWS`]. A row has an element in each lane.

@@ -17,7 +17,7 @@ pub(super) struct Divisions {
     order: Vec<Division>,
 }
 
-/// `Div` or `Rem`, a dividend that is not negative, and a divisor.
+/// `Div` or `Rem`, a dividend, and a divisor. The quotient is rounded down.
 type Division = (BinaryOp, Affine, i128);
 
 impl Divisions {
@@ -122,14 +122,17 @@ impl Walk<'_, '_> {
         // `4 * i` and `4 * i + 3` have one quotient by any multiple of four, and remainders that are three apart.
         let step = dividend.common_factor(divisor);
         let excess = dividend.constant.rem_euclid(step);
-        let (rounded, extra) = (dividend.offset(-excess), if op == BinaryOp::Rem { excess } else { 0 });
+        // `i` and `i + divisor` have one remainder, and quotients that are one apart.
+        let whole = dividend.constant.div_euclid(divisor);
+        let (rounded, extra) =
+            (dividend.offset(-excess - whole * divisor), if op == BinaryOp::Rem { excess } else { whole });
         let bound = match op {
             BinaryOp::Rem => Interval { low: excess, high: divisor - step + excess },
             _ => Interval::of_type(result.ty),
         };
         let earlier = |op| self.divisions.results.get(&(op, rounded.clone(), divisor));
         let by_quotient = earlier(BinaryOp::Div).filter(|_| op == BinaryOp::Rem);
-        let form = by_quotient.and_then(|quotient| dividend.plus(-divisor, quotient));
+        let form = by_quotient.and_then(|quotient| dividend.plus(-divisor, &quotient.offset(whole)));
         let form = form.or_else(|| Some(earlier(op)?.offset(extra)));
         if form.is_none() {
             self.divisions.order.push((op, rounded.clone(), divisor));

@@ -50,6 +50,15 @@ pub(super) fn has_graphs() -> bool {
     DRIVER.as_ref().is_ok_and(|driver| sys::graphs::find(driver).is_ok())
 }
 
+/// Whether the driver has libraries, and loads each only into the contexts that ask for it.
+pub(super) fn has_lazy_libraries() -> bool {
+    let mut mode = 0;
+    DRIVER.as_ref().is_ok_and(|driver| sys::libraries::find(driver).is_ok())
+        // SAFETY: the driver writes one integer.
+        && unsafe { sys::cuModuleGetLoadingMode(&raw mut mode) } == sys::CUDA_SUCCESS
+        && mode == sys::CU_MODULE_LAZY_LOADING
+}
+
 pub(super) fn has_dependent_launch() -> bool {
     DRIVER.as_ref().is_ok_and(|driver| sys::dependent_launch::find(driver).is_ok())
 }

@@ -3,14 +3,14 @@
 //! The machine code is left to the driver's own cache. Only its linker would give us a copy, and that compiles PTX as
 //! relocatable code, which is slower.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 
 use sycl_rs_codegen::ir::Kernel;
 use sycl_rs_codegen::llvm_version;
 use sycl_rs_codegen::ptx::{self, Architecture};
 
-use super::api::call;
+use super::api::{call, has_lazy_libraries};
 use super::sys;
 use crate::backends::cuda_like::{Blocks, Context, Function, Owned};
 use crate::base::{Result, compile_error};
@@ -82,24 +82,50 @@ pub(super) fn assemble(context: Context, ptx: &str, name: &str, items: u32, loca
     let mut log = [0_u8; 4096];
     let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
     let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len()), ptr::without_provenance_mut(1)];
-    // SAFETY: the text ends in a zero, each option has its value, and the first two describe the log.
-    let module = unsafe {
-        let (count, options, values) = (options.len() as u32, options.as_mut_ptr(), values.as_mut_ptr());
-        let load = |module| call!(cuModuleLoadDataEx(module, ptx.as_ptr().cast(), count, options, values));
-        Owned::new(context, load, sys::cuModuleUnload)
+    let (_entered, mut handle) = (context.enter()?, ptr::null_mut());
+    // SAFETY: the text ends in a zero, each option has its value, and the first two describe the log. The module is
+    // loaded in the current context, and its owner outlives the handle.
+    let owner = unsafe {
+        load_module(context, &ptx, &mut options, &mut values).and_then(|(module, owner)| {
+            call!(cuModuleGetFunction(&raw mut handle, module, symbol.as_ptr())).map(|()| owner)
+        })
     };
-    let module = module.map_err(|error| {
+    let owner = owner.map_err(|error| {
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
         error.noting(format!("loading `{name}` {log}").trim_end())
     })?;
+    // Without this a launch can have only 48 KiB. It does not reserve any.
+    let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+    // SAFETY: the function is loaded.
+    unsafe { call!(cuFuncSetAttribute(handle, limit, local_memory as i32)) }?;
+    Ok(Function::new(owner, handle, items))
+}
 
-    let (_entered, mut handle) = (context.enter()?, ptr::null_mut());
-    // SAFETY: the module is loaded in the current context, and outlives the handle.
+/// Gives a module, and what keeps it loaded. While the driver compiles a module of its own, it holds up every other call
+/// in the context, launches included. It does not while it compiles a library.
+///
+/// # Safety
+/// The context must be current, and each option must have a value that is valid for it.
+unsafe fn load_module(
+    context: Context,
+    ptx: &CStr,
+    options: &mut [u32],
+    values: &mut [*mut c_void],
+) -> Result<(sys::CUmodule, Box<dyn Send + Sync>)> {
+    let (ptx, count, options, values) =
+        (ptx.as_ptr().cast(), options.len() as u32, options.as_mut_ptr(), values.as_mut_ptr());
+    // SAFETY: by the contract. A lazy library is compiled at the latest for its module, and for no other context.
     unsafe {
-        call!(cuModuleGetFunction(&raw mut handle, module.handle, symbol.as_ptr()))?;
-        // Without this a launch can have only 48 KiB. It does not reserve any.
-        let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        call!(cuFuncSetAttribute(handle, limit, local_memory as i32))?;
+        if !has_lazy_libraries() {
+            let load = |module| call!(cuModuleLoadDataEx(module, ptx, count, options, values));
+            let module = Owned::new(context, load, sys::cuModuleUnload)?;
+            return Ok((module.handle, Box::new(module)));
+        }
+        let load = |library| {
+            call!(cuLibraryLoadData(library, ptx, options, values, count, ptr::null_mut(), ptr::null_mut(), 0))
+        };
+        let (library, mut module) = (Owned::new(context, load, sys::cuLibraryUnload)?, ptr::null_mut());
+        call!(cuLibraryGetModule(&raw mut module, library.handle))?;
+        Ok((module, Box::new(library)))
     }
-    Ok(Function::new(module, handle, items))
 }

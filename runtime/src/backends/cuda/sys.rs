@@ -15,6 +15,8 @@ type CUdevice_attribute = u32;
 type CUfunction_attribute = u32;
 type CUjit_option = u32;
 type CUlaunchAttributeID = u32;
+type CUlibraryOption = u32;
+type CUmoduleLoadingMode = u32;
 
 pub(super) type CUcontext = handle::Context;
 type CUevent = handle::Event;
@@ -23,7 +25,8 @@ type CUgraph = handle::Graph;
 type CUgraphExec = handle::GraphExec;
 type CUgraphNode = handle::GraphNode;
 type CUkernel = *mut c_void;
-type CUmodule = handle::Module;
+type CUlibrary = *mut c_void;
+pub(super) type CUmodule = handle::Module;
 type CUstream = handle::Stream;
 
 macro_rules! constants {
@@ -35,7 +38,8 @@ macro_rules! constants {
             use cudarc::driver::sys::{
                 CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, CUgraphDependencyType::*, CUlaunchAttributeID::*,
                 CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CUdevice_attribute::*, CUevent_flags::*,
-                CUfunction_attribute::*, CUjit_option::*, CUmemAttach_flags::*, CUresult::*, CUstream_flags::*,
+                CUfunction_attribute::*, CUjit_option::*, CUmemAttach_flags::*, CUmoduleLoadingMode::*,
+                CUresult::*, CUstream_flags::*,
             };
             // The glob imports in this block hide the constants outside it.
             $(assert_eq!($name as u32, self::$name, stringify!($name));)*
@@ -77,6 +81,8 @@ constants! {
     CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
     CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1,
     CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1,
+
+    CU_MODULE_LAZY_LOADING = 2,
 
     CU_EVENT_DEFAULT = 0,
     CU_EVENT_DISABLE_TIMING = 2,
@@ -226,6 +232,20 @@ compared! {
 }
 
 compared! {
+    /// Drivers before CUDA 12 lack some of these, and are given modules.
+    mod libraries {
+        fn cuModuleGetLoadingMode(mode: *mut CUmoduleLoadingMode);
+        fn cuLibraryLoadData(
+            library: *mut CUlibrary, code: *const c_void,
+            options: *mut CUjit_option, values: *mut *mut c_void, count: u32,
+            library_options: *mut CUlibraryOption, library_values: *mut *mut c_void, library_count: u32,
+        );
+        fn cuLibraryGetModule(module: *mut CUmodule, library: CUlibrary);
+        fn cuLibraryUnload(library: CUlibrary);
+    }
+}
+
+compared! {
     /// Drivers before CUDA 12.3 lack some of these, and start each kernel only when the one before has ended.
     mod dependent_launch {
         fn cuLaunchKernelEx(
@@ -252,6 +272,7 @@ fn each_type_is_laid_out_as_in_cudarc() {
     }
     compare! {
         CUresult CUdevice CUdeviceptr CUdevice_attribute CUfunction_attribute CUjit_option CUlaunchAttributeID
+        CUlibraryOption CUmoduleLoadingMode
         CUDA_KERNEL_NODE_PARAMS {
             func gridDimX gridDimY gridDimZ blockDimX blockDimY blockDimZ sharedMemBytes kernelParams extra kern ctx
         }

@@ -2,7 +2,7 @@
 //!
 //! The steps are those of the fast paths that NVIDIA's assembler emits for every architecture from `sm_75` to `sm_120`.
 //! Whether the hardest cases round correctly depends on the last bits of the first guess, so even the low word that the
-//! assembler gives that guess is the same here. The steps fail for extreme numbers, among them zero.
+//! assembler gives that guess is the same here. The steps fail for extreme numbers.
 
 use crate::ir::{BinaryOp, Builder, CompareOp, Estimate, Inst, Math, Op, Scalar, UnaryOp, Value, evaluate};
 
@@ -56,11 +56,19 @@ impl Steps<'_, '_> {
             }
             None => self.inverse(y, 1_u32.into()),
         };
-        self.require_above(x, self.least_exponent());
         let rough = self.product(x, inverse);
         let remainder = self.residual(x, y, rough);
         let quotient = self.mul_add(inverse, remainder, rough);
-        self.require_above(quotient, self.least_exponent())
+        let [first, second] = [x, quotient].map(|number| self.is_above(number, self.least_exponent()));
+        let is_exact = self.ir.binary(BinaryOp::And, first, second);
+        if self.ty == Scalar::F32 {
+            self.conditions.push(is_exact);
+            return quotient;
+        }
+        // Dividends are often zero, and beside the steps for an `f64` it costs little to allow for that.
+        let is_zero = self.ir.compare(CompareOp::Eq, x, self.number(0.0));
+        self.conditions.push(self.ir.binary(BinaryOp::Or, is_exact, is_zero));
+        self.ir.value(Op::Select, &[is_zero, rough, quotient])
     }
 
     fn inverse(&mut self, y: Value, low: Value) -> Value {
@@ -110,16 +118,21 @@ impl Steps<'_, '_> {
         if self.ty == Scalar::F32 { -100 } else { -968 }
     }
 
-    /// Requires that `x` is no NaN, and at least a power of two in magnitude. Returns `x`.
     fn require_above(&mut self, x: Value, exponent: i32) -> Value {
+        let is_above = self.is_above(x, exponent);
+        self.conditions.push(is_above);
+        x
+    }
+
+    /// Whether `x` is no NaN, and at least a power of two in magnitude.
+    fn is_above(&mut self, x: Value, exponent: i32) -> Value {
         // High words compare as their `f64`s do, which spares the unit for those.
         let [least, size] = [self.number(2_f64.powi(exponent)), x].map(|number| {
             let high = self.high_word(number);
             let high = self.ir.value(Op::Bitcast(Scalar::F32), &[high]);
             self.ir.value(Op::Unary(UnaryOp::Abs), &[high])
         });
-        self.conditions.push(self.ir.compare(CompareOp::Le, least, size));
-        x
+        self.ir.compare(CompareOp::Le, least, size)
     }
 
     fn high_word(&mut self, x: Value) -> Value {
@@ -190,6 +203,7 @@ mod tests {
                 let fraction_of = random.choice([bits, bits, bits, 0, bits >> 60, !(bits >> 60)]).unwrap();
                 (bits & !fraction | fraction_of & fraction) & ty.mask()
             });
+            let x = if is_extreme && random.u8(..16) == 0 { x & !(ty.mask() >> 1) } else { x };
             let (op, operands) = match random.u8(..4) {
                 0 => (Op::Unary(UnaryOp::Sqrt), vec![(x, false)]),
                 1 => (Op::Binary(BinaryOp::Div), vec![(one, true), (y, false)]),

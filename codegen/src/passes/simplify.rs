@@ -2,7 +2,7 @@
 //!
 //! No rule changes which items reach a collective together.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Converged;
 use super::jump_threading::thread_jumps;
@@ -213,19 +213,20 @@ impl Simplify<'_> {
             (1, Some(branch)) => self.invert(block.body, branch, out),
             _ if is_logic(&block) => self.flatten_logic(block.body, out),
             _ => {
-                // The instructions at the block's start always run, and so may as well come before it.
-                let leading = block.body.stmts.iter().take_while(|stmt| matches!(stmt, Stmt::Inst(_))).count();
-                let is_inside = |var: Var| {
-                    self.order.get(&var) > Some(&start)
-                        && !block.body.stmts[..leading].iter().any(|stmt| stmt.results().contains(&var))
-                };
+                // The statements before the first jump to the block's end may as well come before the block. That shows
+                // the test and the step of a loop that has a `continue`.
+                let stays = |stmt: &&Stmt| stmt.inner().is_none_or(|inner| inner.jumps_to(block.label).is_empty());
+                let leading = Vec::from_iter(block.body.stmts.iter().take_while(stays));
+                let defined = FxHashSet::from_iter(leading.iter().flat_map(|stmt| stmt.results()));
+                let is_inside = |var: Var| self.order.get(&var) > Some(&start) && !defined.contains(&var);
+                let (has_exit, leading) = (leading.iter().any(|stmt| matches!(stmt, Stmt::If(..))), leading.len());
                 let common = |i: usize| {
                     let arg = Some(jumps[0][i]).filter(|&arg| jumps.iter().all(|args| args[i] == arg));
                     arg.filter(|&arg| !matches!(arg, Value::Var(var) if is_inside(var)))
                 };
                 let common: Vec<_> = (0..block.params.len()).map(common).collect();
                 let keep = self.replace(&block.params, &common);
-                if keep.contains(&false) {
+                if has_exit || keep.contains(&false) {
                     out.extend(block.body.stmts.drain(..leading));
                 }
                 block.retain_params(&keep);

@@ -27,7 +27,7 @@ macro_rules! succeed {
 }
 
 succeed! {
-    cuModuleUnload cuFuncSetAttribute
+    cuModuleUnload cuLibraryUnload cuFuncSetAttribute
     cuMemAlloc_v2 cuMemAllocManaged cuMemFree_v2 cuMemcpyAsync cuMemsetD8Async cuMemHostGetDevicePointer_v2
     cuMemFreeHost cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventRecord
     cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 cuGraphCreate cuGraphDestroy
@@ -139,6 +139,29 @@ unsafe extern "C" fn cuModuleLoadDataEx(module: &mut usize, ptx: *const std::ffi
     let ptx = unsafe { std::ffi::CStr::from_ptr(ptx) }.to_string_lossy();
     let asked = ptx.lines().find_map(|line| line.strip_prefix(".minnctapersm ")?.parse().ok());
     *module = asked.unwrap_or(setting("FAKE_CUDA_GROUPS", 8) as usize);
+    in_context()
+}
+
+#[cfg(dependent_launch)]
+#[unsafe(no_mangle)]
+extern "C" fn cuModuleGetLoadingMode(mode: &mut i32) -> i32 {
+    const LAZY: i32 = 2;
+    *mode = setting("FAKE_CUDA_LOADING", LAZY);
+    0
+}
+
+/// The handle of a library is that of its module.
+#[cfg(dependent_launch)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuLibraryLoadData(library: &mut usize, ptx: *const std::ffi::c_char) -> i32 {
+    eprintln!("loading a library");
+    unsafe { cuModuleLoadDataEx(library, ptx) }
+}
+
+#[cfg(dependent_launch)]
+#[unsafe(no_mangle)]
+extern "C" fn cuLibraryGetModule(module: &mut usize, library: usize) -> i32 {
+    *module = library;
     in_context()
 }
 

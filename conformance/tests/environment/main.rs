@@ -86,6 +86,7 @@ fn build_driver(cfg: &str) -> String {
 }
 
 static DRIVER: LazyLock<String> = LazyLock::new(|| build_driver("complete"));
+static NEWER_DRIVER: LazyLock<String> = LazyLock::new(|| build_driver("dependent_launch"));
 
 /// Checks that [`program`] says all of `words`, and returns all that it says.
 #[track_caller]
@@ -131,8 +132,8 @@ fn a_launch_that_the_driver_refuses_fails_without_its_neighbours() {
 
 #[test]
 fn a_kernel_starts_early_only_if_it_waits_before_any_load() {
-    let (driver, folder) = (build_driver("dependent_launch"), scratch("early"));
-    let (newer, dump) = ((os::LIBRARY_PATH, &*driver), ("SYCL_RS_DUMP", folder.to_str().unwrap()));
+    let folder = scratch("early");
+    let (newer, dump) = ((os::LIBRARY_PATH, &**NEWER_DRIVER), ("SYCL_RS_DUMP", folder.to_str().unwrap()));
     let ptx = || {
         let mut files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
         let file = files.find(|file| file.extension().unwrap() == "ptx").unwrap();
@@ -146,6 +147,13 @@ fn a_kernel_starts_early_only_if_it_waits_before_any_load() {
     let late = ptx();
     assert!(!late.contains("griddepcontrol") && late.contains("ld.global.nc"), "{late}");
     says(&[newer, ("GRAPH", "")], &["add 0, add 1, 1 overlaps 0, add 2, 2 overlaps 1, launch"]);
+}
+
+#[test]
+fn ptx_becomes_a_library_unless_every_context_would_get_that() {
+    let (newer, eager) = ((os::LIBRARY_PATH, &**NEWER_DRIVER), ("FAKE_CUDA_LOADING", "1"));
+    says(&[newer], &["loading a library", "launched"]);
+    assert!(!says(&[newer, eager], &["launched"]).contains("loading a library"));
 }
 
 #[test]

@@ -29,6 +29,8 @@ const HANDICAP: f64 = 1.02;
 const GENERATIONS: usize = 3;
 /// Compiling holds the program up, so a search that has taken this long starts no generation after the second.
 const PATIENCE: Duration = Duration::from_millis(500);
+/// On a GPU, the next generation does not wait for versions that take longer than this to compile.
+const OVERDUE: Duration = Duration::from_millis(250);
 /// A plan gets a next generation only if it takes less than this many times as long as the first version.
 const PROMISING: f64 = 1.25;
 /// For a version that is within some factor of the best, how often it is timed. The closest factor comes first. One that
@@ -59,8 +61,9 @@ struct State {
     seen: HashSet<u64>,
     /// The index of the first version of the latest generation.
     newest: usize,
-    /// When the compilers were first given work.
+    /// When the compilers were first given work, and when last.
     start: Option<Instant>,
+    latest_job: Option<Instant>,
 }
 
 /// A plan, and how the search came to it.
@@ -138,7 +141,8 @@ impl State {
 impl Search {
     pub(super) fn new(variants: &Arc<KernelVariants>, assumptions: Assumptions) -> Arc<Self> {
         let versions = vec![Version { tuned: None, time: None, samples: 0 }];
-        let state = Mutex::new(State { versions, jobs: None, seen: HashSet::new(), newest: 1, start: None });
+        let state =
+            Mutex::new(State { versions, jobs: None, seen: HashSet::new(), newest: 1, start: None, latest_job: None });
         let (device, variants) = (variants.device, Arc::downgrade(variants));
         Arc::new(Self { device, variants, assumptions, state, untimed: AtomicU32::new(0), result: OnceLock::new() })
     }
@@ -187,7 +191,10 @@ impl Search {
             None if samples == 1 && untimed > 0 => self.untimed.store(untimed, Ordering::Relaxed),
             None => self.spawn(state, Self::plan),
             Some(_) if state.undecided().is_some() => {}
-            Some(0) if let Some(parent) = state.parent() => {
+            Some(jobs)
+                if (jobs == 0 || self.is_overdue(state))
+                    && let Some(parent) = state.parent() =>
+            {
                 state.newest = state.versions.len();
                 self.spawn(state, move |this, variants| this.compile_generation(variants, Some(&parent)));
             }
@@ -199,6 +206,12 @@ impl Search {
             Some(_) => self.untimed.store(untimed, Ordering::Relaxed),
         }
         Ok(())
+    }
+
+    /// On a CPU, a launch that shares the cores with a compiler says little about its version.
+    fn is_overdue(&self, state: &State) -> bool {
+        !self.device.description.target.has_thread_per_group
+            && state.latest_job.is_some_and(|at| at.elapsed() > OVERDUE)
     }
 
     fn conclude(&self, winner: &Version) {
@@ -229,7 +242,7 @@ impl Search {
     fn spawn(self: &Arc<Self>, state: &mut State, job: impl FnOnce(&Arc<Self>, &KernelVariants) + Send + 'static) {
         let Some(compilers) = background_pool() else { return self.conclude(&state.versions[0]) };
         *state.jobs.get_or_insert(0) += 1;
-        state.start.get_or_insert_with(Instant::now);
+        state.start.get_or_insert(*state.latest_job.insert(Instant::now()));
         // A search that nothing refers to any more has been given up.
         let (this, subscriber) = (Arc::downgrade(self), dispatcher::get_default(Dispatch::clone));
         compilers.spawn_fifo(move || {

@@ -93,6 +93,23 @@ fn loops_are_merged_only_where_their_rounds_agree() {
 }
 
 #[test]
+fn floats_of_any_size_become_indices() {
+    #[device]
+    fn interpolated(row: usize, column: usize, x: &[f32], n: usize) -> u64 {
+        let place = x[row * n + column];
+        let (cell, inside) = (place as usize, place.clamp(0.0, 30.0) as usize);
+        cell as u64 ^ u64::from((x[inside + 1] - x[inside + n]).to_bits())
+    }
+
+    each_device(|queue| {
+        let mut x = floats(6 * 40, 12);
+        x[100..].iter_mut().step_by(17).zip([f32::NAN, 3e9, 5e12, 1e30, -1e30]).for_each(|(x, odd)| *x = odd);
+        on_grid!(queue, interpolated, [6, 40], x, 40);
+        Ok(())
+    });
+}
+
+#[test]
 fn parts_of_buffers_have_any_alignment() {
     each_device(|queue| {
         let bytes = Vec::from_iter(numbers(1100, 6).into_iter().map(|bits| bits as u8));

@@ -42,6 +42,8 @@ pub(super) struct Divergence<'k> {
     loaded: FxHashSet<Var>,
     params: FxHashMap<Label, &'k [Var]>,
     has_had_effect: bool,
+    /// The results of the instructions that come before any effect.
+    early: FxHashSet<Var>,
     /// What becomes of each `If` on which the items differ, by the address of its body.
     branches: FxHashMap<*const Region, Branch>,
     /// The tail of each region that has one, by the region's address.
@@ -61,12 +63,14 @@ impl<'k> Divergence<'k> {
             loaded: FxHashSet::default(),
             params: FxHashMap::default(),
             has_had_effect: false,
+            early: FxHashSet::default(),
             branches: FxHashMap::default(),
             tails: FxHashMap::default(),
         };
         loop {
             let before = (this.varying.len(), this.loaded.len());
             (this.has_had_effect, this.branches, this.tails) = (!can_bail, FxHashMap::default(), FxHashMap::default());
+            this.early.clear();
             this.region(&kernel.body).ok()?;
             if before == (this.varying.len(), this.loaded.len()) {
                 return Some(this);
@@ -87,6 +91,11 @@ impl<'k> Divergence<'k> {
         matches!(inst.op, Op::Id(id) if self.ids.contains(&id))
             || inst.op.is_atomic()
             || inst.op.scope() != Some(Scope::WorkGroup) && inst.args.iter().any(|&arg| self.varies(arg))
+    }
+
+    /// Whether the thread can still bail out where a variable is defined.
+    pub(super) fn is_early(&self, var: Var) -> bool {
+        self.early.contains(&var)
     }
 
     pub(super) fn branch(&self, body: &Region) -> Option<Branch> {
@@ -123,6 +132,7 @@ impl<'k> Divergence<'k> {
                 let is_loaded = reads || inst.args.iter().any(|&arg| self.is_loaded(arg));
                 self.varying.extend(inst.result.filter(|_| self.repeats(inst)));
                 self.loaded.extend(inst.result.filter(|_| is_loaded));
+                self.early.extend(inst.result.filter(|_| !self.has_had_effect));
                 self.has_had_effect |= self.is_effect(inst);
                 Ok(())
             }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::divergence::{Branch, Divergence, Tail};
 use super::{Ids, become_item};
 use crate::analysis::Frame;
-use crate::ir::{BinaryOp, Builder, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region};
-use crate::ir::{Scope, Stmt, Value, Var, values};
+use crate::ir::{BinaryOp, Builder, CompareOp, Copier, Emit, Exit, Inst, Kernel, Label, Labelled, Op, Region};
+use crate::ir::{Scalar, Scope, Stmt, Value, Var, values};
 
 /// Emits `body` for the items with these ids, and returns its exit. They end at `end`, unless they `bail` out. Without
 /// that label, some kernels cannot be merged.
@@ -81,6 +81,12 @@ impl Jam<'_, '_, '_> {
             let shared = self.define(result, false)[0];
             return self.ir.inst(Some(shared), inst.op, &[vote]);
         }
+        if let (Op::Convert(Scalar::U64), Some(result)) = (inst.op, inst.result)
+            && inst.args[0].ty().is_float()
+            && self.divergence.is_early(result)
+        {
+            return self.coordinate(inst, result);
+        }
         let owners = self.owners(self.divergence.repeats(inst));
         let (owners, others) = self.items.split_at_mut(owners.end);
         for item in owners {
@@ -90,6 +96,19 @@ impl Jam<'_, '_, '_> {
             }
             self.ir.push(Stmt::Inst(copy));
         }
+    }
+
+    /// A float that becomes a `usize` is mostly a coordinate. It is converted in 32 bits, and a huge one bails out.
+    fn coordinate(&mut self, inst: &Inst, result: Var) {
+        self.ir.at = inst.at;
+        let (wide, mut reasons) = (self.define(result, self.divergence.repeats(inst)), Vec::new());
+        for (item, wide) in self.items.iter().zip(wide) {
+            let narrow = self.ir.convert(item.value(inst.args[0]), Scalar::U32);
+            self.ir.inst(Some(wide), inst.op, &[narrow]);
+            reasons.push(self.ir.compare(CompareOp::Le, 1_u32 << 31, narrow));
+        }
+        let any = self.ir.any_of(reasons);
+        self.ir.exit_if(any, self.bail_out());
     }
 
     fn branch(&mut self, condition: Value, body: &Region) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{Interval, weight};
 use crate::ir::{Exit, Inst, Kernel, Labelled, Math, Op, Source};
-use crate::passes::{accumulators, assume, has_rare_cases, may_spin};
+use crate::passes::{accumulators, assume, has_rare_cases, may_spin, waiting_loops};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
 
@@ -117,6 +117,7 @@ impl SearchSpace<'_> {
         self.kernel.shape.sub_groups().is_multiple_of(fold)
             && !self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Fence(_)))
             && !may_spin(self.kernel)
+            && waiting_loops(self.kernel).is_empty()
     }
 
     /// The plans that change nothing but the length of a CPU's vectors.

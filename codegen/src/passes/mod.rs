@@ -47,6 +47,7 @@ pub use pipeline::PassObserver;
 pub(crate) use pipeline::{CANONICALISE, Context, FINISH, OPTIMISE, SPECIALISE, verify_for_target};
 #[cfg(test)]
 pub(crate) use pipeline::{PARTS, Pass};
+pub(crate) use poll_faults::waiting_loops;
 pub(crate) use privatise::accumulators;
 pub(crate) use reshape::assume;
 pub(crate) use schedule::may_spin;

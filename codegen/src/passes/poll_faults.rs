@@ -33,7 +33,7 @@ pub(super) fn poll_faults(kernel: &mut Kernel) {
 }
 
 /// The loops whose end other items may decide.
-pub(super) fn waiting_loops(kernel: &Kernel) -> FxHashSet<Label> {
+pub(crate) fn waiting_loops(kernel: &Kernel) -> FxHashSet<Label> {
     let (influence, mut waiting) = (Uniformity::by(kernel, &FromOthers(Spaces::of(kernel))), FxHashSet::default());
     kernel.body.visit(&mut |region| {
         if let Exit::Loop(node, _) = &region.exit

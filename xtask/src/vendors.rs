@@ -90,8 +90,13 @@ fn level_zero(depth: Depth) -> Result {
     let suite = programs.test("suite")?;
     // The runtime behind the test driver gets these tests and random code right only with its errata, which a module
     // has only if the device reports that it is a CPU.
-    let errata =
-        ["lanes_meet_again_after_loops", "only_some_lanes_overwrite", "products_keep_their_order", "start_afresh"];
+    let errata = [
+        "lanes_meet_again_after_loops",
+        "only_some_lanes_overwrite",
+        "products_keep_their_order",
+        "start_afresh",
+        "keeps_the_byte_that_fills",
+    ];
     let trees = "collectives::";
     // These tests would give that runtime the work of a GPU.
     let huge = "huge_launches::";

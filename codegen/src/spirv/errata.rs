@@ -11,12 +11,18 @@ use crate::ir::{
 /// The most items that the runtime runs as one vector, unless it is asked for more.
 const LANES: u32 = 16;
 
+/// The smallest sub-group size.
+const FEWEST_LANES: u32 = 4;
+
 /// Returns whether the results are right only if the driver does vectorise the kernel.
 pub(super) fn work_around(kernel: &mut Kernel, target: &Target) -> bool {
     let mut never = Never::default();
     expose_joins(kernel, &mut never);
     hide_fills(kernel, &mut never);
     hide_fault_sites(kernel, &mut never);
+    if kernel.shape.width == FEWEST_LANES {
+        hide_shuffle_sources(kernel, &mut never);
+    }
 
     // The items that are left over after the last whole vector run as scalar code.
     let steps = float_steps_in_loops(kernel);
@@ -56,12 +62,17 @@ fn keep_float_order(kernel: &mut Kernel, steps: &FxHashSet<Var>) {
         (ir.at, ir.math) = (inst.at, inst.math);
         let (step, group) = (ir.value(inst.op, &inst.args), ir.id(Id::Group(2)));
         let zero = ir.binary(BinaryOp::Shr, group, 31_u32);
-        let (bits, zero) =
-            (ir.value(Op::Bitcast(result.ty.unsigned()), &[step]), ir.convert(zero, result.ty.unsigned()));
-        let hidden = ir.binary(BinaryOp::Xor, bits, zero);
+        let hidden = flip(ir, step, zero);
         ir.inst(Some(result), Op::Bitcast(result.ty), &[hidden]);
         true
     });
+}
+
+/// The bits of a number, flipped with a `zero` of any type that the optimiser cannot see.
+fn flip(ir: &mut Builder, x: Value, zero: Value) -> Value {
+    let ty = x.ty().unsigned();
+    let (bits, zero) = (ir.value(Op::Bitcast(ty), &[x]), ir.convert(zero, ty));
+    ir.binary(BinaryOp::Xor, bits, zero)
 }
 
 /// Makes conditions that never hold, because no work-group has so high an id.
@@ -75,23 +86,46 @@ impl Never {
     /// second or thread a jump past it into a loop, and then fail to vectorise. So each condition tests other bits, in
     /// a form that does not simplify to a range check.
     fn condition(&mut self, ir: &mut Builder) -> Value {
-        self.made += 1;
         let group = ir.id(Id::Group(2));
-        let bits = ir.binary(BinaryOp::Or, group, self.made << 1);
+        self.test(ir, group)
+    }
+
+    /// Makes a condition that the vectoriser has to compute for each lane.
+    fn divergent_condition(&mut self, ir: &mut Builder) -> Value {
+        // This id must not be folded to the zero that it is in a work-group of one.
+        let (group, item) = (ir.id(Id::Group(2)), ir.kernel.var(Scalar::U32));
+        ir.inst(Some(item), Op::Id(Id::Local), &[]);
+        let both = ir.binary(BinaryOp::Xor, group, item);
+        self.test(ir, both)
+    }
+
+    fn test(&mut self, ir: &mut Builder, id: Value) -> Value {
+        self.made += 1;
+        let bits = ir.binary(BinaryOp::Or, id, self.made << 1);
         ir.compare(CompareOp::Eq, bits, u32::MAX)
     }
 }
 
-/// Hides the constants that fill private arrays from the optimiser.
+/// Keeps the stores that fill a private array from becoming a `memset` that is the same for all items.
 ///
-/// The optimiser turns stores that fill a private array with one byte into a `memset`. If nothing else writes the
-/// array, the vectoriser can lose that `memset`, and the lanes read garbage.
+/// The vectoriser starts from a loop over the lanes, in which they still share one array. If nothing else writes those
+/// bytes, such a `memset` is hoisted out of that loop, and the lanes' own copies never get it. With version 2026.2, this
+/// OpenCL C reads garbage if it is compiled to SPIR-V without optimisation:
+///
+/// ```c
+/// for (int j = 0; j < 6; j++) bytes[j] = get_group_id(0);
+/// out[i] = bytes[in[i]];
+/// ```
+///
+/// Any byte can fill a `memset`, so a byte is made to differ between lanes. A wider value can only if the optimiser finds
+/// that it is a constant, so it is enough to hide that.
 fn hide_fills(kernel: &mut Kernel, never: &mut Never) {
     let (spaces, mut fills) = (Spaces::of(kernel), FxHashSet::default());
+    let uniformity = Uniformity::by(kernel, &spaces);
     kernel.body.for_each_inst(|inst| {
         if let (Op::Store, &[address, value]) = (inst.op, &inst.args[..])
             && spaces.may_be(address, Space::Private)
-            && repeats_a_byte(value)
+            && may_fill(value, &uniformity)
         {
             fills.insert([address, value]);
         }
@@ -99,17 +133,48 @@ fn hide_fills(kernel: &mut Kernel, never: &mut Never) {
     if fills.is_empty() {
         return;
     }
-    let (start, condition) = Builder::new(kernel).capture(|ir| never.condition(ir));
+    let (start, (for_bytes, for_words)) =
+        Builder::new(kernel).capture(|ir| (never.divergent_condition(ir), never.condition(ir)));
     kernel.replace_insts(|ir, inst| match (inst.op, &inst.args[..]) {
         (Op::Store, &[address, value]) if fills.contains(&[address, value]) => {
-            let other = Value::constant(value.ty(), u64::from(value.bits() == Some(0)));
-            let hidden = ir.value(Op::Select, &[condition, other, value]);
+            let hidden = match value.ty() {
+                Scalar::Bool => ir.binary(BinaryOp::Xor, value, for_bytes),
+                ty => {
+                    let bits = flip(ir, value, if ty.size() == 1 { for_bytes } else { for_words });
+                    ir.value(Op::Bitcast(ty), &[bits])
+                }
+            };
             ir.store(address, hidden);
             true
         }
         _ => false,
     });
     kernel.body.stmts.splice(..0, start);
+}
+
+/// Whether the optimiser may find that a value repeats one byte, which is the same for all items.
+fn may_fill(value: Value, uniformity: &Uniformity) -> bool {
+    let size = value.ty().size() as usize;
+    match value.bits().map(u64::to_le_bytes) {
+        _ if value.ty() == Scalar::Ptr => false,
+        Some(bytes) => bytes[..size].iter().all(|&byte| byte == bytes[0]),
+        None => size == 1 || uniformity.value(value) == Spread::Uniform,
+    }
+}
+
+/// Hides from the optimiser that all lanes of a shuffle have one source.
+///
+/// With AVX-512, the code generator joins two shuffles of four words into one of eight, as for the halves of a `u64`.
+/// If their sources are a broadcast, it joins those into an instruction that does not exist, and ends the process.
+fn hide_shuffle_sources(kernel: &mut Kernel, never: &mut Never) {
+    kernel.replace_insts(|ir, inst| {
+        let (Op::Shuffle(_), &[x, source]) = (inst.op, &inst.args[..]) else { return false };
+        ir.at = inst.at;
+        let zero = never.divergent_condition(ir);
+        let source = flip(ir, source, zero);
+        ir.inst(inst.result, inst.op, &[x, source]);
+        true
+    });
 }
 
 /// Hides from the optimiser how a loop's checks that share a branch tell which of them has failed.
@@ -127,16 +192,11 @@ fn hide_fault_sites(kernel: &mut Kernel, never: &mut Never) {
     });
     kernel.replace_insts(|ir, inst| {
         let Some(result) = inst.result.filter(|result| choices.contains(result)) else { return false };
-        let flip = never.condition(ir);
-        let hidden = ir.binary(BinaryOp::Xor, inst.args[0], flip);
+        let never = never.condition(ir);
+        let hidden = ir.binary(BinaryOp::Xor, inst.args[0], never);
         ir.inst(Some(result), Op::Select, &[hidden, inst.args[1], inst.args[2]]);
         true
     });
-}
-
-fn repeats_a_byte(value: Value) -> bool {
-    let is_repeated = |bytes: [u8; 8]| bytes[..value.ty().size() as usize].iter().all(|&byte| byte == bytes[0]);
-    value.ty() != Scalar::Ptr && value.bits().map(u64::to_le_bytes).is_some_and(is_repeated)
 }
 
 /// Makes the vectoriser see where divergent lanes reconverge after loops.

@@ -253,3 +253,19 @@ fn a_private_array_that_only_some_lanes_overwrite() {
     }
     same_as_host!(overwrite, crate::pairs(&[-7, 0, 1, 2, 11, 300], &[-9, 0, 5, 10, 999]));
 }
+
+#[test]
+fn a_private_array_keeps_the_byte_that_fills_it() {
+    #[kernel]
+    fn fill(item: NdItem, out: &mut [[u8; 2]], indices: &[usize], byte: u8) {
+        let (short, long, i) = ([byte; 6], [item.group_id() as u8 + byte; 200], item.global_id());
+        out[i] = [short[indices[i] % 6], long[indices[i]]];
+    }
+
+    each_device(|queue| {
+        let (indices, mut out) = (Buffer::from_iter(0..192), Buffer::zeroed(192));
+        queue.parallel_for(NdRange::new(192, 64), fill(&mut out, &indices, 77))?;
+        assert_eq!(out.to_vec()?, Vec::from_iter((0..192).map(|i| [77, 77 + i / 64])));
+        Ok(())
+    });
+}

@@ -72,11 +72,11 @@ fn random_kernels_agree_with_the_model() {
     compare_all(&Vec::from_iter(chosen_seeds()));
 }
 
-/// Without their guards, the first of these meets LLVM's fault on `cpu`, and the next two those of Intel's CPU runtime. The
+/// Without their guards, the first of these meets LLVM's fault on `cpu`, and the next four those of Intel's CPU runtime. The
 /// last has a parameter that only `cpu` finds unused. A change to the generator needs new seeds here.
 #[test]
 fn random_kernels_agree_despite_known_faults() {
-    compare_all(&[94, 127, 262, 6510]);
+    compare_all(&[94, 105, 127, 262, 355, 6510]);
 }
 
 #[test]

@@ -60,6 +60,21 @@ impl Addresses {
         steps.reverse();
         Path { base, param: self.params.get(&base).copied(), steps }
     }
+
+    /// The instructions that access memory through a parameter, unless an address in it has any other use than to be
+    /// accessed or offset.
+    pub(crate) fn accesses<'k>(&self, kernel: &'k Kernel, param: Param) -> Option<Vec<&'k Inst>> {
+        let is_inside = |value: Value| value.ty() == Scalar::Ptr && self.path(value).base == param.var.into();
+        let (mut accesses, mut offsets, mut uses) = (Vec::new(), 0, 0);
+        kernel.body.for_each_inst(|inst| match inst.op {
+            _ if !inst.args.first().is_some_and(|&first| is_inside(first)) => {}
+            Op::Offset(_) => offsets += 1,
+            op if matches!(op, Op::Load(_) | Op::Store) || op.is_atomic() => accesses.push(inst),
+            _ => {}
+        });
+        kernel.body.for_each_operand(|value| uses += usize::from(is_inside(value)));
+        (uses == offsets + accesses.len()).then_some(accesses)
+    }
 }
 
 impl Step {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Addresses, Path};
-use crate::ir::{Builder, Emit, Kernel, Op, Param, Scalar, Source, Stmt, Storage, Value};
+use crate::ir::{Builder, Emit, Inst, Kernel, Op, Param, Scalar, Source, Stmt, Storage, Value};
 
 /// Gives each item a variable in place of its element of a [temporary](super::Role::Temporary). That is left undone
 /// unless each access is at a fixed place in the element, and the buffer's addresses have no other use.
@@ -47,15 +47,11 @@ fn accessed(op: Op, args: &[Value]) -> Option<Scalar> {
 /// For the address and the type of each access to a buffer, its offset in the element.
 fn places(kernel: &Kernel, param: Param) -> Option<FxHashMap<(Value, Scalar), u64>> {
     let addresses = Addresses::of(kernel);
-    let is_inside = |value: Value| value.ty() == Scalar::Ptr && addresses.path(value).base == param.var.into();
-    let (mut accesses, mut offsets, mut uses) = (Vec::new(), 0, 0);
-    kernel.body.for_each_inst(|inst| match accessed(inst.op, &inst.args) {
-        Some(ty) if is_inside(inst.args[0]) => accesses.push((inst.args[0], ty)),
-        _ => offsets += usize::from(matches!(inst.op, Op::Offset(_)) && is_inside(inst.args[0])),
-    });
-    kernel.body.for_each_operand(|value| uses += usize::from(is_inside(value)));
-    let place = |&(address, ty)| Some(((address, ty), offset_in_element(&addresses.path(address), param.stride)?));
-    (uses == offsets + accesses.len()).then(|| accesses.iter().map(place).collect())?
+    let place = |inst: &Inst| {
+        let (address, ty) = (inst.args[0], accessed(inst.op, &inst.args)?);
+        Some(((address, ty), offset_in_element(&addresses.path(address), param.stride)?))
+    };
+    addresses.accesses(kernel, param)?.into_iter().map(place).collect()
 }
 
 fn offset_in_element(path: &Path, size: u64) -> Option<u64> {

@@ -4,8 +4,8 @@
 //! updates are relaxed and commute, and nothing in the kernel reads them, so only the totals can be seen.
 
 use crate::analysis::{Addresses, Given};
-use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Op, Param, Scalar, Scope, Source};
-use crate::ir::{Storage, Value};
+use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Op, Param, Scalar, Scope};
+use crate::ir::{Source, Storage, Value};
 
 /// The most local memory that a kernel may have with its copies, in bytes.
 const MAX_LOCAL_MEMORY: u64 = 32 << 10;
@@ -39,18 +39,14 @@ pub(crate) fn accumulators(kernel: &Kernel, given: Given) -> Vec<Accumulator> {
 
 /// The operation and the type of the updates of a buffer, if they are all alike and its addresses have no other use.
 fn only_update(kernel: &Kernel, addresses: &Addresses, param: Param) -> Option<(BinaryOp, Scalar)> {
-    let is_inside = |value: Value| value.ty() == Scalar::Ptr && addresses.path(value).base == param.var.into();
-    let (mut kinds, mut results, mut offsets, mut uses) = (Vec::new(), Vec::new(), 0, 0);
-    kernel.body.for_each_inst(|inst| match (inst.op, &inst.args[..]) {
-        (Op::Offset(_), &[start, _]) => offsets += usize::from(is_inside(start)),
-        (Op::Atomic(AtomicOp::Fetch(op)), &[address, x]) if is_inside(address) && x.ty().is_integer() => {
-            kinds.push((op, x.ty()));
-            results.extend(inst.result.map(Value::from));
-        }
-        _ => {}
-    });
-    kernel.body.for_each_operand(|value| uses += usize::from(is_inside(value) || results.contains(&value)));
-    kinds.first().copied().filter(|&first| uses == offsets + kinds.len() && kinds.iter().all(|&kind| kind == first))
+    let updates = addresses.accesses(kernel, param)?;
+    let kind = |inst: &Inst| match (inst.op, &inst.args[..]) {
+        (Op::Atomic(AtomicOp::Fetch(op)), &[_, x]) if x.ty().is_integer() => Some((op, x.ty())),
+        _ => None,
+    };
+    let (results, mut is_read) = (Vec::from_iter(updates.iter().filter_map(|it| it.result.map(Value::from))), false);
+    kernel.body.for_each_operand(|value| is_read |= results.contains(&value));
+    kind(updates.first()?).filter(|&first| !is_read && updates.iter().all(|inst| kind(inst) == Some(first)))
 }
 
 pub(super) fn privatise(kernel: &mut Kernel, given: Given) {

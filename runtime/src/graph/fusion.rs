@@ -22,13 +22,20 @@ use crate::timeline::{Access, Extent};
 /// its uses.
 pub(super) type Temporaries = BTreeMap<u64, usize>;
 
-/// Fuses the launches among the commands of a recording. A temporary that no launch touches any more is taken off the
-/// list.
-pub(super) fn fuse(commands: Vec<Command>, temporaries: &mut Temporaries) -> Vec<Command> {
-    let (mut fused, mut group, mut launches) = (Vec::new(), Group::default(), Vec::<Launch>::new());
+/// The commands of a recording, once its launches are fused.
+#[derive(Default)]
+pub(super) struct Fused {
+    pub commands: Vec<Command>,
+    /// The serial numbers of the temporaries that no launch touches any more.
+    pub dropped: Vec<u64>,
+}
+
+pub(super) fn fuse(commands: Vec<Command>, temporaries: &Temporaries) -> Fused {
+    let (mut fused, mut group, mut launches) = (Fused::default(), Group::default(), Vec::<Launch>::new());
     for command in commands {
         let Command::Launch(launch) = command else {
-            fused.extend(merge(&mut group, &mut launches, temporaries).chain([command]));
+            fused.merge(&mut group, &mut launches, temporaries);
+            fused.commands.push(command);
             continue;
         };
         let is_variable = |leaf| launch.variables.iter().any(|(leaves, _)| leaves.contains(&leaf));
@@ -39,32 +46,35 @@ pub(super) fn fuse(commands: Vec<Command>, temporaries: &mut Temporaries) -> Vec
             && let Err(why) = group.admits(&member)
         {
             tracing::info!("`{}` is not fused with `{}`: {why}", launch.plan.name(), last.plan.name());
-            fused.extend(merge(&mut group, &mut launches, temporaries));
+            fused.merge(&mut group, &mut launches, temporaries);
         }
         group.push(member);
         launches.push(launch);
     }
-    fused.extend(merge(&mut group, &mut launches, temporaries));
+    fused.merge(&mut group, &mut launches, temporaries);
     fused
 }
 
-/// Empties a group, and returns one launch for its `launches`, or all of them if that would be too much for the device.
-fn merge(
-    group: &mut Group,
-    launches: &mut Vec<Launch>,
-    temporaries: &mut Temporaries,
-) -> impl Iterator<Item = Command> + use<> {
-    let (group, mut launches) = (std::mem::take(group), std::mem::take(launches));
-    if launches.len() > 1 {
-        match fused_launch(&group, &launches, temporaries) {
-            Ok(fused) => launches = vec![fused],
-            Err(why) => tracing::info!("`{}` is not fused with the kernels after it: {why}", launches[0].plan.name()),
+impl Fused {
+    /// Empties a group, and adds one launch for its `launches`, or all of them if that would be too much for the device.
+    fn merge(&mut self, group: &mut Group, launches: &mut Vec<Launch>, temporaries: &Temporaries) {
+        let (group, mut launches) = (std::mem::take(group), std::mem::take(launches));
+        if let [first, _, ..] = &launches[..] {
+            match fused_launch(&group, &launches, temporaries, &mut self.dropped) {
+                Ok(fused) => launches = vec![fused],
+                Err(why) => tracing::info!("`{}` is not fused with the kernels after it: {why}", first.plan.name()),
+            }
         }
+        self.commands.extend(launches.into_iter().map(Command::Launch));
     }
-    launches.into_iter().map(Command::Launch)
 }
 
-fn fused_launch(group: &Group, launches: &[Launch], temporaries: &mut Temporaries) -> Result<Launch> {
+fn fused_launch(
+    group: &Group,
+    launches: &[Launch],
+    temporaries: &Temporaries,
+    dropped: &mut Vec<u64>,
+) -> Result<Launch> {
     let (mut leaves, mut variables) = (Vec::new(), Vec::new());
     for launch in launches {
         let first = leaves.len();
@@ -81,7 +91,7 @@ fn fused_launch(group: &Group, launches: &[Launch], temporaries: &mut Temporarie
     let mut dataflow = Vec::from_iter(launches.iter().flat_map(Launch::stage_uses));
     let params = &plan.variants.prepared.kernel().params;
     for slice in unseen.into_iter().filter(|&slice| params.iter().all(|it| it.source != Source::WriteBuffer(slice))) {
-        temporaries.remove(&buffers[slice].serial());
+        dropped.push(buffers[slice].serial());
         // The variables that stand for the buffer start afresh, whatever an earlier replay has spoiled.
         let (member, buffer) = group.slices[slice].origin;
         dataflow[member][buffer].1 = Access::Overwrite;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::{hint, mem, thread};
 
-use super::fusion::Temporaries;
+use super::fusion::{Fused, Temporaries};
 use super::gate::Closing;
 use super::repetition::{self, Trace};
 use super::rotation::Rotation;
@@ -179,10 +179,9 @@ fn replayable(trace: Trace) -> Result<Vec<Command>> {
     let mut written =
         Vec::from_iter(buffers.values().flat_map(|uses| repetition::distinct(uses)).map(Region::recorded));
 
-    let mut in_memory = unseen.clone();
-    let fused = fusion::fuse(trace.commands, &mut in_memory);
-    written.retain(|region| in_memory.contains_key(&region.serial()) || !unseen.contains_key(&region.serial()));
-    written.into_iter().map(restoring).chain(fused.into_iter().map(Ok)).collect()
+    let Fused { commands, dropped } = fusion::fuse(trace.commands, &unseen);
+    written.retain(|region| !dropped.contains(&region.serial()));
+    written.into_iter().map(restoring).chain(commands.into_iter().map(Ok)).collect()
 }
 
 /// A command that puts back what a region holds now.

@@ -1,9 +1,6 @@
 //! Steers clear of instructions that LLVM picks although they give other bits.
 
-use inkwell::attributes::AttributeLoc;
-
-use crate::ir::{BinaryOp, Inst, Op, Scalar};
-use crate::llvm::{Code, Operand, attribute, built};
+use crate::ir::{BinaryOp, Inst, Op};
 
 /// Whether LLVM must not know how an instruction's first operand was computed.
 pub(super) fn hides_operand(inst: &Inst) -> bool {
@@ -20,16 +17,4 @@ pub(super) fn hides_operand(inst: &Inst) -> bool {
         Op::ToHalf => true,
         _ => false,
     }
-}
-
-/// The same value, from a piece of assembly that has no instructions.
-pub(super) fn hidden<'c>(code: &Code<'c, '_>, x: Operand<'c>, ty: Scalar) -> Operand<'c> {
-    let signature = code.signature(Some(code.ty(ty)), &[x]);
-    let nothing = code.context.create_inline_asm(signature, String::new(), "=v,0".into(), false, false, None, false);
-    let call = built(code.builder.build_indirect_call(signature, nothing, &[x.into()], ""));
-    // With the value 0, `memory` says that it accesses none.
-    for name in ["nounwind", "memory", "willreturn"] {
-        call.add_attribute(AttributeLoc::Function, attribute(code.context, name, 0));
-    }
-    call.try_as_basic_value().unwrap_basic()
 }

@@ -37,7 +37,7 @@ impl<'c> Native<'_, 'c, '_> {
             Op::Atomic(_) => self.on_device_memory(self.portable(inst)?),
             op if errata::hides_operand(inst) => {
                 let (ty, mut args) = (inst.args[0].ty(), Vec::from_iter((0..inst.args.len()).map(arg)));
-                args[0] = errata::hidden(self, args[0], ty);
+                args[0] = self.opaque(args[0], 'v');
                 self.arithmetic(op, ty, inst.math, &args)
             }
             _ => return self.portable(inst),

@@ -1,6 +1,6 @@
 //! Emits LLVM instructions whose operands may be scalars or vectors. inkwell's own builder wants to know which.
 
-use inkwell::attributes::Attribute;
+use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::Context;
@@ -269,6 +269,23 @@ impl<'c, 'm> Code<'c, 'm> {
 
     pub(crate) fn intrinsic(&self, name: &str, result: BasicTypeEnum<'c>, args: &[Operand<'c>]) -> Operand<'c> {
         self.call(name, Some(result), args).try_as_basic_value().unwrap_basic()
+    }
+
+    /// The result of a call of which LLVM knows nothing else, after telling it that the call has no effect.
+    pub(crate) fn pure(&self, call: CallSiteValue<'c>) -> Operand<'c> {
+        // With the value 0, `memory` says that it accesses none.
+        for name in ["nounwind", "memory", "willreturn"] {
+            call.add_attribute(AttributeLoc::Function, attribute(self.context, name, 0));
+        }
+        call.try_as_basic_value().unwrap_basic()
+    }
+
+    /// The same value, from a piece of assembly that has no instructions, so that LLVM cannot see how it was computed.
+    /// `class` is the target's letter for the registers that hold it.
+    pub(crate) fn opaque(&self, x: Operand<'c>, class: char) -> Operand<'c> {
+        let (signature, constraints) = (self.signature(Some(x.get_type()), &[x]), format!("={class},0"));
+        let nothing = self.context.create_inline_asm(signature, String::new(), constraints, false, false, None, false);
+        self.pure(built(self.builder.build_indirect_call(signature, nothing, &[x.into()], "")))
     }
 
     /// To LLVM a racing load may give a different value at each use, which would defeat a bounds check. This pins it.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
 use crate::ir::{BinaryOp, Exit, Label, Labelled, Region, Scalar, Stmt, Value, Var};
-use crate::llvm::{Operand, built};
+use crate::llvm::Operand;
 
 /// Each branch in a row narrows the mask of the one before, and LLVM compares each link of such a chain with all the
 /// earlier ones. So the chain is cut after this many.
@@ -83,12 +83,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
 
     /// The mask, in a form whose origin LLVM cannot see.
     fn opaque_mask(&self) -> Operand<'c> {
-        let (bits, word) = (self.ballot(self.mask), self.context.i64_type());
-        let signature = word.fn_type(&[word.into()], false);
-        let nothing =
-            self.context.create_inline_asm(signature, String::new(), "=r,0".into(), false, false, None, false);
-        let call = built(self.builder.build_indirect_call(signature, nothing, &[bits.into()], ""));
-        self.lanes_in(call.try_as_basic_value().unwrap_basic())
+        self.lanes_in(self.opaque(self.ballot(self.mask), 'r'))
     }
 
     fn onward(&self) -> BasicBlock<'c> {

@@ -3,7 +3,6 @@
 //! LLVM has an instruction only for sources that are constants, and most become that only once it has unrolled a loop.
 //! So a shuffle starts as a call of a function that is never defined, and is resolved after optimisation.
 
-use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::{BasicValue, InstructionValue};
@@ -12,7 +11,7 @@ use super::Vectoriser;
 use super::memory::Access;
 use crate::cpu::{ALIGN, Host};
 use crate::ir::{BinaryOp, CompareOp, Scalar, Shuffle, Value};
-use crate::llvm::{Code, Operand, attribute, instruction, lanes_of, suffix};
+use crate::llvm::{Code, Operand, instruction, lanes_of, suffix};
 
 /// What is shuffled: the bits of any value fit one of these.
 const CARRIERS: [Scalar; 4] = [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64];
@@ -44,12 +43,7 @@ impl<'c> Vectoriser<'c, '_> {
         };
         let (ty, carrier) = (x.ty(), x.ty().unsigned());
         let bits = self.bitcast(self.convert(self.vector(x), ty, ty.stored()), self.vector_type(carrier));
-        let call = self.call(&placeholder(carrier), Some(bits.get_type()), &[bits, sources]);
-        // With the value 0, `memory` says that it accesses none.
-        for name in ["nounwind", "memory", "willreturn"] {
-            call.add_attribute(AttributeLoc::Function, attribute(self.context, name, 0));
-        }
-        let moved = call.try_as_basic_value().unwrap_basic();
+        let moved = self.pure(self.call(&placeholder(carrier), Some(bits.get_type()), &[bits, sources]));
         if ty == Scalar::Bool { self.truth(moved) } else { self.bitcast(moved, self.vector_type(ty)) }
     }
 }

@@ -8,9 +8,6 @@ use crate::device::PhysicalDevice;
 use crate::driver::{Dump, Executable};
 use crate::timeline::shut_down_at_exit;
 
-/// CUDA's limit on an item's own arrays, in bytes. It holds on every device, so that kernels stay portable.
-const MAX_PRIVATE_MEMORY: u64 = 512 << 10;
-
 /// One version of a kernel, ready to be launched on its device.
 pub(crate) struct CompiledKernel {
     pub ir: Kernel,
@@ -38,11 +35,10 @@ impl CompiledKernel {
                 kernel.name
             )));
         }
-        let private = kernel.private_memory();
-        if private > MAX_PRIVATE_MEMORY {
+        let (private, most) = (kernel.private_memory(), device.description.limits.private_memory);
+        if private > most {
             return Err(Error::launch(format!(
-                "each item of `{}` needs {private} bytes for its variables, and the most is {MAX_PRIVATE_MEMORY}; \
-                 use a buffer",
+                "each item of `{}` needs {private} bytes for its variables, and the most is {most}; use a buffer",
                 kernel.name
             )));
         }

@@ -74,6 +74,8 @@ pub(crate) struct Limits {
     pub resident_items: usize,
     pub work_group_size: usize,
     pub local_memory: usize,
+    /// An item's own variables. That is never more than [`PRIVATE_MEMORY`](Self::PRIVATE_MEMORY).
+    pub private_memory: u64,
     pub global_memory: usize,
     pub buffer_size: usize,
     /// The size of all parameters of a launch.
@@ -82,6 +84,11 @@ pub(crate) struct Limits {
     pub groups: [u32; 3],
     /// The items in a range.
     pub items: usize,
+}
+
+impl Limits {
+    /// CUDA's limit on an item's own arrays. It holds on every device, so that kernels stay portable.
+    pub(crate) const PRIVATE_MEMORY: u64 = 512 << 10;
 }
 
 /// Why something is left out, as its back end says it.

@@ -122,6 +122,7 @@ impl CheckOptions {
                 resident_items: 512,
                 work_group_size,
                 local_memory,
+                private_memory: Limits::PRIVATE_MEMORY,
                 global_memory: self.max_buffer_size.max(4 << 30),
                 buffer_size: self.max_buffer_size,
                 parameters: 4096,

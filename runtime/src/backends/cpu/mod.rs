@@ -41,6 +41,7 @@ pub(super) fn discover() -> Result<Candidates, Obstacle> {
             work_group_size: 1024,
             local_memory: 256 << 10,
             parameters: 4096,
+            private_memory: Limits::PRIVATE_MEMORY,
             global_memory: memory,
             buffer_size: memory,
             groups: [i32::MAX as u32; 3],

@@ -92,6 +92,7 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
             resident_items: (card.processors * card.threads) as usize,
             work_group_size: ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)? as usize,
             local_memory: card.local_memory as usize,
+            private_memory: Limits::PRIVATE_MEMORY,
             global_memory,
             buffer_size: global_memory,
             parameters: 4096,

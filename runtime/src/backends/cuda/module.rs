@@ -7,25 +7,18 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 
 use sycl_rs_codegen::ir::Kernel;
-use sycl_rs_codegen::llvm_version;
 use sycl_rs_codegen::ptx::{self, Architecture};
 
 use super::api::call;
 use super::sys;
-use crate::backends::cuda_like::{Blocks, Context, Function, Owned};
+use crate::backends::cuda_like::{Blocks, Context, Function, Owned, cached};
 use crate::base::{Result, compile_error};
 use crate::driver::cache::CacheEntry;
 
 pub(super) fn ptx(kernel: &Kernel, architecture: Architecture) -> Result<String> {
     let entry = CacheEntry::new("ptx", ptx::inputs(kernel, architecture));
-    if let Some(text) = entry.load(|text| String::from_utf8(text.into()).ok()) {
-        return Ok(text);
-    }
-    let missing = |why| compile_error(why).noting(&format!("`{}` is not in the kernel cache", kernel.name));
-    let llvm = llvm_version().map_err(missing)?;
-    let text = ptx::emit(kernel, architecture).map_err(compile_error)?;
-    entry.store(format_args!("LLVM {llvm}"), || Some(&text));
-    Ok(text)
+    let restore = |text: &[u8]| String::from_utf8(text.into()).ok();
+    cached(entry, &kernel.name, restore, || ptx::emit(kernel, architecture).map_err(compile_error))
 }
 
 /// What a GPU has room for.

@@ -4,6 +4,7 @@
 mod api;
 mod bindings;
 mod blocks;
+mod code;
 mod context;
 mod event;
 mod function;
@@ -19,6 +20,7 @@ use sycl_rs_codegen::ir::Kernel;
 pub(super) use api::{Address, Api, Launch, NOT_READY, OUT_OF_MEMORY, SUCCESS, Status, Wording, handle};
 pub(super) use bindings::{functions, symbol};
 pub(super) use blocks::Blocks;
+pub(super) use code::cached;
 pub(super) use context::{Context, Entered, Owned};
 pub(super) use function::Function;
 

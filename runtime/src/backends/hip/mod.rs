@@ -89,6 +89,7 @@ fn describe(device: i32, driver: &str, linker: Linker) -> Result<Candidate, Obst
             resident_items: compute_units * ask(hipDeviceAttributeMaxThreadsPerMultiProcessor)?,
             work_group_size: ask(hipDeviceAttributeMaxThreadsPerBlock)?,
             local_memory,
+            private_memory: processor.private_memory().min(Limits::PRIVATE_MEMORY),
             global_memory: properties.totalGlobalMem,
             buffer_size: properties.totalGlobalMem,
             parameters: 4096,

@@ -11,8 +11,8 @@ use sycl_rs_codegen::llvm_version;
 use super::api::call;
 use super::linker::Linker;
 use super::{sys, table};
-use crate::backends::cuda_like::{Context, Function, Owned, Vendor};
-use crate::base::{Error, Result, compile_error};
+use crate::backends::cuda_like::{Context, Function, Owned, Vendor, cached};
+use crate::base::{Result, compile_error};
 use crate::driver::Dump;
 use crate::driver::cache::CacheEntry;
 
@@ -30,14 +30,7 @@ impl Vendor for Amd {
     }
 
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Function> {
-        let (processor, private, most) = (self.processor, kernel.private_memory(), self.processor.private_memory());
-        if private > most {
-            return Err(Error::launch(format!(
-                "each item of `{}` needs {private} bytes for its variables, and the most on {processor} is {most}; \
-                 use a buffer",
-                kernel.name
-            )));
-        }
+        let processor = self.processor;
         let staged = amdgpu::prepare(kernel);
         let image =
             self.code_object(&kernel.name, &*kernel, dump, &|observer| amdgpu::emit(kernel, processor, observer))?;
@@ -73,19 +66,12 @@ impl Amd {
         let processor = self.processor;
         let write =
             |extension, bytes: &[u8]| _ = dump.inspect(|it| it.write(&format!("{processor}.{extension}"), bytes));
-        let entry = CacheEntry::new("hsaco", (source, processor));
-        let image = match entry.load(|image| (dump.is_none() || llvm_version().is_err()).then(|| image.into())) {
-            Some(image) => image,
-            None => {
-                let missing = |why| compile_error(why).noting(&format!("`{name}` is not in the kernel cache"));
-                let (llvm, observer) = (llvm_version().map_err(missing)?, |ir: &str| write("ll", ir.as_bytes()));
-                let object = compile(dump.and(Some(&observer))).map_err(compile_error)?;
-                let image =
-                    self.linker.link(&object, processor).map_err(|error| error.noting(&format!("linking `{name}`")))?;
-                entry.store(format_args!("LLVM {llvm}"), || Some(&image));
-                image
-            }
-        };
+        let restore = |image: &[u8]| (dump.is_none() || llvm_version().is_err()).then(|| image.into());
+        let image = cached(CacheEntry::new("hsaco", (source, processor)), name, restore, || {
+            let observer = |ir: &str| write("ll", ir.as_bytes());
+            let object = compile(dump.and(Some(&observer))).map_err(compile_error)?;
+            self.linker.link(&object, processor).map_err(|error| error.noting(&format!("linking `{name}`")))
+        })?;
         write("hsaco", &image);
         Ok(image)
     }

@@ -96,6 +96,7 @@ impl Answers {
             resident_items: compute_units * ITEMS_PER_UNIT,
             work_group_size: compute.maxTotalGroupSize.min(compute.maxGroupSizeX) as usize,
             local_memory: compute.maxSharedLocalMemory as usize,
+            private_memory: Limits::PRIVATE_MEMORY,
             global_memory,
             buffer_size: if can_relax { global_memory } else { device.maxMemAllocSize as usize },
             parameters: self.module.maxArgumentsSize as usize,

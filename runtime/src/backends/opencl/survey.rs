@@ -63,6 +63,7 @@ impl Questions<'_> {
             resident_items: compute_units * ITEMS_PER_UNIT,
             work_group_size: ask(device.max_work_group_size())?.min(ask(device.max_work_item_sizes())?[0]),
             local_memory: ask(device.local_mem_size())? as usize,
+            private_memory: Limits::PRIVATE_MEMORY,
             global_memory: ask(device.global_mem_size())? as usize,
             buffer_size: ask(device.max_mem_alloc_size())? as usize,
             parameters: ask(device.max_parameter_size())?,

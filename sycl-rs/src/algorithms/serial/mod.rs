@@ -33,7 +33,7 @@ type Accessor<T, X> = Callable<Access<T, X>, (T, X)>;
 /// The chunks of a sequence, which are subtrees of one level. The last is shorter, and has the place past the end.
 #[library]
 #[derive(Clone, Copy)]
-struct Chunks {
+pub(super) struct Chunks {
     len: usize,
     level: u32,
 }
@@ -41,12 +41,12 @@ struct Chunks {
 #[library]
 impl Chunks {
     /// The number of chunks before the last.
-    fn whole(self) -> usize {
+    pub(super) fn whole(self) -> usize {
         self.len >> self.level
     }
 
     /// The ends of an item's chunk.
-    fn of(self, item: NdItem) -> (usize, usize) {
+    pub(super) fn of(self, item: NdItem) -> (usize, usize) {
         let start = item.group_id() << self.level;
         (start, start + (self.len - start).min(1 << self.level))
     }
@@ -64,7 +64,12 @@ fn earlier<S>(item: NdItem, summaries: &[S]) -> &[S] {
 
 impl Queue {
     fn chunks(&self, len: usize) -> Chunks {
-        let size = len.div_ceil(CHUNKS_PER_THREAD * self.device().max_compute_units()).max(LEAST_CHUNK);
+        self.cut_into_chunks(len, CHUNKS_PER_THREAD, LEAST_CHUNK)
+    }
+
+    /// Makes at most `per_thread` whole chunks for each thread, of at least `least` elements.
+    pub(super) fn cut_into_chunks(&self, len: usize, per_thread: usize, least: usize) -> Chunks {
+        let size = len.div_ceil(per_thread * self.device().max_compute_units()).max(least);
         Chunks { len, level: size.next_power_of_two().ilog2() }
     }
 

@@ -6,7 +6,7 @@ use crate::analysis::{self, Given, Interval, ItemChecks, LaunchFacts, Need};
 use crate::candidates::{self, Machine};
 use crate::error::Error;
 use crate::fusion::{self, Footprint, LaunchInfo, Role, Stage};
-use crate::ir::{Kernel, Location, Op, Source, verify};
+use crate::ir::{Kernel, Location, Op, Source, Stmt, verify};
 use crate::lower::lower;
 use crate::passes::{self, CANONICALISE, Context, FINISH, OPTIMISE, PassObserver, SPECIALISE};
 use crate::plan::{Assumptions, Plan};
@@ -163,10 +163,18 @@ impl Prepared {
     }
 
     /// Returns verified IR for a target to translate. It is sound only for launches of which the facts are true.
-    pub fn finish(&self, facts: &LaunchFacts, target: &TargetInfo) -> Result<Kernel, Error> {
-        let kernel = Kernel { is_provisional: self.is_tunable(target), ..self.kernel.clone() };
-        finish(kernel, Context { target, facts, ..Context::general(self.observer) })
+    /// If the launch `is_tuned`, a long kernel is [provisional](Kernel::is_provisional).
+    pub fn finish(&self, facts: &LaunchFacts, target: &TargetInfo, is_tuned: bool) -> Result<Kernel, Error> {
+        let kernel = finish(self.kernel.clone(), Context { target, facts, ..Context::general(self.observer) })?;
+        let is_provisional = is_tuned && target.most_branches.is_some_and(|most| branches(&kernel) > most);
+        Ok(Kernel { is_provisional, ..kernel })
     }
+}
+
+fn branches(kernel: &Kernel) -> usize {
+    let mut count = 0;
+    kernel.body.visit(&mut |region| count += region.stmts.iter().filter(|it| matches!(it, Stmt::If(..))).count());
+    count
 }
 
 fn facts(kernel: &Kernel, item_checks: &ItemChecks, given: Given) -> LaunchFacts {

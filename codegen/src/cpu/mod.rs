@@ -21,15 +21,11 @@ use inkwell::targets::FileType;
 pub use host::Host;
 pub use jit::LinkedKernel;
 
-use crate::ir::{Kernel, Stmt};
+use crate::ir::Kernel;
 use crate::{Error, llvm};
 
 /// What the scratch memory of a [`LinkedKernel`], and each allocation in it, is aligned to.
 pub const ALIGN: usize = 64;
-
-/// LLVM's register allocator takes time for each value at each branch that it lives across. With more branches than
-/// this, a kernel's first version does without the optimisations that make values live long.
-const MOST_BRANCHES: usize = 400;
 
 /// Takes a file's extension and its contents.
 pub type Listing<'a> = &'a dyn Fn(&str, &[u8]);
@@ -38,7 +34,7 @@ pub type Listing<'a> = &'a dyn Fn(&str, &[u8]);
 /// which takes as long again.
 pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result<Vec<u8>, Error> {
     let bug = |why: String| llvm::refusal(kernel, why);
-    let is_hurried = kernel.is_provisional && branches(kernel) > MOST_BRANCHES;
+    let is_hurried = kernel.is_provisional;
     let kernel = &arrange::arrange(kernel, host.lanes)?;
     let (context, machine) = (Context::create(), host.machine().map_err(bug)?);
     let module = llvm::module(&context, &machine, kernel);
@@ -64,10 +60,4 @@ pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result
         write(&module, FileType::Object)
     });
     Ok([&frame.to_le_bytes(), object.map_err(bug)?.as_slice()].concat())
-}
-
-fn branches(kernel: &Kernel) -> usize {
-    let mut count = 0;
-    kernel.body.visit(&mut |region| count += region.stmts.iter().filter(|it| matches!(it, Stmt::If(..))).count());
-    count
 }

@@ -63,8 +63,8 @@ pub struct Kernel {
     pub(crate) lanes: Option<u32>,
     /// Whether a GPU's compiler is to use as many registers as help, and not to aim for many threads at once.
     pub(crate) spends_registers: bool,
-    /// Whether a better version will be compiled if the kernel repeats, so that a target may put a quick compilation first.
-    pub(crate) is_provisional: bool,
+    /// Whether to compile quickly rather than well, because that would take long and a tuner will do it if the kernel repeats.
+    pub is_provisional: bool,
     /// What a launch must supply, in order.
     pub params: Vec<Param>,
     pub(crate) allocations: Vec<Allocation>,

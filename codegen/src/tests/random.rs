@@ -54,7 +54,7 @@ fn try_seed(seed: u64) -> Result<bool, Error> {
 
     let groups = [1, 1, GROUPS];
     let facts = if seed % 4 < 3 { prepared.facts(groups, |it| number(it, range)) } else { LaunchFacts::nothing(true) };
-    compare(prepared.finish(&facts, target)?, GROUPS, seed % 5 < 3, "first version");
+    compare(prepared.finish(&facts, target, true)?, GROUPS, seed % 5 < 3, "first version");
 
     if prepared.is_tunable(target) {
         let numbers = prepared.numbers().chain([Source::Length(COUNTER)]);
@@ -95,7 +95,7 @@ fn items_that_take_turns_meet_at_the_same_collectives() -> Result<(), Error> {
         for name in ["clean_up", "schedule_all"] {
             Context::general(None).run(pass(name), &mut kernel)?;
         }
-        let finished = Prepared::of(kernel, None)?.finish(&LaunchFacts::default(), &TargetInfo::PTX)?;
+        let finished = Prepared::of(kernel, None)?.finish(&LaunchFacts::default(), &TargetInfo::PTX, false)?;
         assert_agrees(interpret(&finished, GROUPS, range), &expected, &finished, "scheduled");
     }
     Ok(())

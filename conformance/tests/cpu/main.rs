@@ -109,6 +109,13 @@ fn read(dump: &Path, kernel: &str, ending: &str) -> String {
         .unwrap()
 }
 
+/// The first line of each kernel's IR.
+fn heads(dump: &Path) -> Vec<String> {
+    let files = fs::read_dir(dump).unwrap().map(|entry| entry.unwrap().path());
+    let kernels = files.filter(|path| path.extension().is_some_and(|it| it == "ir")).flat_map(fs::read_to_string);
+    kernels.filter_map(|ir| Some(ir.lines().next()?.to_owned())).collect()
+}
+
 static DUMP: LazyLock<PathBuf> = LazyLock::new(|| dump(""));
 
 /// A kernel's LLVM IR, which is the same on every architecture.
@@ -125,9 +132,7 @@ fn only_scattered_addresses_are_gathered() {
 
 #[test]
 fn items_take_turns_only_where_one_may_hold_up_another() {
-    let files = fs::read_dir(&*DUMP).unwrap().map(|entry| entry.unwrap().path());
-    let kernels = files.filter(|path| path.extension().is_some_and(|it| it == "ir")).flat_map(fs::read_to_string);
-    let heads = Vec::from_iter(kernels.filter_map(|ir| Some(ir.lines().next()?.to_owned())));
+    let heads = heads(&DUMP);
     let with_coroutines = Vec::from_iter(heads.iter().filter(|head| head.ends_with("coroutines")));
     assert!(matches!(with_coroutines[..], [only] if only.starts_with("kernel relay")), "{heads:?}");
 }
@@ -209,4 +214,34 @@ fn many_threads_share_the_helpers() {
         assert_eq!(x.to_vec().unwrap(), [900; 50_001]);
     };
     std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(submit)));
+}
+
+#[test]
+fn a_long_kernel_is_compiled_in_a_hurry_only_for_launches_that_are_tuned() {
+    #[device]
+    fn eight_times(i: usize, f: impl Fn(usize) -> usize) -> usize {
+        f(f(f(f(f(f(f(f(i))))))))
+    }
+
+    #[kernel]
+    fn chase(item: Item, x: &mut [usize], next: &[usize]) {
+        x[item.id()] = eight_times(x[item.id()], |i| eight_times(i, |i| eight_times(i, |i| next[i])));
+    }
+
+    if std::env::var_os("LAUNCH_CHASE").is_some() {
+        let queue = queue().unwrap();
+        for len in [1 << 12, 1 << 11] {
+            queue.parallel_for(len, chase(&mut Buffer::zeroed(len), &Buffer::zeroed(1))).unwrap().wait().unwrap();
+        }
+        return;
+    }
+    let provisional = |tuning| {
+        let dump = scratch(env!("CARGO_TARGET_TMPDIR"), &format!("cpu-tuning-{tuning}"));
+        let variables = [("LAUNCH_CHASE", "1"), ("SYCL_RS_TUNE", tuning), ("SYCL_RS_DUMP", dump.to_str().unwrap())];
+        child_says("a_long_kernel_is_compiled_in_a_hurry_only_for_launches_that_are_tuned", &variables, &[]);
+        let heads = heads(&dump);
+        (heads.iter().filter(|head| head.contains("provisional")).count(), heads.len())
+    };
+    assert_eq!(provisional("on"), (1, 2));
+    assert_eq!(provisional("off").0, 0);
 }

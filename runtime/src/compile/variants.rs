@@ -34,7 +34,15 @@ pub(crate) struct KernelVariants {
     pub obstacle_to_fusion: Option<&'static str>,
     /// How many searches the tuner has started for this kernel.
     pub searches: AtomicU32,
-    versions: Mutex<Vec<(LaunchFacts, Arc<CompileCell<CompiledKernel>>)>>,
+    versions: Mutex<Vec<(LaunchFacts, Arc<Version>)>>,
+}
+
+/// The code for launches with the same facts.
+#[derive(Default)]
+struct Version {
+    first: CompileCell<CompiledKernel>,
+    /// If the first is [provisional](Kernel::is_provisional), this is for the launches that have no tuner to replace it.
+    lasting: CompileCell<CompiledKernel>,
 }
 
 impl KernelVariants {
@@ -58,8 +66,8 @@ impl KernelVariants {
     }
 
     /// The version that keeps all its checks, for launches in one part or, if `split`, in several.
-    pub(crate) fn checked(&self, split: bool) -> Result<Arc<CompiledKernel>> {
-        self.version(LaunchFacts::nothing(split))
+    pub(crate) fn checked(&self, split: bool, is_tuned: bool) -> Result<Arc<CompiledKernel>> {
+        self.version(LaunchFacts::nothing(split), is_tuned)
     }
 
     /// A version for a launch that the driver could take in one part, without the checks that its numbers rule out.
@@ -67,33 +75,36 @@ impl KernelVariants {
         &self,
         groups: [u32; 3],
         is_huge: bool,
+        is_tuned: bool,
         number: impl Fn(Source) -> u64,
     ) -> Result<Arc<CompiledKernel>> {
         let facts = self.prepared.facts(groups, &number);
-        self.version(if is_huge { self.prepared.splittable(facts) } else { facts })
+        self.version(if is_huge { self.prepared.splittable(facts) } else { facts }, is_tuned)
     }
 
-    fn version(&self, facts: LaunchFacts) -> Result<Arc<CompiledKernel>> {
+    fn version(&self, facts: LaunchFacts, is_tuned: bool) -> Result<Arc<CompiledKernel>> {
         let is_general = facts == LaunchFacts::nothing(facts.split);
         let mut versions = lock(&self.versions);
-        let cell = match versions.iter().find(|(other, _)| *other == facts) {
-            Some((_, cell)) => Some(cell.clone()),
+        let version = match versions.iter().find(|(other, _)| *other == facts) {
+            Some((_, version)) => Some(version.clone()),
             None if versions.len() >= MAX_VERSIONS && !is_general => None,
             None => Some(versions.push_mut((facts.clone(), Arc::default())).1.clone()),
         };
         drop(versions);
-        let Some(cell) = cell else { return self.checked(facts.split) };
-        cell.get_or_compile(|| {
+        let Some(version) = version else { return self.checked(facts.split, is_tuned) };
+        let compile = || {
             let description = &self.device.description;
             let (device, kernel) = (&description.identity.name, &self.prepared.kernel().name);
-            let finish = || self.prepared.finish(&facts, description.target).map_err(compile_error);
+            let finish = || self.prepared.finish(&facts, description.target, is_tuned).map_err(compile_error);
             let load = || CompiledKernel::load(self.device, finish()?, None);
             match run_compiler(&tracing::info_span!("compile", device, kernel), load) {
                 // A cache that was filled by launches of other sizes may still have the version that suits them all.
-                Err(_) if !is_general && llvm_version().is_err() => self.checked(facts.split),
+                Err(_) if !is_general && llvm_version().is_err() => self.checked(facts.split, is_tuned),
                 loaded => loaded.map(Arc::new),
             }
-        })
+        };
+        let first = version.first.get_or_compile(compile)?;
+        if first.ir.is_provisional && !is_tuned { version.lasting.get_or_compile(compile) } else { Ok(first) }
     }
 
     /// See [`Prepared::plans`].

@@ -233,12 +233,13 @@ impl LaunchPlan {
         if let Some(known) = lock(&self.first_versions).get(&key) {
             return Ok(known.clone());
         }
+        let is_tuned = self.tuner.is_some();
         let compiled = match analysed {
             Some(groups) => {
                 let is_huge = self.geometry.is_huge(&self.device);
-                self.variants.for_launch(groups, is_huge, |source| self.number(leaves, source))?
+                self.variants.for_launch(groups, is_huge, is_tuned, |source| self.number(leaves, source))?
             }
-            None => self.variants.checked(whole.is_none())?,
+            None => self.variants.checked(whole.is_none(), is_tuned)?,
         };
         self.local_memory(compiled.local_memory)?;
         if key.is_empty() {

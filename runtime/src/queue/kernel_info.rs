@@ -36,7 +36,9 @@ impl Queue {
         let mut group = fixed.unwrap_or([1, 1, self.device().max_work_group_size()]);
         loop {
             let plan = LaunchPlan::new(self.device(), &Range::one_group(indexing, group), kernel, Some(group));
-            match plan.and_then(|plan| plan.local_memory(plan.variants.checked(false)?.local_memory).map(|_| plan)) {
+            match plan.and_then(|plan| {
+                plan.local_memory(plan.variants.checked(false, plan.tuner.is_some())?.local_memory).map(|_| plan)
+            }) {
                 Ok(plan) => {
                     let sub_group_size = plan.geometry.shape.width;
                     return Ok(KernelInfo { sub_group_size, max_work_group_size: group.iter().product() });

@@ -38,7 +38,7 @@ pub(crate) const SPECIALISE: &[Pass] = &[
         .when(|_, it| it.plan.privatises),
     FOLD_ASSUMPTIONS,
     SPECULATIVE_UNROLL,
-    Pass::new("unroll_partly", |kernel, it| it.given(|given| unroll::unroll_partly(kernel, given, it.plan))),
+    Pass::new("unroll_partly", |kernel, it| it.given(|given| unroll::unroll_partly(kernel, given, it.plan, it.target))),
     FOLD_ASSUMPTIONS,
     Pass::new("rebuild_addresses", |kernel, it| it.given(|given| rebuild_addresses::rebuild_addresses(kernel, given))),
     CLEAN_UP,

@@ -3,10 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::versioning::version_loop;
-use crate::analysis::{Counted, Given, Ranges, weight, written};
+use crate::analysis::{Counted, Given, Ranges, Spread, Uniformity, weight, written};
 use crate::ir::{Builder, CompareOp, Copier, Exit, Inst, Kernel, Labelled, Op, Scalar, Stmt};
 use crate::ir::{Storage, Unroll, Value, values};
 use crate::plan::Plan;
+use crate::target::TargetInfo;
 
 /// A loop of more rounds is never unrolled wholly.
 const MAX_TRIPS: u64 = 128;
@@ -59,9 +60,10 @@ pub(super) fn unroll_fully(kernel: &mut Kernel, given: Given, budget: u64) -> bo
 
 /// Has the innermost loops without checks run several rounds for each test, so that the loads of those rounds can
 /// start together and merge.
-pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, plan: &Plan) {
+pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, plan: &Plan, target: &TargetInfo) {
     let budget = MAX_AT_A_TIME.min(3 * plan.unroll_budget);
     let ranges = Ranges::of(kernel, given);
+    let uniformity = target.needs_known_strides.then(|| Uniformity::of(kernel));
     kernel.replace_loops(|ir, node, first| {
         let Counted { test, distance, step, trips } = ranges.counted(node.label)?;
         let rounds = 1 << plan.rounds.min(budget / (weight(&node.body) + 1)).min(*trips.end()).max(1).ilog2();
@@ -71,6 +73,11 @@ pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, plan: &Plan) {
             return None;
         }
         let has_rest = trips.start() != trips.end() || trips.end() % rounds != 0;
+        // Lanes that leave the unrolled loop in different rounds start the rest with counters that are no longer in step.
+        let differs = |it: &Uniformity| distance.terms.iter().any(|&(atom, _)| it.value(atom.into()) == Spread::ByItem);
+        if has_rest && uniformity.as_ref().is_some_and(differs) {
+            return None;
+        }
         version_loop(ir, node, first, true.into(), |ir, fast| {
             if has_rest {
                 let last = distance.offset(i128::from(rounds - 1) * step);

@@ -68,7 +68,7 @@ impl Translator<'_> {
         self.out.call(function, ty, &[x])
     }
 
-    fn binary(&mut self, op: BinaryOp, ty: Scalar, math: Math, x: Word, mut y: Word) -> Word {
+    pub(super) fn binary(&mut self, op: BinaryOp, ty: Scalar, math: Math, x: Word, mut y: Word) -> Word {
         use spirv::Op::*;
         let logical = |on_bools, on_integers| if ty == Scalar::Bool { on_bools } else { on_integers };
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {

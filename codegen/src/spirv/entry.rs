@@ -5,8 +5,8 @@ use std::iter;
 use rspirv::spirv::{Capability, Decoration, ExecutionMode, FunctionParameterAttribute, StorageClass, Word};
 
 use super::translate::Translator;
-use super::{Base, Module, Target};
-use crate::ir::{Kernel, Param, Scalar, Scope, Source};
+use super::{Base, Module, Target, required_width};
+use crate::ir::{Kernel, Param, Scalar, Source};
 
 pub(super) fn define(kernel: &Kernel, target: &Target) -> Module {
     let mut this = Translator::new(kernel, target);
@@ -37,19 +37,21 @@ pub(super) fn define(kernel: &Kernel, target: &Target) -> Module {
     }
     this.region(&kernel.body);
 
-    let width = kernel.body.any_inst(|inst| inst.op.scope() == Some(Scope::SubGroup)).then_some(kernel.shape.width);
+    let (width, items) = (required_width(kernel), kernel.shape.items());
+    let row = if this.rows.is_some() { kernel.shape.width } else { items };
+    let group_size = [row, items / row, 1];
     let (mut out, built_ins) = (this.out, Vec::from_iter(this.built_ins.into_values()));
-    out.mode(ExecutionMode::LocalSize, &[kernel.shape.items(), 1, 1]);
+    out.mode(ExecutionMode::LocalSize, &group_size);
     // Intel's GPU compiler fuses by default.
     out.mode(ExecutionMode::ContractionOff, &[]);
     // Without collectives, the sub-group size only sets the length of the vectors.
-    let lanes = kernel.lanes.filter(|&lanes| target.takes_vector_hints && kernel.shape.items().is_multiple_of(lanes));
+    let lanes = kernel.lanes.filter(|&lanes| target.takes_vector_hints && items.is_multiple_of(lanes));
     if let Some(width) = width.or(lanes) {
         out.require(Capability::SubgroupDispatch);
         out.mode(ExecutionMode::SubgroupSize, &[width]);
     }
     let staged = if target.host_atomics { Vec::new() } else { kernel.atomic_params() };
-    Module { bytes: out.finish(&kernel.symbol(), &built_ins), bases, width, staged, needs_vectors: false }
+    Module { bytes: out.finish(&kernel.symbol(), &built_ins), bases, group_size, width, staged, needs_vectors: false }
 }
 
 fn base_of(param: &Param) -> Option<Base> {

@@ -9,7 +9,7 @@ use crate::ir::{
 };
 
 /// The most items that the runtime runs as one vector, unless it is asked for more.
-const LANES: u32 = 16;
+pub(super) const LANES: u32 = 16;
 
 /// The smallest sub-group size.
 const FEWEST_LANES: u32 = 4;

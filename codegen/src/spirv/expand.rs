@@ -4,10 +4,10 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
 
-use super::{Target, division, subword};
-use crate::analysis::{Space, Spaces};
-use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Inst, Kernel, Math, Op, Scalar};
-use crate::ir::{Scope, Shuffle, UnaryOp, Value, Var};
+use super::{Target, division, shuffle, subword};
+use crate::analysis::{Space, Spaces, Spread, Uniformity};
+use crate::ir::{AtomicOp, BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Math, Op, Scalar};
+use crate::ir::{Scope, Shuffle, Stmt, UnaryOp, Value, Var};
 
 pub(super) fn expand(kernel: &mut Kernel, target: &Target) {
     let mut pass = Expand::survey(kernel, target);
@@ -18,6 +18,8 @@ struct Expand<'t> {
     target: &'t Target,
     /// The results of the float atomics that the device has no instruction for.
     missing_atomics: FxHashSet<Var>,
+    /// If shuffles go through memory, this tells which of them move all lanes by the same distance.
+    uniformity: Option<Uniformity>,
     /// The word of local memory through which the work-group votes.
     vote: Option<Value>,
 }
@@ -34,7 +36,8 @@ impl<'t> Expand<'t> {
                 missing_atomics.insert(result);
             }
         });
-        Self { target, missing_atomics, vote: None }
+        let uniformity = shuffle::words_in_memory(kernel.shape, target).map(|_| Uniformity::by(kernel, &spaces));
+        Self { target, missing_atomics, uniformity, vote: None }
     }
 
     /// Emits a replacement for an instruction, or returns false if the instruction can stay.
@@ -57,6 +60,11 @@ impl<'t> Expand<'t> {
                 let rounded = division::rounded(&|op, args| ir.borrow_mut().value(op, args), operands);
                 (Op::Bitcast(Scalar::F32), vec![rounded])
             }
+            (Op::Shuffle(Shuffle::Up | Shuffle::Down), &[_, n]) if self.shifts_by(n) => return false,
+            (Op::Shuffle(Shuffle::Xor), &[x, n]) if self.shifts_by(n) => {
+                xor_by_shifts(ir, result, x, n);
+                return true;
+            }
             // SPIR-V's relative shuffles are optional, and undefined past either end.
             (Op::Shuffle(kind), &[x, n]) => (Op::Shuffle(Shuffle::Index), vec![x, ir.source_lane(kind, n)]),
             (Op::Any(Scope::SubGroup), &[predicate]) => {
@@ -71,4 +79,27 @@ impl<'t> Expand<'t> {
         ir.inst(Some(result), op, &args);
         true
     }
+
+    /// Whether a shift by this distance is a load of consecutive words, where any other shuffle is a gather.
+    fn shifts_by(&self, distance: Value) -> bool {
+        self.uniformity.as_ref().is_some_and(|it| it.value(distance) != Spread::ByItem)
+    }
+}
+
+/// Makes a shuffle whose `mask` has one bit from a shift each way. The driver drops the test once it has a constant.
+fn xor_by_shifts(ir: &mut Builder, result: Var, x: Value, mask: Value) {
+    ir.block(vec![result], |ir, end| {
+        let bits = ir.value(Op::Unary(UnaryOp::CountOnes), &[mask]);
+        let has_one_bit = ir.compare(CompareOp::Eq, bits, 1_u32);
+        let shifted = ir.region(|ir| {
+            let [up, down] = [Shuffle::Up, Shuffle::Down].map(|kind| ir.value(Op::Shuffle(kind), &[x, mask]));
+            let lane = ir.id(Id::Lane);
+            let bit = ir.binary(BinaryOp::And, lane, mask);
+            let is_first = ir.compare(CompareOp::Eq, bit, 0_u32);
+            Exit::Jump(end, vec![ir.value(Op::Select, &[is_first, down, up])])
+        });
+        ir.push(Stmt::If(has_one_bit, shifted));
+        let source = ir.source_lane(Shuffle::Xor, mask);
+        Exit::Jump(end, vec![ir.value(Op::Shuffle(Shuffle::Index), &[x, source])])
+    });
 }

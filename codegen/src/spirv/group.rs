@@ -1,23 +1,47 @@
-//! Ids, barriers, fences, ballots and shuffles.
+//! Ids, barriers, fences and ballots.
 
 use rspirv::spirv::{self, BuiltIn, Capability, Decoration, GroupOperation, MemorySemantics, StorageClass, Word};
 
+use super::SubGroups;
+use super::rows::Part;
 use super::translate::Translator;
-use super::{SubGroups, Target};
-use crate::TargetInfo;
-use crate::ir::{Fence, Id, Inst, Op, Scalar, Scope, Shuffle, Var};
+use crate::ir::{Fence, Id, Inst, Op, Scalar, Scope, Var};
 
 impl Translator<'_> {
     pub(super) fn id(&mut self, id: Id, result: Var) -> Word {
         let wide = self.wide_id(id);
-        self.wide_ids.insert(result.into(), wide);
-        self.convert(wide, Scalar::U64, Scalar::U32)
+        self.narrowed(wide, result)
     }
 
-    fn wide_id(&mut self, id: Id) -> Word {
-        let shape = self.kernel.shape;
+    /// Computes a part of the local id from the row and the lane.
+    pub(super) fn part_of_id(&mut self, part: Part, result: Var) -> Word {
+        let (Part::Quotient(rows) | Part::Remainder(rows)) = part;
+        let (row, rows) = (self.wide_id(Id::SubGroup), self.out.constant(Scalar::U64, rows));
+        let wide = match part {
+            Part::Quotient(_) => self.out.op(spirv::Op::UDiv, Scalar::U64, &[row, rows]),
+            Part::Remainder(_) => {
+                let row = self.out.op(spirv::Op::UMod, Scalar::U64, &[row, rows]);
+                self.id_in_row(row)
+            }
+        };
+        self.narrowed(wide, result)
+    }
+
+    fn narrowed(&mut self, wide: Word, result: Var) -> Word {
+        self.wide_ids.insert(result.into(), wide);
+        self.convert(wide, Scalar::U64, result.ty)
+    }
+
+    pub(super) fn wide_id(&mut self, id: Id) -> Word {
+        let (shape, has_rows) = (self.kernel.shape, self.rows.is_some());
         let op = match id {
             Id::Group(axis) => return self.built_in(BuiltIn::WorkgroupId, 2 - axis as u32),
+            Id::Lane if has_rows => return self.built_in(BuiltIn::LocalInvocationId, 0),
+            Id::SubGroup if has_rows => return self.built_in(BuiltIn::LocalInvocationId, 1),
+            Id::Local if has_rows => {
+                let row = self.wide_id(Id::SubGroup);
+                return self.id_in_row(row);
+            }
             Id::Local => return self.built_in(BuiltIn::LocalInvocationId, 0),
             // A driver sees that local ids are consecutive, but not that their remainders are.
             Id::Lane if shape.items() <= shape.width => return self.wide_id(Id::Local),
@@ -27,6 +51,13 @@ impl Translator<'_> {
         };
         let (local, width) = (self.wide_id(Id::Local), self.out.constant(Scalar::U64, shape.width.into()));
         self.out.op(op, Scalar::U64, &[local, width])
+    }
+
+    /// The local id that this lane has in some row.
+    fn id_in_row(&mut self, row: Word) -> Word {
+        let (lane, width) = (self.wide_id(Id::Lane), self.out.constant(Scalar::U64, self.kernel.shape.width.into()));
+        let first = self.out.op(spirv::Op::IMul, Scalar::U64, &[row, width]);
+        self.out.op(spirv::Op::IAdd, Scalar::U64, &[first, lane])
     }
 
     fn built_in(&mut self, which: BuiltIn, axis: u32) -> Word {
@@ -48,7 +79,7 @@ impl Translator<'_> {
         self.out.emit(|builder| builder.composite_extract(ty, None, vector, [index]))
     }
 
-    fn scope(&mut self, scope: Scope) -> Word {
+    pub(super) fn scope(&mut self, scope: Scope) -> Word {
         let scope = if scope == Scope::SubGroup { spirv::Scope::Subgroup } else { spirv::Scope::Workgroup };
         self.out.constant(Scalar::U32, scope as u64)
     }
@@ -67,7 +98,7 @@ impl Translator<'_> {
         self.out.emit(|builder| builder.memory_barrier(scope, semantics));
     }
 
-    fn barrier(&mut self, scope: Scope) {
+    pub(super) fn barrier(&mut self, scope: Scope) {
         let (scope, semantics) = (self.scope(scope), self.semantics(MemorySemantics::ACQUIRE_RELEASE));
         self.out.emit(|builder| builder.control_barrier(scope, scope, semantics));
     }
@@ -80,7 +111,7 @@ impl Translator<'_> {
                 None
             }
             (Op::Ballot, &[predicate]) => Some(self.ballot(predicate)),
-            (Op::Shuffle(Shuffle::Index), &[x, lane]) => Some(self.shuffle(inst.args[0].ty(), x, lane)),
+            (Op::Shuffle(kind), &[x, n]) => Some(self.shuffle(kind, inst.args[0].ty(), x, n)),
             (op, _) => unreachable!("`{op}` has been expanded"),
         }
     }
@@ -115,62 +146,5 @@ impl Translator<'_> {
         let sum_type = self.out.scalar(ty);
         let sum = self.out.emit(|builder| builder.group_i_add(sum_type, None, scope, GroupOperation::Reduce, bit));
         self.convert(sum, ty, Scalar::U64)
-    }
-
-    /// Shuffles a value as a `u32` or a `u64`, which are the types that every driver can shuffle.
-    fn shuffle(&mut self, ty: Scalar, x: Word, lane: Word) -> Word {
-        let carrier = if ty.size() == 8 { Scalar::U64 } else { Scalar::U32 };
-        let bits = if ty.is_float() { self.bitcast(x, ty, carrier) } else { self.convert(x, ty, carrier) };
-        let moved = if let Some(words) = self.shuffle_words() {
-            self.shuffle_in_memory(words, carrier, bits, lane)
-        } else if self.target.sub_groups == SubGroups::Intel {
-            self.out.require(Capability::SubgroupShuffleINTEL);
-            self.out.op(spirv::Op::SubgroupShuffleINTEL, carrier, &[bits, lane])
-        } else {
-            self.out.require(Capability::GroupNonUniformShuffle);
-            let scope = self.scope(Scope::SubGroup);
-            self.out.op(spirv::Op::GroupNonUniformShuffle, carrier, &[scope, bits, lane])
-        };
-        match ty {
-            Scalar::Bool => self.truth(moved, carrier),
-            _ if ty.is_float() => self.bitcast(moved, carrier, ty),
-            _ => self.convert(moved, carrier, ty),
-        }
-    }
-
-    /// A `u64` of local memory for each lane of the work-group, if shuffles are to go through that.
-    fn shuffle_words(&mut self) -> Option<Word> {
-        let shape = self.kernel.shape;
-        let lanes = shape.items().next_multiple_of(shape.width);
-        let is_wide = TargetInfo::SPIRV_CPU.widest_native_shuffle.is_some_and(|widest| shape.width > widest);
-        if !self.target.shuffles_in_memory || !is_wide || 8 * lanes as usize > Target::SHUFFLE_BYTES {
-            return None;
-        }
-        Some(*self.shuffle_words.get_or_insert_with(|| {
-            let word = self.out.scalar(Scalar::U64);
-            let array = self.out.array(word, lanes.into());
-            self.out.global(StorageClass::Workgroup, array, None)
-        }))
-    }
-
-    /// Each lane stores its value, and then loads that of `source`.
-    fn shuffle_in_memory(&mut self, words: Word, ty: Scalar, x: Word, source: Word) -> Word {
-        let (own, lane) = (self.wide_id(Id::Local), self.wide_id(Id::Lane));
-        let last_lane = self.out.constant(Scalar::U32, (self.kernel.shape.width - 1).into());
-        let source = self.out.op(spirv::Op::BitwiseAnd, Scalar::U32, &[source, last_lane]);
-        let source = self.convert(source, Scalar::U32, Scalar::U64);
-        let first = self.out.op(spirv::Op::ISub, Scalar::U64, &[own, lane]);
-        let other = self.out.op(spirv::Op::IAdd, Scalar::U64, &[first, source]);
-
-        let word = self.out.scalar(Scalar::U64);
-        let pointer = self.out.pointer(StorageClass::Workgroup, word);
-        let [own, other] =
-            [own, other].map(|index| self.out.value(spirv::Op::InBoundsAccessChain, pointer, &[words, index]));
-        let wide = self.convert(x, ty, Scalar::U64);
-        self.out.emit(|builder| builder.store(own, wide, None, []));
-        self.barrier(Scope::SubGroup);
-        let moved = self.out.value(spirv::Op::Load, word, &[other]);
-        self.barrier(Scope::SubGroup);
-        self.convert(moved, Scalar::U64, ty)
     }
 }

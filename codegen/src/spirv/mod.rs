@@ -1,7 +1,7 @@
 //! SPIR-V in its Kernel flavour, for OpenCL and Level Zero.
 //!
-//! A work-group is launched as one row of items, because Intel's CPU runtime never lets a sub-group span two rows. The
-//! last axis of the range is the first of the launch. A module declares the capabilities that its one kernel uses, and
+//! A work-group is launched as one row of items, or as a [row for each sub-group](rows), because Intel's CPU runtime never
+//! lets a sub-group span two rows. The last axis of the range is the first of the launch. A module declares the capabilities that its one kernel uses, and
 //! the oldest version of SPIR-V that has them.
 
 mod arithmetic;
@@ -14,6 +14,8 @@ mod half;
 mod memory;
 mod one_vector;
 mod predict;
+mod rows;
+mod shuffle;
 mod subword;
 mod target;
 mod translate;
@@ -21,7 +23,7 @@ mod writer;
 
 pub use target::{FloatAtomics, SubGroups, Target};
 
-use crate::ir::Kernel;
+use crate::ir::{Kernel, Scope};
 
 /// A kernel in SPIR-V, whose entry point is named [`Kernel::symbol`].
 pub struct Module {
@@ -30,6 +32,8 @@ pub struct Module {
     /// The entry point's last arguments. The kernel's parameters come first, then a `u64` offset for each buffer among
     /// them, and then these base addresses.
     pub bases: Vec<Base>,
+    /// The items of a work-group along each axis of the launch.
+    pub group_size: [u32; 3],
     /// The sub-group size that the kernel requires, if it has sub-group collectives.
     pub width: Option<u32>,
     /// The indices of the parameters that must be in device memory, because the target has no atomics in host memory.
@@ -63,4 +67,9 @@ pub fn emit(kernel: &mut Kernel, target: &Target) -> Module {
     expand::expand(kernel, target);
     let needs_vectors = target.has_intel_cpu_errata && errata::work_around(kernel, target);
     Module { needs_vectors, ..entry::define(kernel, target) }
+}
+
+/// See [`Module::width`].
+fn required_width(kernel: &Kernel) -> Option<u32> {
+    kernel.body.any_inst(|inst| inst.op.scope() == Some(Scope::SubGroup)).then_some(kernel.shape.width)
 }

@@ -67,7 +67,7 @@ impl Target {
     };
 
     /// The most local memory that a kernel takes for [its shuffles](Self::shuffles_in_memory), beyond what it declares.
-    pub const SHUFFLE_BYTES: usize = 8 << 10;
+    pub const SHUFFLE_BYTES: usize = 9 << 10;
 
     pub(super) fn has_float_atomic(&self, ty: Scalar, op: BinaryOp, in_local_memory: bool) -> bool {
         let FloatAtomics(bits) = if ty == Scalar::F32 { self.f32_atomics } else { self.f64_atomics };

@@ -10,6 +10,7 @@ use rspirv::spirv::{self, BuiltIn, Capability, LoopControl, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::memory::Classes;
+use super::rows::Rows;
 use super::writer::{Writer, ids};
 use super::{Target, predict};
 use crate::analysis::{Alignments, measure};
@@ -20,6 +21,7 @@ pub(super) struct Translator<'k> {
     pub out: Writer,
     pub kernel: &'k Kernel,
     pub target: &'k Target,
+    pub rows: Option<Rows>,
     pub classes: Classes<'k>,
     pub alignments: Alignments<'k>,
     pub allocations: FxHashMap<AllocationId, Word>,
@@ -51,6 +53,7 @@ impl<'k> Translator<'k> {
             out: Writer::new(),
             kernel,
             target,
+            rows: Rows::of(kernel, target),
             classes: Classes::of(kernel),
             alignments: Alignments::of(kernel),
             allocations: FxHashMap::default(),
@@ -183,6 +186,9 @@ impl<'k> Translator<'k> {
 
     fn inst(&mut self, inst: &Inst) -> Option<Word> {
         match (inst.op, inst.result) {
+            (_, Some(result)) if let Some(&part) = self.rows.as_ref().and_then(|rows| rows.parts.get(&result)) => {
+                Some(self.part_of_id(part, result))
+            }
             (op, Some(result)) if op.is_arithmetic() => Some(self.arithmetic(inst, result)),
             (Op::Id(id), Some(result)) => Some(self.id(id, result)),
             (Op::Fence(fence), _) => {

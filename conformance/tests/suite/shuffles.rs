@@ -149,3 +149,19 @@ fn all_lanes_shuffle_from_the_last_that_has_voted() {
         Ok(())
     });
 }
+
+#[test]
+fn the_parts_of_a_local_id_agree_with_the_lanes() {
+    #[kernel]
+    fn cut(item: NdItem, parts: &mut [[usize; 5]]) {
+        let id = item.local_id();
+        parts[id] = [id / 96, id % 96, id >> 6, id & 63, item.sub_group().permute_xor(id, 3)];
+    }
+
+    each_width(|queue, _| {
+        let mut parts = Buffer::zeroed(192);
+        queue.parallel_for(NdRange::new(192, 192), cut(&mut parts))?;
+        assert_eq!(parts.to_vec()?, Vec::from_iter((0..192).map(|id| [id / 96, id % 96, id >> 6, id & 63, id ^ 3])));
+        Ok(())
+    });
+}

@@ -5,7 +5,7 @@
 use sycl_rs_macros::library;
 
 use super::mask::first_lanes;
-use crate::intrinsics::{ballot, lane, shuffle, width};
+use crate::intrinsics::{ballot, lane, shuffle, shuffle_xor, width};
 use crate::{DeviceType, Operator};
 
 /// The lanes whose values are combined with this lane's.
@@ -33,12 +33,15 @@ impl Tree {
 
     /// After the round for `half`, every lane holds the total of its run of `2 * half` lanes.
     pub(super) fn total<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> T {
-        self.climb(x, |x, other, is_second| if is_second { op.combine(other, x) } else { op.combine(x, other) })
+        self.climb::<T, true>(
+            x,
+            |x, other, is_second| if is_second { op.combine(other, x) } else { op.combine(x, other) },
+        )
     }
 
     /// After the round for `half`, every lane holds the scan of its run of `2 * half` lanes.
     pub(super) fn running<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> T {
-        self.climb(x, |x, other, is_second| if is_second { op.combine(other, x) } else { x })
+        self.climb::<T, false>(x, |x, other, is_second| if is_second { op.combine(other, x) } else { x })
     }
 
     /// The `x` of the nearest lane before this one.
@@ -49,13 +52,14 @@ impl Tree {
 
     /// Climbs the tree. In each round `join` gets this lane's `x`, the `x` of the last lane in the paired run of `half`
     /// lanes, and whether this lane's run is the second of the pair. The rounds that allow for absent lanes are long
-    /// and rare, so they stay a loop.
-    fn climb<T: DeviceType + Copy>(self, mut x: T, join: impl Fn(T, T, bool) -> T) -> T {
+    /// and rare, so they stay a loop. If the lanes of a run `AGREE`, any of them will do for the last.
+    fn climb<T: DeviceType + Copy, const AGREE: bool>(self, mut x: T, join: impl Fn(T, T, bool) -> T) -> T {
         let mut half = 1;
         if self.is_full {
             #[unroll]
             while half < self.span {
-                x = join(x, shuffle(x, last_beside(half)), lane() & half != 0);
+                let other = if AGREE { shuffle_xor(x, half) } else { shuffle(x, last_beside(half)) };
+                x = join(x, other, lane() & half != 0);
                 half *= 2;
             }
         } else {

@@ -63,12 +63,13 @@ impl Built {
     fn new(context: &Context, name: &str, signature: &Signature, spirv: &[u8], options: &str) -> Result<Arc<Self>> {
         let module = build(context, name, spirv, options)?;
         let description = ze::ze_kernel_desc_t { pKernelName: signature.symbol.as_ptr(), ..Tagged::tagged() };
-        let (items, mut properties) = (signature.shape.items(), ze::ze_kernel_properties_t::tagged());
+        let ([x, y, z], mut properties) = (signature.group_size, ze::ze_kernel_properties_t::tagged());
+        let items = x * y * z;
         // SAFETY: the kernel is destroyed by its own function, and before its module.
         let handle = unsafe {
             let create = |new| call!(zeKernelCreate(module.get(), &description, new));
             let handle = Owned::new(create, ze::Loader::zeKernelDestroy)?;
-            call!(zeKernelSetGroupSize(handle.get(), items, 1, 1))
+            call!(zeKernelSetGroupSize(handle.get(), x, y, z))
                 .map_err(|error| error.noting(&format!("`{name}` cannot run in work-groups of {items} items")))?;
             call!(zeKernelGetProperties(handle.get(), &raw mut properties))?;
             handle

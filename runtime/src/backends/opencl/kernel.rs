@@ -40,7 +40,8 @@ impl Function {
             return Err(Error::launch(text));
         }
         signature.confirm_width(&kernel.name, || {
-            let (query, local) = (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, [items, 1, 1]);
+            let (query, local) =
+                (CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, signature.group_size.map(|items| items as usize));
             let answer =
                 get_kernel_sub_group_info(handle.get(), device, query, size_of_val(&local), local.as_ptr().cast());
             Ok(usize::from(answer.during("a sub-group query")?) as u32)

@@ -77,8 +77,8 @@ impl OpenClStream {
             }
             .during("setting an argument")?;
         }
-        let ([z, y, x], items) = (launch.groups.map(|count| count as usize), signature.shape.items() as usize);
-        let (global, local) = ([x * items, y, z], [items, 1, 1]);
+        let local = signature.group_size.map(|items| items as usize);
+        let global = [0, 1, 2].map(|axis| launch.groups[2 - axis] as usize * local[axis]);
         // SAFETY: both ranges have three axes. The kernel checks its accesses against the lengths among its arguments.
         unsafe {
             self.queue.enqueue_nd_range_kernel(kernel.get(), 3, ptr::null(), global.as_ptr(), local.as_ptr(), &[])

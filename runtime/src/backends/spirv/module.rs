@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 
-use sycl_rs_codegen::ir::{GroupShape, Kernel, Scalar};
+use sycl_rs_codegen::ir::{Kernel, Scalar};
 use sycl_rs_codegen::spirv::{self, Base, Target};
 
 use crate::base::{Error, ErrorKind, Result};
@@ -12,7 +12,8 @@ use crate::driver::{Dispatch, Dump, MemoryRange, Param};
 /// All that a driver has to know of a module to launch it.
 pub(crate) struct Signature {
     pub symbol: CString,
-    pub shape: GroupShape,
+    /// The items of a work-group along each axis of the launch.
+    pub group_size: [u32; 3],
     /// The parameters that go through [`Staging`](crate::backends::staging::Staging).
     pub staged: Vec<usize>,
     /// Whether the results are right only if the driver vectorises the kernel.
@@ -39,13 +40,13 @@ pub(crate) enum Argument {
 
 /// Compiles a kernel to the bytes of a module.
 pub(crate) fn compile(kernel: &mut Kernel, target: &Target, dump: Option<&Dump>) -> (Vec<u8>, Signature) {
-    let spirv::Module { bytes, bases, width, staged, needs_vectors } = spirv::emit(kernel, target);
+    let spirv::Module { bytes, bases, group_size, width, staged, needs_vectors } = spirv::emit(kernel, target);
     if let Some(dump) = dump {
         dump.write_spirv(&bytes);
     }
     let symbol = CString::new(kernel.symbol()).expect("a symbol is letters and digits");
     let types = kernel.params.iter().map(|param| param.var.ty).collect();
-    (bytes, Signature { symbol, shape: kernel.shape, staged, needs_vectors, width, types, bases })
+    (bytes, Signature { symbol, group_size, staged, needs_vectors, width, types, bases })
 }
 
 impl Signature {
@@ -81,7 +82,7 @@ impl Signature {
     pub(crate) fn confirm_width(&self, name: &str, built: impl FnOnce() -> Result<u32>) -> Result<()> {
         let Some(width) = self.width else { return Ok(()) };
         match built()? {
-            built if built == width || (self.shape.items()..width).contains(&built) => Ok(()),
+            built if built == width || (self.group_size[0]..width).contains(&built) => Ok(()),
             built => Err(Error::new(
                 ErrorKind::Compile,
                 format!("the driver gave `{name}` sub-groups of {built} in place of {width}; please report it"),

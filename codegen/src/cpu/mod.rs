@@ -34,11 +34,11 @@ pub type Listing<'a> = &'a dyn Fn(&str, &[u8]);
 /// which takes as long again.
 pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result<Vec<u8>, Error> {
     let bug = |why: String| llvm::refusal(kernel, why);
-    let is_hurried = kernel.is_provisional;
-    let kernel = &arrange::arrange(kernel, host.lanes)?;
+    let arranged = arrange::arrange(kernel, host.lanes)?;
+    let kernel = &arranged.kernel;
     let (context, machine) = (Context::create(), host.machine().map_err(bug)?);
     let module = llvm::module(&context, &machine, kernel);
-    let frame = vectorise::define(host, &context, &module, kernel);
+    let frame = vectorise::define(host, &context, &module, &arranged);
     module.verify().map_err(|why| bug(why.to_string()))?;
 
     let object = llvm::watched(&context, || {
@@ -49,7 +49,8 @@ pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result
             run("function(instcombine<no-verify-fixpoint>,early-cse,loop-mssa(licm))")?;
         }
         vectorise::unguard_plain_loads(&context, &module);
-        if is_hurried {
+        vectorise::prefetch_masked_streams(&context, &module);
+        if kernel.is_provisional {
             vectorise::hurry(&context, &module, kernel);
         }
         let copy = listing.map(|listing| (listing, module.clone()));

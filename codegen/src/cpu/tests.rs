@@ -110,12 +110,13 @@ fn conditional_barriers(count: u32, chooses: bool, stores: u32) -> Kernel {
 
 #[test]
 fn phases_grow_in_step_with_a_row_of_conditional_barriers() {
-    let [few, many] = [50, 200].map(|count| written(&arrange(&conditional_barriers(count, false, 1), 8).unwrap().body));
+    let [few, many] =
+        [50, 200].map(|count| written(&arrange(&conditional_barriers(count, false, 1), 8).unwrap().kernel.body));
     assert!(many < 5 * few, "{few} instructions have become {many}");
 }
 
 #[test]
 fn too_many_copies_of_the_code_after_barriers_are_refused() {
-    let error = arrange(&conditional_barriers(100, true, 3000), 8).unwrap_err().to_string();
+    let error = arrange(&conditional_barriers(100, true, 3000), 8).map(drop).unwrap_err().to_string();
     assert!(error.contains("its 100 barriers") && error.contains("the most on a CPU is 200000"), "{error}");
 }

@@ -71,7 +71,7 @@ mod tests {
     use super::*;
 
     fn parts_in(head: &str, op: &str) -> Option<usize> {
-        let text = format!("kernel test {head} {{\n %id: u32 = id(local)\n %part: u32 = {op}\n return\n }}");
+        let text = format!("kernel test {head}\n{{\n %id: u32 = id(local)\n %part: u32 = {op}\n return\n }}");
         let target = Target { takes_vector_hints: true, ..Target::INTEL_GPU };
         Rows::of(&text.parse().unwrap(), &target).map(|rows| rows.parts.len())
     }

@@ -42,6 +42,17 @@ fn sweep(item: NdItem, x: &mut [f32]) {
     }
 }
 
+#[kernel]
+fn segments(item: NdItem, sums: &mut [f32], x: &[f32], ends: &[u32]) {
+    let (start, end) = (ends[item.group_id()] as usize, ends[item.group_id() + 1] as usize);
+    sums[item.global_id()] = (start + item.local_id()..end).step_by(32).map(|i| x[i]).sum();
+}
+
+#[kernel]
+fn down_columns(item: Item, sums: &mut [f32], x: &[f32], columns: usize) {
+    sums[item.id()] = (0..256).map(|row| x[row * columns + item.id()]).sum();
+}
+
 /// The second sub-group waits for what the first does after the loop.
 #[kernel(sub_group_size = 8)]
 fn relay(item: NdItem, x: &mut [f32], done: &[Atomic<u32>]) {
@@ -89,6 +100,8 @@ fn kernels() -> sycl_rs::Result<()> {
     queue.parallel_for([256, 256], consecutive(&mut y, &x, &x, 256))?;
     queue.parallel_for(NdRange::new(1 << 14, 1024), striding(&mut y, &x))?;
     queue.parallel_for(NdRange::new(1 << 14, 1024), sweep(&mut y))?;
+    queue.parallel_for(NdRange::new(64, 32), segments(&mut y, &x, &Buffer::from([0, 50, 150])))?;
+    queue.parallel_for(250, down_columns(&mut y, &x, 250))?;
     queue.parallel_for(NdRange::new(16, 16), relay(&mut Buffer::zeroed(1 << 18), &mut Buffer::zeroed(1)))?;
     queue.parallel_for(NdRange::new(128, 64), retry(&mut Buffer::zeroed(2), &mut Buffer::zeroed(1)))?;
     queue.inclusive_scan(&x, &mut y, Plus)?;
@@ -137,9 +150,25 @@ fn items_take_turns_only_where_one_may_hold_up_another() {
     assert!(matches!(with_coroutines[..], [only] if only.starts_with("kernel relay")), "{heads:?}");
 }
 
+/// Whether a kernel prefetches into the cache that LLVM gives this number.
+fn prefetches(kernel: &str, cache: u32) -> bool {
+    let flags = format!("i32 0, i32 {cache}, i32 1)");
+    optimised(kernel).lines().any(|line| line.contains("llvm.prefetch") && line.contains(&flags))
+}
+
 #[test]
-fn only_a_loop_of_the_kernel_prefetches_for_the_next_sub_group() {
-    assert_eq!(["consecutive", "striding"].map(|kernel| optimised(kernel).contains("llvm.prefetch")), [false, true]);
+fn only_a_loop_that_strides_prefetches_for_the_next_sub_group() {
+    let found = ["consecutive", "down_columns", "striding", "segments"].map(|kernel| prefetches(kernel, 2));
+    assert_eq!(found, [false, false, true, true]);
+}
+
+#[test]
+fn a_stream_of_masked_loads_is_prefetched() {
+    #[cfg(target_arch = "x86_64")]
+    let has_masks = is_x86_feature_detected!("avx512bw");
+    #[cfg(not(target_arch = "x86_64"))]
+    let has_masks = false;
+    assert_eq!(["segments", "down_columns"].map(|kernel| prefetches(kernel, 3)), [has_masks, false]);
 }
 
 #[test]

@@ -33,7 +33,8 @@ const MAX_BARRIERS: u64 = 512;
 /// The most instructions in all phases together. Several may have a copy of the same code, and each saves and restores what crosses it.
 const MAX_SIZE: u64 = 2 * MAX_INSTRUCTIONS;
 
-pub(super) fn split_at_barriers(kernel: &mut Kernel) -> Result<(), Error> {
+/// Returns the labels of the new loops.
+pub(super) fn split_at_barriers(kernel: &mut Kernel) -> Result<Vec<Label>, Error> {
     let (mut count, (at, share)) = (0, commonest(&kernel.body, is_barrier));
     kernel.body.for_each_inst(|inst| count += u64::from(is_barrier(inst)));
     if count > MAX_BARRIERS {
@@ -51,7 +52,7 @@ pub(super) fn split_at_barriers(kernel: &mut Kernel) -> Result<(), Error> {
 
     let (mut ir, mut size) = (Builder::new(kernel), 0);
     let (again, phase) = (ir.kernel.label(), ir.kernel.var(Scalar::U32));
-    let verdict = ir.kernel.var(Scalar::Bool);
+    let (verdict, mut loops) = (ir.kernel.var(Scalar::Bool), vec![again]);
     let body = ir.region(|ir| {
         ir.store(next_phase, NONE);
         ir.store(votes, false);
@@ -60,6 +61,7 @@ pub(super) fn split_at_barriers(kernel: &mut Kernel) -> Result<(), Error> {
                 let is_due = ir.compare(CompareOp::Eq, phase, number as u32);
                 let start = number.checked_sub(1).map(|barrier| (group.barriers[barrier], verdict));
                 let body = ir.region(|ir| group.each_sub_group(ir, start, &code, ran));
+                loops.extend(body.looped().map(|node| node.label));
                 size += written(&body);
                 if size > MAX_SIZE {
                     break;
@@ -81,7 +83,7 @@ pub(super) fn split_at_barriers(kernel: &mut Kernel) -> Result<(), Error> {
     let first = vec![0_u32.into(), false.into()];
     kernel.body = Exit::Loop(Box::new(Labelled { label: again, params: vec![phase, verdict], body }), first).into();
     kernel.shape.local = [1, 1, kernel.shape.width];
-    Ok(())
+    Ok(loops)
 }
 
 fn is_barrier(inst: &Inst) -> bool {

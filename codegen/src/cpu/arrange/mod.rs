@@ -8,19 +8,33 @@ mod carry;
 
 use crate::Error;
 use crate::analysis::Shapes;
-use crate::ir::{AtomicOp, BinaryOp, Id, Kernel, Op, Scope, verify};
+use crate::ir::{AtomicOp, BinaryOp, Id, Kernel, Label, Op, Scope, verify};
 use crate::passes::{if_convert, interleave_private, tidy};
 
+/// A kernel for one sub-group.
+pub(super) struct Arranged {
+    pub kernel: Kernel,
+    /// The loops that have been put around the original code, over its phases and over the sub-groups.
+    pub loops: Vec<Label>,
+}
+
+impl Arranged {
+    /// Whether the kernel has been cut at a barrier. Each phase has a loop, and another goes round them all.
+    pub(super) fn has_phases(&self) -> bool {
+        self.loops.len() > 2
+    }
+}
+
 /// `natural` is the number of lanes that suits the processor.
-pub(super) fn arrange(kernel: &Kernel, natural: u32) -> Result<Kernel, Error> {
+pub(super) fn arrange(kernel: &Kernel, natural: u32) -> Result<Arranged, Error> {
     let (lanes, mut kernel) = (choose_lanes(kernel, natural), kernel.clone());
     regroup(&mut kernel, lanes);
     let shapes = Shapes::of(&kernel);
     if_convert(&mut kernel, |label| shapes.is_masked(label));
     interleave_private(&mut kernel);
-    barrier_fission::split_at_barriers(&mut kernel)?;
+    let loops = barrier_fission::split_at_barriers(&mut kernel)?;
     tidy(&mut kernel);
-    verify(&kernel).map(|()| kernel).map_err(Error::after("arranging for a CPU"))
+    verify(&kernel).map(|()| Arranged { kernel, loops }).map_err(Error::after("arranging for a CPU"))
 }
 
 /// The number of lanes to run a kernel with.

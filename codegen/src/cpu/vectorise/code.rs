@@ -1,13 +1,43 @@
 //! Instructions that only the CPU's code has a use for.
 
+use inkwell::context::Context;
 use inkwell::llvm_sys::core::LLVMBuildGEP2;
+use inkwell::module::Module;
 use inkwell::types::{AsTypeRef, VectorType};
-use inkwell::values::AsValueRef;
+use inkwell::values::{AsValueRef, InstructionOpcode, InstructionValue};
 
 use crate::ir::{BinaryOp, Scalar};
-use crate::llvm::{Code, Operand, built};
+use crate::llvm::{Code, Operand, built, instruction};
 
-impl<'c> Code<'c, '_> {
+/// The instructions that have kept a [tag](Code::tag) and their opcode through the optimiser.
+pub(super) fn tagged<'c>(
+    context: &Context,
+    module: &Module<'c>,
+    name: &str,
+    opcode: InstructionOpcode,
+) -> Vec<InstructionValue<'c>> {
+    let kind = context.get_kind_id(name);
+    let blocks = module.get_functions().flat_map(|function| function.get_basic_block_iter());
+    // The metadata comes first, since inkwell crashes on the opcodes that branches have from LLVM 23 on.
+    let is_tagged = |inst: &InstructionValue| inst.get_metadata(kind).is_some() && inst.get_opcode() == opcode;
+    blocks.flat_map(|block| block.get_instructions()).filter(is_tagged).collect()
+}
+
+impl<'c, 'm> Code<'c, 'm> {
+    /// Emits code in front of an instruction.
+    pub(super) fn before(context: &'c Context, module: &'m Module<'c>, inst: InstructionValue<'c>) -> Self {
+        let function = inst.get_parent().and_then(|block| block.get_parent()).expect("it is in a function");
+        let code = Self::new(context, module, function);
+        code.builder.position_before(&inst);
+        code
+    }
+
+    /// Gives an instruction empty metadata of some name, by which it can be [found](tagged) later.
+    pub(super) fn tag(&self, result: Operand<'c>, name: &str) {
+        let (empty, kind) = (self.context.metadata_node(&[]), self.context.get_kind_id(name));
+        instruction(result).set_metadata(empty, kind).expect("the metadata is a node");
+    }
+
     /// The address so many bytes further on. Either may be a vector.
     /// The result need not be valid, as in a lane that is not running.
     pub(super) fn advance(&self, address: Operand<'c>, bytes: Operand<'c>) -> Operand<'c> {

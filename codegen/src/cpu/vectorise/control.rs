@@ -26,6 +26,13 @@ pub(super) struct Destination<'c, 'k> {
     first_at: Option<u32>,
 }
 
+/// Whether all lanes run the same number of rounds of a loop.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Rounds {
+    Alike,
+    ByLane,
+}
+
 #[derive(Clone, Copy)]
 struct Cell<'c> {
     address: Operand<'c>,
@@ -147,6 +154,10 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
     }
 
     fn looped(&mut self, node: &'k Labelled, first: &[Value]) {
+        let outer = self.rounds;
+        if !self.arranged.loops.contains(&node.label) {
+            self.rounds = Some(if self.has_varying_test(node) { Rounds::ByLane } else { Rounds::Alike });
+        }
         self.depth += 1;
         let top = self.open(node);
         self.pass(node.label, first, false);
@@ -162,6 +173,13 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
             self.region(&node.body);
         }
         self.depth -= 1;
+        self.rounds = outer;
+    }
+
+    /// Whether a loop has a test on which the lanes may differ, and which ends it without a panic.
+    fn has_varying_test(&self, node: &Labelled) -> bool {
+        let ends_some = |stmt: &Stmt| matches!(stmt, Stmt::If(condition, body) if !self.is_uniform(*condition) && !self.panics(body));
+        node.body.stmts.iter().any(ends_some)
     }
 
     fn open(&mut self, node: &'k Labelled) -> BasicBlock<'c> {

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
 use crate::analysis::{Addresses, Frame, Shapes, Spaces};
+use crate::cpu::arrange::Arranged;
 use crate::cpu::{ALIGN, Host};
 use crate::ir::{AllocationId, BinaryOp, CompareOp, Kernel, Scalar, Source, Storage, Value};
 use crate::llvm::{Code, Hints, Operand, attribute, built, scalar_type};
@@ -21,8 +22,9 @@ use crate::llvm::{Code, Hints, Operand, attribute, built, scalar_type};
 const STACK: u64 = 16 << 10;
 
 /// Returns the bytes of scratch memory that the kernel's allocations take.
-pub(in crate::cpu) fn define<'c>(host: &Host, context: &'c Context, module: &Module<'c>, kernel: &Kernel) -> u64 {
+pub(in crate::cpu) fn define<'c>(host: &Host, context: &'c Context, module: &Module<'c>, arranged: &Arranged) -> u64 {
     use Scalar::{Ptr, U32};
+    let kernel = &arranged.kernel;
     let types = [Ptr, Ptr, U32, U32, U32, U32].map(|ty| BasicMetadataTypeEnum::from(scalar_type(context, ty)));
     let outer = Code::new(
         context,
@@ -52,7 +54,7 @@ pub(in crate::cpu) fn define<'c>(host: &Host, context: &'c Context, module: &Mod
 
     let mut given = inner.get_param_iter();
     let values = passed.iter().map(|&(value, ..)| value).zip(given.by_ref()).collect();
-    each_group(Code::new(context, module, inner), host, kernel, values, &Vec::from_iter(given));
+    each_group(Code::new(context, module, inner), host, arranged, values, &Vec::from_iter(given));
     frame
 }
 
@@ -103,7 +105,7 @@ fn describe(context: &Context, function: FunctionValue, unaliased: impl Iterator
 fn each_group<'c, 'k>(
     code: Code<'c, 'k>,
     host: &'k Host,
-    kernel: &'k Kernel,
+    arranged @ Arranged { kernel, .. }: &'k Arranged,
     mut values: FxHashMap<Value, Operand<'c>>,
     groups: &[Operand<'c>],
 ) {
@@ -125,6 +127,7 @@ fn each_group<'c, 'k>(
     let mut this = Vectoriser {
         host,
         kernel,
+        arranged,
         lanes,
         shapes: Shapes::of(kernel),
         spaces: Spaces::of(kernel),
@@ -137,6 +140,7 @@ fn each_group<'c, 'k>(
         labels: FxHashMap::default(),
         onward: vec![finished],
         depth: 0,
+        rounds: None,
         spills,
         code,
     };

@@ -9,9 +9,10 @@
 
 use inkwell::context::Context;
 use inkwell::module::Module;
-use inkwell::values::{BasicValue, InstructionOpcode, InstructionValue};
+use inkwell::values::{BasicValue, InstructionOpcode};
 
-use crate::llvm::{Code, Operand, instruction};
+use super::code::tagged;
+use crate::llvm::{Code, Operand};
 
 /// The metadata that tells a guard from a `freeze` that has to stay. If LLVM drops the metadata, the guard stays too.
 const GUARD: &str = "sycl-rs.guard";
@@ -19,20 +20,14 @@ const GUARD: &str = "sycl-rs.guard";
 impl<'c> Code<'c, '_> {
     pub(super) fn guard(&self, loaded: Operand<'c>) -> Operand<'c> {
         let guarded = self.freeze(loaded);
-        let (empty, kind) = (self.context.metadata_node(&[]), self.context.get_kind_id(GUARD));
-        instruction(guarded).set_metadata(empty, kind).expect("the metadata is a node");
+        self.tag(guarded, GUARD);
         guarded
     }
 }
 
 /// InstCombine must not run after this.
-pub(in crate::cpu) fn unguard_plain_loads(context: &Context, module: &Module) {
-    let kind = context.get_kind_id(GUARD);
-    let blocks = module.get_functions().flat_map(|function| function.get_basic_block_iter());
-    // The metadata comes first, since inkwell crashes on the opcodes that branches have from LLVM 23 on.
-    let is_guard =
-        |inst: &InstructionValue| inst.get_metadata(kind).is_some() && inst.get_opcode() == InstructionOpcode::Freeze;
-    for guard in Vec::from_iter(blocks.flat_map(|block| block.get_instructions()).filter(is_guard)) {
+pub(in crate::cpu) fn unguard_plain_loads<'c>(context: &'c Context, module: &Module<'c>) {
+    for guard in tagged(context, module, GUARD, InstructionOpcode::Freeze) {
         let loaded = guard.get_operand(0).and_then(|operand| operand.value()?.as_instruction_value());
         if let Some(load) = loaded.filter(|loaded| loaded.get_opcode() == InstructionOpcode::Load) {
             guard.replace_all_uses_with(&load);

@@ -13,10 +13,6 @@ use crate::llvm::{Code, Operand, attribute, lanes_of, suffix};
 /// Lanes that are at most this many elements apart are served by a longer vector, with gaps in its mask.
 const WIDEST_STEP: i64 = 4;
 
-/// The number of loops that `arrange` puts around a kernel: over its phases, and over the sub-groups.
-const OWN_LOOPS: u32 = 2;
-const CACHE_LINE: usize = 64;
-
 /// An access to memory in several lanes.
 #[derive(Clone, Copy)]
 pub(super) struct Access<'c> {
@@ -123,27 +119,14 @@ impl<'c> Vectoriser<'c, '_> {
         let stepped =
             |first| self.stepped(Access { ty, address: first, stored, mask: self.mask }, (stride / size) as u64);
         if self.is_linear(address) {
-            if self.depth > OWN_LOOPS && self.spaces.may_be(address, Space::ReadGlobal) {
-                self.prefetch_next(self.kept(address), stride as u64 * u64::from(self.lanes));
-            }
-            return stepped(self.kept(address));
+            self.prefetch_next(address, stride as u64);
+            return stepped(self.kept(address)).inspect(|&loaded| self.mark_stream(address, loaded));
         }
         let first = self.element(self.vector(address), self.kept(0_u32.into()));
         let [found, guessed] = [self.vector(address), self.spread(Scalar::Ptr, first, stride)]
             .map(|addresses| self.cast(InstructionOpcode::PtrToInt, addresses, self.vector_type(Scalar::U64)));
         let strays = self.among_running(self.compare_integers(IntPredicate::NE, found, guessed));
         self.either(self.not(self.any(strays)), &|| stepped(first), &scattered)
-    }
-
-    /// Asks for the bytes after those of a load, which the next sub-group will want. In a loop that strides through a
-    /// buffer, each round reads from another page, and the processor sees no stream to follow.
-    fn prefetch_next(&self, first: Operand<'c>, bytes: u64) {
-        // The flags say that the prefetch is for reading, into the second level of cache, and data.
-        let flags = [0, 2, 1].map(|flag| self.constant(Scalar::U32, flag));
-        for offset in (bytes..2 * bytes).step_by(CACHE_LINE) {
-            let line = self.advance(first, self.constant(Scalar::U64, offset));
-            self.call("llvm.prefetch.p0", None, &[&[line], &flags[..]].concat());
-        }
     }
 
     /// Private memory has room for all lanes and is this thread's alone, so the access itself needs no mask.

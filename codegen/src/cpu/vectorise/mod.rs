@@ -10,6 +10,7 @@ mod control;
 mod entry;
 mod errata;
 mod memory;
+mod prefetch;
 mod shuffle;
 mod transpose;
 
@@ -23,9 +24,11 @@ use rustc_hash::FxHashMap;
 
 pub(super) use entry::{define, hurry};
 pub(super) use errata::unguard_plain_loads;
+pub(super) use prefetch::prefetch_masked_streams;
 pub(super) use shuffle::resolve_shuffles;
 
 use super::Host;
+use super::arrange::Arranged;
 use crate::analysis::{Addresses, Shapes, Spaces};
 use crate::ir::{Approximation, BinaryOp, CompareOp, Id, Inst, Kernel, Label, Math, Op, Scalar, UnaryOp, Value};
 use crate::llvm::{Code, Hints, Operand, built, lanes_of, shaped, suffix};
@@ -34,6 +37,7 @@ struct Vectoriser<'c, 'k> {
     code: Code<'c, 'k>,
     host: &'k Host,
     kernel: &'k Kernel,
+    arranged: &'k Arranged,
     lanes: u32,
     shapes: Shapes,
     spaces: Spaces<'k>,
@@ -52,6 +56,8 @@ struct Vectoriser<'c, 'k> {
     onward: Vec<BasicBlock<'c>>,
     /// The number of loops around the current statement.
     depth: u32,
+    /// How the lanes go through the innermost of the kernel's own loops around the current statement.
+    rounds: Option<control::Rounds>,
     /// Room to take the operands and the result of an atomic apart.
     spills: [Operand<'c>; 4],
 }

@@ -57,12 +57,7 @@ pub(in crate::cpu) fn resolve_shuffles<'c>(host: &Host, context: &'c Context, mo
         while let Some(usage) = function.as_global_value().get_first_use() {
             let placeheld = usage.get_user().into_vector_value();
             let call = instruction(placeheld.into());
-            let code = Code::new(
-                context,
-                module,
-                call.get_parent().and_then(|block| block.get_parent()).expect("it is in use"),
-            );
-            code.builder.position_before(&call);
+            let code = Code::before(context, module, call);
             let moved = code.permute(host, carrier, call, &mut spill);
             placeheld.replace_all_uses_with(moved.into_vector_value());
             call.erase_from_basic_block();

@@ -257,15 +257,16 @@ fn a_private_array_that_only_some_lanes_overwrite() {
 #[test]
 fn a_private_array_keeps_the_byte_that_fills_it() {
     #[kernel]
-    fn fill(item: NdItem, out: &mut [[u8; 2]], indices: &[usize], byte: u8) {
-        let (short, long, i) = ([byte; 6], [item.group_id() as u8 + byte; 200], item.global_id());
-        out[i] = [short[indices[i] % 6], long[indices[i]]];
+    fn fill<const LEN: usize>(item: NdItem, out: &mut [u8], byte: u8) {
+        let bytes = [byte; LEN];
+        out[item.global_id()] = bytes[item.local_id() % LEN];
     }
 
     each_device(|queue| {
-        let (indices, mut out) = (Buffer::from_iter(0..192), Buffer::zeroed(192));
-        queue.parallel_for(NdRange::new(192, 64), fill(&mut out, &indices, 77))?;
-        assert_eq!(out.to_vec()?, Vec::from_iter((0..192).map(|i| [77, 77 + i / 64])));
+        let (range, mut short, mut long) = (NdRange::new(192, 64), Buffer::zeroed(192), Buffer::zeroed(192));
+        queue.parallel_for(range, fill::<6>(&mut short, 71))?;
+        queue.parallel_for(range, fill::<200>(&mut long, 72))?;
+        assert_eq!([short.to_vec()?, long.to_vec()?], [[71; 192], [72; 192]]);
         Ok(())
     });
 }

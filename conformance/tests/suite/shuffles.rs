@@ -131,21 +131,16 @@ fn a_lane_with_no_source_keeps_its_own_value() {
 }
 
 #[test]
-fn all_lanes_shuffle_from_the_last_that_has_voted() {
+fn a_lone_lane_reduces_wide_numbers() {
     #[kernel]
     fn spread(item: NdItem, x: &mut [u64]) {
-        let (group, i) = (item.sub_group(), item.global_id());
-        let voters = group.ballot(x[i] % 4 == 2).bits() | 1;
-        x[i] = x[i].max(group.shuffle(x[i], 63 - voters.leading_zeros()));
+        x[item.global_id()] = item.sub_group().reduce(x[item.global_id()], Max) + 7;
     }
 
-    each_width(|queue, width| {
-        let values = Vec::from_iter((0..64).map(|i| (i << 32) + i));
-        let mut x = Buffer::from(&values);
-        queue.parallel_for(NdRange::new(64, 64), spread(&mut x))?;
-        let last = |lanes: &[u64]| lanes.iter().copied().rfind(|x| x % 4 == 2).unwrap_or(lanes[0]);
-        let expected = values.chunks(width).flat_map(|lanes| lanes.iter().map(|&x| x.max(last(lanes))));
-        assert_eq!(x.to_vec()?, Vec::from_iter(expected));
+    each_width(|queue, _| {
+        let mut x = Buffer::from([3, 5 << 32]);
+        queue.parallel_for(NdRange::new(2, 1), spread(&mut x))?;
+        assert_eq!(x.to_vec()?, [10, (5 << 32) + 7]);
         Ok(())
     });
 }

@@ -42,6 +42,17 @@ fn sweep(item: NdItem, x: &mut [f32]) {
     }
 }
 
+#[kernel]
+fn segments(item: NdItem, sums: &mut [f32], x: &[f32], ends: &[u32]) {
+    let (start, end) = (ends[item.group_id()] as usize, ends[item.group_id() + 1] as usize);
+    sums[item.global_id()] = (start + item.local_id()..end).step_by(32).map(|i| x[i]).sum();
+}
+
+#[kernel]
+fn down_columns(item: Item, sums: &mut [f32], x: &[f32], columns: usize) {
+    sums[item.id()] = (0..256).map(|row| x[row * columns + item.id()]).sum();
+}
+
 /// The second sub-group waits for what the first does after the loop.
 #[kernel(sub_group_size = 8)]
 fn relay(item: NdItem, x: &mut [f32], done: &[Atomic<u32>]) {
@@ -89,6 +100,8 @@ fn kernels() -> sycl_rs::Result<()> {
     queue.parallel_for([256, 256], consecutive(&mut y, &x, &x, 256))?;
     queue.parallel_for(NdRange::new(1 << 14, 1024), striding(&mut y, &x))?;
     queue.parallel_for(NdRange::new(1 << 14, 1024), sweep(&mut y))?;
+    queue.parallel_for(NdRange::new(64, 32), segments(&mut y, &x, &Buffer::from([0, 50, 150])))?;
+    queue.parallel_for(250, down_columns(&mut y, &x, 250))?;
     queue.parallel_for(NdRange::new(16, 16), relay(&mut Buffer::zeroed(1 << 18), &mut Buffer::zeroed(1)))?;
     queue.parallel_for(NdRange::new(128, 64), retry(&mut Buffer::zeroed(2), &mut Buffer::zeroed(1)))?;
     queue.inclusive_scan(&x, &mut y, Plus)?;
@@ -109,6 +122,13 @@ fn read(dump: &Path, kernel: &str, ending: &str) -> String {
         .unwrap()
 }
 
+/// The first line of each kernel's IR.
+fn heads(dump: &Path) -> Vec<String> {
+    let files = fs::read_dir(dump).unwrap().map(|entry| entry.unwrap().path());
+    let kernels = files.filter(|path| path.extension().is_some_and(|it| it == "ir")).flat_map(fs::read_to_string);
+    kernels.filter_map(|ir| Some(ir.lines().next()?.to_owned())).collect()
+}
+
 static DUMP: LazyLock<PathBuf> = LazyLock::new(|| dump(""));
 
 /// A kernel's LLVM IR, which is the same on every architecture.
@@ -125,16 +145,30 @@ fn only_scattered_addresses_are_gathered() {
 
 #[test]
 fn items_take_turns_only_where_one_may_hold_up_another() {
-    let files = fs::read_dir(&*DUMP).unwrap().map(|entry| entry.unwrap().path());
-    let kernels = files.filter(|path| path.extension().is_some_and(|it| it == "ir")).flat_map(fs::read_to_string);
-    let heads = Vec::from_iter(kernels.filter_map(|ir| Some(ir.lines().next()?.to_owned())));
+    let heads = heads(&DUMP);
     let with_coroutines = Vec::from_iter(heads.iter().filter(|head| head.ends_with("coroutines")));
     assert!(matches!(with_coroutines[..], [only] if only.starts_with("kernel relay")), "{heads:?}");
 }
 
+/// Whether a kernel prefetches into the cache that LLVM gives this number.
+fn prefetches(kernel: &str, cache: u32) -> bool {
+    let flags = format!("i32 0, i32 {cache}, i32 1)");
+    optimised(kernel).lines().any(|line| line.contains("llvm.prefetch") && line.contains(&flags))
+}
+
 #[test]
-fn only_a_loop_of_the_kernel_prefetches_for_the_next_sub_group() {
-    assert_eq!(["consecutive", "striding"].map(|kernel| optimised(kernel).contains("llvm.prefetch")), [false, true]);
+fn only_a_loop_that_strides_prefetches_for_the_next_sub_group() {
+    let found = ["consecutive", "down_columns", "striding", "segments"].map(|kernel| prefetches(kernel, 2));
+    assert_eq!(found, [false, false, true, true]);
+}
+
+#[test]
+fn a_stream_of_masked_loads_is_prefetched() {
+    #[cfg(target_arch = "x86_64")]
+    let has_masks = is_x86_feature_detected!("avx512bw");
+    #[cfg(not(target_arch = "x86_64"))]
+    let has_masks = false;
+    assert_eq!(["segments", "down_columns"].map(|kernel| prefetches(kernel, 3)), [has_masks, false]);
 }
 
 #[test]
@@ -209,4 +243,34 @@ fn many_threads_share_the_helpers() {
         assert_eq!(x.to_vec().unwrap(), [900; 50_001]);
     };
     std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(submit)));
+}
+
+#[test]
+fn a_long_kernel_is_compiled_in_a_hurry_only_for_launches_that_are_tuned() {
+    #[device]
+    fn eight_times(i: usize, f: impl Fn(usize) -> usize) -> usize {
+        f(f(f(f(f(f(f(f(i))))))))
+    }
+
+    #[kernel]
+    fn chase(item: Item, x: &mut [usize], next: &[usize]) {
+        x[item.id()] = eight_times(x[item.id()], |i| eight_times(i, |i| eight_times(i, |i| next[i])));
+    }
+
+    if std::env::var_os("LAUNCH_CHASE").is_some() {
+        let queue = queue().unwrap();
+        for len in [1 << 12, 1 << 11] {
+            queue.parallel_for(len, chase(&mut Buffer::zeroed(len), &Buffer::zeroed(1))).unwrap().wait().unwrap();
+        }
+        return;
+    }
+    let provisional = |tuning| {
+        let dump = scratch(env!("CARGO_TARGET_TMPDIR"), &format!("cpu-tuning-{tuning}"));
+        let variables = [("LAUNCH_CHASE", "1"), ("SYCL_RS_TUNE", tuning), ("SYCL_RS_DUMP", dump.to_str().unwrap())];
+        child_says("a_long_kernel_is_compiled_in_a_hurry_only_for_launches_that_are_tuned", &variables, &[]);
+        let heads = heads(&dump);
+        (heads.iter().filter(|head| head.contains("provisional")).count(), heads.len())
+    };
+    assert_eq!(provisional("on"), (1, 2));
+    assert_eq!(provisional("off").0, 0);
 }

@@ -253,3 +253,20 @@ fn a_private_array_that_only_some_lanes_overwrite() {
     }
     same_as_host!(overwrite, crate::pairs(&[-7, 0, 1, 2, 11, 300], &[-9, 0, 5, 10, 999]));
 }
+
+#[test]
+fn a_private_array_keeps_the_byte_that_fills_it() {
+    #[kernel]
+    fn fill<const LEN: usize>(item: NdItem, out: &mut [u8], byte: u8) {
+        let bytes = [byte; LEN];
+        out[item.global_id()] = bytes[item.local_id() % LEN];
+    }
+
+    each_device(|queue| {
+        let (range, mut short, mut long) = (NdRange::new(192, 64), Buffer::zeroed(192), Buffer::zeroed(192));
+        queue.parallel_for(range, fill::<6>(&mut short, 71))?;
+        queue.parallel_for(range, fill::<200>(&mut long, 72))?;
+        assert_eq!([short.to_vec()?, long.to_vec()?], [[71; 192], [72; 192]]);
+        Ok(())
+    });
+}

@@ -129,3 +129,34 @@ fn a_lane_with_no_source_keeps_its_own_value() {
         Ok(())
     });
 }
+
+#[test]
+fn a_lone_lane_reduces_wide_numbers() {
+    #[kernel]
+    fn spread(item: NdItem, x: &mut [u64]) {
+        x[item.global_id()] = item.sub_group().reduce(x[item.global_id()], Max) + 7;
+    }
+
+    each_width(|queue, _| {
+        let mut x = Buffer::from([3, 5 << 32]);
+        queue.parallel_for(NdRange::new(2, 1), spread(&mut x))?;
+        assert_eq!(x.to_vec()?, [10, (5 << 32) + 7]);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_parts_of_a_local_id_agree_with_the_lanes() {
+    #[kernel]
+    fn cut(item: NdItem, parts: &mut [[usize; 5]]) {
+        let id = item.local_id();
+        parts[id] = [id / 96, id % 96, id >> 6, id & 63, item.sub_group().permute_xor(id, 3)];
+    }
+
+    each_width(|queue, _| {
+        let mut parts = Buffer::zeroed(192);
+        queue.parallel_for(NdRange::new(192, 192), cut(&mut parts))?;
+        assert_eq!(parts.to_vec()?, Vec::from_iter((0..192).map(|id| [id / 96, id % 96, id >> 6, id & 63, id ^ 3])));
+        Ok(())
+    });
+}

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vectoriser;
 use crate::ir::{BinaryOp, Exit, Label, Labelled, Region, Scalar, Stmt, Value, Var};
-use crate::llvm::{Operand, built};
+use crate::llvm::Operand;
 
 /// Each branch in a row narrows the mask of the one before, and LLVM compares each link of such a chain with all the
 /// earlier ones. So the chain is cut after this many.
@@ -24,6 +24,13 @@ pub(super) struct Destination<'c, 'k> {
     params: Vec<(&'k Var, Cell<'c>)>,
     /// The loop depth at which a jump would be the first to arrive, until there has been one.
     first_at: Option<u32>,
+}
+
+/// Whether all lanes run the same number of rounds of a loop.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Rounds {
+    Alike,
+    ByLane,
 }
 
 #[derive(Clone, Copy)]
@@ -83,12 +90,7 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
 
     /// The mask, in a form whose origin LLVM cannot see.
     fn opaque_mask(&self) -> Operand<'c> {
-        let (bits, word) = (self.ballot(self.mask), self.context.i64_type());
-        let signature = word.fn_type(&[word.into()], false);
-        let nothing =
-            self.context.create_inline_asm(signature, String::new(), "=r,0".into(), false, false, None, false);
-        let call = built(self.builder.build_indirect_call(signature, nothing, &[bits.into()], ""));
-        self.lanes_in(call.try_as_basic_value().unwrap_basic())
+        self.lanes_in(self.opaque(self.ballot(self.mask), 'r'))
     }
 
     fn onward(&self) -> BasicBlock<'c> {
@@ -152,6 +154,10 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
     }
 
     fn looped(&mut self, node: &'k Labelled, first: &[Value]) {
+        let outer = self.rounds;
+        if !self.arranged.loops.contains(&node.label) {
+            self.rounds = Some(if self.has_varying_test(node) { Rounds::ByLane } else { Rounds::Alike });
+        }
         self.depth += 1;
         let top = self.open(node);
         self.pass(node.label, first, false);
@@ -167,6 +173,13 @@ impl<'c, 'k> Vectoriser<'c, 'k> {
             self.region(&node.body);
         }
         self.depth -= 1;
+        self.rounds = outer;
+    }
+
+    /// Whether a loop has a test on which the lanes may differ, and which ends it without a panic.
+    fn has_varying_test(&self, node: &Labelled) -> bool {
+        let ends_some = |stmt: &Stmt| matches!(stmt, Stmt::If(condition, body) if !self.is_uniform(*condition) && !self.panics(body));
+        node.body.stmts.iter().any(ends_some)
     }
 
     fn open(&mut self, node: &'k Labelled) -> BasicBlock<'c> {

@@ -8,7 +8,7 @@ use std::any::{TypeId, type_name};
 use std::ops::Range;
 
 use crate::fault::Message;
-use crate::ir::{Math, Op, Scalar, Shuffle};
+use crate::ir::{Math, MatrixType, Op, Scalar, Shuffle};
 use crate::types::Ty;
 
 /// A kernel.
@@ -159,6 +159,8 @@ pub enum Intrinsic {
     Inst(Op),
     /// A shuffle of every leaf of a value.
     Shuffle(Shuffle),
+    /// Multiplies on a matrix unit, and gives all of the lane's sums.
+    MatrixMulAdd(MatrixType),
     /// Asks for this many rounds of the innermost loop in a row, or with `usize::MAX` for all.
     Unroll(usize),
     /// Appears in the condition of a `while let Some(item)`. Runs the whole loop by calling this generator, if there is
@@ -172,6 +174,8 @@ pub enum Intrinsic {
     IsMarked(Witness),
     /// Calls the first argument, which is a [`Parameter::Function`], with the second.
     Call,
+    /// Calls a closure without arguments. A panic in it is reported as any other, but ends only the closure.
+    Contain,
     /// Rebuilds the first argument from what the second, a closure, makes of each of its
     /// [words](crate::types::Type::words) and that word's number.
     MapWords,

@@ -219,6 +219,7 @@ impl Sources {
         match intrinsic {
             Inst(op) => self.note(op),
             Shuffle(kind) => self.note(kind),
+            MatrixMulAdd(ty) => self.note(ty),
             Unroll(count) | Chunks(count) | Repeat(count) => self.note(count),
             Generate(generator) => self.each(generator.as_slice(), |this, generator| this.callee(&generator())),
             Yield(witness) | Mark(witness) | IsMarked(witness) => self.witness(&witness),
@@ -227,7 +228,7 @@ impl Sources {
                 self.ty(&ty());
             }
             Transmute(ty) | Zeroed(ty) | Local(ty) | Scratch(ty) => self.ty(&ty()),
-            Call | MapWords | Backends | Aspects | Same | VariantRank | Len | SubSlice => {}
+            Call | Contain | MapWords | Backends | Aspects | Same | VariantRank | Len | SubSlice => {}
             GroupId | GlobalId | LocalId | LocalRange | GlobalRange | Width => {}
         }
     }

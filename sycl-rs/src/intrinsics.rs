@@ -5,12 +5,13 @@
 
 use std::cell::Cell;
 
-use sycl_rs_codegen::ir::{self, Approximation, AtomicOp, BinaryOp, Fence, Id, Op, Scope, Shuffle, UnaryOp};
+use sycl_rs_codegen::ir::{self, Approximation, AtomicOp, BinaryOp, Fence, Id, MatrixOp, Op, Scope, Shuffle, UnaryOp};
 use sycl_rs_codegen::quote::Intrinsic::{self, Inst};
 use sycl_rs_macros::intrinsic;
 
 use crate::host::data::{Leaf, Scalar};
 use crate::host::function::Callable;
+use crate::matrix::Element;
 use crate::{Atomic, DeviceType};
 
 fn compute<T: Leaf, R: Leaf>(op: Op, operands: &[T]) -> R {
@@ -32,6 +33,7 @@ arithmetic! {
     add(x, y) -> T = Op::Binary(BinaryOp::Add);
     sub(x, y) -> T = Op::Binary(BinaryOp::Sub);
     mul(x, y) -> T = Op::Binary(BinaryOp::Mul);
+    div(x, y) -> T = Op::Binary(BinaryOp::Div);
     rem(x, y) -> T = Op::Binary(BinaryOp::Rem);
     min(x, y) -> T = Op::Binary(BinaryOp::Min);
     max(x, y) -> T = Op::Binary(BinaryOp::Max);
@@ -161,6 +163,8 @@ device_only! {
     /// Turns a standard type with private fields into its stand-in or back, or makes a type that holds nothing.
     same[T, R](T) -> R = Intrinsic::Same;
     call[A, R](Callable<A, R>, A) -> R = Intrinsic::Call;
+    /// Lets an item go on after a panic in the closure, for inline PTX that cannot do without any item.
+    contain[F: FnOnce()](F) = Intrinsic::Contain;
     map_words[T, F: FnMut(usize, u32) -> u32](T, F) -> T = Intrinsic::MapWords;
     len[T](&[T]) -> usize = Intrinsic::Len;
     /// Takes a reference to a slice, a start and a length. It checks nothing.
@@ -197,4 +201,11 @@ device_only! {
     shuffle_xor[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Xor);
     shuffle_down[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Down);
     shuffle_up[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Up);
+
+    /// Takes a lane's elements of two rows and of a column, and its sums. The type has to have a matrix unit.
+    matrix_mul_add[T: Element]([T; 4], [T; 4], [T; 4], [T::Sum; 4]) -> [T::Sum; 4]
+        = Intrinsic::MatrixMulAdd(T::__TYPE);
+    can_load_matrix[T](&T) -> bool = Inst(Op::Matrix(MatrixOp::CanLoad));
+    load_matrix[T, const WORD: u8, const TRANSPOSED: bool](&T) -> u32
+        = Inst(Op::Matrix(if TRANSPOSED { MatrixOp::LoadTransposed(WORD) } else { MatrixOp::Load(WORD) }));
 }

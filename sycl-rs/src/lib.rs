@@ -30,6 +30,7 @@ mod intrinsics;
 mod macros;
 #[allow(missing_docs, reason = "most of its functions are public only for tests, and are as in `std`")]
 pub mod math;
+pub mod matrix;
 pub mod probes;
 #[expect(missing_docs, reason = "public only for the macros")]
 mod quotation;

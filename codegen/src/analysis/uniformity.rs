@@ -34,7 +34,7 @@ impl Spread {
             Op::Id(Id::SubGroup) | Op::Ballot => Self::BySubGroup,
             Op::Any(scope) => Self::of(scope),
             // An absent source gives each item its own unspecified value.
-            Op::Shuffle(_) => Self::ByItem,
+            Op::Shuffle(_) | Op::Matrix(_) => Self::ByItem,
             _ => operands,
         }
     }

@@ -14,6 +14,7 @@ mod encode;
 mod eval;
 mod fold;
 mod hash;
+mod matrix;
 mod op;
 #[cfg(test)]
 mod parse;
@@ -31,6 +32,7 @@ pub(crate) use copy::Copier;
 pub use eval::evaluate;
 pub(crate) use eval::number;
 pub(crate) use fold::fold;
+pub use matrix::{MatrixOp, MatrixType};
 pub use op::{Approximation, AtomicOp, BinaryOp, CompareOp, Fence, Id, Note, Op, Scope, Shuffle, UnaryOp};
 pub(crate) use site::Site;
 pub use site::{Message, Outlet};
@@ -358,6 +360,11 @@ impl Kernel {
     /// Whether the lanes of a sub-group get values from each other.
     pub fn has_ballots_or_shuffles(&self) -> bool {
         self.body.any_inst(|inst| matches!(inst.op, Op::Ballot | Op::Shuffle(_)))
+    }
+
+    /// Whether the kernel has any inline PTX.
+    pub fn has_inline_ptx(&self) -> bool {
+        self.body.any_inst(|inst| matches!(inst.op, Op::Ptx(_)))
     }
 
     /// The number of fault flags and records. A fused kernel has one of each for every stage.

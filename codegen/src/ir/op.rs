@@ -2,7 +2,7 @@
 
 use nanoserde::{DeBin, SerBin};
 
-use super::{Scalar, Value};
+use super::{MatrixOp, Scalar, Value};
 
 /// What an instruction does. The operands are listed in parentheses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
@@ -62,6 +62,8 @@ pub enum Op {
     /// `(x, n)`: another lane's `x`, for `n` below the width. If the source is outside a full sub-group, the lane keeps
     /// its own. If it is absent, or missing from a short one, the result is unspecified.
     Shuffle(Shuffle),
+    /// An instruction of a matrix unit. Only a target whose devices have the aspects for those sees it.
+    Matrix(MatrixOp),
 
     /// `(address)`: a work-group barrier that also tells which sub-groups have a live item, in one `bool` each at a fixed
     /// local address. Back ends never see it.
@@ -238,6 +240,7 @@ impl Op {
             Self::Offset(_) => Scalar::Ptr,
             Self::Id(_) => Scalar::U32,
             Self::Ballot => Scalar::U64,
+            Self::Matrix(op) => op.result(),
             Self::Fence(_) | Self::Ptx(_) | Self::Note(_) => return None,
             Self::Store
             | Self::AtomicStore
@@ -263,7 +266,7 @@ impl Op {
     pub(crate) fn scope(self) -> Option<Scope> {
         match self {
             Self::Barrier(scope) | Self::Any(scope) => Some(scope),
-            Self::Ballot | Self::Shuffle(_) => Some(Scope::SubGroup),
+            Self::Ballot | Self::Shuffle(_) | Self::Matrix(MatrixOp::MulAdd(..)) => Some(Scope::SubGroup),
             Self::PresenceBarrier => Some(Scope::WorkGroup),
             _ => None,
         }
@@ -296,7 +299,9 @@ impl Op {
 
     /// Whether the instruction must run even if its result is unused.
     pub(crate) fn has_effect(self) -> bool {
-        !self.is_pure() && !matches!(self, Self::Load(_) | Self::Any(_) | Self::Ballot | Self::Shuffle(_))
+        !self.is_pure()
+            && !matches!(self, Self::Load(_) | Self::Any(_) | Self::Ballot | Self::Shuffle(_))
+            && !matches!(self, Self::Matrix(MatrixOp::MulAdd(..) | MatrixOp::CanLoad))
     }
 
     /// Whether the instruction is harmless on a path where the program would not have run it.

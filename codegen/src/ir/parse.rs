@@ -71,6 +71,7 @@ fn operations(number: u64, ty: Scalar) -> Vec<Op> {
     ops.extend(BinaryOp::iter().flat_map(|op| [Binary(op), Overflows(op), Atomic(AtomicOp::Fetch(op))]));
     ops.extend(UnaryOp::iter().map(Unary).chain(CompareOp::iter().map(Compare)));
     ops.extend(Approximation::iter().map(Approximate).chain(op::Shuffle::iter().map(Shuffle)));
+    ops.extend(super::MatrixOp::all().map(Matrix));
     ops.extend(Scope::iter().flat_map(|scope| [Barrier(scope), Any(scope)]).chain(op::Note::iter().map(Note)));
     ops.extend((0..4).map(|bits| Fence(op::Fence { is_sequential: bits & 1 != 0, is_device_wide: bits & 2 != 0 })));
     ops

@@ -136,6 +136,7 @@ impl<'k> Verifier<'k> {
             (Op::Id(_) | Op::Barrier(_) | Op::Fence(_) | Op::Note(_), []) | (Op::Any(_) | Op::Ballot, [Bool]) => true,
             (Op::Ptx(index), [Ptr, ..]) => (index as usize) < self.kernel.assembly.len(),
             (Op::Shuffle(_), &[x, U32]) => x != Ptr,
+            (Op::Matrix(op), types) => op.accepts(types),
             (Op::Fault(site) | Op::Print(site), _) => {
                 (site as usize) < self.kernel.sites.len() && !types.contains(&Ptr)
             }

@@ -25,7 +25,7 @@ pub(crate) struct Translator<'c, 'k> {
     code: Code<'c, 'k>,
     pub kernel: &'k Kernel,
     pub spaces: Spaces<'k>,
-    alignments: Alignments<'k>,
+    pub alignments: Alignments<'k>,
     vars: FxHashMap<Var, Operand<'c>>,
     allocations: FxHashMap<AllocationId, Operand<'c>>,
     labels: FxHashMap<Label, (BasicBlock<'c>, Vec<PhiValue<'c>>)>,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::memory::{Held, Place, Rvalue};
 use super::{Flow, Lowerer};
-use crate::ir::{BinaryOp, CompareOp, Op, Scalar, Storage, Unroll, Value};
+use crate::ir::{BinaryOp, CompareOp, Exit, Op, Scalar, Storage, Unroll, Value};
 use crate::quote::Intrinsic;
 use crate::types::{Ty, Type};
 
@@ -32,6 +32,7 @@ impl Lowerer<'_> {
                 let leaves = leaves.into_iter().map(|leaf| self.ir.value(Op::Shuffle(shuffle), &[leaf, n])).collect();
                 return Ok(self.assemble(args[0].ty.clone(), leaves));
             }
+            Intrinsic::MatrixMulAdd(ty) => return Ok(self.matrix_mul_add(ty, args)),
             Intrinsic::Unroll(rounds) => {
                 let hint = u32::try_from(rounds).map_or(Unroll::Fully, Unroll::By);
                 self.ir.kernel.unroll.extend(self.loops.last().map(|&label| (label, hint)));
@@ -46,6 +47,7 @@ impl Lowerer<'_> {
                 let function = self.spill(args[0].clone());
                 return self.call_place(&function, vec![args[1].clone()]);
             }
+            Intrinsic::Contain => return self.contain(args[0].clone()).map(|()| Rvalue::unit()),
             Intrinsic::MapWords => return self.map_words(args[0].clone(), args[1].clone()),
             Intrinsic::Ptx(code, result) => return self.assembly(code, &result(), args),
             Intrinsic::Backends => self.entry.backends.into(),
@@ -85,6 +87,16 @@ impl Lowerer<'_> {
             Intrinsic::Scratch(ty) => return Ok(self.local(&Type::array(ty(), shape.sub_groups().into()))?.borrow()),
         };
         Ok(result.into())
+    }
+
+    fn contain(&mut self, closure: Rvalue) -> Flow<()> {
+        let closure = self.spill(closure);
+        self.skippable(|this, end| {
+            let outer = std::mem::replace(&mut this.after_panic, Exit::jump(end));
+            let outcome = this.call_place(&closure, vec![]);
+            this.after_panic = outer;
+            outcome.map(|_| Exit::jump(end))
+        })
     }
 
     fn map_words(&mut self, value: Rvalue, closure: Rvalue) -> Flow<Rvalue> {

@@ -16,6 +16,7 @@ mod generator;
 mod int128;
 mod intrinsic;
 mod limits;
+mod matrix;
 mod memory;
 mod messages;
 mod moves;

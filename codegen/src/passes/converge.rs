@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 use super::poll_faults::Timer;
 use crate::analysis::{Rules, Spread, Uniformity};
 use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar};
-use crate::ir::{Scope, Stmt, Storage, Value, Var};
+use crate::ir::{MatrixOp, Scope, Stmt, Storage, Value, Var};
 
 pub(super) fn converge(kernel: &mut Kernel, scope: Scope) {
     let group = Group(scope);
@@ -261,6 +261,12 @@ impl Converge<'_> {
         let active = self.is_active();
         match inst.op {
             Op::Any(_) | Op::Ballot => inst.args[0] = self.ir.binary(BinaryOp::And, inst.args[0], active),
+            Op::Matrix(_) => {
+                let factors = inst.args.len() - usize::from(MatrixOp::RESULTS);
+                for factor in &mut inst.args[..factors] {
+                    *factor = self.ir.value(Op::Select, &[active, *factor, Value::zero(factor.ty())]);
+                }
+            }
             Op::PresenceBarrier => {
                 let is_alone = self.ir.kernel.shape.width == 1;
                 let present = if is_alone { active } else { self.ir.value(Op::Any(Scope::SubGroup), &[active]) };

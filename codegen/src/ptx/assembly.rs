@@ -25,6 +25,8 @@ fn register(ty: Scalar) -> char {
 #[derive(Clone, Copy, PartialEq)]
 enum Effects {
     None,
+    /// The outputs also depend on the inputs of other threads.
+    Collective,
     Memory,
     /// The assembly may also involve other threads.
     Any,
@@ -37,7 +39,7 @@ fn call<'c>(
     outputs: &[Scalar],
     inputs: &[Operand<'c>],
 ) -> Vec<BasicValueEnum<'c>> {
-    let is_pure = effects == Effects::None;
+    let is_pure = matches!(effects, Effects::None | Effects::Collective);
     let params = Vec::from_iter(inputs.iter().map(|(_, value)| BasicMetadataTypeEnum::from(value.get_type())));
     let args = Vec::from_iter(inputs.iter().map(|&(_, value)| BasicMetadataValueEnum::from(value)));
     let ty = match &Vec::from_iter(outputs.iter().map(|&ty| llvm.ty(ty)))[..] {
@@ -53,6 +55,7 @@ fn call<'c>(
     // With the value 0, `memory` says that it accesses none.
     let attributes: &[_] = match effects {
         Effects::None => &["nounwind", "memory", "willreturn"],
+        Effects::Collective => &["nounwind", "memory", "willreturn", "convergent"],
         Effects::Memory => &["nounwind", "willreturn"],
         Effects::Any => &["nounwind", "convergent"],
     };
@@ -75,6 +78,16 @@ pub(super) fn synchronise<'c>(
     input: Option<BasicValueEnum<'c>>,
 ) -> Option<BasicValueEnum<'c>> {
     call(llvm, code, Effects::Any, outputs, input.map(|input| (Scalar::U32, input)).as_slice()).pop()
+}
+
+/// An instruction that all lanes run together, and that only computes.
+pub(super) fn collective<'c>(
+    llvm: &Code<'c, '_>,
+    code: &str,
+    outputs: &[Scalar],
+    inputs: &[Operand<'c>],
+) -> Vec<BasicValueEnum<'c>> {
+    call(llvm, code, Effects::Collective, outputs, inputs)
 }
 
 pub(super) fn fence<'c>(

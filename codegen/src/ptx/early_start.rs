@@ -8,13 +8,12 @@
 use std::collections::HashSet;
 
 use super::Architecture;
-use crate::ir::{Kernel, Op};
+use crate::ir::Kernel;
 
 /// The kernel's PTX in the form that may start early, if the GPU allows that and the kernel loses nothing by it.
 pub fn starting_early(kernel: &Kernel, ptx: &str, architecture: Architecture) -> Option<String> {
     // Inline PTX may spell its loads in other ways.
-    let has_inline_ptx = kernel.body.any_inst(|inst| matches!(inst.op, Op::Ptx(_)));
-    if architecture < Architecture(90) || has_inline_ptx || has_late_load(ptx) {
+    if architecture < Architecture(90) || kernel.has_inline_ptx() || has_late_load(ptx) {
         return None;
     }
     let (head, entry) = ptx.split_at(ptx.find(".entry")?);

@@ -5,15 +5,16 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::values::FunctionValue;
 
+use super::Architecture;
 use super::lines::Lines;
 use super::native::{Native, double_tests};
 use crate::ir::Kernel;
 use crate::llvm::{Code, GLOBAL, Llvm, Translator, declare_kernel};
 
-const SHARED: u16 = 3;
+pub(super) const SHARED: u16 = 3;
 const PTX_KERNEL_CONVENTION: u32 = 71;
 
-pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, kernel: &Kernel) {
+pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, kernel: &Kernel, architecture: Architecture) {
     let function = declare_kernel(context, module, kernel, &super::symbol(kernel), PTX_KERNEL_CONVENTION);
     declare_block_size(llvm, context, module, function, kernel);
 
@@ -27,7 +28,7 @@ pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, 
     let (is_divisible, double_tests) = (super::is_divisible(kernel), &double_tests(kernel));
     translator.region(&kernel.body, &|translator, inst| {
         lines.enter(translator, inst.at);
-        Native { translator, llvm, is_divisible, double_tests }.inst(inst)
+        Native { translator, llvm, architecture, is_divisible, double_tests }.inst(inst)
     });
 }
 

@@ -5,10 +5,12 @@
 //! 48 KiB limit applies to a part of it.
 
 mod assembly;
+mod dialect;
 mod early_start;
 mod entry;
 mod errata;
 mod lines;
+mod matrix;
 mod native;
 mod subnormals;
 
@@ -18,6 +20,7 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine, TargetTriple};
 
+pub use self::dialect::Dialect;
 pub use self::early_start::starting_early;
 use crate::ir::{Fence, Inst, Kernel, Op, Source};
 use crate::{Error, llvm};
@@ -35,10 +38,10 @@ impl Architecture {
     /// The first whose threads run independently of their warp, which the generated code relies on.
     pub const OLDEST: Self = Self(70);
 
-    /// The newest architecture that we write for and that this one runs, with the PTX version that introduced it. Any
-    /// driver for the GPU knows that version, and LLVM's own default is too old for the instructions we use.
+    /// The newest architecture that we write for and that this one runs, with the first version of PTX that has the
+    /// instructions which we use on it. LLVM's own default is too old for those.
     fn baseline(self) -> (u32, u32) {
-        let known = [(90, 78), (89, 78), (86, 71), (80, 70), (75, 63)];
+        let known = [(90, 78), (89, 78), (86, 71), (80, 70), (75, 65)];
         known.into_iter().find(|&(sm, _)| sm <= self.0).unwrap_or((70, 63))
     }
 }
@@ -77,7 +80,7 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
 
     let context = Context::create();
     let module = llvm::module(&context, &machine, kernel);
-    entry::define(llvm, &context, &module, &subnormals::keep(kernel));
+    entry::define(llvm, &context, &module, &subnormals::keep(kernel), architecture);
     module.verify().map_err(|why| bug(why.to_string()))?;
 
     let ptx = llvm::watched(&context, || {

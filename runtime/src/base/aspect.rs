@@ -57,6 +57,18 @@ aspects! {
     UsmSystemAllocations,
     /// The device is a GPU that is part of the host's processor, and has no memory of its own.
     IntegratedGpu,
+    /// A matrix unit multiplies joint matrices of `f16`. Without this they are multiplied by ordinary arithmetic.
+    MatrixF16,
+    /// A matrix unit multiplies joint matrices of `bf16`.
+    MatrixBf16,
+    /// A matrix unit multiplies joint matrices of `Tf32`.
+    MatrixTf32,
+    /// A matrix unit multiplies joint matrices of `i8`.
+    MatrixI8,
+    /// A matrix unit multiplies joint matrices of `f64`.
+    MatrixF64,
+    /// Inline PTX can use the `wgmma` and the bulk copies of NVIDIA's Hopper, as `Queue::matmul` does.
+    WarpGroupMatrix,
 }
 
 /// The aspects whose query has said yes.

@@ -126,7 +126,7 @@ impl Region {
     }
 
     /// Whether the region starts at a multiple of 16 bytes into its buffer.
-    pub(crate) fn is_aligned(&self) -> bool {
+    pub fn is_aligned(&self) -> bool {
         self.bytes.start.is_multiple_of(16)
     }
 

@@ -15,7 +15,7 @@ mod select;
 mod serial;
 mod sort;
 mod sweep;
-mod tile;
+pub(crate) mod tile;
 
 pub use input::Input;
 pub use sort::{Ascending, Descending, Order, SortKey};

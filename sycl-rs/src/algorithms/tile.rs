@@ -39,7 +39,7 @@ pub(super) fn blank<T: DeviceType>() -> T {
 
 /// An element that needs no bounds check.
 #[library]
-pub(super) fn element<T: Copy>(slice: &[T], index: usize) -> T {
+pub(crate) fn element<T: Copy>(slice: &[T], index: usize) -> T {
     sub_slice(slice, index, 1)[0]
 }
 

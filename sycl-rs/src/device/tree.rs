@@ -90,7 +90,7 @@ macro_rules! over_tree {
     ([$($generics:tt)*] $group:ty) => {
         #[library]
         impl<$($generics)*> $group {
-            pub(super) fn total<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> T {
+            pub(crate) fn total<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> T {
                 self.tree().total(x, op)
             }
 

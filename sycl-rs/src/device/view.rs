@@ -5,6 +5,9 @@ use std::ops::{Index, IndexMut, Range};
 
 use sycl_rs_macros::library;
 
+use super::work_group::entry;
+use crate::intrinsics::sub_slice;
+
 /// Where the elements of a view lie in its slice. The first is at the start.
 #[library]
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +33,7 @@ impl<const D: usize> Strided<D> {
         Self { shape, strides }
     }
 
-    fn stride(&self, axis: usize) -> usize {
+    pub(crate) fn stride(&self, axis: usize) -> usize {
         if axis == D - 1 { 1 } else { self.strides[axis] }
     }
 
@@ -229,7 +232,20 @@ reading!(View, &'a [T], 'a);
 reading!(ViewMut, &'a mut [T], '_);
 
 #[library]
+impl<'a, T, const D: usize> View<'a, T, D> {
+    /// The element at an index that the caller has checked.
+    pub(crate) fn at(&self, index: [usize; D]) -> &'a T {
+        &sub_slice(self.elements, self.layout.offset(index), 1)[0]
+    }
+}
+
+#[library]
 impl<T, const D: usize> ViewMut<'_, T, D> {
+    /// The mutable form of [`View::at`].
+    pub(crate) fn at_mut(&mut self, index: [usize; D]) -> &mut T {
+        entry(self.elements, self.layout.offset(index))
+    }
+
     /// The same elements, to be read.
     pub fn as_view(&self) -> View<'_, T, D> {
         View { elements: self.elements, layout: self.layout }

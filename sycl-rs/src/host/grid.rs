@@ -33,7 +33,7 @@ use crate::{SubBuffer, SubBufferMut, View, ViewMut};
 #[doc(alias = "cudaMallocPitch", alias = "cudaMalloc3D")]
 pub struct Grid<T, const D: usize, B = Buffer<T>> {
     buffer: B,
-    layout: Strided<D>,
+    pub(crate) layout: Strided<D>,
     elements: PhantomData<fn() -> T>,
 }
 

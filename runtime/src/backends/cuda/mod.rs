@@ -9,8 +9,8 @@ use std::ffi::CStr;
 use std::ptr;
 use std::sync::Mutex;
 
-use sycl_rs_codegen::ir::Kernel;
-use sycl_rs_codegen::ptx::{self, Architecture};
+use sycl_rs_codegen::ir::{Kernel, MatrixType};
+use sycl_rs_codegen::ptx::{self, Architecture, Dialect};
 
 use api::call;
 use module::Card;
@@ -36,12 +36,12 @@ pub(super) fn discover() -> Result<Candidates, Obstacle> {
     let (mut count, mut version) = (0, 0);
     // SAFETY: the driver has started, and each call writes one integer.
     unsafe { call!(cuDeviceGetCount(&raw mut count)).and(call!(cuDriverGetVersion(&raw mut version))) }?;
-    let driver = format!("CUDA {}.{}", version / 1000, version % 1000 / 10);
-    if count == 0 { Err(api::no_gpu()) } else { Ok((0..count).map(|ordinal| describe(ordinal, &driver)).collect()) }
+    if count == 0 { Err(api::no_gpu()) } else { Ok((0..count).map(|ordinal| describe(ordinal, version as u32)).collect()) }
 }
 
-fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
+fn describe(ordinal: i32, version: u32) -> Result<Candidate, Obstacle> {
     use sys::*;
+    let driver = format!("CUDA {}.{}", version / 1000, version % 1000 / 10);
     let (mut device, mut name, mut global_memory) = (0, [0_u8; 256], 0);
     // SAFETY: each call writes no more than the room that it is given.
     unsafe {
@@ -66,6 +66,7 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
     let has = |attribute| ask(attribute).map(|value| value != 0);
     let (unified, host_atomics) =
         (has(CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING)?, has(CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED)?);
+    let dialect = Dialect::new(architecture, version);
     let mut aspects = EVERY_GENERATION.to_vec();
     aspects.extend(present([
         (Aspect::UsmDeviceAllocations, unified),
@@ -75,6 +76,12 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
         (Aspect::UsmAtomicSharedAllocations, has(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)?),
         (Aspect::UsmSystemAllocations, has(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)?),
         (Aspect::IntegratedGpu, has(CU_DEVICE_ATTRIBUTE_INTEGRATED)?),
+        (Aspect::MatrixF16, architecture.multiplies(MatrixType::F16)),
+        (Aspect::MatrixBf16, architecture.multiplies(MatrixType::Bf16)),
+        (Aspect::MatrixTf32, architecture.multiplies(MatrixType::Tf32)),
+        (Aspect::MatrixI8, architecture.multiplies(MatrixType::I8)),
+        (Aspect::MatrixF64, architecture.multiplies(MatrixType::F64)),
+        (Aspect::WarpGroupMatrix, dialect.has_warp_groups()),
     ]));
     let card = Card {
         processors: ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
@@ -82,7 +89,7 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
         local_memory: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
     };
     let description = Description {
-        identity: Identity { name, vendor: "NVIDIA".into(), driver: driver.into(), backend: Backend::Cuda },
+        identity: Identity { name, vendor: "NVIDIA".into(), driver, backend: Backend::Cuda },
         aspects,
         advice: Vec::new(),
         unmet: Vec::new(),
@@ -106,12 +113,13 @@ fn describe(ordinal: i32, driver: &str) -> Result<Candidate, Obstacle> {
         analysed_from: 1 << 18,
         target: &sycl_rs_codegen::TargetInfo::PTX,
     };
-    Ok(Candidate::new(description, Gpu::new(Nvidia { device, architecture, card, context: Mutex::new(None) })))
+    Ok(Candidate::new(description, Gpu::new(Nvidia { device, architecture, dialect, card, context: Mutex::new(None) })))
 }
 
 struct Nvidia {
     device: sys::CUdevice,
     architecture: Architecture,
+    dialect: Dialect,
     card: Card,
     context: Mutex<Option<Context>>,
 }
@@ -129,6 +137,7 @@ impl Vendor for Nvidia {
 
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Function> {
         let plain = module::ptx(kernel, self.architecture)?;
+        let plain = if kernel.has_inline_ptx() { self.dialect.apply(&plain) } else { plain };
         let early = ptx::starting_early(kernel, &plain, self.architecture).filter(|_| api::has_dependent_launch());
         let (starts_early, text) = (early.is_some(), early.unwrap_or(plain));
         if let Some(dump) = dump {

@@ -1,0 +1,179 @@
+//! The kernel for a CPU, after Goto and van de Geijn's "Anatomy of high-performance matrix multiplication".
+//!
+//! Both operands are first copied into *panels* of a few lines, in the order in which they will be read. The sums of one
+//! panel's rows and another's columns fill the vector registers. A work-group makes a block of those, a slab of terms at
+//! a time, so that the right panel stays in the first cache and the left ones in the second.
+
+use sycl_rs_macros::library;
+use sycl_rs_runtime::joined;
+
+use super::factor::Operand;
+use super::tiles::{Tiles, covering, divide};
+use super::{Product, Sink, Sizes};
+use crate::algorithms::tile::element;
+use crate::device::work_group::entry;
+use crate::host::data::Scalar;
+use crate::intrinsics::{group_id, local_linear_id};
+use crate::matrix::Element;
+use crate::matrix::element::accumulate;
+use crate::{Buffer, Callable, Event, Item, Local, NdItem, NdRange, Number, Queue, Result, kernel};
+
+/// The items of a work-group, which are neighbouring columns.
+const LANES: usize = 16;
+/// The terms of a slab.
+const SLAB: usize = 256;
+/// The most panels along the side of a block.
+const MAX_PANELS: usize = 8;
+
+pub(super) fn multiply<T: Element>(queue: &Queue, product: &Product<T>) -> Result<Event> {
+    match (has_avx512(), size_of::<T::Sum>()) {
+        (true, 4) => in_panels::<T, 12, 2>(queue, product),
+        (true, _) => in_panels::<T, 12, 1>(queue, product),
+        (false, 4) => in_panels::<T, 6, 2>(queue, product),
+        (false, _) => in_panels::<T, 6, 1>(queue, product),
+    }
+}
+
+/// Whether the registers hold twice as many rows of sums.
+fn has_avx512() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => is_x86_feature_detected!("avx512bw"),
+        _ => false,
+    }
+}
+
+/// Each item has `ROWS` × `COLUMNS` sums at a time.
+fn in_panels<T: Element, const ROWS: usize, const COLUMNS: usize>(
+    queue: &Queue,
+    Product { sizes, operands: [a, b], sink }: &Product<T>,
+) -> Result<Event> {
+    let (device, lanes) = (queue.device(), LANES.min(queue.device().max_work_group_size()));
+    let (tiles, len) = (
+        |panels: usize| Tiles::new(*sizes, [panels * ROWS, panels * COLUMNS * lanes]),
+        |panels: usize| panels * panels * ROWS * COLUMNS * lanes,
+    );
+    let suits = |&panels: &usize| {
+        tiles(panels).count() >= 4 * device.max_compute_units()
+            && len(panels) * size_of::<T::Sum>() < device.local_memory_size()
+    };
+    let panels = (2..=MAX_PANELS).rfind(suits).unwrap_or(1);
+
+    let ((left, first), (right, second)) = (pack(queue, a, ROWS)?, pack(queue, b, COLUMNS * lanes)?);
+    let (is_batched, mut partial) = ([a, b].map(|operand| operand.shape()[0] > 1), Local::new(len(panels)));
+    let kernel = matmul_packed::<T::Sum, ROWS, COLUMNS>(*sizes, panels, is_batched, &left, &right, &mut partial, sink);
+    let last = queue.parallel_for(NdRange::new(tiles(panels).count() * lanes, lanes), kernel)?;
+    Ok(joined(joined(first, second), last))
+}
+
+/// Copies an operand into panels of `width` lines. A panel has the first term of all its lines, then the second, and so
+/// on. The last panel repeats the last line, for sums that nothing reads.
+fn pack<T: Element>(queue: &Queue, operand: &Operand<T>, width: usize) -> Result<(Buffer<T::Sum>, Event)> {
+    let [count, lines, depth] = operand.shape();
+    let range = [count * lines.div_ceil(width), depth, width];
+    let mut panels = Buffer::scratch(range.iter().product());
+    let event = queue.parallel_for(range, matmul_pack(lines, width, &operand.reader(), &mut panels))?;
+    Ok((panels, event))
+}
+
+#[kernel]
+fn matmul_pack<T: Element>(
+    item: Item<3>,
+    lines: usize,
+    #[specialize] width: usize,
+    operand: Callable<[usize; 3], T>,
+    panels: &mut [T::Sum],
+) {
+    *entry(panels, item.linear_id()) = operand.call(source(item.id(), lines, width)).widen();
+}
+
+#[library]
+fn source([panel, term, offset]: [usize; 3], lines: usize, width: usize) -> [usize; 3] {
+    let (batch, panel) = divide(panel, covering(lines, width));
+    [batch, (panel * width + offset).min(lines - 1), term]
+}
+
+#[kernel]
+#[expect(clippy::too_many_arguments, reason = "only slices of their own tell the compiler that they do not overlap")]
+fn matmul_packed<S: Number + Scalar, const ROWS: usize, const COLUMNS: usize>(
+    item: NdItem,
+    sizes: Sizes,
+    panels: usize,
+    is_batched: [bool; 2],
+    left: &[S],
+    right: &[S],
+    partial: &mut [S],
+    sink: Callable<([usize; 3], S), ()>,
+) {
+    Block::<S, ROWS, COLUMNS> { sizes, lanes: item.local_range(), panels, is_batched, left, right }.make(partial, sink);
+}
+
+/// The work-group's part of the product.
+#[library]
+struct Block<'a, S, const ROWS: usize, const COLUMNS: usize> {
+    sizes: Sizes,
+    lanes: usize,
+    /// The number of panels along each side.
+    panels: usize,
+    /// Whether each operand has a matrix for every batch.
+    is_batched: [bool; 2],
+    left: &'a [S],
+    right: &'a [S],
+}
+
+#[library]
+impl<S: Number + Scalar, const ROWS: usize, const COLUMNS: usize> Block<'_, S, ROWS, COLUMNS> {
+    /// `partial` keeps the sums from one slab to the next.
+    fn make(&self, partial: &mut [S], sink: Sink<S>) {
+        let (Sizes { rows, columns, depth, .. }, lane) = (self.sizes, local_linear_id() as usize);
+        let width = COLUMNS * self.lanes;
+        let [batch, top, left] = Tiles::new(self.sizes, [self.panels * ROWS, self.panels * width]).corner(group_id(2));
+        let (down, across) = (covering(rows - top, ROWS).min(self.panels), covering(columns - left, width).min(self.panels));
+        let first_line = |side: usize, lines: usize, width: usize| {
+            if self.is_batched[side] { batch * covering(lines, width) * width } else { 0 }
+        };
+        let (a, b) = (first_line(0, rows, ROWS) + top, first_line(1, columns, width) + left);
+        let place = |i: usize, j: usize, y: usize, x: usize| {
+            (((j * self.panels + i) * ROWS + y) * COLUMNS + x) * self.lanes + lane
+        };
+        for slab in 0..covering(depth, SLAB).max(1) {
+            let (first, end) = (slab * SLAB, depth.min((slab + 1) * SLAB));
+            for j in 0..across {
+                for i in 0..down {
+                    let mut sums = [[S::ZERO; COLUMNS]; ROWS];
+                    if slab > 0 {
+                        Self::each_sum(|y, x| sums[y][x] = *entry(partial, place(i, j, y, x)));
+                    }
+                    self.add_terms(&mut sums, (a + i * ROWS) * depth, (b + j * width) * depth + lane, first, end);
+                    Self::each_sum(|y, x| *entry(partial, place(i, j, y, x)) = sums[y][x]);
+                }
+            }
+        }
+        for y in 0..(rows - top).min(down * ROWS) {
+            for x in 0..across * COLUMNS {
+                let column = left + x * self.lanes + lane;
+                if column < columns {
+                    let sum = *entry(partial, place(y / ROWS, x / COLUMNS, y % ROWS, x % COLUMNS));
+                    sink.call(([batch, top + y, column], sum));
+                }
+            }
+        }
+    }
+
+    /// `a` and `b` are where the item's elements start in the two panels.
+    fn add_terms(&self, sums: &mut [[S; COLUMNS]; ROWS], a: usize, b: usize, first: usize, end: usize) {
+        #[unroll(2)]
+        for term in first..end {
+            Self::each_sum(|y, x| {
+                let right = element(self.right, b + (term * COLUMNS + x) * self.lanes);
+                accumulate(&mut sums[y][x], element(self.left, a + term * ROWS + y), right);
+            });
+        }
+    }
+
+    fn each_sum(mut visit: impl FnMut(usize, usize)) {
+        #[unroll]
+        for index in 0..ROWS * COLUMNS {
+            visit(index / COLUMNS, index % COLUMNS);
+        }
+    }
+}

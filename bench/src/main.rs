@@ -11,6 +11,7 @@ mod first_launch;
 mod gpu;
 mod harness;
 mod idle;
+mod matrices;
 mod options;
 mod os;
 mod peer;
@@ -66,13 +67,14 @@ fn run() -> Result<()> {
 
     let table = if is_gpu && !options.scaling { rows::GPU } else { rows::CPU };
     let yardstick = [options::YARDSTICK].into_iter().chain(table.iter().map(|row| row.workload));
-    options.check_names(suite::names().chain(yardstick).chain(algorithms::names()))?;
+    options.check_names(suite::names().chain(yardstick).chain(algorithms::names()).chain(matrices::names()))?;
     let rows = Vec::from_iter(table.iter().filter(|row| options.wants(options::YARDSTICK, row.workload)));
     if options.scaling {
         return scaling::run(&queue, &rows);
     }
     suite::run(&queue, &options)?;
     algorithms::run(&queue, &options)?;
+    matrices::run(&queue, &options)?;
     match rows[..] {
         [] => Ok(()),
         _ if options.untimed => rows.iter().try_for_each(|row| {

@@ -10,6 +10,8 @@ use crate::Result;
 pub(crate) const YARDSTICK: &str = "yardstick";
 /// The group of the rows in [`crate::algorithms`].
 pub(crate) const ALGORITHMS: &str = "algorithms";
+/// The group of the rows in [`crate::matrices`], which runs only if it is named.
+pub(crate) const MATRICES: &str = "matrices";
 /// The group that only `--held-out` runs.
 pub(crate) const HELD_OUT: &str = "held out";
 
@@ -57,6 +59,7 @@ impl Options {
     pub(crate) fn wants(&self, group: &str, row: &str) -> bool {
         match group {
             HELD_OUT => self.held_out,
+            MATRICES if self.names.is_empty() => false,
             YARDSTICK | ALGORITHMS if self.names.is_empty() => !(self.held_out || self.quick || self.untimed),
             _ if self.names.is_empty() => !self.held_out,
             _ => self.names.iter().any(|name| name == group || name == row),

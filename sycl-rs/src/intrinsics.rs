@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use sycl_rs_codegen::ir::{self, Approximation, AtomicOp, BinaryOp, Fence, Id, MatrixOp, Op, Scope, Shuffle, UnaryOp};
+use sycl_rs_codegen::ir::{self, Approximation, AsyncOp, AtomicOp, BinaryOp, Fence, Id, MatrixOp, Op, Scope, Shuffle, UnaryOp};
 use sycl_rs_codegen::quote::Intrinsic::{self, Inst};
 use sycl_rs_macros::intrinsic;
 
@@ -190,11 +190,17 @@ device_only! {
     /// New local memory with one element for each sub-group.
     scratch['a, T: DeviceType]() -> &'a mut [T] = Intrinsic::Scratch(T::__describe);
 
+    can_copy_piece[T](&T, &T) -> bool = Inst(Op::Async(AsyncOp::CanCopy));
+    copy_piece[T](&mut T, &T) = Inst(Op::Async(AsyncOp::Copy));
+    wait_for_pieces() = Inst(Op::Async(AsyncOp::Wait));
+
     work_group_barrier() = Inst(Op::Barrier(Scope::WorkGroup));
     sub_group_barrier() = Inst(Op::Barrier(Scope::SubGroup));
     /// A work-group barrier that fills a scratch slice with whether each sub-group has an item here.
     presence_barrier(&mut [bool]) = Inst(Op::PresenceBarrier);
     work_group_any(bool) -> bool = Inst(Op::Any(Scope::WorkGroup));
+    /// Whether any item of the work-group is absent. The compiler can often tell.
+    any_absent() -> bool = Inst(Op::AnyAbsent);
     sub_group_any(bool) -> bool = Inst(Op::Any(Scope::SubGroup));
     ballot(bool) -> u64 = Inst(Op::Ballot);
     shuffle[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Index);

@@ -35,13 +35,14 @@ usage: cargo xtask test [--full] [STAGE...]    run the tests that need nothing b
        cargo xtask bindings [DIR]              generate the Level Zero bindings from the headers in DIR";
 
 /// The examples that take no arguments, and need nothing but a device.
-const EXAMPLES: [&str; 11] = [
+const EXAMPLES: [&str; 12] = [
     "tour",
     "saxpy",
     "sum",
     "sub_groups",
     "scatter_add",
     "matrix_product",
+    "attention",
     "aspects",
     "panic",
     "race",

@@ -16,7 +16,7 @@ pub enum Need {
     SubGroups,
     /// An address that leads to different kinds of memory at different times.
     MixedAddresses,
-    /// Inline PTX, or an instruction of NVIDIA's tensor cores.
+    /// Inline PTX, or another instruction that only NVIDIA's GPUs have.
     Ptx,
 }
 
@@ -29,7 +29,7 @@ impl Need {
             Self::Fp64 => values().any(|value| value.ty() == Scalar::F64),
             Self::Atomic64 => inst.op.is_atomic() && values().skip(1).any(|value| value.ty().size() == 8),
             Self::SubGroups => inst.op.scope() == Some(Scope::SubGroup),
-            Self::Ptx => matches!(inst.op, Op::Ptx(_) | Op::Matrix(_)),
+            Self::Ptx => matches!(inst.op, Op::Ptx(_) | Op::Matrix(_) | Op::Async(_)),
             Self::MixedAddresses => values().any(|value| spaces.is_mixed(value)),
         }
     }

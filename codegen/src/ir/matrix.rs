@@ -47,6 +47,8 @@ pub enum MatrixOp {
     /// `(upper row…, lower row…, column…, sums…)`: this one of the lane's four sums, once the product of 16 × 16 and
     /// 16 × 8 elements has been added to them. It is a collective, in which an absent lane's elements are zeros.
     MulAdd(MatrixType, u8),
+    /// `(low, high)`: the register that holds two elements of 16 bits. A target can merge it with their conversions.
+    Pack,
     /// `(address)`: whether the address is known to be a multiple of 16 in local memory. All items get one answer.
     CanLoad,
     /// `(address)`: this one of the lane's four words, of four blocks of 8 × 8 elements of 16 bits. Each lane gives the
@@ -64,7 +66,7 @@ impl MatrixOp {
         match self {
             Self::MulAdd(ty, _) => ty.sum(),
             Self::CanLoad => Scalar::Bool,
-            Self::Load(_) | Self::LoadTransposed(_) => Scalar::U32,
+            Self::Pack | Self::Load(_) | Self::LoadTransposed(_) => Scalar::U32,
         }
     }
 
@@ -75,6 +77,7 @@ impl MatrixOp {
                 let expected = [vec![register; 3 * count], vec![ty.sum(); Self::RESULTS.into()]].concat();
                 index < Self::RESULTS && types == expected
             }
+            Self::Pack => types == [Scalar::U16; 2],
             Self::CanLoad => types == [Scalar::Ptr],
             Self::Load(index) | Self::LoadTransposed(index) => index < Self::RESULTS && types == [Scalar::Ptr],
         }
@@ -87,6 +90,6 @@ impl MatrixOp {
             let products = <MatrixType as strum::IntoEnumIterator>::iter().map(move |ty| Self::MulAdd(ty, index));
             products.chain([Self::Load(index), Self::LoadTransposed(index)])
         };
-        (0..Self::RESULTS).flat_map(giving).chain([Self::CanLoad])
+        (0..Self::RESULTS).flat_map(giving).chain([Self::Pack, Self::CanLoad])
     }
 }

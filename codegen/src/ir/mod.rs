@@ -33,7 +33,7 @@ pub use eval::evaluate;
 pub(crate) use eval::number;
 pub(crate) use fold::fold;
 pub use matrix::{MatrixOp, MatrixType};
-pub use op::{Approximation, AtomicOp, BinaryOp, CompareOp, Fence, Id, Note, Op, Scope, Shuffle, UnaryOp};
+pub use op::{Approximation, AsyncOp, AtomicOp, BinaryOp, CompareOp, Fence, Id, Note, Op, Scope, Shuffle, UnaryOp};
 pub(crate) use site::Site;
 pub use site::{Message, Outlet};
 pub(crate) use value::values;

@@ -50,6 +50,8 @@ pub enum Op {
     Fence(Fence),
     /// `(address, values…)`: runs this piece of the user's PTX, and stores its outputs in private memory.
     Ptx(u32),
+    /// A step of an asynchronous copy. Only a target whose devices have the aspect for those sees it.
+    Async(AsyncOp),
 
     /// `()`: a `u32` that says where the item is.
     Id(Id),
@@ -68,6 +70,8 @@ pub enum Op {
     /// `(address)`: a work-group barrier that also tells which sub-groups have a live item, in one `bool` each at a fixed
     /// local address. Back ends never see it.
     PresenceBarrier,
+    /// `()`: whether any item of the work-group is absent. Back ends never see it.
+    AnyAbsent,
     /// `(group, values…)`: reports a panic at this site. The work-group's position is three `u64`s.
     /// Back ends never see it.
     Fault(u32),
@@ -182,6 +186,18 @@ pub enum AtomicOp {
     Fetch(BinaryOp),
 }
 
+/// A step of copying 16 bytes from a buffer to local memory while the item goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
+#[cfg_attr(test, derive(strum::EnumIter))]
+pub enum AsyncOp {
+    /// `(to, from)`: whether both addresses are multiples of 16, and are known to lie in those kinds of memory.
+    CanCopy,
+    /// `(to, from)`: starts a copy, for which `CanCopy` holds.
+    Copy,
+    /// `()`: waits for all the item's copies.
+    Wait,
+}
+
 /// The strength of a fence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerBin, DeBin)]
 pub struct Fence {
@@ -233,7 +249,7 @@ impl Op {
         Some(match self {
             Self::Unary(_) | Self::Binary(_) | Self::MulAdd | Self::Shuffle(_) => args[0].ty(),
             Self::Select | Self::Atomic(_) | Self::CompareExchange => args[1].ty(),
-            Self::Overflows(_) | Self::Compare(_) | Self::Any(_) => Scalar::Bool,
+            Self::Overflows(_) | Self::Compare(_) | Self::Any(_) | Self::AnyAbsent => Scalar::Bool,
             Self::Convert(ty) | Self::Bitcast(ty) | Self::Load(ty) | Self::AtomicLoad(ty) => ty,
             Self::FromHalf | Self::Approximate(_) => Scalar::F32,
             Self::ToHalf => Scalar::U16,
@@ -241,7 +257,8 @@ impl Op {
             Self::Id(_) => Scalar::U32,
             Self::Ballot => Scalar::U64,
             Self::Matrix(op) => op.result(),
-            Self::Fence(_) | Self::Ptx(_) | Self::Note(_) => return None,
+            Self::Async(AsyncOp::CanCopy) => Scalar::Bool,
+            Self::Fence(_) | Self::Ptx(_) | Self::Async(_) | Self::Note(_) => return None,
             Self::Store
             | Self::AtomicStore
             | Self::Barrier(_)
@@ -267,7 +284,7 @@ impl Op {
         match self {
             Self::Barrier(scope) | Self::Any(scope) => Some(scope),
             Self::Ballot | Self::Shuffle(_) | Self::Matrix(MatrixOp::MulAdd(..)) => Some(Scope::SubGroup),
-            Self::PresenceBarrier => Some(Scope::WorkGroup),
+            Self::PresenceBarrier | Self::AnyAbsent => Some(Scope::WorkGroup),
             _ => None,
         }
     }
@@ -275,6 +292,15 @@ impl Op {
     /// Whether the instruction reads or writes the memory at its first operand.
     pub(crate) fn is_access(self) -> bool {
         matches!(self, Self::Load(_) | Self::Store) || self.is_atomic()
+    }
+
+    /// The number of leading operands that are addresses which the instruction is sure to access.
+    pub(crate) fn addresses(self) -> usize {
+        match self {
+            Self::Async(AsyncOp::Copy) => 2,
+            Self::Matrix(MatrixOp::Load(_) | MatrixOp::LoadTransposed(_)) => 1,
+            _ => self.is_access().into(),
+        }
     }
 
     pub(crate) fn is_atomic(self) -> bool {
@@ -301,7 +327,7 @@ impl Op {
     pub(crate) fn has_effect(self) -> bool {
         !self.is_pure()
             && !matches!(self, Self::Load(_) | Self::Any(_) | Self::Ballot | Self::Shuffle(_))
-            && !matches!(self, Self::Matrix(MatrixOp::MulAdd(..) | MatrixOp::CanLoad))
+            && !matches!(self, Self::Matrix(MatrixOp::MulAdd(..) | MatrixOp::Pack | MatrixOp::CanLoad) | Self::Async(AsyncOp::CanCopy))
     }
 
     /// Whether the instruction is harmless on a path where the program would not have run it.

@@ -66,12 +66,12 @@ fn operations(number: u64, ty: Scalar) -> Vec<Op> {
     let mut ops = vec![MulAdd, Select, FromHalf, ToHalf, Store, AtomicStore, CompareExchange, Ballot, PresenceBarrier];
     ops.extend([Convert, Bitcast, Load, AtomicLoad].map(|op| op(ty)));
     ops.extend([Ptx, Fault, Print].map(|op| op(number as u32)));
-    ops.extend([Offset(number), Atomic(AtomicOp::Swap)]);
+    ops.extend([AnyAbsent, Offset(number), Atomic(AtomicOp::Swap)]);
     ops.extend([op::Id::Group(number as usize), op::Id::Local, op::Id::SubGroup, op::Id::Lane].map(Id));
     ops.extend(BinaryOp::iter().flat_map(|op| [Binary(op), Overflows(op), Atomic(AtomicOp::Fetch(op))]));
     ops.extend(UnaryOp::iter().map(Unary).chain(CompareOp::iter().map(Compare)));
     ops.extend(Approximation::iter().map(Approximate).chain(op::Shuffle::iter().map(Shuffle)));
-    ops.extend(super::MatrixOp::all().map(Matrix));
+    ops.extend(MatrixOp::all().map(Matrix).chain(AsyncOp::iter().map(Async)));
     ops.extend(Scope::iter().flat_map(|scope| [Barrier(scope), Any(scope)]).chain(op::Note::iter().map(Note)));
     ops.extend((0..4).map(|bits| Fence(op::Fence { is_sequential: bits & 1 != 0, is_device_wide: bits & 2 != 0 })));
     ops

@@ -22,6 +22,9 @@ impl Lowerer<'_> {
 
     /// Puts elements side by side in a register, with the first one lowest.
     fn pack(&mut self, elements: &[Value], register: Scalar) -> Value {
+        if elements.len() == 2 {
+            return self.ir.value(Op::Matrix(MatrixOp::Pack), elements);
+        }
         let mut word = Value::zero(register.unsigned());
         for (position, &element) in (0..).zip(elements) {
             let bits = self.ir.value(Op::Bitcast(element.ty().unsigned()), &[element]);

@@ -261,6 +261,7 @@ impl Converge<'_> {
         let active = self.is_active();
         match inst.op {
             Op::Any(_) | Op::Ballot => inst.args[0] = self.ir.binary(BinaryOp::And, inst.args[0], active),
+            Op::AnyAbsent => (inst.op, inst.args) = (Op::Any(Scope::WorkGroup), [self.ir.not(active)][..].into()),
             Op::Matrix(_) => {
                 let factors = inst.args.len() - usize::from(MatrixOp::RESULTS);
                 for factor in &mut inst.args[..factors] {

@@ -169,8 +169,8 @@ fn fingerprint(kernel: &Kernel) -> u64 {
 /// and every collective is reached by all items of its group or by none.
 pub(crate) fn verify_for_target(kernel: &Kernel) -> Result<(), String> {
     verify(kernel)?;
-    if kernel.body.any_inst(|inst| matches!(inst.op, Op::PresenceBarrier | Op::Fault(_) | Op::Print(_))) {
-        return Err("a `presence_barrier`, `fault` or `print` was not lowered".into());
+    if kernel.body.any_inst(|inst| matches!(inst.op, Op::PresenceBarrier | Op::AnyAbsent | Op::Fault(_) | Op::Print(_))) {
+        return Err("a `presence_barrier`, `any_absent`, `fault` or `print` was not lowered".into());
     }
     match Uniformity::of(kernel).divergent_collective() {
         Some((op, at)) => Err(format!("not all items may reach the `{op}` at {at}")),

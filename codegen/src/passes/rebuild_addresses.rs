@@ -34,16 +34,17 @@ impl Rebuild {
         let stmts = std::mem::take(&mut region.stmts);
         let mut rebuild = |ir: &mut Builder, mut stmt: Stmt| {
             match &mut stmt {
-                Stmt::Inst(inst) if inst.op.is_access() => {
-                    let path = self.addresses.path(inst.args[0]);
-                    let is_local = matches!(path.base, Value::Address(id, _) if ir.kernel.allocation(id).storage == Storage::Local);
-                    let bytes = path.bytes(&self.ranges).filter(|_| is_local || path.param.is_some());
-                    if let Some(bytes) = bytes.filter(|bytes| !bytes.terms.is_empty()) {
-                        ir.at = inst.at;
-                        inst.args[0] = self.address(ir, &path, bytes, &mut anchors);
+                Stmt::Inst(inst) => {
+                    for address in &mut inst.args[..inst.op.addresses()] {
+                        let path = self.addresses.path(*address);
+                        let is_local = matches!(path.base, Value::Address(id, _) if ir.kernel.allocation(id).storage == Storage::Local);
+                        let bytes = path.bytes(&self.ranges).filter(|_| is_local || path.param.is_some());
+                        if let Some(bytes) = bytes.filter(|bytes| !bytes.terms.is_empty()) {
+                            ir.at = inst.at;
+                            *address = self.address(ir, &path, bytes, &mut anchors);
+                        }
                     }
                 }
-                Stmt::Inst(_) => {}
                 Stmt::If(_, body) => self.region(ir, body),
                 Stmt::Block(block) => self.region(ir, &mut block.body),
             }

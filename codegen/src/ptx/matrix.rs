@@ -1,12 +1,11 @@
 //! The instructions of the tensor cores. LLVM merges the IR's copies of each, since they have the same operands.
 
-use inkwell::values::InstructionOpcode;
-
 use super::Architecture;
 use super::assembly::collective;
+use super::async_copy::in_space;
 use super::entry::SHARED;
 use crate::analysis::Space;
-use crate::ir::{Inst, MatrixOp, MatrixType, Scalar};
+use crate::ir::{Inst, MatrixOp, MatrixType, Scalar, Value};
 use crate::llvm::{Operand, Translator, built};
 
 /// The part of a multiplication that one `mma` does.
@@ -57,18 +56,26 @@ impl Architecture {
 }
 
 pub(super) fn emit<'c>(llvm: &Translator<'c, '_>, architecture: Architecture, op: MatrixOp, inst: &Inst) -> Operand<'c> {
-    let args = Vec::from_iter(inst.args.iter().map(|&arg| llvm.operand(arg)));
     match op {
         MatrixOp::MulAdd(ty, index) => {
             let shape = Shape::of(ty, architecture).expect("the library has asked for the aspect");
+            let args = Vec::from_iter(inst.args.iter().map(|&arg| llvm.operand(arg)));
             mul_add(llvm, ty, shape, &args)[usize::from(index)]
+        }
+        MatrixOp::Pack => {
+            let empty = llvm.context.i16_type().vec_type(2).get_poison();
+            let pair = (0..).zip(&inst.args).fold(empty, |pair, (position, &element)| {
+                let position = llvm.word(position).into_int_value();
+                built(llvm.builder.build_insert_element(pair, llvm.operand(element), position, ""))
+            });
+            llvm.bitcast(pair.into(), llvm.ty(Scalar::U32))
         }
         MatrixOp::CanLoad => {
             let is_local = llvm.spaces.of_address(inst.args[0]).eq([Space::Local]);
             llvm.operand((is_local && llvm.alignments.access(inst.args[0], Scalar::U8) >= 16).into())
         }
-        MatrixOp::Load(index) => load(llvm, "", args[0], index),
-        MatrixOp::LoadTransposed(index) => load(llvm, ".trans", args[0], index),
+        MatrixOp::Load(index) => load(llvm, "", inst.args[0], index),
+        MatrixOp::LoadTransposed(index) => load(llvm, ".trans", inst.args[0], index),
     }
 }
 
@@ -87,10 +94,9 @@ fn mul_add<'c>(llvm: &Translator<'c, '_>, ty: MatrixType, shape: Shape, args: &[
     sums
 }
 
-fn load<'c>(llvm: &Translator<'c, '_>, form: &str, address: Operand<'c>, index: u8) -> Operand<'c> {
-    let address = llvm.cast(InstructionOpcode::AddrSpaceCast, address, llvm.context.ptr_type(SHARED.into()).into());
+fn load<'c>(llvm: &Translator<'c, '_>, form: &str, address: Value, index: u8) -> Operand<'c> {
     let words = llvm.context.struct_type(&[llvm.ty(Scalar::U32); MatrixOp::RESULTS as usize], false);
     let name = format!("llvm.nvvm.ldmatrix.sync.aligned.m8n8.x4{form}.b16.p{SHARED}");
-    let words = llvm.intrinsic(&name, words.into(), &[address]).into_struct_value();
+    let words = llvm.intrinsic(&name, words.into(), &[in_space(llvm, address, SHARED)]).into_struct_value();
     llvm.freeze(built(llvm.builder.build_extract_value(words, index.into(), "")))
 }

@@ -5,6 +5,7 @@
 //! 48 KiB limit applies to a part of it.
 
 mod assembly;
+mod async_copy;
 mod dialect;
 mod early_start;
 mod entry;

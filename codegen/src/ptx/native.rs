@@ -5,7 +5,7 @@ use std::ops::Deref;
 use rustc_hash::FxHashSet;
 
 use super::assembly::{approximate, atomic_float_add, fence, opaque_logic, synchronise, truncate, users_own};
-use super::{Architecture, MOST_BLOCKS, WARP, matrix};
+use super::{Architecture, MOST_BLOCKS, WARP, async_copy, matrix};
 use crate::analysis::Space;
 use crate::ir::{AtomicOp, BinaryOp, CompareOp, Id, Inst, Kernel, Op, Scalar, Scope, Shuffle, Value};
 use crate::llvm::{Llvm, Operand, Translator};
@@ -59,6 +59,7 @@ impl<'c> Native<'_, 'c, '_> {
             Op::Ballot => self.convert(vote("ballot", Scalar::U32), Scalar::U32, Scalar::U64),
             Op::Shuffle(kind) => self.shuffle(kind, inst.args[0].ty(), arg(0), arg(1)),
             Op::Matrix(op) => matrix::emit(self, self.architecture, op, inst),
+            Op::Async(op) => return async_copy::emit(self, op, inst),
             Op::Approximate(function) => approximate(self, function, arg(0)),
             Op::Convert(to) if inst.args[0].ty().is_float() && to.is_integer() && to.size() >= 4 => {
                 truncate(self, arg(0), inst.args[0].ty(), to)

@@ -4,6 +4,7 @@ mod absent;
 mod addressing;
 mod algorithms;
 mod arithmetic;
+mod async_copies;
 mod atomics;
 mod buffers;
 mod bundles;

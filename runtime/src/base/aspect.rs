@@ -69,6 +69,8 @@ aspects! {
     MatrixF64,
     /// Inline PTX can use the `wgmma` and the bulk copies of NVIDIA's Hopper, as `Queue::matmul` does.
     WarpGroupMatrix,
+    /// A copy from a buffer to local memory can go on while the items compute.
+    AsyncCopy,
 }
 
 /// The aspects whose query has said yes.

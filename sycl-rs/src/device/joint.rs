@@ -166,7 +166,7 @@ macro_rules! joint_algorithms {
                 self.barrier();
             }
 
-            fn share(self) -> $crate::device::joint::Share {
+            pub(super) fn share(self) -> $crate::device::joint::Share {
                 let (rank, count) = (self.running(1_u32, &$crate::Plus) - 1, self.total(1_u32, &$crate::Plus));
                 $crate::device::joint::Share { rank: rank as usize, count: count as usize }
             }

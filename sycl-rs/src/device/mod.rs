@@ -1,5 +1,6 @@
 //! The types and functions that kernels use, written in kernel Rust over the [intrinsics](crate::intrinsics).
 
+mod async_copy;
 pub(crate) mod atomic;
 mod blocks;
 mod collectives;

@@ -209,13 +209,13 @@ impl<'k> Walk<'k, '_> {
         fact.operands = (inst.args.len() == 2).then_some([operands[0], operands[1]]);
     }
 
-    /// A number of low bits that are zero in the result of arithmetic that is not affine.
+    /// A number of low bits that are zero in the result of arithmetic that is not affine, or has too many terms.
     fn trailing_zeros(&self, inst: &Inst) -> u32 {
         let zeros = |index: usize| self.found.trailing_zeros(&self.found.affine(inst.args[index]));
         match inst.op {
             Op::Binary(BinaryOp::Mul) => (zeros(0) + zeros(1)).min(u64::BITS),
             Op::Binary(BinaryOp::And) => zeros(0).max(zeros(1)),
-            Op::Binary(BinaryOp::Rem | BinaryOp::Min | BinaryOp::Max) => zeros(0).min(zeros(1)),
+            Op::Binary(BinaryOp::Add | BinaryOp::Rem | BinaryOp::Min | BinaryOp::Max) => zeros(0).min(zeros(1)),
             _ => 0,
         }
     }

@@ -82,6 +82,7 @@ fn describe(ordinal: i32, version: u32) -> Result<Candidate, Obstacle> {
         (Aspect::MatrixI8, architecture.multiplies(MatrixType::I8)),
         (Aspect::MatrixF64, architecture.multiplies(MatrixType::F64)),
         (Aspect::WarpGroupMatrix, dialect.has_warp_groups()),
+        (Aspect::AsyncCopy, architecture >= Architecture(80)),
     ]));
     let card = Card {
         processors: ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,

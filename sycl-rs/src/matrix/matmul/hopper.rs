@@ -214,7 +214,7 @@ impl<const SUMS: usize> Group<SUMS> {
         #[unroll]
         for side in 0..2 {
             // SAFETY: all lanes are here, and the map is this work-group's own.
-            unsafe { ptx::publish_map(&mut maps[side], draft(side)) };
+            unsafe { ptx::publish_map(&mut maps[side][0], draft(side)) };
         }
         if lane() != 0 {
             return;
@@ -238,7 +238,7 @@ impl<const SUMS: usize> Group<SUMS> {
                         let line = corner[1 + side] as u32 + number * BOX_ROWS as u32;
                         let corner = if self.is_along_depth[side] { [term, line, batch] } else { [line, term, batch] };
                         // SAFETY: the consumers have left the stage, and the map keeps the copy within the operand.
-                        unsafe { ptx::copy_box(to, &maps[side], corner, full) };
+                        unsafe { ptx::copy_box(to, &maps[side][0], corner, full) };
                         to += BOX_BYTES;
                     }
                 }
@@ -263,13 +263,16 @@ impl<const SUMS: usize> Group<SUMS> {
                 }
             };
             ring = advanced(ring, steps);
+            // The sums are a row of accumulators, in each of which `wgmma` has the two lines of a lane take turns.
             #[unroll]
-            for index in 0..SUMS / 4 {
-                let (square, half) = (index / 2, index % 2);
-                let pair = |first: usize| [sums[8 * square + 2 * half + first], sums[8 * square + 2 * half + first + 1]];
-                let (column, run) = exchange(pair(0), pair(4));
-                let corner = [batch, top + sub_group_id() as usize * SIDE + line(half), left + square * SIDE + column];
-                contain(|| self.sizes.finish(sink, corner, run));
+            for square in 0..SUMS / 8 {
+                #[unroll]
+                for half in 0..2 {
+                    let pair = |first: usize| [0, 1].map(|offset| sums[8 * square + 2 * half + first + offset]);
+                    let (column, run) = exchange(pair(0), pair(4));
+                    let corner = [batch, top + sub_group_id() as usize * SIDE + line(half), left + square * SIDE + column];
+                    contain(|| self.sizes.finish(sink, corner, run));
+                }
             }
         });
     }
@@ -288,5 +291,5 @@ fn exchange<S: Number>(first: [S; 2], second: [S; 2]) -> (usize, [S; 4]) {
     let is_odd = lane() % 2 == 1;
     let other = shuffle_xor(if is_odd { first } else { second }, 1);
     let ([a, b], [c, d]) = if is_odd { (other, second) } else { (first, other) };
-    ((lane() % 2 * 8 + lane() / 2 % 2 * 4) as usize, [a, b, c, d])
+    (4 * ((lane() % 2 * 2) | (lane() / 2 % 2)) as usize, [a, b, c, d])
 }

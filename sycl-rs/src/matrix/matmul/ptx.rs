@@ -19,7 +19,8 @@ pub(super) const BOX_BYTES: u32 = (BOX_ROWS * ROW_BYTES) as u32;
 /// The bytes of the two barriers of a stage. The first tells that the stage is full, and the second that it is empty.
 pub(super) const BARRIER_PAIR: u32 = 16;
 
-/// What tells the copy engine how some matrices lie in a buffer. Its address is a multiple of its size.
+/// What tells the copy engine how some matrices lie in a buffer. Its address is a multiple of its size, and the
+/// instructions take that as a reference to the first word.
 pub(super) type TensorMap = [u64; 16];
 
 inline_ptx! {
@@ -39,11 +40,11 @@ inline_ptx! {
         "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;";
 
     /// Starts to copy the box at a column, a row and a matrix. What lies outside the matrices comes as zeros.
-    pub(super) unsafe fn copy_box(to: u32, map: &TensorMap, corner: [u32; 3], barrier: u32) =
+    pub(super) unsafe fn copy_box(to: u32, map: &u64, corner: [u32; 3], barrier: u32) =
         "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4}], [%5];";
 
     /// Copies a draft to where this sub-group's copies can use it. All lanes take part.
-    pub(super) unsafe fn publish_map(map: &mut TensorMap, draft: u32) =
+    pub(super) unsafe fn publish_map(map: &mut u64, draft: u32) =
         "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%0], [%1], 128;
          fence.proxy.tensormap::generic.acquire.gpu [%0], 128;
          cp.async.bulk.commit_group;

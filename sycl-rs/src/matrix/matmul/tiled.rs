@@ -166,8 +166,9 @@ impl<T: Element, const BLOCKS: usize> Tile<T, BLOCKS> {
             let [a, b] = entry(&mut stages[..], step % 2);
             self.stage(&mut a[..], 0, next[0]);
             self.stage(&mut b[..], 1, next[1]);
-            work_group_barrier();
+            // Behind the barrier, LLVM would merge these loads with the first ones, at the start of the next step.
             next = fetch((step + 1).min(steps - 1));
+            work_group_barrier();
             multiply(sub_slice(&a[..], 0, DEPTH * Self::PITCH), sub_slice(&b[..], 0, DEPTH * Self::PITCH));
         }
     }

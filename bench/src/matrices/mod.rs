@@ -1,0 +1,90 @@
+//! The table of matrix products: beside cuBLAS and WMMA on a GPU, and beside OpenBLAS on a CPU.
+
+mod joint;
+mod open_blas;
+mod rows;
+
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use sycl_rs::{Backend, Queue};
+
+use crate::options::{MATRICES, Options};
+use crate::os::cpu_time;
+use crate::timing::{Timing, geometric_mean, median, warm_up};
+use crate::{Result, peer};
+use rows::{Launch, ROWS, Row};
+
+const SOURCES: [(&str, &str); 2] = [
+    ("matrices.cu", include_str!("../../yardstick/matrices.cu")),
+    ("harness.cuh", include_str!("../../yardstick/harness.cuh")),
+];
+const COMPILER: &str = "nvcc matrices.cu -O3 -std=c++17 -arch=native --extended-lambda -lcublas";
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    [MATRICES].into_iter().chain(ROWS.iter().map(|row| row.name))
+}
+
+pub(crate) fn run(queue: &Queue, options: &Options) -> Result<()> {
+    let is_gpu = queue.device().backend() == Backend::Cuda;
+    let rows = ROWS.iter().filter(|row| options.wants(MATRICES, row.name) && is_gpu != (row.name == rows::ON_CPU));
+    let rows = Vec::from_iter(rows);
+    if rows.is_empty() {
+        return Ok(());
+    }
+    if options.untimed {
+        return rows.iter().try_for_each(|row| prepare(queue, row).map(drop));
+    }
+    let report = is_gpu.then(|| time_cuda(&rows)).transpose()?;
+    println!("{}\n", queue.device());
+    println!("| row | type | batches × m × n × k | transposes | peer (µs) | sycl-rs (µs) | ratio |");
+    println!("|---|---|---|---|--:|--:|--:|");
+    let mut ratios = Vec::new();
+    for (number, &row @ &Row { name, ty, sizes: [batches, m, n, k], transposes, .. }) in rows.iter().enumerate() {
+        let mut launch = prepare(queue, row)?;
+        warm_up(options.warm_up_time(), &mut launch, || queue.wait())?;
+        let [theirs, ours] = match &report {
+            Some(times) => [times[number], time_rested(queue, launch)?],
+            None => beside_open_blas(queue, row, launch, options)?,
+        };
+        let ratio = ours / theirs;
+        println!("| {name} | `{ty}` | {batches} × {m} × {n} × {k} | {transposes} | {theirs:.1} | {ours:.1} | {ratio:.2} |");
+        ratios.extend((name == rows::SHAPES).then_some(ratio));
+    }
+    if !ratios.is_empty() {
+        println!("\nGeometric mean of the {} other shapes: {:.2}", ratios.len(), geometric_mean(&ratios));
+    }
+    println!();
+    Ok(())
+}
+
+fn prepare<'a>(queue: &'a Queue, row: &Row) -> Result<Launch<'a>> {
+    (row.prepare)(queue, row).map_err(|error| format!("{}: {error}", row.argument()).into())
+}
+
+/// A GPU lowers its clock under a long load such as the warm-up, which the peer has not had. So it gets a rest, and then
+/// the launches that the peer gets.
+fn time_rested(queue: &Queue, mut launch: Launch) -> Result<f64> {
+    thread::sleep(Duration::from_millis(500));
+    warm_up(Duration::ZERO, &mut launch, || queue.wait())?;
+    Timing::GPU_KERNEL.time(launch, || queue.wait())
+}
+
+/// The two sides take turns, so that both meet the same load on the machine.
+fn beside_open_blas(queue: &Queue, row: &Row, mut launch: Launch, options: &Options) -> Result<[f64; 2]> {
+    let timing = if options.cpu_time { Timing { clock: cpu_time, ..Timing::CPU_KERNEL } } else { Timing::CPU_KERNEL };
+    let (mut peer, mut times) = (open_blas::prepare(row)?, [Vec::new(), Vec::new()]);
+    for _ in 0..3 {
+        times[0].push(timing.time(&mut peer, || Ok(()))?);
+        times[1].push(timing.time(&mut launch, || queue.wait())?);
+    }
+    Ok(times.map(median))
+}
+
+fn time_cuda(rows: &[&Row]) -> Result<Vec<f64>> {
+    let program = peer::build("matrices", &SOURCES, COMPILER, "the CUDA toolkit")?;
+    let output = Command::new(program).args(rows.iter().map(|row| row.argument())).stderr(Stdio::inherit()).output()?;
+    let times = Vec::from_iter(String::from_utf8(output.stdout)?.lines().map_while(|line| line.parse().ok()));
+    if times.len() == rows.len() { Ok(times) } else { Err("cuBLAS's program has failed".into()) }
+}

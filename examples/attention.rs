@@ -4,6 +4,7 @@
 //!     cargo run --release --example attention [HEADS LENGTH]
 
 use std::array::from_fn;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use half::f16;
@@ -24,13 +25,15 @@ const KEYS: usize = 64;
 const ALONG: usize = KEYS / SIDE;
 /// Longer rows put the starts of a tile's rows into different banks of local memory.
 const PITCH: usize = WIDTH + 8;
+/// A weight is at most 2 to this power, which an `f16` holds.
+const MAX_EXPONENT: f32 = 8.0;
 
 /// What a tile of queries has gathered so far.
 #[device]
 #[derive(Clone, Copy)]
 struct Softmax {
-    /// The greatest score, to which all weights are relative.
-    greatest: PerRow<f32>,
+    /// The logarithm of the weight that counts as 1.
+    level: PerRow<f32>,
     /// The weights, added up but for the last step, which goes along each row.
     weights: Accumulator<f32>,
     values: [Accumulator<f32>; ACROSS],
@@ -40,24 +43,33 @@ struct Softmax {
 impl Softmax {
     fn new(group: SubGroup) -> Self {
         let zeros = Accumulator::filled(group, 0.0);
-        Self { greatest: PerRow::from_fn(group, |_| f32::NEG_INFINITY), weights: zeros, values: [zeros; ACROSS] }
+        Self { level: PerRow::from_fn(group, |_| f32::NEG_INFINITY), weights: zeros, values: [zeros; ACROSS] }
     }
 
-    /// Turns scores into weights, and rescales the totals if a score is greater than any before.
-    fn weigh(&mut self, scores: [Accumulator<f32>; ALONG]) -> [MatrixA<f16>; ALONG] {
-        let scale = std::f32::consts::LOG2_E / (WIDTH as f32).sqrt();
-        let mut highest = scores[0];
-        each::<1, ALONG>(|_, key| highest = highest.zip(scores[key]).map(|(x, y)| x.max(y)));
-        let greatest = self.greatest.zip(highest.reduce_rows(Max)).map(|(old, new)| old.max(new * scale));
-        let fading = self.greatest.zip(greatest).map(|(old, new)| approx::exp2(old - new)).spread();
-        let faded = |tile: Accumulator<f32>| tile.zip(fading).map(|(x, fading)| x * fading);
-        (self.greatest, self.weights) = (greatest, faded(self.weights));
-        each::<1, ACROSS>(|_, x| self.values[x] = faded(self.values[x]));
+    /// Turns scores into weights. The totals are rescaled only if a weight would be too large, which soon becomes rare.
+    fn weigh(&mut self, group: SubGroup, scores: [Accumulator<f32>; ALONG]) -> [MatrixA<f16>; ALONG] {
+        let (scale, mut highest) = (std::f32::consts::LOG2_E / (WIDTH as f32).sqrt(), scores[0]);
+        let exponents = |scores: Accumulator<f32>, level: PerRow<f32>| {
+            scores.zip(level.spread()).map(|(score, level)| score.mul_add(scale, -level))
+        };
+        each::<1, { ALONG - 1 }>(|_, key| highest = highest.zip(scores[key + 1]).map(|(x, y)| x.max(y)));
+        let mut is_too_large = false;
+        exponents(highest, self.level).for_each(|exponent| is_too_large |= exponent > MAX_EXPONENT);
+        if group.any(is_too_large) {
+            self.rescale(self.level.zip(highest.reduce_rows(Max)).map(|(old, new)| old.max(new * scale)));
+        }
         unrolled(|key| {
-            let weights = scores[key].zip(greatest.spread()).map(|(x, greatest)| approx::exp2(x.mul_add(scale, -greatest)));
+            let weights = exponents(scores[key], self.level).map(approx::exp2);
             self.weights = self.weights.zip(weights).map(|(total, weight)| total + weight);
             weights.map(|weight| f16::from_f32(weight)).into_left()
         })
+    }
+
+    fn rescale(&mut self, level: PerRow<f32>) {
+        let factors = self.level.zip(level).map(|(old, new)| approx::exp2(old - new)).spread();
+        let scaled = |tile: Accumulator<f32>| tile.zip(factors).map(|(x, factor)| x * factor);
+        (self.level, self.weights) = (level, scaled(self.weights));
+        each::<1, ACROSS>(|_, x| self.values[x] = scaled(self.values[x]));
     }
 
     fn store(&self, out: &mut ViewMut<'_, f16, 2>, top: usize) {
@@ -99,7 +111,7 @@ fn attention(
             });
         });
         group.async_copy_view(k.part(from((step + 1) % steps)), keys.part_mut([0..KEYS, 0..WIDTH]), || {
-            let weights: [_; DOWN] = unrolled(|y| softmax[y].weigh(scores[y]));
+            let weights: [_; DOWN] = unrolled(|y| softmax[y].weigh(lanes, scores[y]));
             each::<ALONG, ACROSS>(|key, x| {
                 let tile = MatrixB::load(lanes, values.as_view(), [key * SIDE, x * SIDE]);
                 each::<1, DOWN>(|_, y| softmax[y].values[x].add_product(weights[y][key], tile));
@@ -161,10 +173,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     time(1)?;
     if !numbers.is_empty() {
         // The tuner makes a version for these sizes meanwhile.
-        let start = Instant::now();
-        while start.elapsed() < Duration::from_secs(4) {
+        for _ in 0..200 {
             time(1)?;
+            thread::sleep(Duration::from_millis(20));
         }
+        time(20)?;
         let mut times = (0..9).map(|_| time(10)).collect::<Result<Vec<_>, _>>()?;
         times.sort();
         println!("a launch takes {:?} on {}", times[4], queue.device());

@@ -110,6 +110,8 @@ impl SearchSpace<'_> {
         let needs_all = |inst: &Inst| matches!(inst.op, Op::PresenceBarrier | Op::Any(Scope::WorkGroup) | Op::Fence(_));
         self.kernel.shape.items().is_multiple_of(fold * self.kernel.shape.width)
             && !self.kernel.body.any_inst(needs_all)
+            // Joint matrices fill the registers as it is.
+            && !self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Matrix(_)))
             && !may_spin(self.kernel)
     }
 

@@ -11,7 +11,7 @@ use rspirv::spirv::{Capability, ExecutionMode};
 use crate::intel::{GPUS, Gpu};
 use crate::process::{Job, launched, side_by_side};
 use crate::stage::Depth;
-use crate::{Result, root, tools};
+use crate::{Result, root, target, tools};
 
 /// The modules for each `ocloc` process, which takes as long to start as to compile a small module.
 const BATCH: usize = 16;
@@ -41,15 +41,27 @@ fn each<'a>(files: impl Iterator<Item = &'a PathBuf>, tool: impl Fn(&Path) -> Co
     Ok(())
 }
 
+fn assembling(ptxas: &Path, architecture: &str, file: &Path) -> Command {
+    let mut command = Command::new(ptxas);
+    command.args(["-arch", architecture, "--warning-as-error", "-o", "/dev/null"]).arg(file);
+    command
+}
+
+/// Assembles the PTX that `conformance/tests/environment/matrices.rs` has left for each of NVIDIA's architectures.
+pub(crate) fn assemble_matrices() -> Result {
+    let ptxas = tools::ptxas()?;
+    ["75", "80", "89", "90a", "100a", "120a"].into_iter().try_for_each(|architecture| {
+        let dump = target().join(format!("tmp/matrices-{}", architecture.trim_end_matches('a')));
+        let assemble = |file: &Path| assembling(&ptxas, &format!("sm_{architecture}"), file);
+        each(distinct(&dump, ".ptx")?.values(), assemble, &format!("kernels with matrices assemble for sm_{architecture}"))
+    })
+}
+
 /// Assembles a dump's PTX with `ptxas`. In a sampled run, each architecture gets half of the kernels.
 pub(crate) fn assemble_ptx(dump: &Path, depth: Depth) -> Result {
     let ptxas = tools::ptxas()?;
     ["sm_75", "sm_90"].into_iter().enumerate().try_for_each(|(number, architecture)| {
-        let assemble = |file: &Path| {
-            let mut command = Command::new(&ptxas);
-            command.args(["-arch", architecture, "--warning-as-error", "-o", "/dev/null"]).arg(file);
-            command
-        };
+        let assemble = |file: &Path| assembling(&ptxas, architecture, file);
         let kernels = BTreeSet::from_iter(distinct(dump, &format!(".{architecture}.ptx"))?.into_values());
         let written = root().join("runtime/src/backends/cuda/collect.ptx");
         let files = depth.share(number, 2).of(&kernels).chain([&written]);

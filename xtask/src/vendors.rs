@@ -186,7 +186,9 @@ fn compilers(depth: Depth) -> Result {
             crates(&check, "--skip seed_ --skip random_kernels_agree").and_then(|()| examples::run(&check))?
         }
     }
+    jobs.push(Device::new("check").tests(&Programs::all()?.test("environment")?, "matrices::", Share::ALL)?);
     side_by_side(jobs)?;
+    compilers::assemble_matrices()?;
     compilers::assemble_ptx(&dump, depth)?;
     compilers::validate_spirv(&dump)?;
     compilers::compile_spirv(&dump, depth)

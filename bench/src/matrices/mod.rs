@@ -43,7 +43,8 @@ pub(crate) fn run(queue: &Queue, options: &Options) -> Result<()> {
     let mut ratios = Vec::new();
     for (number, &row @ &Row { name, ty, sizes: [batches, m, n, k], transposes, .. }) in rows.iter().enumerate() {
         let mut launch = prepare(queue, row)?;
-        warm_up(options.warm_up_time(), &mut launch, || queue.wait())?;
+        // The tuner takes about a second for each version of the kernel with joint matrices.
+        warm_up(options.warm_up_time() * if name == rows::JOINT { 4 } else { 1 }, &mut launch, || queue.wait())?;
         let [theirs, ours] = match &report {
             Some(times) => [times[number], time_rested(queue, launch)?],
             None => beside_open_blas(queue, row, launch, options)?,

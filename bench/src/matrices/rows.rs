@@ -34,6 +34,7 @@ impl Row {
     }
 }
 
+pub(super) const JOINT: &str = "joint_matrix";
 const SQUARE: &str = "matmul";
 pub(super) const SHAPES: &str = "matmul_shapes";
 pub(super) const ON_CPU: &str = "matmul_cpu";
@@ -45,7 +46,7 @@ macro_rules! rows {
 }
 
 pub(super) const ROWS: &[Row] = rows! {
-    "joint_matrix", f16, [1, 4096, 4096, 4096], "NN", by_joint_matrices;
+    JOINT, f16, [1, 4096, 4096, 4096], "NN", by_joint_matrices;
     SQUARE, f16, [1, 4096, 4096, 4096], "NN", plain::<f16, f16>;
     SQUARE, bf16, [1, 4096, 4096, 4096], "NN", plain::<bf16, bf16>;
     SQUARE, f32, [1, 4096, 4096, 4096], "NN", plain::<f32, f32>;

@@ -118,14 +118,12 @@ extern "C" fn cuDeviceTotalMem_v2(bytes: &mut usize) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGetAttribute(value: &mut i32, attribute: i32) -> i32 {
-    const PROCESSORS: i32 = 16;
     const MAJOR: i32 = 75;
     const MINOR: i32 = 76;
     const LOCAL_MEMORY: i32 = 97;
     *value = match attribute {
         MAJOR => setting("FAKE_CUDA_MAJOR", 9),
         MINOR => setting("FAKE_CUDA_MINOR", 0),
-        PROCESSORS => setting("FAKE_CUDA_PROCESSORS", 1024),
         LOCAL_MEMORY => setting("FAKE_CUDA_LOCAL_MEMORY", 1024),
         _ => 1024,
     };

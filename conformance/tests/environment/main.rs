@@ -1,6 +1,8 @@
 //! What a program says on machines that lack something. Each case runs this test program again, in a changed
 //! environment and with a stand-in for NVIDIA's driver as the only one.
 
+mod matrices;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
@@ -90,9 +92,14 @@ static DRIVER: LazyLock<String> = LazyLock::new(|| build_driver("complete"));
 /// Checks that [`program`] says all of `words`, and returns all that it says.
 #[track_caller]
 fn says(variables: &[(&str, &str)], words: &[&str]) -> String {
+    program_says("program", variables, words)
+}
+
+#[track_caller]
+fn program_says(program: &str, variables: &[(&str, &str)], words: &[&str]) -> String {
     let alone = [("OCL_ICD_VENDORS", "/nonexistent"), ("ZE_ENABLE_ALT_DRIVERS", "/nonexistent")];
     let own = [(os::LIBRARY_PATH, DRIVER.as_str()), ("SYCL_RS_CACHE", "off")];
-    child_says("program", &[&own, &alone[..], variables].concat(), words)
+    child_says(program, &[&own, &alone[..], variables].concat(), words)
 }
 
 #[test]

@@ -190,12 +190,12 @@ fn large_tiles_and_small_devices_are_free_of_races() -> Result<()> {
 }
 
 #[test]
-fn terms_that_do_not_exist_leave_a_negative_zero_alone() {
+fn a_sum_that_underflows_is_a_positive_zero() {
     each_device(|queue| {
         let [a, b] = [1e-200, -1e-200].map(|x: f64| Grid::new(Buffer::from([x]), [1, 1]));
         let mut c = Grid::<f64, 2>::zeroed([1, 1]);
         queue.matmul(&a, &b, &mut c)?;
-        assert_eq!(c.to_vec()?[0].to_bits(), (-0.0_f64).to_bits());
+        assert_eq!(c.to_vec()?[0].to_bits(), 0);
         Ok(())
     });
 }

@@ -65,9 +65,8 @@ pub trait Element: DeviceType + Copy + Sealed {
     #[doc(hidden)]
     fn __has_unit() -> bool;
 
-    /// Zero, with the given sign if it has one.
     #[doc(hidden)]
-    fn __zero(is_negative: bool) -> Self;
+    const __ZERO: Self;
 
     /// The same number, exactly.
     fn widen(self) -> Self::Sum;
@@ -75,7 +74,7 @@ pub trait Element: DeviceType + Copy + Sealed {
 
 macro_rules! elements {
     ($($(#[$attribute:meta])* $ty:ident in $sum:ident: $unit:ident $(if $aspect:ident)?,
-        |$x:ident| $widen:expr, |$zero:ident| $narrow:expr;)*) => {$(
+        |$x:ident| $widen:expr, $zero:expr;)*) => {$(
         $(#[$attribute])*
         impl Sealed for $ty {}
 
@@ -86,14 +85,10 @@ macro_rules! elements {
 
             const ASPECT: Option<Aspect> = [$(Some(Aspect::$aspect),)? None][0];
             const __TYPE: MatrixType = MatrixType::$unit;
+            const __ZERO: Self = $zero;
 
             fn __has_unit() -> bool {
                 [$(this_device::has(Aspect::$aspect),)? false][0]
-            }
-
-            fn __zero(is_negative: bool) -> Self {
-                let $zero: f32 = if is_negative { -0.0 } else { 0.0 };
-                $narrow
             }
 
             fn widen(self) -> $sum {
@@ -106,13 +101,13 @@ macro_rules! elements {
 
 elements! {
     #[cfg(feature = "half")]
-    f16 in f32: F16 if MatrixF16, |x| x.to_f32(), |zero| f16::from_f32(zero);
+    f16 in f32: F16 if MatrixF16, |x| x.to_f32(), f16::ZERO;
     #[cfg(feature = "half")]
-    bf16 in f32: Bf16 if MatrixBf16, |x| x.to_f32(), |zero| bf16::from_f32(zero);
-    Tf32 in f32: Tf32 if MatrixTf32, |x| x.to_f32(), |zero| Tf32(zero);
-    f32 in f32: Tf32, |x| x, |zero| zero;
-    f64 in f64: F64 if MatrixF64, |x| x, |zero| zero as f64;
-    i8 in i32: I8 if MatrixI8, |x| x as i32, |zero| zero as i8;
+    bf16 in f32: Bf16 if MatrixBf16, |x| x.to_f32(), bf16::ZERO;
+    Tf32 in f32: Tf32 if MatrixTf32, |x| x.to_f32(), Tf32(0.0);
+    f32 in f32: Tf32, |x| x, 0.0;
+    f64 in f64: F64 if MatrixF64, |x| x, 0.0;
+    i8 in i32: I8 if MatrixI8, |x| x as i32, 0;
 }
 
 /// Adds `x * y` to a sum. Floats are rounded once, and integers wrap.

@@ -51,7 +51,7 @@ fn over_shuffles<T: Element>(sums: &mut Share<T::Sum>, a: Share<T>, b: Share<T>)
         for holder in 0..4 {
             let term = |own: &[T; 4], line: usize| {
                 let source = (line % HALF) as u32 * 4 + holder + upper_lanes;
-                from_lane(own[place as usize], source, present, T::__zero(false)).widen()
+                from_lane(own[place as usize], source, present, T::__ZERO).widen()
             };
             let left = [term(&a[0], line(0)), term(&a[1], line(1))];
             let mut right = [left[0]; 4];

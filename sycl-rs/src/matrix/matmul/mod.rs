@@ -3,7 +3,6 @@
 mod factor;
 mod hopper;
 mod packed;
-mod ptx;
 mod tiled;
 mod tiles;
 
@@ -32,7 +31,7 @@ impl Queue {
     /// # Ok::<(), sycl_rs::Error>(())
     /// ```
     ///
-    /// A sum gets its terms from first to last by `mul_add`, and so has the same bits on every device. The exception is
+    /// A sum gets its terms from first to last by `mul_add`, and is never -0. So it has the same bits on every device. The exception is
     /// a matrix unit for `f16`, `bf16` or [`Tf32`](super::Tf32).
     ///
     /// # Errors
@@ -75,7 +74,7 @@ impl Queue {
         })?;
         let sink = function!(|(index, sum): ([usize; 3], T::Sum)| {
             let element = entry(&mut elements[..], storage.offset(index));
-            *element = call(f, (sum, *element, last_axes::<D>(index)));
+            *element = call(f, (without_negative_zero::<T>(sum), *element, last_axes::<D>(index)));
         });
         self.multiply(&Product { sizes, operands: [a.on_left(), b.on_right()], sink })
     }
@@ -142,6 +141,13 @@ impl Sizes {
             }
         }
     }
+}
+
+/// Kernels pad a sum with terms of zero, which may change the sign of one that has underflowed. Products of the narrow
+/// types that a matrix unit rounds in its own way are spared the instruction.
+#[library]
+fn without_negative_zero<T: Element>(sum: T::Sum) -> T::Sum {
+    if const { size_of::<T>() < 8 } && T::__has_unit() { sum } else { sum + T::Sum::ZERO }
 }
 
 #[library]

@@ -183,10 +183,10 @@ impl<T: Element, const BLOCKS: usize> Tile<T, BLOCKS> {
         }
     }
 
-    /// Loads the item's runs of an operand. A product of two elements that do not exist is -0, which changes no sum.
+    /// Loads the item's runs of an operand. Elements that do not exist are zeros.
     fn fetch(&self, operand: Reader<T>, side: usize, step: usize) -> [[T; RUN]; BLOCKS] {
         let lines = if side == 0 { self.sizes.rows } else { self.sizes.columns };
-        let mut runs = [[T::__zero(side == 0); RUN]; BLOCKS];
+        let mut runs = [[T::__ZERO; RUN]; BLOCKS];
         #[unroll]
         for run in 0..BLOCKS {
             let index = |offset: usize| {

@@ -1,6 +1,6 @@
 //! Hopper's instructions for bulk copies and for the products of a warp group, which is four sub-groups.
 //!
-//! An address of the type `u32` is one in local memory. A *box* is 64 rows of 128 bytes. A copy permutes the pieces of
+//! An address of the type `u32` is one in local memory. A *box* is rows of 128 bytes, as a rule 64. A copy permutes the pieces of
 //! 16 bytes in each of its rows, and `wgmma` undoes that, so that neither has conflicts between banks.
 
 use std::collections::HashSet;
@@ -16,7 +16,7 @@ use crate::{DeviceType, inline_ptx};
 pub(super) const BOX_ROWS: usize = 64;
 pub(super) const ROW_BYTES: usize = 128;
 pub(super) const BOX_BYTES: u32 = (BOX_ROWS * ROW_BYTES) as u32;
-/// The bytes of the two barriers of a stage. The first tells that the stage is full, and the second that it is empty.
+/// The bytes of the two barriers of a stage.
 pub(super) const BARRIER_PAIR: u32 = 16;
 
 /// What tells the copy engine how some matrices lie in a buffer. Its address is a multiple of its size, and the
@@ -34,6 +34,8 @@ inline_ptx! {
     /// Waits for the end of the barrier's phase of this parity. A new barrier has just ended an odd one.
     pub(super) unsafe fn wait(barrier: u32, parity: u32) =
         "{ .reg .pred done; AGAIN: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra AGAIN; }";
+
+    pub(super) unsafe fn arrive(barrier: u32) = "mbarrier.arrive.shared::cta.b64 _, [%0];";
 
     /// Arrives at a barrier, whose phase then goes on until copies have brought so many bytes.
     pub(super) unsafe fn expect_bytes(barrier: u32, bytes: u32) =
@@ -54,20 +56,21 @@ inline_ptx! {
 /// Writes the draft of a map. `shape` has the numbers of columns, rows and matrices, and `strides` the bytes between
 /// rows and between matrices. Those and the address of `first` are multiples of 16.
 #[intrinsic(Intrinsic::Ptx(interned(draft_code(size_of::<T>())), <()>::__describe))]
-pub(super) unsafe fn draft_map<T>(_draft: u32, _first: &T, _shape: [u32; 3], _strides: [u64; 2]) {
+pub(super) unsafe fn draft_map<T>(_draft: u32, _first: &T, _shape: [u32; 3], _strides: [u64; 2], _box_rows: u32) {
     unreachable!("only a GPU runs this")
 }
 
 fn draft_code(element: usize) -> String {
-    // The first three types of element are the unsigned integers, and the last way to permute is that for 128 bytes.
-    let constants = format!("rank 2, elemtype {}, interleave_layout 0, swizzle_mode 3, fill_mode 0", element.ilog2());
+    // These are the codes of the unsigned integers. The last way to permute is that for rows of 128 bytes.
+    let ty = [0, 1, 2, 4][element.ilog2() as usize];
+    let constants = format!("rank 2, elemtype {ty}, interleave_layout 0, swizzle_mode 3, fill_mode 0");
     let zeros = (0..size_of::<TensorMap>()).step_by(8).map(|offset| format!("st.shared.b64 [%0+{offset}], 0;\n"));
     let set = |field: &str, bits: u32, value: &str| {
         format!("tensormap.replace.tile.{field}.shared::cta.b1024.b{bits} [%0], {value};\n")
     };
     let mut code = String::from_iter(zeros) + &set("global_address", 64, "%1");
     code.extend(constants.split(", ").filter_map(|it| it.split_once(' ')).map(|(field, value)| set(field, 32, value)));
-    for (axis, len) in [ROW_BYTES / element, BOX_ROWS, 1].into_iter().enumerate() {
+    for (axis, len) in [&(ROW_BYTES / element).to_string(), "%7", "1"].into_iter().enumerate() {
         code += &set("box_dim", 32, &format!("{axis}, {len}"));
         code += &set("global_dim", 32, &format!("{axis}, %{}", 2 + axis));
         code += &set("element_stride", 32, &format!("{axis}, 1"));
@@ -93,6 +96,37 @@ pub(super) struct Ring {
     pub stage: u32,
     /// The number of times that the ring has gone round, modulo 2.
     pub parity: u32,
+}
+
+#[library]
+impl Ring {
+    /// The barrier that tells that the stage has been filled.
+    pub(super) fn full(self) -> u32 {
+        self.barriers + self.stage * BARRIER_PAIR
+    }
+
+    /// The barrier that tells that the stage has been used.
+    pub(super) fn empty(self) -> u32 {
+        self.full() + BARRIER_PAIR / 2
+    }
+
+    pub(super) fn advanced(self, steps: u32) -> Self {
+        let (rounds, stage) = ((self.stage + steps) / self.stages, (self.stage + steps) % self.stages);
+        Self { stage, parity: (self.parity + rounds) % 2, ..self }
+    }
+}
+
+/// Loads four elements of 32 bits, or one of 64. The assembler merges the offset if it is a constant.
+#[intrinsic(Intrinsic::Ptx(
+    if N == 4 {
+        "{ .reg .u32 at; add.u32 at, %4, %5; ld.shared.v4.b32 {%0, %1, %2, %3}, [at]; }"
+    } else {
+        "{ .reg .u32 at; add.u32 at, %1, %2; ld.shared.b64 %0, [at]; }"
+    },
+    <[T; N]>::__describe
+))]
+pub(super) unsafe fn load_local<T: DeviceType, const N: usize>(_address: u32, _offset: u32) -> [T; N] {
+    unreachable!("only a GPU runs this")
 }
 
 /// Gives the lane's sums of the next `steps` stages, of which there is at least one. The descriptors are those of the

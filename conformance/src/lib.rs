@@ -30,6 +30,7 @@ pub use random::Random;
 #[doc = include_str!("../../docs/groups.md")]
 #[doc = include_str!("../../docs/reductions.md")]
 #[doc = include_str!("../../docs/algorithms.md")]
+#[doc = include_str!("../../docs/matrices.md")]
 #[doc = include_str!("../../docs/random.md")]
 #[doc = include_str!("../../docs/checking.md")]
 #[doc = include_str!("../../docs/profiling.md")]

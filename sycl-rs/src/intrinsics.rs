@@ -5,7 +5,9 @@
 
 use std::cell::Cell;
 
-use sycl_rs_codegen::ir::{self, Approximation, AsyncOp, AtomicOp, BinaryOp, Fence, Id, MatrixOp, Op, Scope, Shuffle, UnaryOp};
+use sycl_rs_codegen::ir::{
+    self, Approximation, AsyncOp, AtomicOp, BinaryOp, Fence, Id, MatrixOp, Op, Scope, Shuffle, UnaryOp,
+};
 use sycl_rs_codegen::quote::Intrinsic::{self, Inst};
 use sycl_rs_macros::intrinsic;
 

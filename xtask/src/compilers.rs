@@ -53,7 +53,11 @@ pub(crate) fn assemble_matrices() -> Result {
     ["75", "80", "89", "90a", "100a", "120a"].into_iter().try_for_each(|architecture| {
         let dump = target().join(format!("tmp/matrices-{}", architecture.trim_end_matches('a')));
         let assemble = |file: &Path| assembling(&ptxas, &format!("sm_{architecture}"), file);
-        each(distinct(&dump, ".ptx")?.values(), assemble, &format!("kernels with matrices assemble for sm_{architecture}"))
+        each(
+            distinct(&dump, ".ptx")?.values(),
+            assemble,
+            &format!("kernels with matrices assemble for sm_{architecture}"),
+        )
     })
 }
 

@@ -8,14 +8,17 @@ use crate::process::{Run, announce};
 use crate::{EXAMPLES, Result, USAGE};
 
 /// The tests whose items work together.
-const SHARING: [&str; 9] = [
+const SHARING: [&str; 12] = [
     "absent::",
     "algorithms::",
+    "async_copies::",
     "atomics::",
     "collectives::",
     "joint::",
+    "joint_matrices::",
     "local_memory::",
     "masks::",
+    "matmul::products",
     "reducers::",
     "shuffles::",
 ];
@@ -24,9 +27,9 @@ const SHARING: [&str; 9] = [
 /// library code.
 const LARGE: [&str; 3] = ["any_length_and_type", "float_scans_have", "a_panic_stops_only"];
 
-/// The tests that keep the GPU busy on purpose. `memcheck` runs one kernel at a time, so all other tests would wait for
+/// The tests that keep the GPU busy for long. `memcheck` runs one kernel at a time, so all other tests would wait for
 /// minutes.
-const LONG: [&str; 1] = ["overtake"];
+const LONG: [&str; 2] = ["overtake", "matmul::large"];
 
 pub(crate) fn run(steps: &[&str]) -> Result {
     if !steps.iter().all(|step| ["test", "memcheck", "racecheck", "synccheck", "bench"].contains(step)) {
@@ -55,6 +58,7 @@ pub(crate) fn run(steps: &[&str]) -> Result {
             }
             "bench" => {
                 on_device(packed(BENCH).arg("--chart=performance.svg"))?;
+                on_device(packed(BENCH).arg("matrices"))?;
                 on_device(packed(BENCH).arg("--first-launch"))?;
                 on_device(&mut packed(CUBLAS))?;
             }

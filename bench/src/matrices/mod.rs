@@ -50,7 +50,9 @@ pub(crate) fn run(queue: &Queue, options: &Options) -> Result<()> {
             None => beside_open_blas(queue, row, launch, options)?,
         };
         let ratio = ours / theirs;
-        println!("| {name} | `{ty}` | {batches} × {m} × {n} × {k} | {transposes} | {theirs:.1} | {ours:.1} | {ratio:.2} |");
+        println!(
+            "| {name} | `{ty}` | {batches} × {m} × {n} × {k} | {transposes} | {theirs:.1} | {ours:.1} | {ratio:.2} |"
+        );
         ratios.extend((name == rows::SHAPES).then_some(ratio));
     }
     if !ratios.is_empty() {

@@ -31,7 +31,9 @@ fn gemm<T: Number>(row: &Row, name: &str) -> Result<Launch<'static>> {
         .map(|(side, rows, columns)| if row.is_transposed(side) { (TRANSPOSE, rows) } else { (NO_TRANSPOSE, columns) });
     Ok(Box::new(move || {
         // SAFETY: each vector has the elements of its matrix.
-        unsafe { gemm(ROW_MAJOR, op_a, op_b, m, n, k, T::ONE, a.as_ptr(), lda, b.as_ptr(), ldb, T::ZERO, c.as_mut_ptr(), n) };
+        unsafe {
+            gemm(ROW_MAJOR, op_a, op_b, m, n, k, T::ONE, a.as_ptr(), lda, b.as_ptr(), ldb, T::ZERO, c.as_mut_ptr(), n)
+        };
         Ok(())
     }))
 }

@@ -327,7 +327,10 @@ impl Op {
     pub(crate) fn has_effect(self) -> bool {
         !self.is_pure()
             && !matches!(self, Self::Load(_) | Self::Any(_) | Self::Ballot | Self::Shuffle(_))
-            && !matches!(self, Self::Matrix(MatrixOp::MulAdd(..) | MatrixOp::Pack | MatrixOp::CanLoad) | Self::Async(AsyncOp::CanCopy))
+            && !matches!(
+                self,
+                Self::Matrix(MatrixOp::MulAdd(..) | MatrixOp::Pack | MatrixOp::CanLoad) | Self::Async(AsyncOp::CanCopy)
+            )
     }
 
     /// Whether the instruction is harmless on a path where the program would not have run it.

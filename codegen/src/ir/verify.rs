@@ -11,7 +11,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    AsyncOp, AtomicOp, BinaryOp, Exit, Id, Inst, Kernel, Label, Labelled, Note, Op, Region, Scalar, Stmt, UnaryOp, Value, Var,
+    AsyncOp, AtomicOp, BinaryOp, Exit, Id, Inst, Kernel, Label, Labelled, Note, Op, Region, Scalar, Stmt, UnaryOp,
+    Value, Var,
 };
 
 type Verdict = Result<(), String>;
@@ -133,7 +134,8 @@ impl<'k> Verifier<'k> {
             (Op::CompareExchange, &[Ptr, x, y]) => x == y && (atomic(x) || x == U16) && x.is_integer(),
             (Op::Id(Id::Group(axis)), []) => axis < 3,
             (Op::Note(Note::NextGroup), types) => types == [U64],
-            (Op::Id(_) | Op::Barrier(_) | Op::AnyAbsent | Op::Fence(_) | Op::Note(_), []) | (Op::Any(_) | Op::Ballot, [Bool]) => true,
+            (Op::Id(_) | Op::Barrier(_) | Op::AnyAbsent | Op::Fence(_) | Op::Note(_), [])
+            | (Op::Any(_) | Op::Ballot, [Bool]) => true,
             (Op::Ptx(index), [Ptr, ..]) => (index as usize) < self.kernel.assembly.len(),
             (Op::Shuffle(_), &[x, U32]) => x != Ptr,
             (Op::Async(AsyncOp::CanCopy | AsyncOp::Copy), [Ptr, Ptr]) | (Op::Async(AsyncOp::Wait), []) => true,

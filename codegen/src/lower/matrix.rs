@@ -1,7 +1,7 @@
 //! Multiplications on a matrix unit.
 
-use super::memory::Rvalue;
 use super::Lowerer;
+use super::memory::Rvalue;
 use crate::ir::{BinaryOp, MatrixOp, MatrixType, Op, Scalar, Value};
 
 impl Lowerer<'_> {
@@ -29,7 +29,8 @@ impl Lowerer<'_> {
         for (position, &element) in (0..).zip(elements) {
             let bits = self.ir.value(Op::Bitcast(element.ty().unsigned()), &[element]);
             let bits = self.ir.convert(bits, word.ty());
-            let bits = self.ir.binary(BinaryOp::Shl, bits, Value::constant(word.ty(), 8 * element.ty().size() * position));
+            let bits =
+                self.ir.binary(BinaryOp::Shl, bits, Value::constant(word.ty(), 8 * element.ty().size() * position));
             word = self.ir.binary(BinaryOp::Or, word, bits);
         }
         self.ir.value(Op::Bitcast(register), &[word])

@@ -165,11 +165,12 @@ fn fingerprint(kernel: &Kernel) -> u64 {
     FxBuildHasher.hash_one((&kernel.body, &kernel.params, kernel.shape, kernel.lanes, kernel.spends_registers))
 }
 
-/// Checks the rules of the IR, and that a target can take the kernel: no `PresenceBarrier`, `Fault` or `Print` is left,
+/// Checks the rules of the IR, and that a target can take the kernel: no instruction that a pass has to lower is left,
 /// and every collective is reached by all items of its group or by none.
 pub(crate) fn verify_for_target(kernel: &Kernel) -> Result<(), String> {
     verify(kernel)?;
-    if kernel.body.any_inst(|inst| matches!(inst.op, Op::PresenceBarrier | Op::AnyAbsent | Op::Fault(_) | Op::Print(_))) {
+    if kernel.body.any_inst(|inst| matches!(inst.op, Op::PresenceBarrier | Op::AnyAbsent | Op::Fault(_) | Op::Print(_)))
+    {
         return Err("a `presence_barrier`, `any_absent`, `fault` or `print` was not lowered".into());
     }
     match Uniformity::of(kernel).divergent_collective() {

@@ -14,7 +14,13 @@ use crate::llvm::{Code, GLOBAL, Llvm, Translator, declare_kernel};
 pub(super) const SHARED: u16 = 3;
 const PTX_KERNEL_CONVENTION: u32 = 71;
 
-pub(super) fn define<'c>(llvm: Llvm, context: &'c Context, module: &Module<'c>, kernel: &Kernel, architecture: Architecture) {
+pub(super) fn define<'c>(
+    llvm: Llvm,
+    context: &'c Context,
+    module: &Module<'c>,
+    kernel: &Kernel,
+    architecture: Architecture,
+) {
     let function = declare_kernel(context, module, kernel, &super::symbol(kernel), PTX_KERNEL_CONVENTION);
     declare_block_size(llvm, context, module, function, kernel);
 

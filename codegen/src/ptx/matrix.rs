@@ -55,7 +55,12 @@ impl Architecture {
     }
 }
 
-pub(super) fn emit<'c>(llvm: &Translator<'c, '_>, architecture: Architecture, op: MatrixOp, inst: &Inst) -> Operand<'c> {
+pub(super) fn emit<'c>(
+    llvm: &Translator<'c, '_>,
+    architecture: Architecture,
+    op: MatrixOp,
+    inst: &Inst,
+) -> Operand<'c> {
     match op {
         MatrixOp::MulAdd(ty, index) => {
             let shape = Shape::of(ty, architecture).expect("the library has asked for the aspect");

@@ -39,7 +39,8 @@ fn launch_product<T: Element>(queue: &Queue) -> Result<Event> {
 fn program() -> Result<()> {
     os::use_library_path();
     let queue = Queue::new()?;
-    let squares = [launch_square::<f16>, launch_square::<bf16>, launch_square::<Tf32>, launch_square::<i8>, launch_square::<f64>];
+    let squares =
+        [launch_square::<f16>, launch_square::<bf16>, launch_square::<Tf32>, launch_square::<i8>, launch_square::<f64>];
     squares.iter().try_for_each(|launch| launch(&queue).map(drop))?;
     launch_product::<f16>(&queue)?;
     if queue.device().has(Aspect::WarpGroupMatrix) {
@@ -55,8 +56,10 @@ fn program() -> Result<()> {
 #[test]
 fn each_architecture_gets_the_instructions_that_it_has() {
     let (turing, ampere) = ("m16n8k8.row.col.f32.f16 m8n8k16.row.col.s32", "m8n8k4.row.col.f64");
-    let from_ampere = "cp.async.cg m16n8k16.row.col.f32.f16 m16n8k16.row.col.f32.bf16 m16n8k8.row.col.f32.tf32 m16n8k16.row.col.s32";
-    let (from_hopper, hopper) = ("m16n8k8.row.col.f64", "cp.async.bulk.tensor m64n64k16.f32.f16 m64n64k32.s32 m64n64k8.f32.tf32");
+    let from_ampere =
+        "cp.async.cg m16n8k16.row.col.f32.f16 m16n8k16.row.col.f32.bf16 m16n8k8.row.col.f32.tf32 m16n8k16.row.col.s32";
+    let (from_hopper, hopper) =
+        ("m16n8k8.row.col.f64", "cp.async.bulk.tensor m64n64k16.f32.f16 m64n64k32.s32 m64n64k8.f32.tf32");
     for (sm, target, expected) in [
         (75, "sm_75", &[turing][..]),
         (80, "sm_80", &[ampere, from_ampere]),

@@ -71,7 +71,8 @@ fn the_items_that_are_there_copy_any_part_of_a_view() {
 #[test]
 fn a_copy_to_another_shape_panics() {
     each_device(|queue| {
-        queue.parallel_for(NdRange::new(20, 20), through::<u16>(&Grid::zeroed([2, 3]), &mut Grid::zeroed([3, 2]), 3))?;
+        queue
+            .parallel_for(NdRange::new(20, 20), through::<u16>(&Grid::zeroed([2, 3]), &mut Grid::zeroed([3, 2]), 3))?;
         refused(queue.wait(), ErrorKind::Panic, &["the shape [2, 3] to the shape [3, 2]", "async_copies.rs"]);
         Ok(())
     });

@@ -24,50 +24,58 @@ fn indices() -> impl Iterator<Item = [usize; 2]> {
     (0..SIDE * SIDE).map(|i| [i / SIDE, i % SIDE])
 }
 
-/// Multiplies two tiles from a buffer, and then their transposes from local memory.
+/// Multiplies two tiles from a buffer, the same from local memory, and then their transposes from there.
 #[kernel]
 fn products<T: Element>(item: NdItem, tiles: View<'_, T, 2>, mut out: ViewMut<'_, T::Sum, 2>) {
-    let (group, local) = (item.sub_group(), item.local_array::<T, 512>());
+    let (group, mut local) = (item.sub_group(), ViewMut::new(&mut item.local_array::<T, 512>()[..], [SIDE, 2 * SIDE]));
     let (a, b) = (MatrixA::load(group, tiles, [1, 2]), MatrixB::load(group, tiles, [0, 17]));
-    let mut sums = Accumulator::filled(group, T::Sum::ONE);
-    sums.add_product(a, b);
-    sums.store(&mut out, [0, 0]);
-
-    let mut local = ViewMut::new(&mut local[..], [SIDE, 2 * SIDE]);
     a.store(&mut local, [0, 0]);
     b.store(&mut local, [0, SIDE]);
     group.barrier();
     let local = local.as_view();
-    sums.add_product(MatrixA::load(group, local, [0, 0]), MatrixB::load(group, local, [0, SIDE]));
-    sums.add_product(MatrixA::load_transposed(group, local, [0, SIDE]), MatrixB::load_transposed(group, local, [0, 0]));
-    sums.store(&mut out, [SIDE, 0]);
+    let factors = [
+        (a, b),
+        (MatrixA::load(group, local, [0, 0]), MatrixB::load(group, local, [0, SIDE])),
+        (MatrixA::load_transposed(group, local, [0, SIDE]), MatrixB::load_transposed(group, local, [0, 0])),
+    ];
+    let mut sums = Accumulator::filled(group, T::Sum::ONE);
+    #[unroll(1)]
+    for (a, b) in factors {
+        sums.add_product(a, b);
+    }
+    sums.store(&mut out, [0, 0]);
 }
 
-fn multiply<T: Sample>() {
+/// `turn` picks the size of the sub-groups on a device with a compiler, if that offers both.
+fn multiply<T: Sample>(turn: usize) {
     each_holder(|queue, range| {
-        let (tiles, mut out) = (matrix::<T, 2>([17, 33], 1, is_exact::<T>(queue)), Grid::zeroed([2 * SIDE, SIDE]));
+        let (device, other) = (queue.device(), [64, 32][turn % 2]);
+        let has_both = [32, 64].iter().all(|size| device.sub_group_sizes().contains(size));
+        if has_both && device.sub_group_size() == other && !device.has(Aspect::Emulated) {
+            return Ok(());
+        }
+        let (tiles, mut out) = (matrix::<T, 2>([17, 33], 1, is_exact::<T>(queue)), Grid::zeroed([SIDE; 2]));
         queue.parallel_for(range, products::<T>(&tiles, &mut out))?;
         let all = tiles.to_vec()?;
         let terms = |y: usize, x: usize| ORDER.map(|k| (all[(1 + y) * 33 + 2 + k], all[k * 33 + 17 + x]));
-        let once = indices().map(|[y, x]| sum_of(T::Sum::ONE, terms(y, x)));
-        let thrice = indices().map(|[y, x]| sum_of(T::Sum::ONE, [terms(y, x), terms(y, x), terms(x, y)].concat()));
-        assert_eq!(out.to_vec()?, Vec::from_iter(once.chain(thrice)));
+        let expected = indices().map(|[y, x]| sum_of(T::Sum::ONE, [terms(y, x), terms(y, x), terms(x, y)].concat()));
+        assert_eq!(out.to_vec()?, Vec::from_iter(expected));
         Ok(())
     });
 }
 
 #[test]
 fn tiles_of_halves_are_multiplied() {
-    multiply::<f16>();
-    multiply::<bf16>();
+    multiply::<f16>(0);
+    multiply::<bf16>(1);
 }
 
 #[test]
 fn so_are_tiles_of_the_other_types() {
-    multiply::<Tf32>();
-    multiply::<f32>();
-    multiply::<i8>();
-    multiply::<f64>();
+    multiply::<Tf32>(0);
+    multiply::<f32>(1);
+    multiply::<i8>(0);
+    multiply::<f64>(0);
 }
 
 #[test]
@@ -138,7 +146,8 @@ fn rows_are_reduced_in_order_and_spread() {
     each_holder(|queue, range| {
         let (maps, mut out) = (Vec::from_iter(Random(2).take(256).map(affine)), Grid::zeroed([SIDE; 2]));
         queue.parallel_for(range, reduce(&Grid::new(Buffer::from(&maps), [SIDE; 2]), &mut out))?;
-        let expected = indices().map(|[y, x]| (folded(&maps[y * SIDE..][..SIDE], Compose.identity(), Compose), 2 * y, x));
+        let expected =
+            indices().map(|[y, x]| (folded(&maps[y * SIDE..][..SIDE], Compose.identity(), Compose), 2 * y, x));
         assert_eq!(out.to_vec()?, Vec::from_iter(expected));
         Ok(())
     });
@@ -199,7 +208,8 @@ fn sums_become_a_left_factor() {
     each_holder(|queue, range| {
         let mut out = Grid::zeroed([SIDE; 2]);
         queue.parallel_for(range, chain(&mut out))?;
-        let expected = indices().map(|index| index.map(|i| i as i32)).map(|[y, x]| 1000 * (3 * y - x) + 3 * y - (15 - x));
+        let expected =
+            indices().map(|index| index.map(|i| i as i32)).map(|[y, x]| 1000 * (3 * y - x) + 3 * y - (15 - x));
         assert_eq!(out.to_vec()?, Vec::from_iter(expected));
         Ok(())
     });

@@ -119,7 +119,8 @@ fn compare<T: Sample>(queue: &Queue, case @ Case { counts, sizes, transposes, ma
     } else {
         let elements = [a.to_vec()?, b.to_vec()?];
         let views = [0, 1].map(|side| View::new(&elements[side][..], shapes[side]));
-        let sums = (0..len).map(|i| reference(views, transposes, [i / columns / rows, i / columns % rows, i % columns]));
+        let sums =
+            (0..len).map(|i| reference(views, transposes, [i / columns / rows, i / columns % rows, i % columns]));
         queue.copy_grid(&Grid::new(sums.collect::<Buffer<_>>(), shape), &mut results)?;
     }
     let (found, expected) = (found.to_vec()?, expected.to_vec()?);
@@ -128,44 +129,50 @@ fn compare<T: Sample>(queue: &Queue, case @ Case { counts, sizes, transposes, ma
     Ok(())
 }
 
-/// `turn` picks the transposes of the cases that every device gets, since each choice is a kernel to compile.
-fn compare_shapes<T: Sample>(turn: usize) {
+/// `turn` picks the transposes, since each choice is a kernel to compile.
+fn compare_small<T: Sample>(turn: usize) {
     each_device(|queue| {
-        let transposes = TRANSPOSES[turn % 4];
-        compare::<T>(queue, case([67, 35, 21], transposes))?;
-        compare::<T>(queue, Case { counts: [2, 1], margin: 1, ..case([3, 5, 33], transposes) })?;
-        if !matches!(queue.device().backend(), Backend::Cuda | Backend::Cpu) {
-            return Ok(());
-        }
-        compare::<T>(queue, Case { counts: [1, 3], margin: 16, ..case([100, 272, 528], transposes) })?;
-        if queue.device().backend() == Backend::Cuda {
-            // These get every shape of tile, and the last has several tiles for each multiprocessor.
-            let large = [[256, 256, 1040], [650, 1296, 208], [1400, 1392, 80], [2000, 2032, 336], [4500, 3001, 17]];
-            for (sizes, transposes) in large.into_iter().flat_map(|sizes| TRANSPOSES.map(|it| (sizes, it))) {
-                compare::<T>(queue, case(sizes, transposes))?;
-            }
-            compare::<T>(queue, Case { counts: [700; 2], ..case([48, 64, 32], transposes) })?;
-        }
-        Ok(())
+        compare::<T>(queue, case([67, 35, 21], TRANSPOSES[turn]))?;
+        compare::<T>(queue, Case { counts: [2, 1], margin: 1, ..case([3, 5, 33], TRANSPOSES[turn]) })
     });
 }
 
+/// An NVIDIA GPU gets every shape of tile, and several tiles for each multiprocessor. The CPU gets several blocks and
+/// slabs, and the slow devices several tiles.
+fn compare_large<T: Sample>(queue: &Queue, turn: usize) -> Result<()> {
+    let (backend, transposes) = (queue.device().backend(), TRANSPOSES[turn]);
+    if backend == Backend::Cuda {
+        let large = [[256, 256, 1040], [650, 1296, 208], [1400, 1392, 80], [2000, 2032, 336], [4500, 3001, 17]];
+        for (sizes, transposes) in large.into_iter().flat_map(|sizes| TRANSPOSES.map(|it| (sizes, it))) {
+            compare::<T>(queue, case(sizes, transposes))?;
+        }
+        compare::<T>(queue, Case { counts: [700; 2], ..case([48, 64, 32], transposes) })?;
+    }
+    let sizes = if matches!(backend, Backend::Cuda | Backend::Cpu) { [100, 272, 528] } else { [8, 80, 48] };
+    compare::<T>(queue, Case { counts: [1, 3], margin: 16, ..case(sizes, transposes) })
+}
+
 macro_rules! types {
-    ($($name:ident: $ty:ident, $turn:literal;)*) => {$(
+    ($($small:ident, $large:ident: $ty:ident, $turn:literal;)*) => {$(
         #[test]
-        fn $name() {
-            compare_shapes::<$ty>($turn);
+        fn $small() {
+            compare_small::<$ty>($turn);
+        }
+
+        #[test]
+        fn $large() {
+            each_device(|queue| compare_large::<$ty>(queue, $turn));
         }
     )*};
 }
 
 types! {
-    products_of_f32_have_the_bits_of_a_plain_loop: f32, 0;
-    so_have_those_of_f64: f64, 1;
-    products_of_f16_are_right: f16, 2;
-    products_of_bf16_are_right: bf16, 3;
-    products_of_tf32_are_right: Tf32, 1;
-    products_of_i8_are_right: i8, 0;
+    products_of_f32_have_the_bits_of_a_plain_loop, large_ones_of_f32_too: f32, 0;
+    products_of_f64_have_the_bits_of_a_plain_loop, large_ones_of_f64_too: f64, 1;
+    products_of_f16_are_right, large_ones_of_f16_too: f16, 2;
+    products_of_bf16_are_right, large_ones_of_bf16_too: bf16, 3;
+    products_of_tf32_are_right, large_ones_of_tf32_too: Tf32, 1;
+    products_of_i8_are_right, large_ones_of_i8_too: i8, 0;
 }
 
 #[test]
@@ -177,7 +184,7 @@ fn any_side_may_be_one_or_zero() {
 }
 
 #[test]
-fn large_tiles_and_small_devices_are_free_of_races() -> Result<()> {
+fn every_portable_kernel_is_free_of_races() -> Result<()> {
     let options = CheckOptions::new();
     for (options, sizes) in [
         (options.clone(), [128, 125, 17]),

@@ -64,7 +64,9 @@ impl WorkGroup {
         let Share { rank, count } = if is_whole { everyone } else { self.share() };
         if is_whole && const { T::__LEAVES == 1 } && has_aspect && has_whole_pieces(from, to.as_view()) {
             let len = const { len_of_piece::<T>() };
-            each_index(everyone, [rows, div(columns, len)], |y, x| copy_piece(to.at_mut([y, x * len]), from.at([y, x * len])));
+            each_index(everyone, [rows, div(columns, len)], |y, x| {
+                copy_piece(to.at_mut([y, x * len]), from.at([y, x * len]))
+            });
         } else {
             let mut index = rank;
             #[unroll(1)]
@@ -95,7 +97,10 @@ const fn len_of_piece<T>() -> usize {
 fn has_whole_pieces<T>(from: View<'_, T, 2>, to: View<'_, T, 2>) -> bool {
     let [rows, columns] = to.shape();
     let is_aligned = |row: usize| can_copy_piece(to.at([row, 0]), from.at([row, 0]));
-    rows > 0 && columns > 0 && rem(columns, const { len_of_piece::<T>() }) == 0 && is_aligned(0) & is_aligned(1.min(rows - 1))
+    rows > 0
+        && columns > 0
+        && rem(columns, const { len_of_piece::<T>() }) == 0
+        && is_aligned(0) & is_aligned(1.min(rows - 1))
 }
 
 /// Deals the indices of a shape out to the items in turn.
@@ -105,7 +110,8 @@ fn each_index(Share { rank, count }: Share, [rows, columns]: [usize; 2], mut vis
     #[unroll]
     for round in 0..div(len + count - 1, count) {
         // In the first form, the compiler sees that an item's addresses are at constant distances.
-        let (first_row, index) = if keeps_column { (round * div(count, columns), rank) } else { (0, round * count + rank) };
+        let (first_row, index) =
+            if keeps_column { (round * div(count, columns), rank) } else { (0, round * count + rank) };
         if round * count + rank < len {
             visit(first_row + div(index, columns), rem(index, columns));
         }

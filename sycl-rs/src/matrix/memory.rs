@@ -66,9 +66,14 @@ impl<T: DeviceType + Copy, R: Role> JointMatrix<T, R> {
             // Each lane names one row in memory of a quarter of the tile.
             let (quarter, row) = (lane() as usize / HALF, lane() as usize % HALF);
             let [line, position] = [quarter / 2 * HALF, quarter % 2 * HALF];
-            let start = if lines_are_columns { at([line, position + row], true) } else { at([line + row, position], false) };
+            let start =
+                if lines_are_columns { at([line, position + row], true) } else { at([line + row, position], false) };
             if is_full(present) & can_load_matrix(start) {
-                return Self::of(if lines_are_columns { quarters::<T, true>(start) } else { quarters::<T, false>(start) });
+                return Self::of(if lines_are_columns {
+                    quarters::<T, true>(start)
+                } else {
+                    quarters::<T, false>(start)
+                });
             }
         }
         Self::from_fn(group, |index| *at(index, is_transposed))

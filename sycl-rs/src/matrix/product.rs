@@ -41,25 +41,28 @@ fn on_unit<T: Element>([upper, lower]: &mut Share<T::Sum>, a: Share<T>, b: Share
 }
 
 #[library]
-fn over_shuffles<T: Element>(sums: &mut Share<T::Sum>, a: Share<T>, b: Share<T>) {
+fn over_shuffles<T: Element>(sums: &mut Share<T::Sum>, mut a: Share<T>, mut b: Share<T>) {
     let present = ballot(true);
-    // A round takes one place from each of the four lanes that share a line, so that no share is indexed at run time.
-    #[unroll]
-    for round in 0..4_u32 {
-        let (place, upper_lanes) = if is_wide() { (round / 2, round % 2 * 32) } else { (round, 0) };
+    // A round takes the first place of each lane that shares a line. The places then move up, so that no share is
+    // indexed at run time. The loops stay, since compilers are slow over many shuffles.
+    let holders = if is_wide() { 8 } else { 4 };
+    #[unroll(1)]
+    for _ in 0..places() {
         #[unroll(1)]
-        for holder in 0..4 {
-            let term = |own: &[T; 4], line: usize| {
-                let source = (line % HALF) as u32 * 4 + holder + upper_lanes;
-                from_lane(own[place as usize], source, present, T::__ZERO).widen()
+        for holder in 0..holders {
+            let term = |own: [T; 4], line: usize| {
+                let source = (line % HALF) as u32 * 4 + holder % 4 + holder / 4 * 32;
+                from_lane(own[0], source, present, T::__ZERO).widen()
             };
-            let left = [term(&a[0], line(0)), term(&a[1], line(1))];
+            let left = [term(a[0], line(0)), term(a[1], line(1))];
             let mut right = [left[0]; 4];
             #[unroll]
             for place in 0..places() {
-                right[place] = term(&b[half_of(place)], position(place));
+                right[place] = term(b[half_of(place)], position(place));
             }
             each_place(|half, place| accumulate(&mut sums[half][place], left[half], right[place]));
         }
+        let moved_up = |[first, second, third, fourth]: [T; 4]| [second, third, fourth, first];
+        (a, b) = (a.map(moved_up), b.map(moved_up));
     }
 }

@@ -36,7 +36,11 @@ pub(super) fn discover() -> Result<Candidates, Obstacle> {
     let (mut count, mut version) = (0, 0);
     // SAFETY: the driver has started, and each call writes one integer.
     unsafe { call!(cuDeviceGetCount(&raw mut count)).and(call!(cuDriverGetVersion(&raw mut version))) }?;
-    if count == 0 { Err(api::no_gpu()) } else { Ok((0..count).map(|ordinal| describe(ordinal, version as u32)).collect()) }
+    if count == 0 {
+        Err(api::no_gpu())
+    } else {
+        Ok((0..count).map(|ordinal| describe(ordinal, version as u32)).collect())
+    }
 }
 
 fn describe(ordinal: i32, version: u32) -> Result<Candidate, Obstacle> {

@@ -50,7 +50,8 @@ pub(super) fn load(context: Context, kernel: &Kernel, ptx: &str, card: Card) -> 
         return Ok(free);
     }
     let groups = resident(&free, items, 0)?;
-    if !kernel.has_barriers() || groups > FEW || (groups + 1) * items > card.threads {
+    // Inline PTX may have an instruction that needs more registers, which the driver would report as an error.
+    if !kernel.has_barriers() || kernel.has_inline_ptx() || groups > FEW || (groups + 1) * items > card.threads {
         return Ok(free);
     }
     let Ok(tight) = assemble(&ptx::for_groups(ptx, groups + 1)) else { return Ok(free) };

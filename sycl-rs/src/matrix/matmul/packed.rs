@@ -127,7 +127,8 @@ impl<S: Number + Scalar, const ROWS: usize, const COLUMNS: usize> Block<'_, S, R
         let (Sizes { rows, columns, depth, .. }, lane) = (self.sizes, local_linear_id() as usize);
         let width = COLUMNS * self.lanes;
         let [batch, top, left] = Tiles::new(self.sizes, [self.panels * ROWS, self.panels * width]).corner(group_id(2));
-        let (down, across) = (covering(rows - top, ROWS).min(self.panels), covering(columns - left, width).min(self.panels));
+        let (down, across) =
+            (covering(rows - top, ROWS).min(self.panels), covering(columns - left, width).min(self.panels));
         let first_line = |side: usize, lines: usize, width: usize| {
             if self.is_batched[side] { batch * covering(lines, width) * width } else { 0 }
         };

@@ -50,7 +50,8 @@ pub(super) fn multiply<T: Element>(queue: &Queue, Product { sizes, operands, sin
         is_joint: has_unit && device.sub_group_size() == 32,
         is_along_depth: operands.each_ref().map(|operand| operand.is_along_depth),
     };
-    let ([small, large], units) = ([1, 2].map(|blocks| Tiles::new(*sizes, [blocks * BLOCK; 2])), device.max_compute_units());
+    let ([small, large], units) =
+        ([1, 2].map(|blocks| Tiles::new(*sizes, [blocks * BLOCK; 2])), device.max_compute_units());
     let (tiles, kernel) = if fits::<T>(device, 2) && large.cost(units, 100) <= small.cost(units, 75) {
         (large, matmul_tiled::<T, 2, { room(2) }>(*sizes, style, &a, &b, sink))
     } else {
@@ -127,7 +128,9 @@ impl<T: Element, const BLOCKS: usize> Tile<T, BLOCKS> {
 
     /// The run at the same place in each block.
     fn runs(terms: &[T], start: usize) -> [[T::Sum; RUN]; BLOCKS] {
-        std::array::from_fn(|block| std::array::from_fn(|offset| element(terms, start + block * BLOCK + offset).widen()))
+        std::array::from_fn(|block| {
+            std::array::from_fn(|offset| element(terms, start + block * BLOCK + offset).widen())
+        })
     }
 
     fn by_sub_groups<const ROOM: usize>(&self, stages: &mut Stages<T, ROOM>, sink: Sink<T::Sum>) {

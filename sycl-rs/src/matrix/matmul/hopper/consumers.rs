@@ -5,13 +5,13 @@ use sycl_rs_macros::library;
 
 use super::group::Group;
 use super::ptx::{self, BOX_BYTES, BOX_ROWS, ROW_BYTES};
+use crate::Number;
 use crate::device::sub_group::sub_group;
 use crate::intrinsics::{contain, lane, shuffle_xor, sub_group_barrier, sub_group_id};
 use crate::matrix::element::accumulate;
 use crate::matrix::layout::{HALF, line, share_of};
 use crate::matrix::matmul::{Sink, Sizes};
 use crate::matrix::{Accumulator, Element, JointMatrix, Role, SIDE};
-use crate::Number;
 
 /// Whether `wgmma` multiplies a type.
 pub(super) const fn has_wgmma<T: Element>() -> bool {
@@ -28,7 +28,8 @@ impl<const SUMS: usize> Group<SUMS> {
         self.each_tile(|[batch, top, left]| {
             // No lane has left, since a panic is contained, and this barrier brings them together again.
             sub_group_barrier();
-            let (this, finisher) = (Self { ring, ..*self }, Finisher { sizes: self.sizes, sink, corner: [batch, top, left] });
+            let (this, finisher) =
+                (Self { ring, ..*self }, Finisher { sizes: self.sizes, sink, corner: [batch, top, left] });
             if const { has_wgmma::<T>() } {
                 this.by_warp_group::<T>(finisher);
             } else if const { size_of::<T>() == 8 } {
@@ -42,7 +43,8 @@ impl<const SUMS: usize> Group<SUMS> {
 
     fn by_warp_group<T: Element>(&self, finisher: Finisher<T::Sum>) {
         let (ring, steps) = (self.ring, self.steps::<T>());
-        let descriptors = [sub_group_id() / 4, Self::boxes(0)].map(|number| ptx::descriptor(self.start + number * BOX_BYTES));
+        let descriptors =
+            [sub_group_id() / 4, Self::boxes(0)].map(|number| ptx::descriptor(self.start + number * BOX_BYTES));
         // SAFETY: the whole warp group comes here, and the producer fills as many stages for the tile.
         let sums = unsafe {
             match self.is_along_depth {
@@ -77,7 +79,8 @@ impl<const SUMS: usize> Group<SUMS> {
         #[unroll]
         for index in 0..4 {
             sums[index / 2][index % 2].enumerate().for_each(|([y, x], sum)| {
-                finisher.put([a.first + index / 2 * SIDE + a.spread(y), b.first + index % 2 * SIDE + b.spread(x)], [sum]);
+                finisher
+                    .put([a.first + index / 2 * SIDE + a.spread(y), b.first + index % 2 * SIDE + b.spread(x)], [sum]);
             });
         }
     }
@@ -89,7 +92,8 @@ impl<const SUMS: usize> Group<SUMS> {
         self.each_stage::<T>(|stage| {
             #[unroll]
             for run in 0..ROW_BYTES / size_of::<[T; 4]>() {
-                let (a, b) = (a.squares::<T>(stage, down, 4 * run, 2), b.squares::<T>(stage, across, 4 * run, SUMS / 32));
+                let (a, b) =
+                    (a.squares::<T>(stage, down, 4 * run, 2), b.squares::<T>(stage, across, 4 * run, SUMS / 32));
                 #[unroll]
                 for term in 0..4 {
                     #[unroll]
@@ -194,7 +198,11 @@ impl Lines {
     /// The line that a joint matrix has in place of the one with some number.
     fn spread(self, number: usize) -> usize {
         let [first, second, third, half] = [number % 2, number / 2 % 2, number / 4 % 2, number / HALF];
-        if self.is_along_depth { 2 * first + 4 * second + third + 8 * half } else { first + 8 * second + 2 * third + 4 * half }
+        if self.is_along_depth {
+            2 * first + 4 * second + third + 8 * half
+        } else {
+            first + 8 * second + 2 * third + 4 * half
+        }
     }
 
     /// One of the sub-group's tiles. It has each term where it adds that in its turn.
@@ -207,7 +215,11 @@ impl Lines {
 
     /// One of the lines of a lane that has some position among so many.
     fn dealt(self, [position, count]: [usize; 2], number: usize) -> [usize; 2] {
-        if self.is_along_depth { [position, number * count] } else { [4 * position, number / 4 * 4 * count + number % 4] }
+        if self.is_along_depth {
+            [position, number * count]
+        } else {
+            [4 * position, number / 4 * 4 * count + number % 4]
+        }
     }
 
     /// Four terms from `first` on, of each of a lane's lines. Those make one square or two.

@@ -98,7 +98,8 @@ impl<const SUMS: usize> Group<SUMS> {
         let maps = sub_slice(maps, 2 * group_id(2), 2);
         let draft = |side: usize| self.ring.barriers - ((2 - side) * size_of::<TensorMap>()) as u32;
         // A box whose rows are terms is a square, so that it has as many terms as the other kind.
-        let box_rows = |side: usize| (if self.is_along_depth[side] { BOX_ROWS } else { ROW_BYTES / size_of::<T>() }) as u32;
+        let box_rows =
+            |side: usize| (if self.is_along_depth[side] { BOX_ROWS } else { ROW_BYTES / size_of::<T>() }) as u32;
         if lane() == 0 {
             #[unroll]
             for side in 0..2 {
@@ -106,7 +107,9 @@ impl<const SUMS: usize> Group<SUMS> {
                 let strides = [pitch, stride].map(|elements| (elements * size_of::<T>()) as u64);
                 let shape = [columns as u32, rows as u32, count as u32];
                 // SAFETY: the draft is this lane's, and the host has aligned the operand, which is not empty.
-                unsafe { ptx::draft_map(draft(side), &sub_slice(operands[side], 0, 1)[0], shape, strides, box_rows(side)) };
+                unsafe {
+                    ptx::draft_map(draft(side), &sub_slice(operands[side], 0, 1)[0], shape, strides, box_rows(side))
+                };
             }
         }
         sub_group_barrier();
@@ -127,7 +130,8 @@ impl<const SUMS: usize> Group<SUMS> {
                     ptx::wait(ring.empty(), ring.parity ^ 1);
                     ptx::expect_bytes(ring.full(), ring.stage_bytes);
                 }
-                let (term, mut to) = (step * (ROW_BYTES / size_of::<T>()) as u32, self.start + ring.stage * ring.stage_bytes);
+                let (term, mut to) =
+                    (step * (ROW_BYTES / size_of::<T>()) as u32, self.start + ring.stage * ring.stage_bytes);
                 #[unroll]
                 for side in 0..2 {
                     let batch = if storages[side].shape[0] == 1 { 0 } else { corner[0] as u32 };

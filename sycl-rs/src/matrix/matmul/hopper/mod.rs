@@ -1,8 +1,8 @@
 //! The kernel for NVIDIA's Hopper.
 //!
-//! A work-group stays on its multiprocessor, and makes one tile after another. Its last sub-group is the *producer*, which
-//! has the copy engine fill a [`Ring`](ptx::Ring) of stages. Each warp group before that is a *consumer*, which multiplies 64 rows.
-//! The producer runs ahead, so the next tile's terms arrive while the consumers store their sums.
+//! A work-group stays on its multiprocessor, and makes one tile after another. Its last sub-group is the *producer*,
+//! which has the copy engine fill a [`Ring`](ptx::Ring) of stages. Each warp group before that is a *consumer*, which
+//! multiplies 64 rows. The producer runs ahead, so the next tile's terms arrive while the consumers store their sums.
 
 mod consumers;
 mod group;
@@ -35,7 +35,7 @@ struct Variant {
     shape: [usize; 2],
     /// The work-groups for which a multiprocessor has registers.
     resident: usize,
-    /// In percent of the fastest.
+    /// An estimate of its speed, in percent of that of the largest shape.
     speed: usize,
 }
 
@@ -52,7 +52,10 @@ fn variants<T: Element>() -> &'static [Variant] {
             Variant { shape: [64, 128], resident: 2, speed: 90 },
             Variant { shape: [64, 64], resident: 3, speed: 75 },
         ],
-        _ => &[Variant { shape: [128, 64], resident: 1, speed: 100 }, Variant { shape: [64, 64], resident: 2, speed: 90 }],
+        _ => &[
+            Variant { shape: [128, 64], resident: 1, speed: 100 },
+            Variant { shape: [64, 64], resident: 2, speed: 90 },
+        ],
     }
 }
 
@@ -72,7 +75,8 @@ pub(super) fn multiply<T: Element>(queue: &Queue, Product { sizes, operands, sin
 
     let (device, processors) = (queue.device(), queue.device().max_compute_units());
     let cost = |variant: &&Variant| Tiles::new(*sizes, variant.shape).cost(processors, variant.speed);
-    let &Variant { shape: shape @ [rows, columns], resident, .. } = variants::<T>().iter().min_by_key(cost).expect("there are some");
+    let &Variant { shape: shape @ [rows, columns], resident, .. } =
+        variants::<T>().iter().min_by_key(cost).expect("there are some");
     let groups = Tiles::new(*sizes, shape).count().min(resident * processors);
     let (stage_bytes, room) = ((rows + columns) * ROW_BYTES, device.local_memory_size() / groups.div_ceil(processors));
     let stages = MAX_STAGES.min((room - OVERHEAD - RESERVED) / stage_bytes);
@@ -109,7 +113,9 @@ fn realigned<T: Element>(queue: &Queue, operand: &Operand<T>) -> Result<Option<C
     }
     let [count, lines, depth] = operand.shape();
     let shape @ [_, rows, columns] = if is_along_depth { [count, lines, depth] } else { [count, depth, lines] };
-    let pitch = columns.next_multiple_of(ROW_BYTES / size_of::<T>());
+    // Long rows start where a line of the cache does. Short ones would waste too much memory.
+    let line = ROW_BYTES / size_of::<T>();
+    let pitch = columns.next_multiple_of(if columns < 4 * line { unit } else { line });
     let storage = Storage { shape, stride: if count == 1 { 0 } else { rows * pitch }, pitch };
     let mut elements = Buffer::scratch(count * rows * pitch);
     let event = queue.parallel_for(shape, matmul_realign(is_along_depth, storage, &operand.reader(), &mut elements))?;

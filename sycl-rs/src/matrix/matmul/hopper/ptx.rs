@@ -137,7 +137,12 @@ pub(super) unsafe fn load_local<T: DeviceType, const N: usize>(_address: u32, _o
     interned(product_code(T::__TYPE, SUMS, [A_ALONG_DEPTH, B_ALONG_DEPTH])),
     <[T::Sum; SUMS]>::__describe
 ))]
-pub(super) unsafe fn multiply_stages<T: Element, const SUMS: usize, const A_ALONG_DEPTH: bool, const B_ALONG_DEPTH: bool>(
+pub(super) unsafe fn multiply_stages<
+    T: Element,
+    const SUMS: usize,
+    const A_ALONG_DEPTH: bool,
+    const B_ALONG_DEPTH: bool,
+>(
     _ring: Ring,
     _descriptors: [u64; 2],
     _steps: u32,

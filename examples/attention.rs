@@ -61,7 +61,7 @@ impl Softmax {
         unrolled(|key| {
             let weights = exponents(scores[key], self.level).map(approx::exp2);
             self.weights = self.weights.zip(weights).map(|(total, weight)| total + weight);
-            weights.map(|weight| f16::from_f32(weight)).into_left()
+            weights.map(f16::from_f32).into_left()
         })
     }
 
@@ -135,8 +135,8 @@ fn each<const OUTER: usize, const INNER: usize>(mut visit: impl FnMut(usize, usi
 fn unrolled<T: Copy, const N: usize>(mut element: impl FnMut(usize) -> T) -> [T; N] {
     let mut array = [element(0); N];
     #[unroll]
-    for index in 1..N {
-        array[index] = element(index);
+    for before in 0..N - 1 {
+        array[before + 1] = element(before + 1);
     }
     array
 }

@@ -1,4 +1,5 @@
 //! The product of two square matrices by joint matrices. Its twin is `by_wmma` in `yardstick/matrices.cu`.
+#![allow(clippy::needless_range_loop, reason = "the loops are written as in the twin")]
 
 use std::array::from_fn;
 

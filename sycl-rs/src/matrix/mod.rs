@@ -24,6 +24,7 @@
 //! assert_eq!(c.to_vec()?, [2 * 3 * 32; 256]);
 //! # Ok::<(), sycl_rs::Error>(())
 //! ```
+#![allow(clippy::needless_range_loop, reason = "a counter that is unrolled indexes several arrays of registers")]
 
 mod element;
 mod joint;

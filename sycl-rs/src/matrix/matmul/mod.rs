@@ -131,7 +131,7 @@ impl Sizes {
             for offset in 0..N {
                 sink.call(([batch, row, first + offset], sums[offset]));
             }
-        } else if (row < self.rows) & (self.columns % N != 0) {
+        } else if (row < self.rows) & !self.columns.is_multiple_of(N) {
             // The sums move along, since an index that varies would keep them out of registers.
             let mut rest = sums;
             #[unroll(1)]

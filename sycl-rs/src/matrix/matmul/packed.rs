@@ -93,7 +93,6 @@ fn source([panel, term, offset]: [usize; 3], lines: usize, width: usize) -> [usi
 }
 
 #[kernel]
-#[expect(clippy::too_many_arguments, reason = "only slices of their own tell the compiler that they do not overlap")]
 fn matmul_packed<S: Number + Scalar, const ROWS: usize, const COLUMNS: usize>(
     item: NdItem,
     sizes: Sizes,

@@ -54,7 +54,7 @@ pub(super) struct Group<const SUMS: usize> {
 impl<const SUMS: usize> Group<SUMS> {
     fn new(sizes: Sizes, Style { stages, is_along_depth }: Style, local: &mut [u8]) -> Self {
         // SAFETY: the instruction only computes.
-        let start = (unsafe { ptx::local_address(entry(local, 0_usize)) } + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        let start = unsafe { ptx::local_address(entry(local, 0_usize)) }.div_ceil(ALIGNMENT) * ALIGNMENT;
         let stage_bytes = (Self::boxes(0) + Self::boxes(1)) * BOX_BYTES;
         let barriers = start + stages * stage_bytes + 2 * size_of::<TensorMap>() as u32;
         let ring = Ring { barriers, stage_bytes, stages, stage: 0, parity: 0 };

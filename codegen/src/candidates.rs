@@ -116,6 +116,8 @@ impl SearchSpace<'_> {
     fn can_fold(&self, fold: u32) -> bool {
         self.kernel.shape.sub_groups().is_multiple_of(fold)
             && !self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Fence(_)))
+            // Joint matrices fill the registers as it is.
+            && !self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Matrix(_)))
             && !may_spin(self.kernel)
             && waiting_loops(self.kernel).is_empty()
     }

@@ -5,12 +5,15 @@
 
 use std::cell::Cell;
 
-use sycl_rs_codegen::ir::{self, Approximation, AtomicOp, BinaryOp, Fence, Id, Op, Scope, Shuffle, UnaryOp};
+use sycl_rs_codegen::ir::{
+    self, Approximation, AsyncOp, AtomicOp, BinaryOp, Fence, Id, MatrixOp, Op, Scope, Shuffle, UnaryOp,
+};
 use sycl_rs_codegen::quote::Intrinsic::{self, Inst};
 use sycl_rs_macros::intrinsic;
 
 use crate::host::data::{Leaf, Scalar};
 use crate::host::function::Callable;
+use crate::matrix::Element;
 use crate::{Atomic, DeviceType};
 
 fn compute<T: Leaf, R: Leaf>(op: Op, operands: &[T]) -> R {
@@ -32,6 +35,7 @@ arithmetic! {
     add(x, y) -> T = Op::Binary(BinaryOp::Add);
     sub(x, y) -> T = Op::Binary(BinaryOp::Sub);
     mul(x, y) -> T = Op::Binary(BinaryOp::Mul);
+    div(x, y) -> T = Op::Binary(BinaryOp::Div);
     rem(x, y) -> T = Op::Binary(BinaryOp::Rem);
     min(x, y) -> T = Op::Binary(BinaryOp::Min);
     max(x, y) -> T = Op::Binary(BinaryOp::Max);
@@ -173,6 +177,8 @@ device_only! {
     /// Turns a standard type with private fields into its stand-in or back, or makes a type that holds nothing.
     same[T, R](T) -> R = Intrinsic::Same;
     call[A, R](Callable<A, R>, A) -> R = Intrinsic::Call;
+    /// Lets an item go on after a panic in the closure, for inline PTX that cannot do without any item.
+    contain[F: FnOnce()](F) = Intrinsic::Contain;
     map_words[T, F: FnMut(usize, u32) -> u32](T, F) -> T = Intrinsic::MapWords;
     len[T](&[T]) -> usize = Intrinsic::Len;
     /// Takes a reference to a slice, a start and a length. It checks nothing.
@@ -198,15 +204,28 @@ device_only! {
     /// New local memory with one element for each sub-group.
     scratch['a, T: DeviceType]() -> &'a mut [T] = Intrinsic::Scratch(T::__describe);
 
+    can_copy_piece[T](&T, &T) -> bool = Inst(Op::Async(AsyncOp::CanCopy));
+    copy_piece[T](&mut T, &T) = Inst(Op::Async(AsyncOp::Copy));
+    wait_for_pieces() = Inst(Op::Async(AsyncOp::Wait));
+
     work_group_barrier() = Inst(Op::Barrier(Scope::WorkGroup));
     sub_group_barrier() = Inst(Op::Barrier(Scope::SubGroup));
     /// A work-group barrier that fills a scratch slice with whether each sub-group has an item here.
     presence_barrier(&mut [bool]) = Inst(Op::PresenceBarrier);
     work_group_any(bool) -> bool = Inst(Op::Any(Scope::WorkGroup));
+    /// Whether any item of the work-group is absent. The compiler can often tell.
+    any_absent() -> bool = Inst(Op::AnyAbsent);
     sub_group_any(bool) -> bool = Inst(Op::Any(Scope::SubGroup));
     ballot(bool) -> u64 = Inst(Op::Ballot);
     shuffle[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Index);
     shuffle_xor[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Xor);
     shuffle_down[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Down);
     shuffle_up[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Up);
+
+    /// Takes a lane's elements of two rows and of a column, and its sums. The type has to have a matrix unit.
+    matrix_mul_add[T: Element]([T; 4], [T; 4], [T; 4], [T::Sum; 4]) -> [T::Sum; 4]
+        = Intrinsic::MatrixMulAdd(T::__TYPE);
+    can_load_matrix[T](&T) -> bool = Inst(Op::Matrix(MatrixOp::CanLoad));
+    load_matrix[T, const WORD: u8, const TRANSPOSED: bool](&T) -> u32
+        = Inst(Op::Matrix(if TRANSPOSED { MatrixOp::LoadTransposed(WORD) } else { MatrixOp::Load(WORD) }));
 }

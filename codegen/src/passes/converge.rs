@@ -19,20 +19,23 @@ use rustc_hash::FxHashSet;
 use super::poll_faults::Timer;
 use crate::analysis::{Rules, Spread, Uniformity};
 use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Id, Inst, Kernel, Label, Labelled, Op, Region, Scalar};
-use crate::ir::{Scope, Stmt, Storage, Value, Var};
+use crate::ir::{MatrixOp, Scope, Stmt, Storage, Value, Var};
 use crate::target::TargetInfo;
 
 /// Whether the work-group collectives of a kernel need the pass. `may_finish` says that they go ahead without the items
 /// that have finished.
 pub(super) fn diverges(kernel: &Kernel, may_finish: bool) -> bool {
     let uniformity = || Uniformity::of(kernel).divergent_collective(may_finish);
-    kernel.body.any_inst(|inst| inst.op == Op::PresenceBarrier) || kernel.has_barriers() && uniformity().is_some()
+    kernel.body.any_inst(|inst| matches!(inst.op, Op::PresenceBarrier | Op::AnyAbsent))
+        || kernel.has_barriers() && uniformity().is_some()
 }
 
 /// Whether an item that panics may simply finish. The lanes of a sub-group would still read from it, and the sanitizer
 /// and coroutines have to follow it.
 pub(super) fn may_finish_early(kernel: &Kernel, target: &TargetInfo) -> bool {
-    let needs_lanes = |inst: &Inst| inst.op.scope() == Some(Scope::SubGroup) || matches!(inst.op, Op::Ptx(_));
+    let needs_lanes = |inst: &Inst| {
+        inst.op.scope() == Some(Scope::SubGroup) || matches!(inst.op, Op::Ptx(_) | Op::Matrix(_) | Op::Async(_))
+    };
     let is_followed = kernel.sanitizer_info.is_some() || kernel.has_coroutines;
     target.barriers_skip_finished && !is_followed && !kernel.body.any_inst(needs_lanes)
 }
@@ -271,6 +274,13 @@ impl Converge<'_> {
         let active = self.is_active();
         match inst.op {
             Op::Any(_) | Op::Ballot => inst.args[0] = self.ir.binary(BinaryOp::And, inst.args[0], active),
+            Op::AnyAbsent => (inst.op, inst.args) = (Op::Any(Scope::WorkGroup), [self.ir.not(active)][..].into()),
+            Op::Matrix(_) => {
+                let factors = inst.args.len() - usize::from(MatrixOp::RESULTS);
+                for factor in &mut inst.args[..factors] {
+                    *factor = self.ir.value(Op::Select, &[active, *factor, Value::zero(factor.ty())]);
+                }
+            }
             Op::PresenceBarrier => {
                 let is_alone = self.ir.kernel.shape.width == 1;
                 let present = if is_alone { active } else { self.ir.value(Op::Any(Scope::SubGroup), &[active]) };

@@ -93,10 +93,10 @@ pub(crate) fn tile_total<T: DeviceType + Copy, const ROWS: usize, const RUN: usi
         let start = (first_block + block) * ROWS * lanes * RUN;
         let first = |row: usize| start + (row * lanes + lane() as usize) * RUN;
         let total = if const { !is_large::<T>() } && start + ROWS * lanes * RUN <= len {
-            Some(block_total::<_, ROWS>(|row| run_total::<_, RUN>(first(row), |index| value(index), op), op))
+            Some(block_total::<_, ROWS>(|row| run_total::<_, RUN>(first(row), &mut value, op), op))
         } else if start < len {
             let (mut present, op) = (|index: usize| if index < len { Some(value(index)) } else { None }, &Present(op));
-            block_total::<_, ROWS>(|row| run_total::<_, RUN>(first(row), |index| present(index), op), op)
+            block_total::<_, ROWS>(|row| run_total::<_, RUN>(first(row), &mut present, op), op)
         } else {
             break;
         };

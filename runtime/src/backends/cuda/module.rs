@@ -3,7 +3,8 @@
 //! The machine code is left to the driver's own cache. Only its linker would give us a copy, and that compiles PTX as
 //! relocatable code, which is slower.
 
-use std::ffi::{CStr, CString, c_void};
+use std::borrow::Cow;
+use std::ffi::{CStr, CString};
 use std::ptr;
 
 use sycl_rs_codegen::ir::Kernel;
@@ -70,24 +71,17 @@ fn stack(function: &Function) -> Result<i32> {
 }
 
 pub(super) fn assemble(context: Context, ptx: &str, name: &str, items: u32, local_memory: u32) -> Result<Function> {
-    use sys::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO};
     let _span = tracing::info_span!("assemble").entered();
     let [ptx, symbol] = [ptx, name].map(|text| CString::new(text).expect("PTX is plain text"));
-    let mut log = [0_u8; 4096];
-    let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
-    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len()), ptr::without_provenance_mut(1)];
-    let (_entered, mut handle) = (context.enter()?, ptr::null_mut());
-    // SAFETY: the text ends in a zero, each option has its value, and the first two describe the log. The module is
-    // loaded in the current context, and its owner outlives the handle.
+    let (_entered, mut options, mut handle) = (context.enter()?, Options::new(), ptr::null_mut());
+    // SAFETY: the module is loaded in the current context. The options outlive its owner, and that outlives the handle.
     let owner = unsafe {
-        load_module(context, &ptx, &mut options, &mut values).and_then(|(module, owner)| {
+        load_module(context, &ptx, &mut options).and_then(|(module, owner)| {
             call!(cuModuleGetFunction(&raw mut handle, module, symbol.as_ptr())).map(|()| owner)
         })
     };
-    let owner = owner.map_err(|error| {
-        let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-        error.noting(format!("loading `{name}` {log}").trim_end())
-    })?;
+    let owner = owner.map_err(|error| error.noting(format!("loading `{name}` {}", options.log()).trim_end()))?;
+    let owner = Box::new((owner, options));
     // Without this a launch can have only 48 KiB. It does not reserve any.
     let limit = sys::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     // SAFETY: the function is loaded.
@@ -95,19 +89,39 @@ pub(super) fn assemble(context: Context, ptx: &str, name: &str, items: u32, loca
     Ok(Function::new(owner, handle, items))
 }
 
+/// What the driver's compiler is told. A library may be compiled again for another context, with the same addresses.
+struct Options {
+    names: Vec<u32>,
+    /// Each value is a number or an address.
+    values: Vec<usize>,
+    log: Vec<u8>,
+}
+
+impl Options {
+    fn new() -> Self {
+        use sys::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO};
+        let mut log = vec![0; 4096];
+        let names = vec![CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
+        Self { names, values: vec![log.as_mut_ptr().expose_provenance(), log.len(), 1], log }
+    }
+
+    fn log(&self) -> Cow<'_, str> {
+        CStr::from_bytes_until_nul(&self.log).unwrap_or_default().to_string_lossy()
+    }
+}
+
 /// Gives a module, and what keeps it loaded. While the driver compiles a module of its own, it holds up every other call
 /// in the context, launches included. It does not while it compiles a library.
 ///
 /// # Safety
-/// The context must be current, and each option must have a value that is valid for it.
+/// The context must be current, and the options must outlive the module.
 unsafe fn load_module(
     context: Context,
     ptx: &CStr,
-    options: &mut [u32],
-    values: &mut [*mut c_void],
+    Options { names, values, .. }: &mut Options,
 ) -> Result<(sys::CUmodule, Box<dyn Send + Sync>)> {
     let (ptx, count, options, values) =
-        (ptx.as_ptr().cast(), options.len() as u32, options.as_mut_ptr(), values.as_mut_ptr());
+        (ptx.as_ptr().cast(), names.len() as u32, names.as_mut_ptr(), values.as_mut_ptr().cast());
     // SAFETY: by the contract. A lazy library is compiled at the latest for its module, and for no other context.
     unsafe {
         if !has_lazy_libraries() {

@@ -37,7 +37,7 @@ const PROMISING: f64 = 1.25;
 /// is beyond them all has more likely been held up by something else, and gets a second chance.
 const SAMPLES: [(f64, u32); 3] = [(1.15, 3), (1.6, 2), (16.0, 1)];
 /// What a version's first launch may take beyond the later ones, in seconds, and any launch while a compiler is at
-/// work: that shares a CPU's cores, and holds a GPU's driver up.
+/// work: that shares a CPU's cores, and holds some GPUs' drivers up.
 const FIRST_LAUNCH: f64 = 1e-3;
 const BESIDE_COMPILER: f64 = 1.0;
 
@@ -52,6 +52,7 @@ pub(crate) struct Search {
     result: OnceLock<Option<Arc<CompiledKernel>>>,
 }
 
+#[derive(Default)]
 struct State {
     /// The kernel's first version, and then those that have been compiled.
     versions: Vec<Version>,
@@ -61,6 +62,8 @@ struct State {
     seen: HashSet<u64>,
     /// The index of the first version of the latest generation.
     newest: usize,
+    /// The number of generations, of which the first is counted from the start.
+    generations: usize,
     /// When the compilers were first given work, and when last.
     start: Option<Instant>,
     latest_job: Option<Instant>,
@@ -116,8 +119,8 @@ impl State {
         let is_gain = |earlier: &Version| fastest.score() * HANDICAP < earlier.score();
         let candidate = &fastest.tuned.as_ref()?.0;
         let goes_on = index >= self.newest && self.versions[1..self.newest].iter().all(is_gain);
-        let generations = if self.age() < PATIENCE { GENERATIONS } else { 2 };
-        (goes_on && is_near && candidate.lineage.len() < generations).then(|| candidate.clone())
+        let most = if self.age() < PATIENCE { GENERATIONS } else { 2 };
+        (goes_on && is_near && self.generations < most).then(|| candidate.clone())
     }
 
     fn age(&self) -> Duration {
@@ -141,8 +144,7 @@ impl State {
 impl Search {
     pub(super) fn new(variants: &Arc<KernelVariants>, assumptions: Assumptions) -> Arc<Self> {
         let versions = vec![Version { tuned: None, time: None, samples: 0 }];
-        let state =
-            Mutex::new(State { versions, jobs: None, seen: HashSet::new(), newest: 1, start: None, latest_job: None });
+        let state = Mutex::new(State { versions, newest: 1, generations: 1, ..State::default() });
         let (device, variants) = (variants.device, Arc::downgrade(variants));
         Arc::new(Self { device, variants, assumptions, state, untimed: AtomicU32::new(0), result: OnceLock::new() })
     }
@@ -195,7 +197,7 @@ impl Search {
                 if (jobs == 0 || self.is_overdue(state))
                     && let Some(parent) = state.parent() =>
             {
-                state.newest = state.versions.len();
+                (state.newest, state.generations) = (state.versions.len(), state.generations + 1);
                 self.spawn(state, move |this, variants| this.compile_generation(variants, Some(&parent)));
             }
             Some(0) => {
@@ -253,11 +255,11 @@ impl Search {
             let state = &mut *lock(&this.state);
             state.jobs = state.jobs.map(|jobs| jobs - 1);
             if state.jobs == Some(0) {
-                // The best version is timed again too, so that it meets the new ones under the same conditions.
+                // The first version and the best are timed again too, to meet the new ones under the same conditions.
                 let (best, newest) = (state.best(), state.newest);
                 let limit = 2.0 * state.versions[best].score() + BESIDE_COMPILER;
                 for (index, version) in state.versions.iter_mut().enumerate() {
-                    if (index >= newest || index == best || newest == 1) && version.score() < limit {
+                    if (index >= newest || index == best || index == 0) && version.score() < limit {
                         version.samples = 0;
                     }
                 }

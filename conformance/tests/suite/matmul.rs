@@ -184,6 +184,18 @@ fn any_side_may_be_one_or_zero() {
 }
 
 #[test]
+fn a_narrow_product_copies_no_padding() {
+    // Panels for this would take 5 GiB.
+    each_device(|queue| {
+        let depth = if queue.device().backend() == Backend::Cpu { 1 << 25 } else { 1 << 8 };
+        let (mut a, mut c) = (Grid::<i8, 2>::zeroed([1, depth]), Grid::<i32, 2>::zeroed([1, 1]));
+        queue.fill(a.span_mut(), 101).and(queue.matmul(&a, a.transposed(), &mut c))?;
+        assert_eq!(c.to_vec()?, [(depth as i32).wrapping_mul(101 * 101)]);
+        Ok(())
+    });
+}
+
+#[test]
 fn every_portable_kernel_is_free_of_races() -> Result<()> {
     let options = CheckOptions::new();
     for (options, sizes) in [
@@ -203,6 +215,19 @@ fn a_sum_that_underflows_is_a_positive_zero() {
         let mut c = Grid::<f64, 2>::zeroed([1, 1]);
         queue.matmul(&a, &b, &mut c)?;
         assert_eq!(c.to_vec()?[0].to_bits(), 0);
+        Ok(())
+    });
+}
+
+#[test]
+fn infinities_and_nans_stay_in_their_own_sums() {
+    each_device(|queue| {
+        let a = Grid::new(Buffer::from([f32::NAN, 1.0, f32::INFINITY, 1.0, 2.0, 3.0].map(f16::from_f32)), [3, 2]);
+        let (b, mut c) = (Grid::new(Buffer::from([f16::ONE; 2 * 40]), [2, 40]), Grid::<f32, 2>::zeroed([3, 40]));
+        queue.matmul(&a, &b, &mut c)?;
+        let c = c.to_vec()?;
+        assert!(c[..40].iter().all(|sum| sum.is_nan()));
+        assert_eq!(c[40..], [[f32::INFINITY; 40], [5.0; 40]].concat());
         Ok(())
     });
 }
@@ -261,6 +286,11 @@ fn shapes_that_do_not_fit_are_refused() {
         refused(queue.matmul(&a, &a, &mut c), ErrorKind::InvalidLaunch, &["[2, 3] and [2, 3]", "[4, 2, 2]"]);
         refused(queue.matmul(a.transposed(), &a, &mut c), ErrorKind::InvalidLaunch, &["[3, 2] and [2, 3]"]);
         refused(queue.matmul(&a, &Grid::zeroed([2, 3, 2]), &mut c), ErrorKind::InvalidLaunch, &["and [2, 3, 2]"]);
+
+        let (empty, side) = (Grid::<f32, 2>::zeroed([1 << 30, 0]), 1 << 30);
+        let nothing = function!(|_: (f32, (), [usize; 2])| ());
+        let vast = queue.matmul_with(&empty, empty.transposed(), &mut Grid::zeroed([side; 2]), nothing);
+        refused(vast, ErrorKind::InvalidLaunch, &["at most 2⁴⁸"]);
         Ok(())
     });
 }

@@ -52,7 +52,7 @@ roles! {
 /// loaded nor stored, and count as zeros in a product.
 ///
 /// # Panics
-/// Making a tile panics unless sub-groups have 32 or 64 lanes, as they do by default, and none of them is short.
+/// Making a tile panics unless sub-groups have 32 or 64 lanes, and none of them is short.
 #[doc(alias = "joint_matrix", alias = "wmma", alias = "fragment", alias = "cooperative_matrix")]
 #[library]
 pub struct JointMatrix<T, R> {

@@ -35,8 +35,7 @@ impl<T, const D: usize, B: Readable<T>> Grid<T, D, B> {
 impl<'a, T> Factor<'a, T> {
     /// The numbers of matrices, of rows and of columns.
     pub(super) fn shape(&self) -> [usize; 3] {
-        let [count, rows, columns] = self.storage.shape;
-        if self.is_transposed { [count, columns, rows] } else { [count, rows, columns] }
+        self.on_left().shape()
     }
 
     pub(super) fn on_left(self) -> Operand<'a, T> {

@@ -1,5 +1,6 @@
-//! The product of whole matrices. This file checks the shapes, and picks one of three kernels.
+//! The product of whole matrices. This file checks the shapes, and picks a kernel.
 
+mod direct;
 mod factor;
 mod hopper;
 mod packed;
@@ -15,6 +16,9 @@ use super::Element;
 use crate::device::work_group::entry;
 use crate::intrinsics::call;
 use crate::{Aspect, Callable, DeviceType, Event, Function, Grid, Number, Queue, Result, SpanMut, function};
+
+/// Only results of no size can be this many. The limit keeps the arithmetic of tiles from overflowing.
+const MAX_RESULTS: usize = 1 << 48;
 
 impl Queue {
     /// Sets `c` to `a × b`. Each sum is converted to the type of `c` as by `as`.
@@ -72,6 +76,9 @@ impl Queue {
         let sizes = Sizes::of(a.shape(), b.shape(), storage.shape).ok_or_else(|| {
             invalid_launch(format!("a product of the shapes {a} and {b} cannot have the shape {:?}", layout.shape))
         })?;
+        if storage.shape.into_iter().fold(1, usize::saturating_mul) > MAX_RESULTS {
+            return Err(invalid_launch(format!("a product has at most 2⁴⁸ elements, and not {:?}", layout.shape)));
+        }
         let sink = function!(|(index, sum): ([usize; 3], T::Sum)| {
             let element = entry(&mut elements[..], storage.offset(index));
             *element = call(f, (without_negative_zero::<T>(sum), *element, last_axes::<D>(index)));

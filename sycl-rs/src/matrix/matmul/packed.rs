@@ -9,7 +9,7 @@ use sycl_rs_runtime::joined;
 
 use super::factor::Operand;
 use super::tiles::{Tiles, covering, divide};
-use super::{Product, Sink, Sizes};
+use super::{Product, Sink, Sizes, direct};
 use crate::algorithms::tile::element;
 use crate::device::work_group::entry;
 use crate::host::data::Scalar;
@@ -24,6 +24,8 @@ const LANES: usize = 16;
 const SLAB: usize = 256;
 /// The most panels along the side of a block.
 const MAX_PANELS: usize = 8;
+/// Panels are not used if the registers would hold this many sums for each one that is wanted.
+const MAX_PADDING: usize = 12;
 
 pub(super) fn multiply<T: Element>(queue: &Queue, product: &Product<T>) -> Result<Event> {
     match (has_avx512(), size_of::<T::Sum>()) {
@@ -45,9 +47,12 @@ fn has_avx512() -> bool {
 /// Each item has `ROWS` × `COLUMNS` sums at a time.
 fn in_panels<T: Element, const ROWS: usize, const COLUMNS: usize>(
     queue: &Queue,
-    Product { sizes, operands: [a, b], sink }: &Product<T>,
+    product @ Product { sizes, operands: [a, b], sink }: &Product<T>,
 ) -> Result<Event> {
     let (device, lanes) = (queue.device(), LANES.min(queue.device().max_work_group_size()));
+    if ROWS * COLUMNS * lanes >= MAX_PADDING * sizes.rows.min(ROWS) * sizes.columns.min(COLUMNS * lanes) {
+        return direct::multiply(queue, product);
+    }
     let (tiles, len) = (
         |panels: usize| Tiles::new(*sizes, [panels * ROWS, panels * COLUMNS * lanes]),
         |panels: usize| panels * panels * ROWS * COLUMNS * lanes,

@@ -43,7 +43,7 @@ impl Tiles {
     /// The time of the whole product, in the time of one result at full speed. The tiles are done in waves of `at_once`,
     /// and `speed` is that of their shape in percent.
     pub(super) fn cost(self, at_once: usize, speed: usize) -> usize {
-        self.count().div_ceil(at_once) * self.shape[0] * self.shape[1] * 100 / speed
+        self.count().div_ceil(at_once).saturating_mul(self.shape[0] * self.shape[1] * 100 / speed)
     }
 }
 

@@ -112,10 +112,9 @@ impl SearchSpace<'_> {
             && (tile == 1 || self.items() / tile >= self.machine.threads / 16 && tile <= self.largest_tile)
     }
 
-    /// Whether a work-group can do with `1 / fold` of its sub-groups, as far as can be told before the attempt.
-    fn can_fold(&self, fold: u32) -> bool {
-        self.kernel.shape.sub_groups().is_multiple_of(fold)
-            && !self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Fence(_)))
+    /// Whether a work-group can do with a part of its sub-groups, as far as can be told before the attempt.
+    fn can_fold(&self) -> bool {
+        !self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Fence(_)))
             // Joint matrices fill the registers as it is.
             && !self.kernel.body.any_inst(|inst| matches!(inst.op, Op::Matrix(_)))
             && !may_spin(self.kernel)
@@ -131,8 +130,9 @@ impl SearchSpace<'_> {
 
     /// The plans for a kernel whose items have to stay in their work-groups.
     fn keeping_groups(&self) -> Vec<Plan> {
-        let folds = [2, 4, 8].into_iter().filter(|&fold| self.can_fold(fold)).map(|fold| Plan { fold, ..Plan::PLAIN });
-        self.vector_lengths().chain(folds).collect()
+        let (can_fold, sub_groups) = (self.can_fold(), self.kernel.shape.sub_groups());
+        let folds = [2, 4, 8].into_iter().filter(|&fold| can_fold && sub_groups.is_multiple_of(fold));
+        self.vector_lengths().chain(folds.map(|fold| Plan { fold, ..Plan::PLAIN })).collect()
     }
 
     /// The size of the smallest element among the buffers, up to 16 bytes.

@@ -193,6 +193,8 @@ pub enum Intrinsic {
     Zeroed(fn() -> Ty),
     /// The position of a value's variant when the variants are sorted by their discriminants.
     VariantRank,
+    /// Whether this type has the bytes on a device that it has on the host, and no padding.
+    IsPlain(fn() -> Ty),
     /// A slice's length.
     Len,
     /// A part of a slice, from a start and a length that the caller has checked.

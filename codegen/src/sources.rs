@@ -227,7 +227,7 @@ impl Sources {
                 self.note(code);
                 self.ty(&ty());
             }
-            Transmute(ty) | Zeroed(ty) | Local(ty) | Scratch(ty) => self.ty(&ty()),
+            IsPlain(ty) | Transmute(ty) | Zeroed(ty) | Local(ty) | Scratch(ty) => self.ty(&ty()),
             Call | Contain | MapWords | Backends | Aspects | Same | VariantRank | Len | SubSlice => {}
             GroupId | GlobalId | LocalId | LocalRange | GlobalRange | Width => {}
         }

@@ -188,6 +188,8 @@ device_only! {
 
     /// A value whose leaves are all zero, which for an enum is its first variant.
     zeroed[T: DeviceType]() -> T = Intrinsic::Zeroed(T::__describe);
+    #[allow(clippy::extra_unused_type_parameters, reason = "the intrinsic names the type")]
+    is_plain[T: DeviceType]() -> bool = Intrinsic::IsPlain(T::__describe);
     transmute[T, R: DeviceType](T) -> R = Intrinsic::Transmute(R::__describe);
 
     global_id(usize) -> usize = Intrinsic::GlobalId;

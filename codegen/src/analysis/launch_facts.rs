@@ -3,6 +3,7 @@
 use super::interval::is_tracked;
 use super::{Given, Ranges};
 use crate::ir::{BinaryOp, CompareOp, Exit, Inst, Kernel, Op, Param, Scalar, Source, Stmt, Value, Var};
+use crate::target::TargetInfo;
 
 /// What follows from the numbers of a launch. By default nothing is known, but that the launch is in one part.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,6 +75,11 @@ impl LaunchFacts {
         });
         facts.checks.sort_unstable();
         facts
+    }
+
+    /// Drops the facts that a target has no use for, so that they cause no new version.
+    pub fn for_target(self, target: &TargetInfo) -> Self {
+        if target.prefers_32_bits { self } else { Self { comparisons: Vec::new(), counters: Vec::new(), ..self } }
     }
 
     /// Whether the check at a site may fail.

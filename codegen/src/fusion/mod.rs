@@ -44,7 +44,7 @@ pub(crate) fn obstacle(kernel: &Kernel) -> Option<&'static str> {
         (has(|inst| inst.op.scope().is_some()), "has a barrier or a collective"),
         (kernel.allocations.iter().any(|it| it.storage == Storage::Local), "has local memory"),
         (has(|inst| matches!(inst.op, Op::Print(_))), "prints"),
-        (has(|inst| matches!(inst.op, Op::Ptx(_))), "has inline PTX"),
+        (kernel.has_inline_ptx(), "has inline PTX"),
         // Such a loop may give up when any item panics, and must not for another kernel's.
         (kernel.body.any_exit(|exit| matches!(exit, Exit::Loop(node, _) if has_atomic(node))), "has atomics in a loop"),
         (has(|inst| inst.math == Math::Fast), "has float arithmetic that could be rounded otherwise"),

@@ -65,7 +65,7 @@ structs! {
         name; at; shape; is_plain; has_tiles; lanes; spends_registers; is_provisional;
         params; allocations; sites; stages; assembly;
         unroll via Vec<_>: unroll.clone().into_iter().collect(), unroll.into_iter().collect();
-        split; has_coroutines; body; names;
+        split; has_coroutines; never_polls; body; names;
         ..sanitizer_info = None;
     }
     Allocation {

@@ -26,13 +26,14 @@ impl Hash for Kernel {
             stages: _,
             sanitizer_info: _,
             has_coroutines: _,
+            never_polls,
             assembly,
             unroll,
             split,
             body,
             names,
         } = self;
-        (name, shape, is_plain, has_tiles, lanes, spends_registers, is_provisional).hash(state);
+        (name, shape, is_plain, has_tiles, lanes, spends_registers, is_provisional, never_polls).hash(state);
         (params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names).hash(state);
     }
 }

@@ -84,6 +84,8 @@ pub struct Kernel {
     pub split: bool,
     /// Whether an item may leave a block and enter it again, and then read what it had left in private memory.
     pub(crate) has_coroutines: bool,
+    /// Whether no loop is to be given a poll of the fault flag, even if it looks as if it waited for other items.
+    pub(crate) never_polls: bool,
     /// This is `Some` for a kernel that the sanitizer is to watch.
     pub(crate) sanitizer_info: Option<SanitizerInfo>,
     pub(crate) body: Region,
@@ -336,6 +338,7 @@ impl Kernel {
             unroll: FxHashMap::default(),
             split: true,
             has_coroutines: false,
+            never_polls: false,
             sanitizer_info: None,
             body: Region::default(),
             names: 0,

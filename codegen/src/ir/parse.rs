@@ -145,6 +145,7 @@ impl<'t> Parser<'t> {
         self.kernel.split = self.eat("split");
         self.kernel.sanitizer_info = self.eat("sanitized").then(SanitizerInfo::default);
         self.kernel.has_coroutines = self.eat("coroutines");
+        self.kernel.never_polls = self.eat("never_polls");
         loop {
             self.line()?;
             match self.words.last().and_then(|word| word.chars().next()) {

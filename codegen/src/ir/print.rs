@@ -21,6 +21,7 @@ impl Display for Kernel {
             ("split", self.split),
             ("sanitized", self.sanitizer_info.is_some()),
             ("coroutines", self.has_coroutines),
+            ("never_polls", self.never_polls),
         ];
         flags.iter().filter(|(_, holds)| *holds).try_for_each(|(name, _)| write!(f, " {name}"))?;
         for param in &self.params {

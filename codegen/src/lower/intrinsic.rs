@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::memory::{Held, Place, Rvalue};
 use super::{Flow, Lowerer};
-use crate::ir::{BinaryOp, CompareOp, Exit, Op, Scalar, Storage, Unroll, Value};
+use crate::ir::{BinaryOp, CompareOp, Op, Scalar, Storage, Unroll, Value};
 use crate::quote::Intrinsic;
 use crate::types::{Ty, Type};
 
@@ -52,6 +52,7 @@ impl Lowerer<'_> {
             Intrinsic::Ptx(code, result) => return self.assembly(code, &result(), args),
             Intrinsic::Backends => self.entry.backends.into(),
             Intrinsic::Aspects => self.entry.aspects.into(),
+            Intrinsic::IsPlain(ty) => ty().plain.into(),
             Intrinsic::Same => return Ok(args[0].clone()),
             Intrinsic::Transmute(ty) => return self.transmute(args[0].clone(), ty()),
             Intrinsic::Zeroed(ty) => return self.zeroed(&ty()),
@@ -87,16 +88,6 @@ impl Lowerer<'_> {
             Intrinsic::Scratch(ty) => return Ok(self.local(&Type::array(ty(), shape.sub_groups().into()))?.borrow()),
         };
         Ok(result.into())
-    }
-
-    fn contain(&mut self, closure: Rvalue) -> Flow<()> {
-        let closure = self.spill(closure);
-        self.skippable(|this, end| {
-            let outer = std::mem::replace(&mut this.after_panic, Exit::jump(end));
-            let outcome = this.call_place(&closure, vec![]);
-            this.after_panic = outer;
-            outcome.map(|_| Exit::jump(end))
-        })
     }
 
     fn map_words(&mut self, value: Rvalue, closure: Rvalue) -> Flow<Rvalue> {

@@ -23,4 +23,5 @@ messages! {
     SHR = |_| "attempt to shift right with overflow".into();
     INDEX = |values| format!("index out of bounds: the len is {} but the index is {}", values[0], values[1]);
     CHANGED = |_| "a value changed while it was being matched".into();
+    GAVE_UP = |_| "another item has panicked".into();
 }

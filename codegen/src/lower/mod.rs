@@ -9,6 +9,7 @@ mod assembly;
 mod call;
 mod closure;
 mod coarsen;
+mod contain;
 mod control;
 mod entry;
 mod expr;

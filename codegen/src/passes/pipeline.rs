@@ -33,6 +33,8 @@ pub(crate) const OPTIMISE: &[Pass] = &[
 
 /// Carries out a plan, for the launches of which some assumptions are true.
 pub(crate) const SPECIALISE: &[Pass] = &[
+    // The passes that follow may give a counted loop votes and branches that look like waiting.
+    Pass::new("rule_out_polls", |kernel, _| kernel.never_polls |= waiting_loops(kernel).is_empty()),
     Pass::new("reshape", |kernel, it| reshape::reshape(kernel, it.assumptions, it.plan)),
     Pass::new("privatise", |kernel, it| it.given(|given| privatise::privatise(kernel, given)))
         .when(|_, it| it.plan.privatises),
@@ -71,8 +73,7 @@ pub(crate) const FINISH: &[Pass] = &[
     Pass::new("interchange", |kernel, _| interchange::interchange_loops(kernel)).when(|_, it| it.target.is_vectorised),
     Pass::new("narrow_params", |kernel, it| narrow::narrow_params(kernel, &it.facts.narrow)),
     Pass::new("schedule", |kernel, it| schedule::schedule(kernel, !it.target.has_independent_lanes)),
-    // No loop of a kernel that is folded waits for other items, although folding may give it votes that look so.
-    Pass::new("poll_faults", |kernel, _| poll_faults::poll_faults(kernel)).when(|_, it| it.plan.fold == 1),
+    Pass::new("poll_faults", |kernel, _| poll_faults::poll_faults(kernel)),
     CLEAN_UP.when(|kernel, _| meets(kernel, Scope::WorkGroup)),
     Pass::new("converge_work_groups", |kernel, _| converge::converge(kernel, Scope::WorkGroup))
         .when(|kernel, it| converge::diverges(kernel, converge::may_finish_early(kernel, it.target))),

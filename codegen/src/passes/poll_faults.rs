@@ -6,9 +6,7 @@ use crate::analysis::{Rules, Spaces, Spread, Uniformity};
 use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Inst, Kernel, Label, Op, Scalar, Source, Storage, Value};
 
 pub(super) fn poll_faults(kernel: &mut Kernel) {
-    // If no item leaves after its own panic, inline PTX may rely on all of them staying.
-    let needs_all = kernel.has_inline_ptx() && !kernel.body.any_exit(|exit| matches!(exit, Exit::Abort));
-    if needs_all || !kernel.body.any_inst(|inst| matches!(inst.op, Op::Fault(_))) {
+    if kernel.never_polls || !kernel.body.any_inst(|inst| matches!(inst.op, Op::Fault(_))) {
         return;
     }
     let waiting = waiting_loops(kernel);

@@ -13,7 +13,7 @@ use crate::ir::{BinaryOp, Builder, Copier, Emit, Exit, Inst, Kernel, Op, Region,
 use crate::ir::{Value, values};
 use crate::target::TargetInfo;
 
-/// The most bets of a run. The run's operands stay in registers until its end.
+/// A run ends once it has this many bets, since its operands stay in registers until its end.
 const MAX_BETS: usize = 16;
 
 /// Whether [`speculate`] may change a kernel.
@@ -97,7 +97,7 @@ impl Speculate<'_> {
                     run.push(stmt, bets);
                     continue;
                 }
-                // The run touches no memory, so any other statement may go ahead of it. A long one should not.
+                // The run reads only memory that never changes, so any other statement may go ahead of it. A long one should not.
                 if waits || stmt.inner().is_some_and(Region::has_loop) {
                     self.emit(ir, std::mem::take(&mut run));
                 }

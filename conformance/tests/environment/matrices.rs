@@ -24,6 +24,22 @@ fn square<T: Element>(item: NdItem, x: &[T], mut out: ViewMut<'_, T::Sum, 2>) {
     sums.store(&mut out, [0, 0]);
 }
 
+/// This has the size of a half on the host only.
+#[device]
+#[derive(Clone, Copy)]
+#[repr(u16)]
+enum Mark {
+    Set,
+    Clear,
+}
+
+#[kernel]
+fn reload(item: NdItem, x: &[Mark], mut out: ViewMut<'_, Mark, 2>) {
+    let local = item.local_array::<Mark, 256>();
+    item.group().async_copy(x, &mut local[..], || ());
+    MatrixA::load(item.sub_group(), View::new(&local[..], [16, 16]), [0, 0]).store(&mut out, [0, 0]);
+}
+
 fn launch_square<T: Element>(queue: &Queue) -> Result<Event> {
     let lanes = queue.device().sub_group_size() as usize;
     queue.parallel_for(NdRange::new(lanes, lanes), square::<T>(&Buffer::zeroed(256), &mut Grid::zeroed([16, 16])))
@@ -43,6 +59,7 @@ fn program() -> Result<()> {
         [launch_square::<f16>, launch_square::<bf16>, launch_square::<Tf32>, launch_square::<i8>, launch_square::<f64>];
     squares.iter().try_for_each(|launch| launch(&queue).map(drop))?;
     launch_product::<f16>(&queue)?;
+    queue.parallel_for(NdRange::new(32, 32), reload(&Buffer::zeroed(256), &mut Grid::zeroed([16, 16])))?;
     if queue.device().has(Aspect::WarpGroupMatrix) {
         let products = [launch_product::<i8>, launch_product::<Tf32>, launch_product::<f32>, launch_product::<f64>];
         products.iter().try_for_each(|launch| launch(&queue).map(drop))?;

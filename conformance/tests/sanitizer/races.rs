@@ -289,3 +289,22 @@ fn an_atomic_half_races_with_its_own_element_only() {
     passes(queue().parallel_for(2, beside(1, &mut Buffer::zeroed(2))));
     hazard(queue().parallel_for(2, beside(0, &mut Buffer::zeroed(2))), &["atomically"]);
 }
+
+#[test]
+fn an_asynchronous_copy_races_with_earlier_reads_of_its_destination() {
+    #[kernel]
+    fn refill(item: NdItem, waits: bool, x: &[u32], out: &mut [u32]) {
+        let (group, tile) = (item.group(), item.local_array::<u32, 8>());
+        group.async_copy(&x[..8], &mut tile[..], || ());
+        out[item.local_id()] = tile[7 - item.local_id()];
+        if waits {
+            item.barrier();
+        }
+        group.async_copy(&x[8..], &mut tile[..], || ());
+    }
+
+    let launch =
+        |waits| queue().parallel_for(NdRange::new(8, 8), refill(waits, &Buffer::zeroed(16), &mut Buffer::zeroed(8)));
+    assert!(matches!(hazard(launch(false), &["races.rs"]), Hazard::DataRace { .. }));
+    passes(launch(true));
+}

@@ -69,6 +69,19 @@ fn the_items_that_are_there_copy_any_part_of_a_view() {
 }
 
 #[test]
+fn an_element_may_have_another_size_on_the_host() {
+    #[device]
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(u32)]
+    enum Spin {
+        Down,
+        Up,
+    }
+
+    copy_parts(4, |i| if i % 3 == 0 { Spin::Up } else { Spin::Down });
+}
+
+#[test]
 fn a_copy_to_another_shape_panics() {
     each_device(|queue| {
         queue

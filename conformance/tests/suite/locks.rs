@@ -3,6 +3,7 @@
 use sycl_rs::ErrorKind::Panic;
 use sycl_rs::MemoryOrder::{Acquire, Release};
 use sycl_rs::prelude::*;
+use sycl_rs::this_device;
 use sycl_rs_conformance::{each_device, widths_in_turn};
 
 use crate::refused;
@@ -346,6 +347,45 @@ fn a_holder_that_panics() {
     each_device(|queue| {
         queue.parallel_for(500, add(&mut Buffer::zeroed(1), &mut Buffer::zeroed(1)))?;
         refused(queue.wait(), Panic, &["work-item 37", "the len is 1 but the index is 1"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_holder_that_panics_beside_a_reducer_and_inline_ptx() {
+    sycl_rs::inline_ptx! {
+        unsafe fn one() -> u32 = "mov.u32 %0, 1;";
+    }
+
+    #[kernel]
+    fn add(item: Item, locks: &[Atomic<u32>], totals: &mut [u32], count: &Reducer<u32, Plus>) {
+        lock(&locks[0]);
+        totals[usize::from(item.id() == 37)] += 1;
+        unlock(&locks[0]);
+        // SAFETY: the instruction only sets its result.
+        count.combine(if this_device::is(Backend::Cuda) { unsafe { one() } } else { 1 });
+    }
+
+    each_device(|queue| {
+        queue.parallel_for(500, add(&mut Buffer::zeroed(1), &mut Buffer::zeroed(1), &mut Buffer::zeroed(1)))?;
+        refused(queue.wait(), Panic, &["work-item 37", "the len is 1 but the index is 1"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_holder_that_panics_in_the_function_of_a_product() {
+    each_device(|queue| {
+        let (a, mut word, table) = (Grid::<i8, 2>::zeroed([8, 8]), Buffer::<u32>::zeroed(1), Buffer::<i32>::zeroed(5));
+        let words = word.atomic();
+        let f = function!(|(sum, _, [y, _]): (i32, i32, [usize; 2])| {
+            lock(&words[0]);
+            let addend = table[y];
+            unlock(&words[0]);
+            sum + addend
+        });
+        queue.matmul_with(&a, &a, &mut Grid::zeroed([8, 8]), f)?;
+        refused(queue.wait(), Panic, &["the len is 5"]);
         Ok(())
     });
 }

@@ -78,7 +78,7 @@ impl KernelVariants {
         is_tuned: bool,
         number: impl Fn(Source) -> u64,
     ) -> Result<Arc<CompiledKernel>> {
-        let facts = self.prepared.facts(groups, &number);
+        let facts = self.prepared.facts(groups, &number).for_target(self.device.description.target);
         self.version(if is_huge { self.prepared.splittable(facts) } else { facts }, is_tuned)
     }
 

@@ -1,13 +1,13 @@
 //! Copies that go on while a work-group does something else.
 //!
-//! The destination stays borrowed until the copy has ended, so no item can see it half done. A device without the
+//! The destination stays borrowed until the copy has ended, so the closure cannot see it half done. A device without the
 //! instructions copies first, with plain loads and stores. That is also what the sanitizer watches.
 
 use sycl_rs_macros::library;
 
 use super::joint::Share;
 use super::work_group::items;
-use crate::intrinsics::{any_absent, can_copy_piece, copy_piece, div, local_linear_id, rem, wait_for_pieces};
+use crate::intrinsics::{any_absent, can_copy_piece, copy_piece, div, is_plain, local_linear_id, rem, wait_for_pieces};
 use crate::{Aspect, DeviceType, View, ViewMut, WorkGroup, this_device};
 
 /// The bytes that one instruction copies.
@@ -17,7 +17,8 @@ const PIECE: usize = 16;
 #[library]
 impl WorkGroup {
     /// Copies `from` to `to` while the items run `work`, and returns what that gives. It ends with a barrier, after
-    /// which every item sees the whole copy.
+    /// which every item sees the whole copy. It does not start with one, so a barrier has to part it from what other
+    /// items have done to `to`, and from their stores to `from`.
     ///
     /// The copy takes no time from `work` on a device with [`Aspect::AsyncCopy`], if it goes from a buffer to local
     /// memory, its elements are numbers, and both slices start and end at multiples of 16 bytes.
@@ -62,7 +63,12 @@ impl WorkGroup {
         let (is_whole, has_aspect) = (!any_absent(), this_device::has(Aspect::AsyncCopy));
         let everyone = Share { rank: local_linear_id() as usize, count: items() as usize };
         let Share { rank, count } = if is_whole { everyone } else { self.share() };
-        if is_whole && const { T::__LEAVES == 1 } && has_aspect && has_whole_pieces(from, to.as_view()) {
+        if is_whole
+            && const { T::__LEAVES == 1 }
+            && is_plain::<T>()
+            && has_aspect
+            && has_whole_pieces(from, to.as_view())
+        {
             let len = const { len_of_piece::<T>() };
             each_index(everyone, [rows, div(columns, len)], |y, x| {
                 copy_piece(to.at_mut([y, x * len]), from.at([y, x * len]))

@@ -4,7 +4,7 @@ use sycl_rs_macros::library;
 
 use super::layout::{HALF, Share, confirm_lanes, is_full};
 use super::{JointMatrix, Role, SIDE};
-use crate::intrinsics::{ballot, can_load_matrix, lane, load_matrix, transmute};
+use crate::intrinsics::{ballot, can_load_matrix, is_plain, lane, load_matrix, transmute};
 use crate::{Aspect, DeviceType, SubGroup, View, ViewMut, this_device};
 
 /// `corner` is the index in the view of the tile's first element. [`View::new`] makes a view of a slice or of local
@@ -61,7 +61,7 @@ impl<T: DeviceType + Copy, R: Role> JointMatrix<T, R> {
         let at = |[y, x]: [usize; 2], swaps: bool| {
             view.at(if swaps { [corner[0] + x, corner[1] + y] } else { [corner[0] + y, corner[1] + x] })
         };
-        if const { size_of::<T>() == 2 && T::__LEAVES == 1 } && this_device::has(Aspect::MatrixF16) {
+        if const { size_of::<T>() == 2 && T::__LEAVES == 1 } && is_plain::<T>() && this_device::has(Aspect::MatrixF16) {
             let (present, lines_are_columns) = (ballot(true), is_transposed != R::__IS_TRANSPOSED);
             // Each lane names one row in memory of a quarter of the tile.
             let (quarter, row) = (lane() as usize / HALF, lane() as usize % HALF);

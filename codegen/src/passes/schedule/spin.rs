@@ -9,7 +9,7 @@ use crate::passes::{Converged, simplify};
 
 /// Whether an item may wait for another outside a collective. Such a kernel depends on which items run at one time.
 pub(crate) fn may_spin(kernel: &Kernel) -> bool {
-    kernel.body.any_inst(|inst| matches!(inst.op, Op::Ptx(_))) || !spin_loops(kernel).is_empty()
+    kernel.has_inline_ptx() || !spin_loops(kernel).is_empty()
 }
 
 pub(super) fn spin_loops(kernel: &Kernel) -> FxHashSet<Label> {

@@ -75,8 +75,11 @@ pub(crate) const FINISH: &[Pass] = &[
     Pass::new("schedule", |kernel, it| schedule::schedule(kernel, !it.target.has_independent_lanes)),
     Pass::new("poll_faults", |kernel, _| poll_faults::poll_faults(kernel)),
     CLEAN_UP.when(|kernel, _| meets(kernel, Scope::WorkGroup)),
-    Pass::new("converge_work_groups", |kernel, _| converge::converge(kernel, Scope::WorkGroup))
-        .when(|kernel, it| converge::diverges(kernel, converge::may_finish_early(kernel, it.target))),
+    // The pass for sub-groups lets each leave a loop by itself, unless this one has made all agree on the way out.
+    Pass::new("converge_work_groups", |kernel, _| converge::converge(kernel, Scope::WorkGroup)).when(|kernel, it| {
+        meets(kernel, Scope::WorkGroup) && meets(kernel, Scope::SubGroup)
+            || converge::diverges(kernel, converge::may_finish_early(kernel, it.target))
+    }),
     CLEAN_UP.when(|kernel, _| meets(kernel, Scope::SubGroup)),
     Pass::new("converge_sub_groups", |kernel, _| converge::converge(kernel, Scope::SubGroup))
         .when(|kernel, _| meets(kernel, Scope::SubGroup)),

@@ -61,7 +61,7 @@ pub struct Kernel {
     pub shape: GroupShape,
     /// Whether the range is a plain one, whose items cannot tell that they are in groups.
     pub(crate) is_plain: bool,
-    /// Whether each thread does the work of a tile of items. A fault then has the id of its item in place of a group's.
+    /// Whether each thread does the work of several items. A fault then has the id of its item in place of a group's.
     pub(crate) has_tiles: bool,
     /// The number of items in a CPU's vector. Without one, the target picks it.
     pub(crate) lanes: Option<u32>,

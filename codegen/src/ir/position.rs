@@ -2,7 +2,23 @@
 
 use std::ops::Range;
 
-use super::{BinaryOp, Builder, CompareOp, Exit, Id, Op, Scalar, Source, Value};
+use super::{BinaryOp, Builder, CompareOp, Exit, Id, Kernel, Op, Scalar, Source, Value};
+
+impl Kernel {
+    /// Makes each fault carry the id of its item in place of its group's, so that any thread can do the item's work.
+    pub(crate) fn name_items_in_faults(&mut self) {
+        if std::mem::replace(&mut self.has_tiles, true) {
+            return;
+        }
+        self.replace_insts(|ir, inst| {
+            let (Op::Fault(_), &[x, y, z, ref operands @ ..]) = (inst.op, &inst.args[..]) else { return false };
+            ir.at = inst.at;
+            let id = [0, 1, 2].map(|axis| ir.global_id([x, y, z], axis));
+            ir.effect(inst.op, &[&id, operands].concat());
+            true
+        });
+    }
+}
 
 impl Builder<'_> {
     pub(crate) fn id(&mut self, id: Id) -> Value {

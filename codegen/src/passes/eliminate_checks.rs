@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::analysis::LaunchFacts;
 use crate::ir::{BinaryOp, Id, Kernel, Op, Scalar, Source, Value};
 
-pub(super) fn eliminate_checks(kernel: &mut Kernel, facts: &LaunchFacts) {
+pub(crate) fn eliminate_checks(kernel: &mut Kernel, facts: &LaunchFacts) {
     kernel.body.visit_mut(&mut |region| {
         region.stmts.retain(|stmt| stmt.check_site().is_none_or(|site| facts.may_fail(site)));
     });

@@ -41,6 +41,7 @@ pub(crate) use clean_up::tidy;
 use clean_up::{Converged, clean_up, optimise};
 pub(crate) use coarsen::dissolve_groups;
 pub(crate) use demote_atomics::refuse_mixed_atomics;
+pub(crate) use eliminate_checks::eliminate_checks;
 pub(crate) use if_convert::if_convert;
 pub(crate) use interleave::interleave_private;
 pub use pipeline::PassObserver;

@@ -71,8 +71,9 @@ pub(crate) const FINISH: &[Pass] = &[
     Pass::new("interchange", |kernel, _| interchange::interchange_loops(kernel)).when(|_, it| it.target.is_vectorised),
     Pass::new("narrow_params", |kernel, it| narrow::narrow_params(kernel, &it.facts.narrow)),
     Pass::new("schedule", |kernel, it| schedule::schedule(kernel, !it.target.has_independent_lanes)),
-    // No loop of a kernel that is folded waits for other items, although folding may give it votes that look so.
-    Pass::new("poll_faults", |kernel, _| poll_faults::poll_faults(kernel)).when(|_, it| it.plan.fold == 1),
+    // No loop of a kernel that is folded or fused waits for other items, although either step may make it look so.
+    Pass::new("poll_faults", |kernel, _| poll_faults::poll_faults(kernel))
+        .when(|kernel, it| it.plan.fold == 1 && kernel.stages.is_empty()),
     CLEAN_UP.when(|kernel, _| meets(kernel, Scope::WorkGroup)),
     Pass::new("converge_work_groups", |kernel, _| converge::converge(kernel, Scope::WorkGroup))
         .when(|kernel, it| converge::diverges(kernel, converge::may_finish_early(kernel, it.target))),

@@ -59,7 +59,7 @@ pub(crate) fn dissolve_groups(kernel: &mut Kernel) {
                 let position = ir.binary(BinaryOp::Rem, id, local[axis]);
                 ir.binary(BinaryOp::Add, row, position)
             }),
-            (Op::Fault(_), _) => {
+            (Op::Fault(_), _) if !ir.kernel.has_tiles => {
                 let args = [&[0, 1, 2].map(|axis| wide(ir, axis))[..], &inst.args[3..]].concat();
                 ir.effect(inst.op, &args);
                 return true;

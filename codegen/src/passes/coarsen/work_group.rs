@@ -1,20 +1,14 @@
 //! Lets each thread of an nd-range do the work of several items of its work-group, from different sub-groups.
 
 use super::jam::jam;
-use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Op, Scope};
+use crate::ir::{BinaryOp, Builder, CompareOp, Emit, Exit, Id, Kernel, Scope};
 use crate::passes::converge::{converge, diverges};
 use crate::passes::{Converged, clean_up, if_convert};
 
 /// Leaves a work-group with `1 / items` of its sub-groups. Returns nothing, and leaves the kernel spoilt, if its items
 /// cannot all come to each barrier in step.
 pub(in crate::passes) fn fold_work_group(kernel: &mut Kernel, items: u32) -> Option<()> {
-    kernel.replace_insts(|ir, inst| {
-        let (Op::Fault(_), &[x, y, z, ref operands @ ..]) = (inst.op, &inst.args[..]) else { return false };
-        ir.at = inst.at;
-        let id = [0, 1, 2].map(|axis| ir.global_id([x, y, z], axis));
-        ir.effect(inst.op, &[&id, operands].concat());
-        true
-    });
+    kernel.name_items_in_faults();
     fill_sub_groups(kernel);
     // An item cannot finish before the others of its thread.
     if diverges(kernel, false) {
@@ -23,7 +17,7 @@ pub(in crate::passes) fn fold_work_group(kernel: &mut Kernel, items: u32) -> Opt
     }
     if_convert(kernel, |_| true);
     let (body, threads, width) = (std::mem::take(&mut kernel.body), kernel.shape.items() / items, kernel.shape.width);
-    (kernel.shape.local, kernel.has_tiles) = ([1, 1, threads], true);
+    kernel.shape.local = [1, 1, threads];
 
     let mut is_merged = true;
     kernel.body = Builder::new(kernel).region(|ir| {

@@ -30,6 +30,21 @@ pub(super) fn diverges(kernel: &Kernel, may_finish: bool) -> bool {
         || kernel.has_barriers() && uniformity().is_some()
 }
 
+/// Whether the pass has to run for the work-groups of a kernel that is being finished for a target.
+pub(super) fn is_needed_for_work_groups(kernel: &Kernel, target: &TargetInfo) -> bool {
+    // The pass for sub-groups switches off the items that finish early, even if their whole work-group does. It would
+    // then let each sub-group decide by itself to go past a barrier.
+    let ends_early = || {
+        let mut ends = 0;
+        kernel.body.visit(&mut |region| ends += usize::from(matches!(region.exit, Exit::Return | Exit::Abort)));
+        ends > usize::from(matches!(kernel.body.exit, Exit::Return))
+    };
+    diverges(kernel, may_finish_early(kernel, target))
+        || kernel.has_barriers()
+            && kernel.body.any_inst(|inst| inst.op.scope() == Some(Scope::SubGroup))
+            && ends_early()
+}
+
 /// Whether an item that panics may simply finish. The lanes of a sub-group would still read from it, and the sanitizer
 /// and coroutines have to follow it.
 pub(super) fn may_finish_early(kernel: &Kernel, target: &TargetInfo) -> bool {

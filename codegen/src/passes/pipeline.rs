@@ -76,7 +76,7 @@ pub(crate) const FINISH: &[Pass] = &[
         .when(|kernel, it| it.plan.fold == 1 && kernel.stages.is_empty()),
     CLEAN_UP.when(|kernel, _| meets(kernel, Scope::WorkGroup)),
     Pass::new("converge_work_groups", |kernel, _| converge::converge(kernel, Scope::WorkGroup))
-        .when(|kernel, it| converge::diverges(kernel, converge::may_finish_early(kernel, it.target))),
+        .when(|kernel, it| converge::is_needed_for_work_groups(kernel, it.target)),
     CLEAN_UP.when(|kernel, _| meets(kernel, Scope::SubGroup)),
     Pass::new("converge_sub_groups", |kernel, _| converge::converge(kernel, Scope::SubGroup))
         .when(|kernel, _| meets(kernel, Scope::SubGroup)),

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::analysis::{self, Given, Interval, ItemChecks, LaunchFacts, Need};
 use crate::candidates::{self, Machine};
 use crate::error::Error;
-use crate::fusion::{self, Footprint, LaunchInfo, Role, Stage};
+use crate::fusion::{self, Footprint, LaunchInfo, Role, Stage, visits};
 use crate::ir::{Kernel, Location, Op, Source, Stmt, verify};
 use crate::lower::lower;
 use crate::passes::{self, CANONICALISE, Context, FINISH, OPTIMISE, PassObserver, SPECIALISE};
@@ -24,7 +24,9 @@ pub struct Prepared {
     needs: Vec<(Need, Location)>,
     observer: Option<PassObserver>,
     item_checks: ItemChecks,
-    /// The kernel with work-groups of one item, from which footprints are read.
+    /// For a reduction, the kernel with the marks that say where it visits its items.
+    marked: Option<Kernel>,
+    /// Any other kernel with work-groups of one item.
     dissolved: OnceLock<Kernel>,
 }
 
@@ -35,7 +37,7 @@ impl Prepared {
         Self::of(lower(entry, specialisation)?, observer)
     }
 
-    /// Makes one kernel that does the work of several, which have one shape and are launched over one range.
+    /// Makes one kernel that does the work of several, which have the items of one range.
     /// `roles` has an entry for each slice's new number.
     pub fn fused(
         stages: &[Stage],
@@ -60,13 +62,21 @@ impl Prepared {
         Ok(Self::from_parts(kernel, needs, observer))
     }
 
-    fn from_parts(kernel: Kernel, needs: Vec<(Need, Location)>, observer: Option<PassObserver>) -> Self {
-        Self { kernel, needs, observer, item_checks: ItemChecks::default(), dissolved: OnceLock::new() }
+    fn from_parts(mut kernel: Kernel, needs: Vec<(Need, Location)>, observer: Option<PassObserver>) -> Self {
+        let marked = (visits::count(&kernel) > 0).then(|| kernel.clone());
+        if marked.is_some() {
+            visits::erase(&mut kernel);
+        }
+        Self { kernel, needs, observer, item_checks: ItemChecks::default(), marked, dissolved: OnceLock::new() }
+    }
+
+    fn with_marks(&self) -> &Kernel {
+        self.marked.as_ref().unwrap_or(&self.kernel)
     }
 
     /// The kernel as bytes for a cache, if it is worth keeping. It has been lowered from `sources`, and is not sanitized.
     pub fn save(&self, sources: &Sources) -> Option<Vec<u8>> {
-        (self.kernel.names >= FEWEST_SAVED_NAMES).then(|| sources.encode(&self.kernel, &self.needs))?
+        (self.kernel.names >= FEWEST_SAVED_NAMES).then(|| sources.encode(self.with_marks(), &self.needs))?
     }
 
     /// Reads what [`save`](Self::save) has written for sources with the same hash.
@@ -75,9 +85,10 @@ impl Prepared {
     }
 
     /// Drops every check, for launches in which nothing would panic. This measures what the checks cost.
-    pub fn without_checks(mut self) -> Result<Self, Error> {
-        self.kernel.body.visit_mut(&mut |region| region.stmts.retain(|stmt| stmt.check_site().is_none()));
-        Self::of(self.kernel, self.observer)
+    pub fn without_checks(self) -> Result<Self, Error> {
+        let mut kernel = self.marked.unwrap_or(self.kernel);
+        kernel.body.visit_mut(&mut |region| region.stmts.retain(|stmt| stmt.check_site().is_none()));
+        Self::of(kernel, self.observer)
     }
 
     /// The IR so far.
@@ -102,7 +113,34 @@ impl Prepared {
 
     /// Why the kernel cannot be a [`Stage`], as the rest of a sentence about it.
     pub fn obstacle_to_fusion(&self) -> Option<&'static str> {
-        fusion::obstacle(&self.kernel)
+        fusion::obstacle(self.with_marks())
+    }
+
+    /// The number of places at which a reduction starts on an item, each of which fusion gives a copy of the earlier
+    /// stages. It is zero for any other kernel.
+    pub fn visits(&self) -> usize {
+        self.marked.as_ref().map_or(0, visits::count)
+    }
+
+    /// The range whose items a reduction visits, if `number` knows the parameters that give it.
+    pub fn visited_range(&self, number: &dyn Fn(Source) -> Option<u64>) -> Option<[usize; 3]> {
+        visits::range(self.marked.as_ref()?, number)
+    }
+
+    /// About how many instructions the kernel has.
+    pub fn weight(&self) -> u64 {
+        analysis::weight(&self.kernel.body)
+    }
+
+    /// The form of the kernel in which an item's position is one value along each axis.
+    fn by_position(&self) -> &Kernel {
+        let dissolve = || {
+            let mut kernel = self.kernel.clone();
+            passes::dissolve_groups(&mut kernel);
+            passes::tidy(&mut kernel);
+            kernel
+        };
+        self.marked.as_ref().unwrap_or_else(|| self.dissolved.get_or_init(dissolve))
     }
 
     /// What a launch touches of each of its slice arguments. That is unknown if the kernel cannot be fused.
@@ -110,13 +148,21 @@ impl Prepared {
         if self.obstacle_to_fusion().is_some() {
             return vec![Footprint::Unknown; launch.elements.len()];
         }
-        let dissolve = || {
-            let mut kernel = self.kernel.clone();
-            passes::dissolve_groups(&mut kernel);
-            passes::tidy(&mut kernel);
-            kernel
-        };
-        fusion::footprints(self.dissolved.get_or_init(dissolve), launch)
+        fusion::footprints(self.by_position(), launch)
+    }
+
+    /// What holds for each item of a launch, whichever thread runs it. The indices of a reduction are too involved for
+    /// the facts of a fused kernel to show as much.
+    pub fn item_facts(&self, launch: &LaunchInfo) -> Option<LaunchFacts> {
+        Some(launch.given(launch.narrow_range()?, |given| LaunchFacts::of(self.by_position(), given)))
+    }
+
+    /// The IR for a [`Stage`]. A kernel that is to run inside a reduction is given its [`item_facts`](Self::item_facts).
+    pub fn for_fusion(&self, item_facts: Option<&LaunchFacts>) -> Kernel {
+        let Some(facts) = item_facts else { return self.with_marks().clone() };
+        let mut kernel = self.by_position().clone();
+        passes::eliminate_checks(&mut kernel, facts);
+        kernel
     }
 
     /// The parameters on which the [facts](Self::facts) of a launch depend.

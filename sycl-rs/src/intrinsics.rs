@@ -190,6 +190,9 @@ device_only! {
     zeroed[T: DeviceType]() -> T = Intrinsic::Zeroed(T::__describe);
     transmute[T, R: DeviceType](T) -> R = Intrinsic::Transmute(R::__describe);
 
+    /// Takes an index and a length, and gives the index. A reduction that calls this exactly once for each index below
+    /// the length, before it reads that element, can be fused with the kernels that write the elements.
+    visit(usize, usize) -> usize = Inst(Op::Visit(2));
     global_id(usize) -> usize = Intrinsic::GlobalId;
     global_range(usize) -> usize = Intrinsic::GlobalRange;
     group_id(usize) -> usize = Intrinsic::GroupId;

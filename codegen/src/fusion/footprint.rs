@@ -1,12 +1,14 @@
 //! Which elements of each buffer an item touches, in one launch.
 //!
 //! The analysis reads a kernel whose work-groups have been [dissolved](crate::passes::dissolve_groups), so that an
-//! item's position is the only id. An index whose affine form has no other atoms is followed exactly.
+//! item's position is the only id, or a reduction, whose [marks](super::visits) give that position. An index whose affine
+//! form has no other atoms is followed exactly.
 
 use std::array;
 
 use rustc_hash::FxHashMap;
 
+use super::visits;
 use crate::analysis::{Addresses, Affine, Given, Interval, Ranges, Step};
 use crate::ir::{Exit, Id, Kernel, Op, Param, Scalar, Source, Value, Var};
 
@@ -70,20 +72,33 @@ pub struct LaunchInfo<'a> {
     pub number: &'a dyn Fn(Source) -> Option<u64>,
 }
 
+impl LaunchInfo<'_> {
+    /// Lends the launch's numbers to an analysis of a kernel with at most so many work-groups along each axis.
+    pub(crate) fn given<T>(&self, groups: [u32; 3], work: impl FnOnce(Given) -> T) -> T {
+        let param = &|source, ty| (self.number)(source).map_or(Interval::of_type(ty), |it| Interval::of_bits(ty, it));
+        work(Given { groups: groups.map(Interval::below), param })
+    }
+
+    /// The range, if an item's position in it fits 32 bits along each axis.
+    pub(crate) fn narrow_range(&self) -> Option<[u32; 3]> {
+        let [a, b, c] = self.range.map(|count| u32::try_from(count).ok());
+        Some([a?, b?, c?])
+    }
+}
+
 /// The footprint in each slice argument.
-pub(crate) fn footprints(dissolved: &Kernel, launch: &LaunchInfo) -> Vec<Footprint> {
-    let [Ok(a), Ok(b), Ok(c)] = launch.range.map(u32::try_from) else {
-        return vec![Footprint::Unknown; launch.elements.len()];
-    };
-    let param = &|source, ty| (launch.number)(source).map_or(Interval::of_type(ty), |it| Interval::of_bits(ty, it));
-    let ranges = Ranges::of(dissolved, Given { groups: [a, b, c].map(Interval::below), param });
-    let mut axes = FxHashMap::default();
-    dissolved.body.for_each_inst(|inst| {
-        if let (Op::Id(Id::Group(axis)), Some(id)) = (inst.op, inst.result) {
-            axes.insert(id, axis);
+pub(crate) fn footprints(kernel: &Kernel, launch: &LaunchInfo) -> Vec<Footprint> {
+    let Some(range) = launch.narrow_range() else { return vec![Footprint::Unknown; launch.elements.len()] };
+    let (is_reduction, mut axes) = (visits::count(kernel) > 0, FxHashMap::default());
+    kernel.body.for_each_inst(|inst| match (inst.op, inst.result, is_reduction) {
+        (Op::Visit(axis), Some(index), true) | (Op::Id(Id::Group(axis)), Some(index), false) => {
+            axes.insert(index, axis);
         }
+        _ => {}
     });
-    let (indices, addresses) = (Indices { ranges, axes, range: launch.range }, Addresses::of(dissolved));
+    // A reduction has no more work-groups than items.
+    let ranges = launch.given(range, |given| Ranges::of(kernel, given));
+    let (indices, addresses) = (Indices { ranges, axes, range: launch.range }, Addresses::of(kernel));
 
     // An address that is used in any other way than by an access is not followed further.
     let mut footprints = vec![Footprint::Nothing; launch.elements.len()];
@@ -96,7 +111,7 @@ pub(crate) fn footprints(dissolved: &Kernel, launch: &LaunchInfo) -> Vec<Footpri
             }
         }
     };
-    dissolved.body.visit(&mut |region| {
+    kernel.body.visit(&mut |region| {
         for inst in region.insts().filter(|inst| !matches!(inst.op, Op::Offset(_))) {
             visit(&inst.args, inst.op.is_access());
         }

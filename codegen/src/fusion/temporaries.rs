@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use super::visits;
 use crate::analysis::{Addresses, Path};
 use crate::ir::{Builder, Emit, Inst, Kernel, Op, Param, Scalar, Source, Stmt, Storage, Value};
 
@@ -32,7 +33,19 @@ pub(super) fn make_private(kernel: &mut Kernel, slice: usize) {
             }
         }
     });
-    kernel.body.stmts.splice(..0, zeroing);
+    if visits::count(kernel) == 0 {
+        kernel.body.stmts.splice(..0, zeroing);
+        return;
+    }
+    // A thread of a reduction uses the variable for one item after another.
+    kernel.replace_insts(|ir, inst| {
+        let starts_item = inst.op == Op::Visit(visits::LAST_AXIS);
+        if starts_item {
+            ir.push(Stmt::Inst(inst.clone()));
+            ir.extend(zeroing.clone());
+        }
+        starts_item
+    });
 }
 
 /// The type that a plain load or store moves.

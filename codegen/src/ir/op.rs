@@ -82,6 +82,10 @@ pub enum Op {
     Fault(u32),
     /// `(values…)`: prints the text of this site. Back ends never see it.
     Print(u32),
+    /// `(index, count)`: the index. This marks where a thread of a reduction starts on the item at that index, out of
+    /// `count` along this axis. The marks of one item come in a row, in the order of the axes. A launch visits each item
+    /// once, and a thread has finished with one item before it visits the next. Only fusion sees the marks.
+    Visit(usize),
     /// `()`: tells the sanitizer what the item does in the source. Only a sanitized kernel has notes, and only
     /// the interpreter runs it.
     Note(Note),
@@ -270,7 +274,7 @@ impl Op {
             Self::ToHalf => Scalar::U16,
             Self::Offset(_) => Scalar::Ptr,
             Self::Id(_) => Scalar::U32,
-            Self::Ballot => Scalar::U64,
+            Self::Ballot | Self::Visit(_) => Scalar::U64,
             Self::Matrix(op) => op.result(),
             Self::Async(AsyncOp::CanCopy) => Scalar::Bool,
             Self::Fence(_) | Self::Ptx(_) | Self::Async(_) | Self::Note(_) => return None,

@@ -66,7 +66,7 @@ fn operations(number: u64, ty: Scalar) -> Vec<Op> {
     let mut ops = vec![MulAdd, Select, FromHalf, ToHalf, Store, AtomicStore, CompareExchange, Ballot, PresenceBarrier];
     ops.extend([Convert, Bitcast, Load, AtomicLoad].map(|op| op(ty)));
     ops.extend([Ptx, Fault, Print].map(|op| op(number as u32)));
-    ops.extend([AnyAbsent, Offset(number), Atomic(AtomicOp::Swap)]);
+    ops.extend([AnyAbsent, Offset(number), Visit(number as usize), Atomic(AtomicOp::Swap)]);
     ops.extend([op::Id::Group(number as usize), op::Id::Local, op::Id::SubGroup, op::Id::Lane].map(Id));
     ops.extend(BinaryOp::iter().flat_map(|op| [Binary(op), Overflows(op), Atomic(AtomicOp::Fetch(op))]));
     ops.extend(UnaryOp::iter().map(Unary).chain(CompareOp::iter().map(Compare)));

@@ -132,7 +132,7 @@ impl<'k> Verifier<'k> {
                 atomic(x) && matches!(op, Add | Min | Max | And | Or | Xor) && binary_accepts(op, x)
             }
             (Op::CompareExchange, &[Ptr, x, y]) => x == y && (atomic(x) || x == U16) && x.is_integer(),
-            (Op::Id(Id::Group(axis)), []) => axis < 3,
+            (Op::Id(Id::Group(axis)), []) | (Op::Visit(axis), [U64, U64]) => axis < 3,
             (Op::Note(Note::NextGroup), types) => types == [U64],
             (Op::Id(_) | Op::Barrier(_) | Op::AnyAbsent | Op::Fence(_) | Op::Note(_), [])
             | (Op::Any(_) | Op::Ballot, [Bool]) => true,

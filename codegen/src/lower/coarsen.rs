@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use super::{Flow, Lowerer};
 use crate::ir::{BinaryOp, CompareOp, Exit, Labelled, Note, Op, Scalar, Scope, Source, Storage, Value};
+use crate::quote::Indexing;
 
 type Body<'a, 'k> = &'a dyn Fn(&mut Lowerer<'k>) -> Flow<()>;
 
@@ -47,6 +48,17 @@ impl<'k> Lowerer<'k> {
             let start = self.ir.binary(BinaryOp::Mul, id, count);
             self.ir.binary(BinaryOp::Add, start, self.group[axis])
         })
+    }
+
+    /// Tells fusion that the thread starts on another item, if the range is a plain one.
+    pub(super) fn mark_visit(&mut self, indexing: Indexing) {
+        if !self.ir.kernel.is_plain {
+            return;
+        }
+        let operands = [0, 1, 2].map(|axis| {
+            indexing.axes().contains(&axis).then(|| [self.ir.global_id(self.group, axis), self.ir.global_range(axis)])
+        });
+        self.visited = [0, 1, 2].map(|axis| Some(self.ir.value(Op::Visit(axis), &operands[axis]?)));
     }
 
     /// Emits one of the range's groups, and keeps the next from local memory until all items have finished with it.

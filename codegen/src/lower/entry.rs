@@ -45,9 +45,10 @@ impl Lowerer<'_> {
             // A lane that stands in for many items goes on to the next, and then does its share of the joining.
             if supply.specialisation.is_coarse() {
                 this.after_panic = Exit::jump(end);
+                this.mark_visit(entry.indexing);
             }
             let outcome = this.inline(entry.function, args);
-            this.after_panic = Exit::Abort;
+            (this.after_panic, this.visited) = (Exit::Abort, [None; 3]);
             outcome?;
             this.note(Note::Live);
             Ok(Exit::jump(end))

@@ -72,7 +72,7 @@ impl Lowerer<'_> {
             }
             Intrinsic::Repeat(len) => return self.repeat(args[0].clone(), len),
             Intrinsic::GroupId => self.group[axis],
-            Intrinsic::GlobalId => self.ir.global_id(self.group, axis),
+            Intrinsic::GlobalId => self.visited[axis].unwrap_or_else(|| self.ir.global_id(self.group, axis)),
             Intrinsic::LocalId => self.ir.local_id(axis),
             Intrinsic::LocalRange => u64::from(shape.local[axis]).into(),
             Intrinsic::GlobalRange => self.ir.global_range(axis),

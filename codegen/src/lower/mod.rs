@@ -59,6 +59,7 @@ pub(crate) fn lower(entry: &Entry, specialisation: &Specialisation) -> Result<Ke
             ir: Builder::new(&mut kernel),
             entry,
             group: [0_u64.into(); 3],
+            visited: [None; 3],
             after_panic: Exit::Abort,
             definitions: &mut definitions,
             field_types: &mut field_types,
@@ -88,6 +89,8 @@ struct Lowerer<'k> {
     entry: &'k Entry,
     /// The work-group's position in the range.
     group: [Value; 3],
+    /// The item's global id along each axis on which that has been [marked](Op::Visit).
+    visited: [Option<Value>; 3],
     /// The exit that an item takes after it has panicked.
     after_panic: Exit,
     definitions: &'k mut FxHashMap<TypeId, Rc<Definition>>,

@@ -5,6 +5,7 @@
 //! | setting | gives |
 //! |---|---|
 //! | `; run: mem2reg dce` | the passes |
+//! | `; fuse: read written temporary` | the role of each slice. The file then has several kernels, which are fused first. |
 //! | `; target: host` | the target, which is otherwise `ptx` |
 //! | `; range: 1 1 100` | the range. The launch has no facts without it. |
 //! | `; param 2: 0 9` | the least and the greatest value of the parameter at that position |
@@ -19,10 +20,12 @@ use expect_test::expect_file;
 
 use super::{pass, pipeline};
 use crate::analysis::{Interval, ItemChecks, LaunchFacts};
+use crate::fusion::fuse;
 use crate::ir::{Kernel, verify};
 use crate::passes::Context;
 use crate::plan::Coalescing;
-use crate::{Assumptions, Plan, TargetInfo, Tiling};
+use crate::quote::Indexing;
+use crate::{Assumptions, Plan, Role, Stage, TargetInfo, Tiling};
 
 const SEPARATOR: &str = "; after\n";
 
@@ -72,9 +75,24 @@ impl<'t> Case<'t> {
         }
     }
 
+    /// The file's kernel, or the one that is fused from its kernels. Those have no leaves, and number their slices alike.
+    fn kernel(&self) -> Result<Kernel, String> {
+        let Some(words) = self.words("fuse") else { return self.0.parse() };
+        let roles = Vec::from_iter(words.map(|word| match word {
+            "read" => Role::Read,
+            "written" => Role::Written,
+            "temporary" => Role::Temporary,
+            other => panic!("no role is called `{other}`"),
+        }));
+        let slices = &Vec::from_iter(0..roles.len());
+        let stage = |text| Ok(Stage { kernel: format!("kernel {text}").parse()?, slices, first_leaf: 0 });
+        let stages = self.0.split("\nkernel ").skip(1).map(stage).collect::<Result<Vec<_>, String>>()?;
+        Ok(fuse(&stages, Indexing::Range(1), &roles))
+    }
+
     /// Returns the kernel after the passes.
     fn run(&self) -> Result<Kernel, String> {
-        let mut kernel: Kernel = self.0.parse()?;
+        let mut kernel = self.kernel()?;
         verify(&kernel)?;
         let (assumptions, mut facts) = (self.assumptions(&kernel), LaunchFacts::nothing(kernel.split));
         if let Some(launch) = &assumptions {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Entry, Indexing, Parameter, Quoted};
-use sycl_rs_codegen::{Prepared, Role, Sources, Specialisation, Stage};
+use sycl_rs_codegen::{LaunchFacts, Prepared, Role, Sources, Specialisation, Stage};
 use tracing::{Span, field};
 
 use super::cell::CompileCell;
@@ -62,10 +62,12 @@ pub(crate) struct FusedPart<'a> {
     pub variants: &'a KernelVariants,
     pub slices: &'a [usize],
     pub first_leaf: usize,
+    /// For a kernel that is to run inside a reduction, its [`Prepared::item_facts`].
+    pub item_facts: Option<LaunchFacts>,
 }
 
-/// The serial number and the slices of each part of a fused kernel, and the role of each slice.
-type Recipe = (Vec<(u64, Vec<usize>)>, Vec<Role>);
+/// The serial number, the slices and the facts of each part of a fused kernel, and the role of each slice.
+type Recipe = (Vec<(u64, Vec<usize>, Option<LaunchFacts>)>, Vec<Role>);
 
 impl KernelTable {
     pub(crate) fn of(device: &Device) -> &'static Self {
@@ -102,16 +104,17 @@ impl KernelTable {
         indexing: Indexing,
         roles: &[Role],
     ) -> Result<Arc<KernelVariants>> {
-        let recipe = (parts.iter().map(|part| (part.variants.serial, part.slices.to_vec())).collect(), roles.into());
+        let describe = |part: &FusedPart| (part.variants.serial, part.slices.to_vec(), part.item_facts.clone());
+        let recipe = (parts.iter().map(describe).collect(), roles.into());
         let mut fused = lock(&self.fused);
         let (cell, _dropped) = fused.get_or_insert(recipe, Arc::default);
         let cell = cell.clone();
         drop(fused);
         cell.get_or_compile(|| {
             let (mut elements, mut stages) = (vec![(0, 1); roles.len()], Vec::new());
-            for &FusedPart { variants, slices, first_leaf } in parts {
+            for &FusedPart { variants, slices, first_leaf, ref item_facts } in parts {
                 slices.iter().zip(&variants.elements).for_each(|(&slice, &element)| elements[slice] = element);
-                stages.push(Stage { kernel: variants.prepared.kernel(), slices, first_leaf });
+                stages.push(Stage { kernel: variants.prepared.for_fusion(item_facts.as_ref()), slices, first_leaf });
             }
             run_compiler(&tracing::info_span!("fuse", device = device.name()), || {
                 let prepared = Prepared::fused(&stages, indexing, roles, pass_observer()).map_err(compile_error)?;

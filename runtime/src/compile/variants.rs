@@ -32,6 +32,10 @@ pub(crate) struct KernelVariants {
     pub prints: bool,
     /// See [`Prepared::obstacle_to_fusion`].
     pub obstacle_to_fusion: Option<&'static str>,
+    /// See [`Prepared::visits`].
+    pub visits: usize,
+    /// See [`Prepared::weight`].
+    pub weight: u64,
     /// How many searches the tuner has started for this kernel.
     pub searches: AtomicU32,
     versions: Mutex<Vec<(LaunchFacts, Arc<Version>)>>,
@@ -59,10 +63,17 @@ impl KernelVariants {
             has_loops: prepared.has_loops(),
             prints: prepared.prints(),
             obstacle_to_fusion: prepared.obstacle_to_fusion(),
+            visits: prepared.visits(),
+            weight: prepared.weight(),
             searches: AtomicU32::new(0),
             versions: Mutex::default(),
             prepared,
         }
+    }
+
+    /// Whether the kernel deals its items out to threads by itself, and so can only be the last stage of a fused kernel.
+    pub(crate) fn is_reduction(&self) -> bool {
+        self.visits > 0
     }
 
     /// The version that keeps all its checks, for launches in one part or, if `split`, in several.

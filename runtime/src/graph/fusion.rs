@@ -1,6 +1,7 @@
 //! Merges neighbouring launches, if each item touches only its own elements of the buffers that they share.
 //!
-//! No item then depends on another, so it can go from one kernel to the next without waiting for the rest.
+//! No item then depends on another, so it can go from one kernel to the next without waiting for the rest. The last
+//! launch may be a reduction, whose items are the elements that it reads.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use sycl_rs_codegen::fault::MAX_STAGES;
 use sycl_rs_codegen::ir::Source;
 use sycl_rs_codegen::quote::Indexing;
-use sycl_rs_codegen::{Footprint, LaunchInfo, Role};
+use sycl_rs_codegen::{Footprint, LaunchFacts, LaunchInfo, Role};
 
 use crate::base::Result;
 use crate::command::Command;
@@ -17,6 +18,9 @@ use crate::compile::{FusedPart, KernelTable};
 use crate::launch::{Launch, LaunchPlan, SliceShape};
 use crate::memory::Region;
 use crate::timeline::{Access, Extent};
+
+/// The most instructions that a reduction takes in, counting each copy. The tuner does more for long kernels alone.
+const MOST_COPIED: u64 = 4096;
 
 /// The buffers that start as zeros and that only some commands can reach, each by its serial number with the number of
 /// its uses.
@@ -38,9 +42,13 @@ pub(super) fn fuse(commands: Vec<Command>, temporaries: &Temporaries) -> Fused {
             fused.commands.push(command);
             continue;
         };
+        if is_reset(&launch.plan) && group.lets_pass(&launch.buffers[0].extent()) {
+            fused.commands.push(Command::Launch(launch));
+            continue;
+        }
         let is_variable = |leaf| launch.variables.iter().any(|(leaves, _)| leaves.contains(&leaf));
         let leaves = launch.leaves.iter().enumerate().map(|(leaf, &bits)| (!is_variable(leaf)).then_some(bits));
-        let footprints = footprints(&launch.plan, &Vec::from_iter(leaves));
+        let footprints = Footprints::of(&launch.plan, &Vec::from_iter(leaves));
         let member = Member::new(&launch.plan, launch.buffers.iter().map(Region::extent), &footprints);
         if let Some(last) = launches.last()
             && let Err(why) = group.admits(&member)
@@ -82,15 +90,12 @@ fn fused_launch(
         variables.extend(launch.variables.iter().map(|(at, it)| (first + at.start..first + at.end, it.clone())));
     }
     let buffers = Vec::from_iter(group.origins().map(|(member, buffer)| launches[member].buffers[buffer].recorded()));
-    let is_unseen = |&slice: &usize| {
-        temporaries.get(&buffers[slice].serial()).is_some_and(|&uses| group.passes_on(slice) == Some(uses))
-    };
-    let unseen = Vec::from_iter((0..buffers.len()).filter(is_unseen));
+    let unseen =
+        group.temporaries(|member, buffer| temporaries.get(&launches[member].buffers[buffer].serial()).copied());
     let plan = group.compile(&leaves, &unseen)?;
 
     let mut dataflow = Vec::from_iter(launches.iter().flat_map(Launch::stage_uses));
-    let params = &plan.variants.prepared.kernel().params;
-    for slice in unseen.into_iter().filter(|&slice| params.iter().all(|it| it.source != Source::WriteBuffer(slice))) {
+    for slice in unseen.into_iter().filter(|&slice| is_dropped(&plan, slice)) {
         dropped.push(buffers[slice].serial());
         // The variables that stand for the buffer start afresh, whatever an earlier replay has spoiled.
         let (member, buffer) = group.slices[slice].origin;
@@ -99,9 +104,24 @@ fn fused_launch(
     Ok(Launch { plan, buffers, leaves, variables, dataflow: Some(dataflow.into()) })
 }
 
+/// Whether a fused kernel does without the memory of one of its temporaries.
+pub(super) fn is_dropped(fused: &LaunchPlan, temporary: usize) -> bool {
+    fused.variants.prepared.kernel().params.iter().all(|param| param.source != Source::WriteBuffer(temporary))
+}
+
+/// Whether a launch only sets a buffer to a constant, and cannot fail. Such a launch resets a reducer, and so comes
+/// between a reduction and the kernels before it.
+pub(super) fn is_reset(plan: &LaunchPlan) -> bool {
+    matches!(plan.slices[..], [SliceShape { access: Some(Access::Overwrite), .. }])
+        && plan.leaves == 0
+        && plan.is_self_contained
+        && plan.first_version(&[]).is_ok_and(|version| !version.can_fail)
+}
+
 /// A launch as fusion sees it.
 pub(super) struct Member {
     plan: Arc<LaunchPlan>,
+    range: Option<[usize; 3]>,
     /// Where each slice is, and which of its elements an item touches. It is empty if the launch cannot be fused.
     slices: Vec<(Extent, Footprint)>,
     obstacle: Option<&'static str>,
@@ -109,20 +129,42 @@ pub(super) struct Member {
 
 impl Member {
     /// `extents` tells the launch's buffers apart.
-    pub(super) fn new(plan: &Arc<LaunchPlan>, extents: impl Iterator<Item = Extent>, footprints: &[Footprint]) -> Self {
-        Self { plan: plan.clone(), slices: extents.zip(footprints.iter().copied()).collect(), obstacle: obstacle(plan) }
+    pub(super) fn new(plan: &Arc<LaunchPlan>, extents: impl Iterator<Item = Extent>, footprints: &Footprints) -> Self {
+        let slices = extents.zip(footprints.slices.iter().copied()).collect();
+        Self { plan: plan.clone(), range: footprints.range, slices, obstacle: obstacle(plan) }
+    }
+
+    /// The facts that a reduction may rely on when it runs the launch's items, whatever the leaves.
+    fn item_facts(&self) -> Option<LaunchFacts> {
+        let leaves = vec![None; self.plan.leaves];
+        with_info(&self.plan, &leaves, |launch| self.plan.variants.prepared.item_facts(launch))?
     }
 }
 
-/// Which elements of each slice an item touches, whatever the values of the leaves that are not given. A launch that
-/// cannot be fused is not analysed.
-pub(super) fn footprints(plan: &LaunchPlan, leaves: &[Option<u64>]) -> Vec<Footprint> {
-    if obstacle(plan).is_some() {
-        return Vec::new();
+/// The items of a launch, and which elements of each slice an item touches.
+#[derive(Default)]
+pub(super) struct Footprints {
+    range: Option<[usize; 3]>,
+    slices: Vec<Footprint>,
+}
+
+impl Footprints {
+    /// The result holds whatever the values of the leaves that are not given. A launch that cannot be fused is not
+    /// analysed.
+    pub(super) fn of(plan: &LaunchPlan, leaves: &[Option<u64>]) -> Self {
+        let prepared = &plan.variants.prepared;
+        let analyse = |launch: &LaunchInfo| Self { range: Some(launch.range), slices: prepared.footprints(launch) };
+        obstacle(plan).is_none().then(|| with_info(plan, leaves, analyse)).flatten().unwrap_or_default()
     }
-    let elements = Vec::from_iter(plan.variants.elements.iter().map(|&(size, _)| size));
-    let number = |source| if let Source::Leaf(leaf) = source { leaves[leaf] } else { Some(plan.number(&[], source)) };
-    plan.variants.prepared.footprints(&LaunchInfo { range: plan.range.global, elements: &elements, number: &number })
+}
+
+/// Lends the numbers of a launch to an analysis, unless it is a reduction whose items those numbers leave open.
+fn with_info<T>(plan: &LaunchPlan, leaves: &[Option<u64>], analyse: impl FnOnce(&LaunchInfo) -> T) -> Option<T> {
+    let variants = &plan.variants;
+    let elements = &Vec::from_iter(variants.elements.iter().map(|&(size, _)| size));
+    let number = &|source| if let Source::Leaf(leaf) = source { leaves[leaf] } else { Some(plan.number(&[], source)) };
+    let range = if variants.is_reduction() { variants.prepared.visited_range(number)? } else { plan.range.global };
+    Some(analyse(&LaunchInfo { range, elements, number }))
 }
 
 /// Why a launch cannot join a group.
@@ -131,6 +173,7 @@ pub(super) enum Refusal<'a> {
     OtherRange,
     OtherGroups,
     Full,
+    TooLong,
     /// This reason and the next name a slice of the launch by its number.
     OtherPart(usize),
     SharedElements(usize),
@@ -143,6 +186,7 @@ impl fmt::Display for Refusal<'_> {
             Self::OtherRange => write!(f, "their ranges differ"),
             Self::OtherGroups => write!(f, "their work-groups differ"),
             Self::Full => write!(f, "that is the last of {MAX_STAGES} that are fused already"),
+            Self::TooLong => write!(f, "the kernels before the reduction have loops, or are too long to copy into it"),
             Self::OtherPart(slice) => {
                 write!(f, "its slice number {} is another part of a buffer that they share", slice + 1)
             }
@@ -160,8 +204,10 @@ pub(super) fn obstacle(LaunchPlan { range, slices, variants, .. }: &LaunchPlan) 
     match () {
         () if range.global.iter().product::<usize>() > most_items => Some("has far more items than elements"),
         () if range.indexing == Indexing::Single => Some("is a single task"),
-        () if slices.iter().any(|slice| slice.reducer.is_some()) => Some("has a reducer"),
         () if slices.iter().any(|slice| slice.access.is_none()) => Some("has local memory"),
+        () if slices.iter().any(|slice| slice.reducer.is_some()) && !variants.is_reduction() => {
+            Some("has a reducer with an nd-range, or one that updates its buffer directly")
+        }
         () => variants.obstacle_to_fusion,
     }
 }
@@ -202,17 +248,28 @@ impl Group {
         if let Some((member, why)) = [first, new].into_iter().find_map(|member| Some((member, member.obstacle?))) {
             return Err(Refusal::Obstacle(&member.plan, why));
         }
-        if (plan.range.indexing, plan.range.global) != (first.plan.range.indexing, first.plan.range.global) {
-            return Err(Refusal::OtherRange);
+        if let Some(last) = self.reduction() {
+            return Err(Refusal::Obstacle(&last.plan, "is a reduction, which can only come last"));
         }
-        if plan.geometry.shape != first.plan.geometry.shape {
+        let range = new.range.filter(|_| new.range == first.range).ok_or(Refusal::OtherRange)?;
+        if plan.variants.is_reduction() {
+            self.fits_inside(plan, range)?;
+        } else if plan.range.indexing != first.plan.range.indexing {
+            return Err(Refusal::OtherRange);
+        } else if plan.geometry.shape != first.plan.geometry.shape {
             return Err(Refusal::OtherGroups);
         }
         if self.members.len() == MAX_STAGES {
             return Err(Refusal::Full);
         }
         for (slice, (extent, footprint)) in new.slices.iter().enumerate() {
-            let access = plan.slices[slice].access;
+            let SliceShape { access, reducer, .. } = plan.slices[slice];
+            // No item has a reducer's elements to itself. Reducers that are not shared also keep their order, which
+            // is that of their partial totals.
+            let is_shared = |earlier: &SharedSlice| earlier.extent == *extent || earlier.extent.overlaps(extent);
+            if reducer.is_some() && self.slices.iter().any(is_shared) {
+                return Err(Refusal::SharedElements(slice));
+            }
             let conflicts = |earlier: &&SharedSlice| {
                 earlier.extent.overlaps(extent) && [access, earlier.shape.access] != [Some(Access::Read); 2]
             };
@@ -220,12 +277,35 @@ impl Group {
                 if !earlier.is_slice_of(new, slice) {
                     return Err(Refusal::OtherPart(slice));
                 }
-                if !earlier.footprint.join(*footprint).is_own(plan.range.global) {
+                if !earlier.footprint.join(*footprint).is_own(range) {
                     return Err(Refusal::SharedElements(slice));
                 }
             }
         }
         Ok(())
+    }
+
+    /// The last member, if that is a reduction.
+    fn reduction(&self) -> Option<&Member> {
+        self.members.last().map(|(last, _)| last).filter(|last| last.plan.variants.is_reduction())
+    }
+
+    /// Fails unless a reduction over the members' range can run their items.
+    fn fits_inside(&self, reduction: &LaunchPlan, range: [usize; 3]) -> Result<(), Refusal<'static>> {
+        let is_plain = self.members[0].0.plan.range.indexing == Indexing::Range(reduction.range.dimensions());
+        if !is_plain || range.iter().any(|&count| u32::try_from(count).is_err()) {
+            return Err(Refusal::OtherRange);
+        }
+        let kernels = || self.members.iter().map(|(member, _)| &member.plan.variants);
+        let copied = kernels().map(|kernel| kernel.weight).sum::<u64>() * reduction.variants.visits as u64;
+        if copied > MOST_COPIED || kernels().any(|kernel| kernel.has_loops) { Err(Refusal::TooLong) } else { Ok(()) }
+    }
+
+    /// Whether a [reset](is_reset) of some bytes is to run ahead of the group, so that its reduction can join.
+    pub(super) fn lets_pass(&self, reset: &Extent) -> bool {
+        self.members.first().is_some_and(|(first, _)| first.obstacle.is_none())
+            && self.reduction().is_none()
+            && !self.slices.iter().any(|shared| shared.extent.overlaps(reset))
     }
 
     pub(super) fn push(&mut self, member: Member) {
@@ -264,21 +344,33 @@ impl Group {
         self.slices.iter().map(|shared| shared.origin)
     }
 
+    /// The slices that only pass values from one member to another. For a member's buffer that starts as zeros and that
+    /// the program has dropped, `uses` gives the number of its uses by any command.
+    pub(super) fn temporaries(&self, uses: impl Fn(usize, usize) -> Option<usize>) -> Vec<usize> {
+        let is_unseen = |&slice: &usize| {
+            let (member, buffer) = self.slices[slice].origin;
+            uses(member, buffer).is_some_and(|uses| self.passes_on(slice) == Some(uses))
+        };
+        (0..self.slices.len()).filter(is_unseen).collect()
+    }
+
     /// The number of a slice's uses, if the first of them writes it and each item has one element to itself.
     fn passes_on(&self, slice: usize) -> Option<usize> {
         let SharedSlice { footprint, origin: (first, number), .. } = self.slices[slice];
-        let plan = &self.members[first].0.plan;
+        let Member { plan, range, .. } = &self.members[first].0;
         let uses = self.members.iter().flat_map(|(_, slices)| slices).filter(|&&used| used == slice);
         let is_written = plan.slices[number].access != Some(Access::Read);
-        (is_written && footprint.is_own_element(plan.range.global)).then(|| uses.count())
+        (is_written && footprint.is_own_element((*range)?)).then(|| uses.count())
     }
 
     /// Compiles the fused kernel for these leaves, which are those of all members, one after another. `temporaries`
     /// lists the slices that have [that role](Role::Temporary).
     pub(super) fn compile(&self, leaves: &[u64], temporaries: &[usize]) -> Result<Arc<LaunchPlan>> {
-        let (first, mut parts, mut first_leaf) = (&self.members[0].0.plan, Vec::new(), 0);
-        for (Member { plan, .. }, slices) in &self.members {
-            parts.push(FusedPart { variants: &plan.variants, slices, first_leaf });
+        let (last, mut parts, mut first_leaf) = (&self.members[self.members.len() - 1].0.plan, Vec::new(), 0);
+        for (member @ Member { plan, .. }, slices) in &self.members {
+            let is_inside = last.variants.is_reduction() && !plan.variants.is_reduction();
+            let item_facts = is_inside.then(|| member.item_facts().expect("the reduction has admitted the range"));
+            parts.push(FusedPart { variants: &plan.variants, slices, first_leaf, item_facts });
             first_leaf += plan.leaves;
         }
         let role = |(slice, shared): (usize, &SharedSlice)| match shared.shape.access {
@@ -287,10 +379,11 @@ impl Group {
             _ => Role::Written,
         };
         let roles = Vec::from_iter(self.slices.iter().enumerate().map(role));
-        let variants = KernelTable::of(&first.device).fused(&first.device, &parts, first.range.indexing, &roles)?;
-        let plan = first.fused(variants, self.slices.iter().map(|shared| shared.shape).collect(), leaves.len());
+        let variants = KernelTable::of(&last.device).fused(&last.device, &parts, last.range.indexing, &roles)?;
+        let plan = last.fused(variants, self.slices.iter().map(|shared| shared.shape).collect(), leaves.len());
         plan.first_version(leaves)?;
-        tracing::info!("`{}` is fused from {} kernels", plan.name(), self.members.len());
+        let temporaries = temporaries.iter().filter(|&&slice| is_dropped(&plan, slice)).count();
+        tracing::info!(temporaries, "`{}` is fused from {} kernels", plan.name(), self.members.len());
         Ok(Arc::new(plan))
     }
 }

@@ -12,6 +12,7 @@ use super::LaunchPlan;
 use crate::base::Result;
 use crate::compile::CompiledKernel;
 use crate::driver::{Dispatch, MemoryRange, Param, Stream};
+use crate::memory::Fresh;
 use crate::timeline::{Cause, Kernels};
 use crate::tuning::Search;
 
@@ -27,6 +28,8 @@ pub(crate) struct Call {
     pub leaves: SmallVec<[u64; 4]>,
     /// The buffers, then the partial totals of the reproducible reducers, and last the log if there is one.
     pub memory: SmallVec<[MemoryRange; 4]>,
+    /// The parts of that memory which no operation has used before. Their zeros are written ahead of the call.
+    pub fresh: Vec<Fresh>,
     /// The kernel that has run in place of `compiled`, if any. The fault record refers to its sites.
     pub substitute: OnceLock<Arc<CompiledKernel>>,
 }
@@ -41,7 +44,7 @@ impl Call {
         memory: impl Iterator<Item = MemoryRange>,
     ) -> Self {
         let (leaves, memory) = (SmallVec::from_slice(leaves), memory.collect());
-        Self { plan: plan.clone(), compiled, search, leaves, memory, substitute: OnceLock::new() }
+        Self { plan: plan.clone(), compiled, search, leaves, memory, fresh: Vec::new(), substitute: OnceLock::new() }
     }
 
     /// Appends the parameters that a version of the kernel takes. `is_reversed` is asked only if that has two directions.

@@ -33,7 +33,7 @@ use crate::base::{Error, Result};
 use crate::compile::CompiledKernel;
 use crate::device::Device;
 use crate::driver::Stream;
-use crate::memory::{Borrow, Place, Region, Snapshot, Variable, with_regions};
+use crate::memory::{Borrow, Fresh, Place, Region, Snapshot, Variable, with_regions};
 use crate::timeline::{Access, Dataflow, Event, Extent, IssueMode, Subject, Timeline, joined};
 use crate::tuning::Search;
 
@@ -155,11 +155,16 @@ impl Launch {
         if compiled.can_fail {
             uses.iter().for_each(|((region, _), _)| region.require_zeros());
         }
+        let may_be_merged = timeline.coalesces() && self.plan.is_one_call;
+        let mut fresh = if may_be_merged { Fresh::among(&mut uses) } else { Vec::new() };
         with_regions(timeline, &uses, |ends, mut after| {
             after.lineage.dataflow.clone_from(&self.dataflow);
             let mode = if compiled.ir.split || search.is_some() { IssueMode::Slow } else { IssueMode::Quick };
-            let call = Arc::new(Call::new(&self.plan, compiled, search, leaves, ends.iter().map(|end| end.range)));
+            fresh.iter_mut().for_each(|buffer| buffer.locate(&uses, ends));
+            let memory = ends.iter().map(|end| end.range);
+            let call = Arc::new(Call { fresh, ..Call::new(&self.plan, compiled, search, leaves, memory) });
             timeline.submit(Subject::Kernels(call.clone()), mode, after, move |stream: &dyn Stream, slot| {
+                call.fresh.iter().try_for_each(|buffer| buffer.write_zeros(stream))?;
                 call.issue(stream, slot)
             })
         })

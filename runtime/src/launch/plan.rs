@@ -34,7 +34,9 @@ pub(crate) struct LaunchPlan {
     pub slices: Vec<SliceShape>,
     /// The number of leaves in the arguments that are values.
     pub leaves: usize,
-    /// Whether a launch is a single call to the driver, after which the host has nothing left to do for it.
+    /// Whether the kernel goes to the driver in a single call, for which the host need not wait.
+    pub is_one_call: bool,
+    /// Whether that call is all that there is to a launch.
     pub is_self_contained: bool,
     /// The tuner, if the launches are long enough to be worth tuning.
     pub tuner: Option<Tuner>,
@@ -111,7 +113,7 @@ impl LaunchPlan {
         Ok(plan)
     }
 
-    /// The plan for a kernel that has been fused from this plan's and others with the same work-groups.
+    /// The plan for a kernel that has been fused from others and from this plan's, whose work-groups it has.
     pub(crate) fn fused(&self, variants: Arc<KernelVariants>, slices: Vec<SliceShape>, leaves: usize) -> Self {
         Self::from_parts(&self.device, self.range, self.geometry, variants, slices, leaves)
     }
@@ -125,6 +127,7 @@ impl LaunchPlan {
         leaves: usize,
     ) -> Self {
         let (is_one_dispatch, lengths) = (geometry.is_one_dispatch(device), slices.iter().map(|slice| slice.len));
+        let is_one_call = is_one_dispatch && !variants.prints;
         let access = |can_fail, (number, slice): (usize, &SliceShape)| {
             Some(match slice.access? {
                 Access::Write if slice.reducer.is_none() && !variants.exposed.contains(&number) => Access::Store,
@@ -138,7 +141,8 @@ impl LaunchPlan {
             only_version: OnceLock::new(),
             serial: next_serial(),
             device: device.clone(),
-            is_self_contained: is_one_dispatch && !variants.prints && slices.iter().all(|it| it.gather().is_none()),
+            is_one_call,
+            is_self_contained: is_one_call && slices.iter().all(|it| it.gather().is_none()),
             tuner: is_one_dispatch.then(|| Tuner::new(&variants, range.global, lengths)).flatten(),
             first_versions: Mutex::default(),
             range,

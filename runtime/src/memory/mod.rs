@@ -3,9 +3,11 @@
 //! A [`Region`] is a range of a `storage`. That has a replica in each [`Place`] where it has been used, and knows which
 //! ranges of each are up to date. A replica's `allocation` knows which operations use it, and from that come all
 //! dependencies. Allocations are kept in a `pool`, and a `transfer` moves bytes between them. A storage's `writers`
-//! tell whether a failure has spoiled its bytes. The buffers of graphs also have `loans`.
+//! tell whether a failure has spoiled its bytes. The buffers of graphs also have `loans`, and a `fresh` buffer leaves
+//! its zeros to its first launch.
 
 mod allocation;
+mod fresh;
 mod loans;
 mod pool;
 pub(crate) mod premises;
@@ -18,6 +20,7 @@ mod writers;
 use std::ptr;
 use std::sync::Arc;
 
+pub(crate) use fresh::Fresh;
 pub(crate) use loans::Holder;
 pub use loans::Loans;
 pub use region::{Region, next_serial};

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use super::allocation::Allocation;
+use super::fresh::FinalUses;
 use super::loans::{Holder, Ledger, Loans};
 use super::storage::Storage;
 use super::{Endpoint, Place, host_vec, pool, premises, transfer};
@@ -38,6 +39,8 @@ struct Buffer {
     size: usize,
     /// Whether the zeros need not be there, since all will be written before it is read.
     is_scratch: AtomicBool,
+    /// Whether no launch has asked yet if the storage is blank. The later ones are spared its lock.
+    is_new: AtomicBool,
     storage: Mutex<Storage>,
     ledger: OnceLock<Arc<Ledger>>,
 }
@@ -88,8 +91,8 @@ impl Region {
 
     fn all(storage: Storage, len: usize) -> Self {
         let Storage { serial, size, .. } = storage;
-        let buffer =
-            Buffer { serial, size, is_scratch: false.into(), storage: Mutex::new(storage), ledger: OnceLock::new() };
+        let (is_scratch, is_new, storage) = (false.into(), true.into(), Mutex::new(storage));
+        let buffer = Buffer { serial, size, is_scratch, is_new, storage, ledger: OnceLock::new() };
         Self { buffer: Arc::new(buffer), bytes: 0..size, len, is_recorded: false, origin: None }
     }
 
@@ -138,6 +141,20 @@ impl Region {
     pub(crate) fn is_only_on_host(&self, place: Place) -> bool {
         let storage = self.storage();
         !storage.has(place, &self.bytes) && storage.has(Place::Host, &self.bytes)
+    }
+
+    pub(super) fn is_up_to_date(&self, place: Place) -> bool {
+        self.storage().has(place, &self.bytes)
+    }
+
+    /// If the buffer has never been given memory, tells the first caller where it will leave the number of its uses.
+    #[inline]
+    pub(super) fn follow_if_new(&self) -> Option<FinalUses> {
+        if !self.buffer.is_new.load(Ordering::Relaxed) {
+            return None;
+        }
+        self.buffer.is_new.store(false, Ordering::Relaxed);
+        self.storage().follow_if_blank()
     }
 
     /// Has a timeline bring the bytes to a place,

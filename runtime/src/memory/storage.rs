@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use super::allocation::Allocation;
+use super::fresh::FinalUses;
 use super::writers::Writers;
 use super::{Endpoint, Place, next_serial, pool, transfer};
 use crate::base::{Bytes, Ranges, Result, overlap};
@@ -24,6 +25,10 @@ pub(super) struct Storage {
     writers: Writers,
     /// Each flag is raised when any of its bytes is written.
     watches: Vec<(Bytes, Weak<AtomicBool>)>,
+    /// The number of times that operations have been given any of the bytes.
+    uses: usize,
+    /// Where that number is left at the end, if anyone has asked for it and no use has had only a part.
+    final_uses: Option<FinalUses>,
 }
 
 struct Replica {
@@ -46,6 +51,8 @@ impl Storage {
             has_home: false,
             writers: Writers::default(),
             watches: Vec::new(),
+            uses: 0,
+            final_uses: None,
         }
     }
 
@@ -213,6 +220,10 @@ impl Storage {
     /// Notes the operation for which some bytes have been brought to a place.
     pub(super) fn note(&mut self, place: Place, bytes: &Bytes, access: Access, operation: &Arc<Operation>) {
         let index = self.find(place).expect("they have been brought there");
+        self.uses += 1;
+        if bytes.len() < self.size {
+            self.final_uses = None;
+        }
         self.replicas[index].allocation.note(bytes, access != Access::Read, &operation.point);
         if access != Access::Read {
             self.note_write(place, bytes, Some(operation));
@@ -254,6 +265,10 @@ impl Storage {
 
     pub(super) fn is_blank(&self) -> bool {
         self.replicas.is_empty()
+    }
+
+    pub(super) fn follow_if_blank(&mut self) -> Option<FinalUses> {
+        self.is_blank().then(|| self.final_uses.get_or_insert_default().clone())
     }
 
     pub(super) fn clear(&mut self, bytes: &Bytes) {
@@ -306,6 +321,9 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
+        if let Some(final_uses) = &self.final_uses {
+            final_uses.get_or_init(|| self.uses);
+        }
         self.replicas.drain(..).for_each(|replica| pool::give_back(replica.allocation));
     }
 }

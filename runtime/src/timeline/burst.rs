@@ -46,7 +46,7 @@ pub(crate) struct Run {
     pub launches: Vec<Arc<dyn Kernels>>,
     /// The launch with which their burst began.
     pub opener: Option<Arc<dyn Kernels>>,
-    /// The fault slot of the first launch. The others have the next slots.
+    /// The fault slot of the first launch. The others share out the next slots.
     pub slot: usize,
     /// Whether the calling thread may be made to wait for the device. A thread that is submitting may not.
     pub may_block: bool,
@@ -55,8 +55,9 @@ pub(crate) struct Run {
 /// What a coalescer has done with a run.
 #[derive(Default)]
 pub(crate) struct Issued {
-    /// The number of launches that the coalescer has taken.
-    pub count: usize,
+    /// For each launch that the coalescer has taken, its place in the order of their fault slots. Launches change places
+    /// only within a run, and the timeline concludes a run as a whole, so no slot is used again too early.
+    pub places: Vec<usize>,
     /// Whether those launches took fewer calls to the driver than one each.
     pub is_merged: bool,
     /// If the driver has refused the last call, the number of launches before that call, and the error.
@@ -98,6 +99,10 @@ impl Burst {
 }
 
 impl Timeline {
+    pub(crate) fn coalesces(&self) -> bool {
+        self.coalescer.is_some()
+    }
+
     pub(super) fn can_coalesce(&self, subject: &Subject, after: &Dependencies) -> bool {
         let (Some(coalescer), Subject::Kernels(launch)) = (&self.coalescer, subject) else { return false };
         after.is_empty() && after.lineage.steps() == 1 && coalescer.accepts(&**launch)
@@ -178,23 +183,24 @@ impl Timeline {
         state.backlog.busy = Some(Vec::new());
         drop(state);
 
-        let Issued { count, is_merged, refusal } =
+        let Issued { places, is_merged, refusal } =
             contain(|| coalescer.issue(run, &**self.stream)).unwrap_or_else(|| {
                 let error = Error::new(ErrorKind::Driver, "internal error in merging launches, please report it");
-                Issued { count: len, is_merged: false, refusal: Some((0, error)) }
+                Issued { places: (0..len).collect(), is_merged: false, refusal: Some((0, error)) }
             });
+        let count = places.len();
         if let Some((accepted, _)) = refusal {
             self.abandon(slot + accepted..slot + count);
         }
 
         let mut state = lock(&self.state);
-        for (number, slot) in (slot..slot + count).enumerate() {
+        for place in places {
             let Pending { operation, after, .. } = state.backlog.pending.pop_front().expect("the run is still there");
             let issued = match &refusal {
-                Some((accepted, error)) if number >= *accepted => Err(error.clone()),
+                Some((accepted, error)) if place >= *accepted => Err(error.clone()),
                 _ => Ok(None),
             };
-            state.add_running(Running { operation, slot, issued, lineage: after.lineage });
+            state.add_running(Running { operation, slot: slot + place, issued, lineage: after.lineage });
         }
         let goes_on = count > 0 && !state.backlog.pending.is_empty();
         state.burst.held_since = state.burst.held_since.filter(|_| goes_on).map(|_| Instant::now());

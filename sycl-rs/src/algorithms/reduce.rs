@@ -7,7 +7,7 @@ use super::input::Source;
 use crate::device::pairwise::{BLOCK_ROWS, gather, is_large, tile_total};
 use crate::device::work_group::entry;
 use crate::host::span::same_length;
-use crate::intrinsics::call;
+use crate::intrinsics::{call, visit};
 use crate::{
     Aspect, Buffer, DeviceType, Event, Function, Input, NdItem, NdRange, Operator, Queue, Result, Span, function,
     lambda,
@@ -104,7 +104,9 @@ impl Queue {
         let mut totals = Buffer::<T>::scratch(tiles);
         // A kernel without checks cannot fail by itself, and its scratch buffers then need no zeros.
         let each_tile = lambda!(|item: NdItem| {
-            let total = tile_total::<T, ROWS, RUN>(item.group_id(), blocks, len, |index| call(value, index), &op);
+            // Fusion relies on `tile_total` asking for each element exactly once.
+            let element = |index: usize| call(value, visit(index, len));
+            let total = tile_total::<T, ROWS, RUN>(item.group_id(), blocks, len, element, &op);
             if item.group().is_leader() {
                 *entry(&mut totals[..], item.group_id()) = total.unwrap_or(op.identity());
             }

@@ -6,12 +6,11 @@
 
 use std::sync::Arc;
 
-use sycl_rs_codegen::Footprint;
-
 use super::investment::Investment;
 use super::{Unit, fingerprint};
 use crate::base::Lru;
-use crate::graph::fusion::{self, Group, Member};
+use crate::driver::MemoryRange;
+use crate::graph::fusion::{self, Footprints, Group, Member, is_dropped, is_reset};
 use crate::launch::{Call, LaunchPlan};
 use crate::timeline::Extent;
 
@@ -21,17 +20,17 @@ const PRICE: f64 = (1 << 26) as f64;
 const LAUNCH: usize = 1 << 18;
 
 /// Whether a launch is fused without being recorded. One with loops is not bound by its passes through memory, and has
-/// more to gain from the version that the tuner finds for it alone.
+/// more to gain from the version that the tuner finds for it alone. A reduction keeps its loops and its versions.
 pub(super) fn accepts(plan: &LaunchPlan) -> bool {
-    !plan.variants.has_loops && fusion::obstacle(plan).is_none()
+    (plan.variants.is_reduction() || !plan.variants.has_loops) && fusion::obstacle(plan).is_none()
 }
 
 #[derive(Default)]
 pub(super) struct Fuser {
     /// The analyses, by the serial number of a plan.
     analyses: Lru<u64, Analysis, 256, 4096>,
-    /// The fused plans, by the recipe of a group.
-    plans: Lru<Vec<u64>, Investment<Arc<LaunchPlan>>, 64, 256>,
+    /// The fused plans, by the recipe of a group and by its temporaries.
+    plans: Lru<(Vec<u64>, Vec<usize>), Investment<Arc<LaunchPlan>>, 64, 256>,
     /// How many of the next launches are the rest of a group that is going to the driver singly.
     unfused: usize,
 }
@@ -39,7 +38,7 @@ pub(super) struct Fuser {
 /// The footprints of a plan's launches, for any value of the leaves that have been seen to change.
 struct Analysis {
     leaves: Vec<Option<u64>>,
-    footprints: Option<Vec<Footprint>>,
+    footprints: Option<Footprints>,
 }
 
 impl Fuser {
@@ -66,7 +65,7 @@ impl Fuser {
         for (members, group) in groups {
             match self.fused(members, group) {
                 Some(unit) => units.push(unit),
-                None => units.extend(members.chunks(1).map(alone)),
+                None => units.extend(members.chunks(1).map(Unit::alone)),
             }
         }
         units
@@ -82,30 +81,38 @@ impl Fuser {
             self.unfused = len;
         }
         self.unfused -= 1;
-        alone(&calls[..1])
+        Unit::alone(&calls[..1])
     }
 
-    /// The group at the start of some launches, and its length. A launch that is alone may have an empty group.
+    /// The group at the start of some launches, and the number of launches that it spans. Those include the resets that
+    /// pass it. A launch that is alone may have an empty group.
     fn group(&mut self, calls: &[Arc<Call>], opener: Option<&Call>) -> (usize, Group) {
-        let mut group = Group::default();
-        if !accepts(&calls[0].plan) {
-            return (1, group);
+        let (mut len, mut group) = (1, Group::default());
+        if !accepts(&calls[0].plan) || calls[0].plan.variants.is_reduction() || is_reset(&calls[0].plan) {
+            return (len, group);
         }
-        let mut len = 1;
-        while let Some(next) = calls.get(len).filter(|next| accepts(&next.plan)) {
-            let mut earlier = calls[..len].iter().map(|call| &**call).chain(opener);
-            if earlier.any(|call| call.plan.serial == next.plan.serial && call.memory == next.memory) {
+        for (number, next) in calls.iter().enumerate().skip(1).take_while(|(_, next)| accepts(&next.plan)) {
+            let mut earlier = calls[..number].iter().map(|call| &**call).chain(opener);
+            if earlier.any(|call| call.plan.serial == next.plan.serial && call.memory == next.memory)
+                || takes_over(next, &calls[..number])
+            {
                 break;
             }
-            if len == 1 {
+            if number == 1 {
                 group.push(self.member(&calls[0]));
+            }
+            if is_reset(&next.plan) {
+                if group.lets_pass(&extent(&next.memory[0])) {
+                    continue;
+                }
+                break;
             }
             let member = self.member(next);
             if group.admits(&member).is_err() {
                 break;
             }
             group.push(member);
-            len += 1;
+            len = number + 1;
         }
         (len, group)
     }
@@ -118,10 +125,8 @@ impl Fuser {
                 analysis.footprints = None;
             }
         }
-        let footprints = analysis.footprints.get_or_insert_with(|| fusion::footprints(plan, &analysis.leaves));
-        // Buffers are told apart by their allocations, since one may have taken over the memory of another.
-        let extents = memory.iter().map(|it| Extent { buffer: it.base as u64, bytes: it.offset..it.offset + it.size });
-        Member::new(plan, extents, footprints)
+        let footprints = analysis.footprints.get_or_insert_with(|| Footprints::of(plan, &analysis.leaves));
+        Member::new(plan, memory.iter().map(extent), footprints)
     }
 
     /// One unit for the members of a group, if their fused kernel is ready.
@@ -129,20 +134,46 @@ impl Fuser {
         if members.len() < 2 {
             return None;
         }
-        let leaves = Vec::from_iter(members.iter().flat_map(|member| &member.leaves).copied());
-        let memory = Vec::from_iter(group.origins().map(|(member, buffer)| members[member].memory[buffer]));
+        let stages = Vec::from_iter(members.iter().filter(|member| !is_reset(&member.plan)));
+        let leaves = Vec::from_iter(stages.iter().flat_map(|stage| &stage.leaves).copied());
+        let origins = Vec::from_iter(group.origins());
+        let fresh = |stage: usize, buffer| stages[stage].fresh.iter().find(|fresh| fresh.number == buffer);
+        let temporaries = group.temporaries(|stage, buffer| fresh(stage, buffer)?.final_uses());
+
         let items = members[0].plan.range.global.iter().product::<usize>().max(LAUNCH);
         // A group that has been met only once may never come again.
-        let share = ((members.len() - 1) as f64 * items as f64 / PRICE).min(0.5);
-        let plan = self.plans.get_or_insert(group.recipe(), Investment::default).0.get(share, || {
-            let leaves = leaves.clone();
-            move || group.compile(&leaves, &[])
+        let share = ((stages.len() - 1) as f64 * items as f64 / PRICE).min(0.5);
+        let (investment, _) = self.plans.get_or_insert((group.recipe(), temporaries.clone()), Investment::default);
+        let plan = investment.get(share, || {
+            let (leaves, temporaries) = (leaves.clone(), temporaries.clone());
+            move || group.compile(&leaves, &temporaries)
         })?;
         let (compiled, search) = plan.choose(&leaves).ok()?;
-        Some(Unit { call: Arc::new(Call::new(plan, compiled, search, &leaves, memory.into_iter())), members })
+
+        // The totals of reproducible reducers follow the buffers.
+        let last = stages[stages.len() - 1];
+        let buffers = origins.iter().map(|&(stage, buffer)| stages[stage].memory[buffer]);
+        let memory = buffers.chain(last.memory[last.plan.slices.len()..].iter().copied());
+        let is_needed = |origin| !temporaries.iter().any(|&slice| origins[slice] == origin && is_dropped(plan, slice));
+        let mut unzeroed = Vec::new();
+        for (stage, call) in stages.iter().enumerate() {
+            unzeroed.extend(call.fresh.iter().filter(|fresh| fresh.owes_zeros() && is_needed((stage, fresh.number))));
+        }
+        Some(Unit { call: Arc::new(Call::new(plan, compiled, search, &leaves, memory)), members, unzeroed })
     }
 }
 
-fn alone(members: &[Arc<Call>]) -> Unit<'_> {
-    Unit { call: members[0].clone(), members }
+/// Buffers are told apart by their allocations, since one may have taken over the memory of another.
+fn extent(memory: &MemoryRange) -> Extent {
+    Extent { buffer: memory.base as u64, bytes: memory.offset..memory.offset + memory.size }
+}
+
+/// Whether a launch has a new buffer, or the partial totals of a reducer, in memory that earlier launches use for
+/// another buffer. Neither the zeros nor the totals may be written before those launches have finished.
+fn takes_over(launch: &Call, earlier: &[Arc<Call>]) -> bool {
+    launch
+        .fresh
+        .iter()
+        .map(|fresh| extent(&launch.memory[fresh.number]))
+        .any(|new| earlier.iter().flat_map(|call| &call.memory).any(|old| extent(old).overlaps(&new)))
 }

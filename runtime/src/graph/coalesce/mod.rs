@@ -1,13 +1,14 @@
 //! Fuses and replays launches that nobody has recorded.
 //!
 //! A timeline hands over a run of launches that have arrived while its device was busy. The `fuser` divides the run
-//! into groups that can be one kernel, and the `replayer` sends a sequence that it has met before as one native graph.
-//! Both build what they need in the background, once it has been wanted often enough, and until then the launches go
-//! singly.
+//! into `unit`s that are one kernel each, and the `replayer` sends a sequence that it has met before as one native
+//! graph. Both build what they need in the background, once it has been wanted often enough, and until then the
+//! launches go singly.
 
 mod fuser;
 mod investment;
 mod replayer;
+mod unit;
 
 use std::any::Any;
 use std::hash::BuildHasher;
@@ -18,8 +19,9 @@ use fuser::Fuser;
 use replayer::Replayer;
 use rustc_hash::FxBuildHasher;
 use sycl_rs_codegen::fault::MAX_STAGES;
+use unit::Unit;
 
-use crate::base::{Aspect, lock, setting};
+use crate::base::{Aspect, Result, lock, setting};
 use crate::device::PhysicalDevice;
 use crate::driver::Stream;
 use crate::launch::Call;
@@ -78,23 +80,6 @@ struct LaunchMerger {
     replayer: Option<Mutex<Replayer>>,
 }
 
-/// One call to the driver, outside a graph: a launch, or several that have been fused.
-struct Unit<'a> {
-    call: Arc<Call>,
-    /// The launches that the call stands for.
-    members: &'a [Arc<Call>],
-}
-
-impl Unit<'_> {
-    /// Tells the members of a fused kernel, after it has been issued, which kernel will write their fault records.
-    fn inform_members(&self) {
-        if self.members.len() > 1 {
-            let version = self.call.substitute.get().unwrap_or(&self.call.compiled);
-            self.members.iter().for_each(|member| _ = member.substitute.set(version.clone()));
-        }
-    }
-}
-
 /// A hash of a launch's version, plan and memory. It leaves out the leaves, which a loop may change in each round.
 fn fingerprint(call: &Call) -> u64 {
     FxBuildHasher.hash_one((Arc::as_ptr(&call.compiled), call.plan.serial, &call.memory))
@@ -111,7 +96,7 @@ impl Coalescer for LaunchMerger {
 
     fn accepts(&self, launch: &dyn Kernels) -> bool {
         let is_useful =
-            |Call { plan, .. }: &Call| plan.is_self_contained && (self.replayer.is_some() || fuser::accepts(plan));
+            |Call { plan, .. }: &Call| plan.is_one_call && (self.replayer.is_some() || fuser::accepts(plan));
         (launch as &dyn Any).downcast_ref().is_some_and(is_useful)
     }
 
@@ -125,29 +110,39 @@ impl Coalescer for LaunchMerger {
             Some(_) => fuser.chunk(&calls, opener.as_deref(), calls.len() == WINDOW),
             None => vec![fuser.first_unit(&calls, opener.as_deref())],
         };
-        if !may_block && units.iter().any(|unit| unit.call.search.is_some()) {
+        if !may_block && units.iter().any(Unit::is_trial) {
             return Issued::default();
         }
-        let replayed = self.replayer.as_ref().and_then(|replayer| lock(replayer).replay(&units, stream, slot));
-        let Some(outcome) = replayed else { return issue_singly(&units, stream, slot) };
-        units.iter().for_each(Unit::inform_members);
-        let count = units.iter().map(|unit| unit.members.len()).sum();
-        Issued { count, is_merged: true, refusal: outcome.err().map(|error| (0, error)) }
+        let mut issued = Issued { places: Vec::with_capacity(calls.len()), ..Issued::default() };
+        // A native graph holds only kernels, so it ends before a zeroing.
+        for units in units.chunk_by(|_, next| next.unzeroed.is_empty()) {
+            if !self.issue_sequence(units, stream, slot, &mut issued) {
+                break;
+            }
+        }
+        issued
     }
 }
 
-/// Makes one call to the driver for each unit, and stops after a call that the driver refuses.
-fn issue_singly(units: &[Unit], stream: &dyn Stream, slot: usize) -> Issued {
-    let mut issued = Issued::default();
-    for unit in units {
-        let outcome = unit.call.issue(stream, slot + issued.count);
-        unit.inform_members();
-        issued.refusal = outcome.err().map(|error| (issued.count, error));
-        issued.count += unit.members.len();
-        issued.is_merged |= unit.members.len() > 1;
-        if issued.refusal.is_some() {
-            break;
+impl LaunchMerger {
+    /// Issues units of which only the first may have buffers to zero, as a graph or else singly. Returns false as soon as
+    /// the driver refuses a call. `slot` is the first of the whole run.
+    fn issue_sequence(&self, units: &[Unit], stream: &dyn Stream, slot: usize, issued: &mut Issued) -> bool {
+        if let Err(error) = units[0].write_zeros(stream) {
+            return account(&units[..1], Err(error), issued);
+        }
+        let first = slot + issued.places.len();
+        match self.replayer.as_ref().and_then(|replayer| lock(replayer).replay(units, stream, first)) {
+            Some(outcome) => account(units, outcome, issued),
+            None => units.chunks(1).all(|one| account(one, one[0].issue(stream, slot + issued.places.len()), issued)),
         }
     }
-    issued
+}
+
+/// Notes that some units have gone to the driver together, and returns whether it has accepted them.
+fn account(units: &[Unit], outcome: Result<()>, issued: &mut Issued) -> bool {
+    issued.refusal = outcome.err().map(|error| (issued.places.len(), error));
+    issued.is_merged |= units.len() > 1 || units[0].is_fused();
+    units.iter().for_each(|unit| unit.account(&mut issued.places));
+    issued.refusal.is_none()
 }

@@ -54,13 +54,14 @@ impl Replayer {
 
     /// Issues some units as a graph, if there is one for them. Otherwise this issues nothing, and returns `None`.
     pub(super) fn replay(&mut self, units: &[Unit], stream: &dyn Stream, slot: usize) -> Option<Result<()>> {
-        if units.len() < FEWEST || units.iter().any(|unit| unit.call.search.is_some()) {
+        if units.len() < FEWEST || units.iter().any(Unit::is_trial) {
             return None;
         }
         let (device, reports, mut hasher) = (self.device, self.reports(stream).ok()?, FxHasher::default());
-        units.iter().for_each(|unit| hasher.write_u64(fingerprint(&unit.call)));
-        let calls = || Vec::from_iter(units.iter().map(|unit| unit.call.clone()));
-        let (investment, _dropped) = self.graphs.get_or_insert((units.len(), hasher.finish()), Investment::default);
+        let each_call = || units.iter().flat_map(Unit::calls);
+        let len = each_call().inspect(|call| hasher.write_u64(fingerprint(call))).count();
+        let calls = || Vec::from_iter(each_call().cloned());
+        let (investment, _dropped) = self.graphs.get_or_insert((len, hasher.finish()), Investment::default);
         let mut built = lock(investment.get(SIGHTINGS.recip(), || {
             let calls = calls();
             move || {
@@ -69,7 +70,7 @@ impl Replayer {
             }
         })?);
         let replay = built.as_mut()?;
-        let is_current = units.iter().zip(&replay.calls).all(|(unit, call)| is_same(&unit.call, call));
+        let is_current = each_call().zip(&replay.calls).all(|(call, known)| is_same(call, known));
         if !is_current && replay.set(calls(), reports).is_err() {
             *built = None;
             return None;

@@ -28,10 +28,19 @@ macro_rules! succeed {
 
 succeed! {
     cuModuleUnload cuLibraryUnload cuFuncSetAttribute
-    cuMemAlloc_v2 cuMemAllocManaged cuMemFree_v2 cuMemcpyAsync cuMemsetD8Async cuMemHostGetDevicePointer_v2
+    cuMemAlloc_v2 cuMemAllocManaged cuMemFree_v2 cuMemcpyAsync cuMemHostGetDevicePointer_v2
     cuMemFreeHost cuStreamCreate cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventRecord
     cuEventSynchronize cuEventElapsedTime cuEventDestroy_v2 cuGraphCreate cuGraphDestroy
     cuGraphInstantiateWithFlags cuGraphExecDestroy
+}
+
+/// With `FAKE_CUDA_ZEROING`, it reports each zeroing of that many bytes.
+#[unsafe(no_mangle)]
+extern "C" fn cuMemsetD8Async(_address: u64, _value: u8, bytes: usize) -> i32 {
+    if bytes as i32 == setting("FAKE_CUDA_ZEROING", -1) {
+        println!("zeroing");
+    }
+    in_context()
 }
 
 #[unsafe(no_mangle)]

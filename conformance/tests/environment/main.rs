@@ -61,6 +61,15 @@ fn program() {
                 println!("sound: {:?}", outputs.map(|y| y.to_vec().is_ok()));
                 queue.prefetch(&x)
             }
+            Err(_) if env::var_os("NEW").is_some() => {
+                let (gate, mut outputs) = (Gate::close(&queue)?, [(); 3].map(|()| Buffer::<u8>::zeroed(7)));
+                for (y, launches) in outputs.iter_mut().zip([1, 1, 4]) {
+                    (0..launches).try_for_each(|_| queue.single_task(lambda!(|| y[0] ^= 1)).map(drop))?;
+                }
+                drop(gate);
+                println!("sound: {:?}", outputs.map(|y| y.to_vec().is_ok()));
+                queue.prefetch(&x)
+            }
             Err(_) => queue.single_task(lambda!(|| x[0] = 1)),
         }
     };
@@ -135,6 +144,14 @@ fn launches_that_nobody_has_recorded_become_a_graph_unless_that_is_turned_off() 
 #[test]
 fn a_launch_that_the_driver_refuses_fails_without_its_neighbours() {
     says(&[("THREE", ""), ("FAKE_CUDA_REFUSE", "1")], &["sound: [true, false, true]"]);
+}
+
+#[test]
+fn a_new_buffer_is_zeroed_just_before_its_first_launch_even_if_that_is_refused_or_in_a_graph() {
+    let new = [("NEW", ""), ("SYCL_RS_COALESCE", "force"), ("FAKE_CUDA_ZEROING", "7"), ("FAKE_CUDA_GROUPS", "1")];
+    says(&new, &["zeroing\nroom for 1\nzeroing\nroom for 1\nzeroing\nadd 0, add 1, add 2, add 3, launch\n"]);
+    let refusing = [&new[..], &[("FAKE_CUDA_REFUSE", "1")]].concat();
+    says(&refusing, &["zeroing\nroom for 1\nzeroing\nzeroing\nadd 0, ", "sound: [true, false, true]"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use sycl_rs::prelude::*;
 use sycl_rs_conformance::{Gate, Random, child_on_same_device, each_device, kernels_run, unsanitized};
 use tracing_subscriber::fmt::format::FmtSpan;
 
-const FORCED: (&str, &str) = ("SYCL_RS_COALESCE", "force");
+pub(crate) const FORCED: (&str, &str) = ("SYCL_RS_COALESCE", "force");
 const LEN: usize = 300;
 const BUFFERS: usize = 4;
 /// The salt with which a kernel panics, after it has done its work.
@@ -94,11 +94,16 @@ fn random_loop(queue: &Queue, random: &mut Random) -> Result<()> {
     Ok(())
 }
 
+/// Lets the parent of this process see what is fused and replayed.
+pub(crate) fn log_to_stderr() {
+    let subscriber = tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG);
+    let _ = subscriber.with_span_events(FmtSpan::NEW).with_writer(io::stderr).try_init();
+}
+
 #[test]
 fn random_loops_match_a_sequential_model() {
     if env::var_os(FORCED.0).is_some() {
-        let subscriber = tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG);
-        let _ = subscriber.with_span_events(FmtSpan::NEW).with_writer(io::stderr).try_init();
+        log_to_stderr();
     }
     each_device(|queue| {
         let (queue, mut random) = (unsanitized(queue)?, Random(7));
@@ -116,7 +121,10 @@ fn they_also_do_when_all_is_fused_and_replayed_at_once() {
 
 #[test]
 fn random_commands_on_many_threads_do_too() {
-    child_on_same_device("stress::random_commands_match_a_sequential_model", FORCED);
+    let said = child_on_same_device("stress::random_commands_match_a_sequential_model", FORCED);
+    for words in ["+sum_all` is fused", "+lambda_reduce_", "temporaries=1"] {
+        assert!(said.contains(words) || !kernels_run(), "no fused kernel has `{words}`");
+    }
 }
 
 #[test]

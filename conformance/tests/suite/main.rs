@@ -18,6 +18,7 @@ mod events;
 mod exchanges;
 mod failures;
 mod functions;
+mod fused_reductions;
 mod fusion;
 mod generic_floats;
 mod graphs;

@@ -6,11 +6,13 @@
 
 use std::ops::Range;
 use std::sync::RwLock;
-use std::thread;
+use std::{env, thread};
 
-use sycl_rs::Result;
 use sycl_rs::prelude::*;
-use sycl_rs_conformance::{Random, each_device};
+use sycl_rs::{Reproducible, Result};
+use sycl_rs_conformance::{Gate, Random, each_device};
+
+use crate::coalescing::{FORCED, log_to_stderr};
 
 const THREADS: u64 = 8;
 const STEPS: usize = 400;
@@ -27,6 +29,12 @@ fn mix(old: u64, input: u64, salt: u64) -> u64 {
 #[kernel]
 fn mix_all(item: Item, salt: u64, from: &[u64], to: &mut [u64]) {
     to[item.id()] = mix(to[item.id()], from[item.id()], salt);
+    assert!(salt != FATAL || item.id() != 0);
+}
+
+#[kernel]
+fn sum_all(item: Item, salt: u64, from: &[u64], #[reset] total: &Reducer<u64, Plus, Reproducible>) {
+    total.combine(from[item.id()]);
     assert!(salt != FATAL || item.id() != 0);
 }
 
@@ -87,7 +95,7 @@ fn step(dice: &mut Dice, queues: &[Queue], twins: &[RwLock<Twin>], latest: &mut 
     let (mut to, to_model) = (whole.buffer.slice_mut(written.clone()), &mut whole.model[written.clone()]);
     let (is_from_spoiled, to_spoiled) = (source.spoiled[read].contains(&true), &mut whole.spoiled[written]);
     let is_spoiled = is_from_spoiled || to_spoiled.contains(&true);
-    match dice.below(22) {
+    match dice.below(25) {
         // A burst over whole buffers, which a queue may fuse.
         7 => {
             drop(to);
@@ -102,6 +110,27 @@ fn step(dice: &mut Dice, queues: &[Queue], twins: &[RwLock<Twin>], latest: &mut 
             }
             let is_spoiled = [source.spoiled, whole.spoiled].as_flattened().contains(&true) || salts.contains(&FATAL);
             whole.spoiled.fill(is_spoiled);
+        }
+        // A reduction of a temporary, which is dropped before the launches are issued if a gate holds them back.
+        22..25 => {
+            drop(to);
+            let [first, last] = [(); 2].map(|()| if dice.below(16) == 0 { FATAL } else { salt });
+            let (at, has_reducer) = (dice.below(LEN), dice.below(2) == 0);
+            queue.prefetch(&source.buffer).and(queue.prefetch(&whole.buffer))?;
+            let (mut middle, mut total) = (Buffer::zeroed(LEN), whole.buffer.slice_mut(at..=at));
+            // Unlike a reset, an algorithm mends its result only once the program has been told of the failure.
+            if !has_reducer {
+                queue.fill(&mut total, salt)?;
+            }
+            let _gate = (dice.below(2) == 0).then(|| Gate::close(queue)).transpose()?;
+            queue.parallel_for(LEN, mix_all(first, &source.buffer, &mut middle))?;
+            if has_reducer {
+                queue.parallel_for(LEN, sum_all(last, &middle, &mut total))?;
+            } else {
+                queue.transform_reduce_into(&middle, &mut total, Plus, function!(|x: u64| x))?;
+            }
+            whole.model[at] = source.model.iter().fold(0, |sum, &x| sum.wrapping_add(mix(0, x, first)));
+            whole.spoiled[at] = source.spoiled.contains(&true) || first == FATAL || has_reducer && last == FATAL;
         }
         0..7 => {
             let salt = if salt % 32 == 0 { FATAL } else { salt };
@@ -153,6 +182,9 @@ fn step(dice: &mut Dice, queues: &[Queue], twins: &[RwLock<Twin>], latest: &mut 
 
 #[test]
 fn random_commands_match_a_sequential_model() {
+    if env::var_os(FORCED.0).is_some() {
+        log_to_stderr();
+    }
     each_device(|queue| {
         let devices = [queue.device(); 3].map(Device::clone).into_iter().chain(Device::all());
         let queues = &devices.map(|device| Queue::on(&device)).collect::<Result<Vec<_>>>()?;

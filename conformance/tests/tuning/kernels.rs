@@ -206,6 +206,32 @@ fn fused_kernels_keep_their_own_panics() {
 }
 
 #[test]
+fn a_fused_reduction_runs_each_item_of_the_earlier_kernel_once() {
+    const N: usize = 5003;
+    each_device(|queue| {
+        for has_reducer in [false, true] {
+            let (x, mut y, mut total) = (Buffer::from_iter(0..N as u32), Buffer::<u32>::zeroed(N), Buffer::zeroed(1));
+            let graph = queue.record(|queue| {
+                let add = lambda!(|item: Item| {
+                    y[item.id()] += x[item.id()];
+                    assert!(x[item.id()] != 4077);
+                });
+                queue.parallel_for(N, add)?;
+                if !has_reducer {
+                    return queue.transform_reduce_into(&y, &mut total, Plus, function!(|y: u32| y));
+                }
+                let total = total.reducer(Plus).reset();
+                queue.parallel_for(N, lambda!(|item: Item| total[0].combine(y[item.id()])))
+            })?;
+            queue.replay(&graph)?;
+            assert_eq!(total.to_vec().unwrap_err().panic().unwrap().item, [4077]);
+            assert_eq!((y.salvage()?, total.salvage()?), (x.to_vec()?, vec![(0..N as u32).sum()]));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn items_that_share_a_thread_meet_at_barriers() {
     #[kernel]
     fn transpose(item: NdItem<2>, n: usize, x: &[u32], y: &mut [u32]) {

@@ -3,7 +3,6 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use smallvec::SmallVec;
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Parameter, Quoted, Reduction};
 use sycl_rs_codegen::types::Ty;
@@ -94,16 +93,11 @@ impl<'a> BoundKernel<'a> {
     /// A slice that the kernel may write, and that shares memory with another of its slices. Borrows rule that out,
     /// except for a closure that captures one atomic view or one `Local` under two names.
     pub(super) fn aliased_slice(&self) -> Option<Slice<'a>> {
-        let mut slices = SmallVec::<[Slice; 8]>::new();
-        for (.., slice) in self.slices() {
-            for earlier in slices.iter().filter(|earlier| earlier.overlaps(&slice)) {
-                if let Some(written) = [*earlier, slice].into_iter().find(|it| !matches!(it, Slice::Read(_))) {
-                    return Some(written);
-                }
-            }
-            slices.push(slice);
-        }
-        None
+        let slices = || self.slices().map(|(.., slice)| slice).enumerate();
+        let is_aliased = |&(number, written): &(usize, Slice)| {
+            !matches!(written, Slice::Read(_)) && slices().any(|(other, it)| other != number && it.overlaps(&written))
+        };
+        slices().find(is_aliased).map(|(_, written)| written)
     }
 }
 

@@ -41,9 +41,10 @@ impl Call {
         compiled: Arc<CompiledKernel>,
         search: Option<Arc<Search>>,
         leaves: &[u64],
-        memory: impl Iterator<Item = MemoryRange>,
+        ranges: impl Iterator<Item = MemoryRange>,
     ) -> Self {
-        let (leaves, memory) = (SmallVec::from_slice(leaves), memory.collect());
+        let (leaves, mut memory) = (SmallVec::from_slice(leaves), SmallVec::new());
+        ranges.for_each(|range| memory.push(range));
         Self { plan: plan.clone(), compiled, search, leaves, memory, fresh: Vec::new(), substitute: OnceLock::new() }
     }
 
@@ -91,6 +92,12 @@ impl Call {
             slot,
             slots: version.ir.fault_slots(),
         })
+    }
+
+    /// Writes the zeros of the launch's new buffers, before the launch is added to the stream.
+    #[inline]
+    pub(crate) fn write_zeros(&self, stream: &dyn Stream) -> Result<()> {
+        self.fresh.iter().try_for_each(|buffer| buffer.write_zeros(stream))
     }
 
     /// Adds the launch to a stream.

@@ -77,6 +77,7 @@ impl Launch {
     }
 
     /// The launches that come before a kernel, for those of its reducers that start from their identity.
+    #[inline]
     pub(crate) fn resets(device: &Device, kernel: &BoundKernel) -> Result<Vec<Self>> {
         let reset = |(element, len, slice)| {
             let Slice::Reduce(region, _, Some(reset)) = slice else { return None };
@@ -164,7 +165,7 @@ impl Launch {
             let memory = ends.iter().map(|end| end.range);
             let call = Arc::new(Call { fresh, ..Call::new(&self.plan, compiled, search, leaves, memory) });
             timeline.submit(Subject::Kernels(call.clone()), mode, after, move |stream: &dyn Stream, slot| {
-                call.fresh.iter().try_for_each(|buffer| buffer.write_zeros(stream))?;
+                call.write_zeros(stream)?;
                 call.issue(stream, slot)
             })
         })

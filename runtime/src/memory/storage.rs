@@ -218,6 +218,7 @@ impl Storage {
     }
 
     /// Notes the operation for which some bytes have been brought to a place.
+    #[inline]
     pub(super) fn note(&mut self, place: Place, bytes: &Bytes, access: Access, operation: &Arc<Operation>) {
         let index = self.find(place).expect("they have been brought there");
         self.uses += 1;

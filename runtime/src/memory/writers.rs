@@ -28,6 +28,14 @@ impl Writers {
     /// Makes the writers of an extent sources of the next operation of a timeline.
     #[inline]
     pub(super) fn add_to_lineage(&mut self, extent: &Extent, access: Access, by: &Timeline, after: &mut Dependencies) {
+        // Most buffers have no writers left, and then this costs no call.
+        if !self.0.is_empty() {
+            self.add_suspects(extent, access, by, after);
+        }
+    }
+
+    #[inline(never)]
+    fn add_suspects(&mut self, extent: &Extent, access: Access, by: &Timeline, after: &mut Dependencies) {
         self.0.clear_if(|writer| writer.is_sound());
         if self.0.is_empty() {
             return;

@@ -63,9 +63,9 @@ impl Fuser {
         }
         let mut units = Vec::with_capacity(groups.len());
         for (members, group) in groups {
-            match self.fused(members, group) {
+            match group.and_then(|group| self.fused(members, *group)) {
                 Some(unit) => units.push(unit),
-                None => units.extend(members.chunks(1).map(Unit::alone)),
+                None => members.iter().for_each(|member| units.push(Unit::alone(member))),
             }
         }
         units
@@ -75,22 +75,30 @@ impl Fuser {
     pub(super) fn first_unit<'a>(&mut self, calls: &'a [Arc<Call>], opener: Option<&Call>) -> Unit<'a> {
         if self.unfused == 0 {
             let (len, group) = self.group(calls, opener);
-            if let Some(unit) = self.fused(&calls[..len], group) {
+            if let Some(unit) = group.and_then(|group| self.fused(&calls[..len], *group)) {
                 return unit;
             }
             self.unfused = len;
         }
         self.unfused -= 1;
-        Unit::alone(&calls[..1])
+        Unit::alone(&calls[0])
     }
 
-    /// The group at the start of some launches, and the number of launches that it spans. Those include the resets that
-    /// pass it. A launch that is alone may have an empty group.
-    fn group(&mut self, calls: &[Arc<Call>], opener: Option<&Call>) -> (usize, Group) {
-        let (mut len, mut group) = (1, Group::default());
-        if !accepts(&calls[0].plan) || calls[0].plan.variants.is_reduction() || is_reset(&calls[0].plan) {
-            return (len, group);
+    /// The number of launches that the first group of a run spans, and that group unless its launch is alone. The number
+    /// includes the resets that pass the group.
+    #[inline]
+    fn group(&mut self, calls: &[Arc<Call>], opener: Option<&Call>) -> (usize, Option<Box<Group>>) {
+        let first = &calls[0].plan;
+        if accepts(first) && !first.variants.is_reduction() && !is_reset(first) {
+            self.gather(calls, opener)
+        } else {
+            (1, None)
         }
+    }
+
+    /// As [`group`](Self::group), for a first launch that others may join.
+    fn gather(&mut self, calls: &[Arc<Call>], opener: Option<&Call>) -> (usize, Option<Box<Group>>) {
+        let (mut len, mut group) = (1, Group::default());
         for (number, next) in calls.iter().enumerate().skip(1).take_while(|(_, next)| accepts(&next.plan)) {
             let mut earlier = calls[..number].iter().map(|call| &**call).chain(opener);
             if earlier.any(|call| call.plan.serial == next.plan.serial && call.memory == next.memory)
@@ -114,7 +122,7 @@ impl Fuser {
             group.push(member);
             len = number + 1;
         }
-        (len, group)
+        (len, (len > 1).then(|| Box::new(group)))
     }
 
     fn member(&mut self, Call { plan, leaves, memory, .. }: &Call) -> Member {
@@ -131,9 +139,6 @@ impl Fuser {
 
     /// One unit for the members of a group, if their fused kernel is ready.
     fn fused<'a>(&mut self, members: &'a [Arc<Call>], group: Group) -> Option<Unit<'a>> {
-        if members.len() < 2 {
-            return None;
-        }
         let stages = Vec::from_iter(members.iter().filter(|member| !is_reset(&member.plan)));
         let leaves = Vec::from_iter(stages.iter().flat_map(|stage| &stage.leaves).copied());
         let origins = Vec::from_iter(group.origins());
@@ -155,11 +160,11 @@ impl Fuser {
         let buffers = origins.iter().map(|&(stage, buffer)| stages[stage].memory[buffer]);
         let memory = buffers.chain(last.memory[last.plan.slices.len()..].iter().copied());
         let is_needed = |origin| !temporaries.iter().any(|&slice| origins[slice] == origin && is_dropped(plan, slice));
-        let mut unzeroed = Vec::new();
+        let mut in_memory = Vec::new();
         for (stage, call) in stages.iter().enumerate() {
-            unzeroed.extend(call.fresh.iter().filter(|fresh| fresh.owes_zeros() && is_needed((stage, fresh.number))));
+            in_memory.extend(call.fresh.iter().filter(|fresh| is_needed((stage, fresh.number))));
         }
-        Some(Unit { call: Arc::new(Call::new(plan, compiled, search, &leaves, memory)), members, unzeroed })
+        Some(Unit::fused(members, Call::new(plan, compiled, search, &leaves, memory), in_memory))
     }
 }
 

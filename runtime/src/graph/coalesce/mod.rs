@@ -115,7 +115,7 @@ impl Coalescer for LaunchMerger {
         }
         let mut issued = Issued { places: Vec::with_capacity(calls.len()), ..Issued::default() };
         // A native graph holds only kernels, so it ends before a zeroing.
-        for units in units.chunk_by(|_, next| next.unzeroed.is_empty()) {
+        for units in units.chunk_by(|_, next| !next.owes_zeros()) {
             if !self.issue_sequence(units, stream, slot, &mut issued) {
                 break;
             }

@@ -9,61 +9,81 @@ use crate::launch::Call;
 use crate::memory::Fresh;
 
 pub(super) struct Unit<'a> {
-    pub call: Arc<Call>,
-    /// The launches that the unit stands for, in the program's order. The call does the work of all but the resets.
-    pub members: &'a [Arc<Call>],
-    /// The new buffers that have to be zeroed first.
-    pub unzeroed: Vec<&'a Fresh>,
+    /// The launches that the unit stands for, in the program's order.
+    members: &'a [Arc<Call>],
+    /// What goes to the driver in their place, if they are several.
+    fused: Option<Box<Fused<'a>>>,
+}
+
+struct Fused<'a> {
+    /// The members that are resets, and last the call that does the work of the others.
+    calls: Vec<Arc<Call>>,
+    /// The new buffers that the calls keep in memory.
+    fresh: Vec<&'a Fresh>,
 }
 
 impl<'a> Unit<'a> {
-    pub(super) fn alone(members: &'a [Arc<Call>]) -> Self {
-        let unzeroed = members[0].fresh.iter().filter(|buffer| buffer.owes_zeros()).collect();
-        Self { call: members[0].clone(), members, unzeroed }
+    pub(super) fn alone(call: &'a Arc<Call>) -> Self {
+        Self { members: std::slice::from_ref(call), fused: None }
+    }
+
+    /// `call` does the work of the members that are not resets, and uses the memory of these new buffers.
+    pub(super) fn fused(members: &'a [Arc<Call>], call: Call, fresh: Vec<&'a Fresh>) -> Self {
+        let resets = members.iter().filter(|member| is_reset(&member.plan)).cloned();
+        let calls = resets.chain([Arc::new(call)]).collect();
+        Self { members, fused: Some(Box::new(Fused { calls, fresh })) }
     }
 
     pub(super) fn is_fused(&self) -> bool {
-        self.members.len() > 1
-    }
-
-    fn goes_ahead(&self, member: &Call) -> bool {
-        self.is_fused() && is_reset(&member.plan)
-    }
-
-    fn resets(&self) -> impl Iterator<Item = &Arc<Call>> {
-        self.members.iter().filter(|member| self.goes_ahead(member))
+        self.fused.is_some()
     }
 
     /// The calls to the driver, in their order.
-    pub(super) fn calls(&self) -> impl Iterator<Item = &Arc<Call>> {
-        self.resets().chain([&self.call])
+    pub(super) fn calls(&self) -> &[Arc<Call>] {
+        self.fused.as_ref().map_or(self.members, |fused| &fused.calls)
     }
 
     /// Whether the tuner wants to time any of the calls.
     pub(super) fn is_trial(&self) -> bool {
-        self.calls().any(|call| call.search.is_some())
+        self.calls().iter().any(|call| call.search.is_some())
+    }
+
+    pub(super) fn owes_zeros(&self) -> bool {
+        match &self.fused {
+            None => self.members[0].fresh.iter().any(Fresh::owes_zeros),
+            Some(fused) => fused.fresh.iter().any(|buffer| buffer.owes_zeros()),
+        }
     }
 
     pub(super) fn write_zeros(&self, stream: &dyn Stream) -> Result<()> {
-        self.unzeroed.iter().try_for_each(|buffer| buffer.write_zeros(stream))
+        match &self.fused {
+            None => self.members[0].write_zeros(stream),
+            Some(fused) => fused.fresh.iter().try_for_each(|buffer| buffer.write_zeros(stream)),
+        }
     }
 
     /// Adds the calls to a stream, with the fault slots from `slot` on.
     pub(super) fn issue(&self, stream: &dyn Stream, slot: usize) -> Result<()> {
-        self.calls().zip(slot..).try_for_each(|(call, slot)| call.issue(stream, slot))
+        self.calls().iter().zip(slot..).try_for_each(|(call, slot)| call.issue(stream, slot))
     }
 
     /// Once the unit has been issued, appends the place of each member's fault slot to those of the earlier launches,
-    /// and tells the members of a fused kernel which kernel will write their records.
+    /// and tells the stages of a fused kernel which kernel will write their records.
+    #[inline]
     pub(super) fn account(&self, places: &mut Vec<usize>) {
-        let mut next = [places.len() + self.resets().count(), places.len()];
+        let first = places.len();
+        let Some((call, resets)) = self.fused.as_ref().and_then(|fused| fused.calls.split_last()) else {
+            return places.push(first);
+        };
+        let (version, mut next_stage) = (call.substitute.get().unwrap_or(&call.compiled), first + resets.len());
         for member in self.members {
-            let next = &mut next[usize::from(self.goes_ahead(member))];
-            places.push(std::mem::replace(next, *next + 1));
-        }
-        if self.is_fused() {
-            let version = self.call.substitute.get().unwrap_or(&self.call.compiled);
-            self.members.iter().for_each(|member| _ = member.substitute.set(version.clone()));
+            if let Some(reset) = resets.iter().position(|reset| Arc::ptr_eq(reset, member)) {
+                places.push(first + reset);
+            } else {
+                _ = member.substitute.set(version.clone());
+                places.push(next_stage);
+                next_stage += 1;
+            }
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::timing::Timing;
 use crate::workloads::{
-    Prepare, PrepareRayon, bitonic, black_scholes, chain, collatz, dot, hh_gates, jacobi, launch, n_body, philox,
-    reduce_by_key, scan, scatter, sgemm, solvers, spmv, stencil, transfer, triad,
+    Prepare, PrepareRayon, bitonic, black_scholes, chain, collatz, distance, dot, hh_gates, jacobi, launch, n_body,
+    philox, reduce_by_key, scan, scatter, sgemm, solvers, spmv, stencil, transfer, triad,
 };
 
 const SAME: &str = "the same";
@@ -73,6 +73,10 @@ pub(crate) const GPU: &[Row] = &[
     gpu("jacobi", "200 steps on 512²", 512, jacobi::plain).kind(Kind::Driver),
     gpu("jacobi", "200 steps on 1024²", 1024, jacobi::plain).kind(Kind::Driver),
     gpu("jacobi", "200 steps on 2048²", 2048, jacobi::plain).kind(Kind::Driver),
+    gpu("distance", "kernel + cuBLAS", 1 << 27, distance::kept)
+        .ours("kernel + `transform_reduce_into`")
+        .kind(Kind::Driver),
+    gpu("distance", "kernel + cuBLAS", 1 << 27, distance::temporary).ours("temporary + `Reducer`").kind(Kind::Driver),
     gpu("solver", "CG on 128²", 128, solvers::conjugate_gradients).kind(Kind::Driver),
     gpu("solver", "CG on 2048²", 2048, solvers::conjugate_gradients).kind(Kind::Driver),
     gpu("solver", "relaxation on 128²", 128, solvers::relaxation).kind(Kind::Driver),

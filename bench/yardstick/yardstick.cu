@@ -86,6 +86,23 @@ void chain() {
     row("merged by hand", [&] { merged<<<n / 256, 256>>>(a.p, b.p, c.p); }, a, b, c);
 }
 
+// The squared distance between two vectors: one kernel leaves their difference, and a reduction reads that.
+__global__ void subtract(double* __restrict__ d, const double* __restrict__ b, const double* __restrict__ c) { d[global_id()] = b[global_id()] - c[global_id()]; }
+void squared_distance() {
+    const size_t n = 1 << 27;
+    Array<double> d(n), out(1), b(n, [] __device__(size_t i) { return unit(i, 1); }), c(n, [] __device__(size_t i) { return unit(i, 2); });
+    auto run = [&] {
+        subtract<<<n / 256, 256>>>(d.p, b.p, c.p);
+        OK(cublasDdot(blas, n, d.p, 1, d.p, 1, out.p));
+    };
+    measure("distance", "kernel + cuBLAS", 16.0 * n, "GB/s", run, [&] {
+        long double want = 0;
+        for (size_t i = 0; i < n; i++) want += std::pow(unit(i, 1) - unit(i, 2), 2);
+        run();
+        return near(out.host()[0], want, 1e-9);
+    });
+}
+
 void scan() {
     const size_t n = 1 << 28;
     Array<unsigned> in(n, [] __device__(size_t i) { return unsigned(bits(i, 3) % 16); }), out(n);
@@ -374,6 +391,7 @@ int main(int argc, char** argv) {
     auto wanted = [&](std::string set) { return argc == 1 || std::count(argv + 1, argv + argc, set); };
     if (wanted("triad") || wanted("dot")) streams();
     if (wanted("chain")) chain();
+    if (wanted("distance")) squared_distance();
     if (wanted("scan")) scan();
     if (wanted("scatter-1k")) scatters("scatter-1k", 1 << 10);
     if (wanted("scatter-1m")) scatters("scatter-1m", 1 << 20);

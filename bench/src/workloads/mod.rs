@@ -6,6 +6,7 @@ pub(crate) mod bitonic;
 pub(crate) mod black_scholes;
 pub(crate) mod chain;
 pub(crate) mod collatz;
+pub(crate) mod distance;
 pub(crate) mod dot;
 pub(crate) mod hh_gates;
 pub(crate) mod jacobi;

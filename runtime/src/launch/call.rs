@@ -12,6 +12,7 @@ use super::LaunchPlan;
 use crate::base::Result;
 use crate::compile::CompiledKernel;
 use crate::driver::{Dispatch, MemoryRange, Param, Stream};
+use crate::memory::Fresh;
 use crate::timeline::{Cause, Kernels};
 use crate::tuning::Search;
 
@@ -27,6 +28,8 @@ pub(crate) struct Call {
     pub leaves: SmallVec<[u64; 4]>,
     /// The buffers, then the partial totals of the reproducible reducers, and last the log if there is one.
     pub memory: SmallVec<[MemoryRange; 4]>,
+    /// The parts of that memory which no operation has used before. Their zeros are written ahead of the call.
+    pub fresh: Vec<Fresh>,
     /// The kernel that has run in place of `compiled`, if any. The fault record refers to its sites.
     pub substitute: OnceLock<Arc<CompiledKernel>>,
 }
@@ -38,10 +41,11 @@ impl Call {
         compiled: Arc<CompiledKernel>,
         search: Option<Arc<Search>>,
         leaves: &[u64],
-        memory: impl Iterator<Item = MemoryRange>,
+        ranges: impl Iterator<Item = MemoryRange>,
     ) -> Self {
-        let (leaves, memory) = (SmallVec::from_slice(leaves), memory.collect());
-        Self { plan: plan.clone(), compiled, search, leaves, memory, substitute: OnceLock::new() }
+        let (leaves, mut memory) = (SmallVec::from_slice(leaves), SmallVec::new());
+        ranges.for_each(|range| memory.push(range));
+        Self { plan: plan.clone(), compiled, search, leaves, memory, fresh: Vec::new(), substitute: OnceLock::new() }
     }
 
     /// Appends the parameters that a version of the kernel takes. `is_reversed` is asked only if that has two directions.
@@ -88,6 +92,12 @@ impl Call {
             slot,
             slots: version.ir.fault_slots(),
         })
+    }
+
+    /// Writes the zeros of the launch's new buffers, before the launch is added to the stream.
+    #[inline]
+    pub(crate) fn write_zeros(&self, stream: &dyn Stream) -> Result<()> {
+        self.fresh.iter().try_for_each(|buffer| buffer.write_zeros(stream))
     }
 
     /// Adds the launch to a stream.

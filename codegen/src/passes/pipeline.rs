@@ -176,7 +176,8 @@ impl Context<'_> {
 }
 
 fn fingerprint(kernel: &Kernel) -> u64 {
-    FxBuildHasher.hash_one((&kernel.body, &kernel.params, kernel.shape, kernel.lanes, kernel.spends_registers))
+    let Kernel { body, params, shape, lanes, spends_registers, never_polls, .. } = kernel;
+    FxBuildHasher.hash_one((body, params, shape, lanes, spends_registers, never_polls))
 }
 
 /// Checks the rules of the IR, and that a target can take the kernel: no instruction that a pass has to lower is left,

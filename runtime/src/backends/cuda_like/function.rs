@@ -45,8 +45,9 @@ impl Function {
         local_memory: usize,
         params: &'a mut [*mut c_void],
     ) -> Launch<'a> {
-        let ((grid, threads), local_memory) =
-            (self.blocks.grid(groups), local_memory.min(self.most_local_memory) as u32);
+        let (grid, threads) = self.blocks.grid(groups);
+        // An atomic of 16 bits reaches the whole word around it.
+        let local_memory = local_memory.next_multiple_of(4).min(self.most_local_memory) as u32;
         Launch { function: self, grid, threads, local_memory, params: params.as_mut_ptr() }
     }
 }

@@ -96,7 +96,7 @@ void squared_distance() {
         OK(cublasDdot(blas, n, d.p, 1, d.p, 1, out.p));
     };
     measure("distance", "kernel + cuBLAS", 16.0 * n, "GB/s", run, [&] {
-        long double want = 0;
+        double want = 0;
         for (size_t i = 0; i < n; i++) want += std::pow(unit(i, 1) - unit(i, 2), 2);
         run();
         return near(out.host()[0], want, 1e-9);

@@ -123,9 +123,11 @@ impl Queue {
         let (len, Source(_, value)) = (heads.0, matching(values, heads.0)?);
         [first_keys.len(), totals.len()].into_iter().try_fold(len, same_length)?;
         same_length(count.len(), 1)?;
+        // A CPU scans fastest when all numbers have one size, and a GPU when they take few registers.
+        let prefers_narrow = const { align_of::<V::Item>() <= 4 } || !self.device().has(Aspect::Cpu);
         if len == 0 {
             self.fill(count, 0)
-        } else if const { align_of::<V::Item>() <= 4 } && u32::try_from(len).is_ok() {
+        } else if prefers_narrow && u32::try_from(len).is_ok() {
             self.reduce_runs::<u32, _, _>(heads, value, (first_keys, totals, count), op)
         } else {
             self.reduce_runs::<u64, _, _>(heads, value, (first_keys, totals, count), op)

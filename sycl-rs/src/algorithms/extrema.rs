@@ -11,7 +11,8 @@ use crate::device::pairwise::group_total;
 use crate::device::work_group::entry;
 use crate::host::span::same_length;
 use crate::intrinsics::call;
-use crate::{Buffer, Callable, DeviceType, Event, Input, NdItem, NdRange, Operator, Queue, Result, Span, lambda};
+use crate::{Aspect, Buffer, Callable, DeviceType, Event, Input, NdItem, NdRange, Operator, Queue, Result, Span};
+use crate::{lambda, this_device};
 
 /// The rows that an item loads at once.
 const BATCH: usize = 8;
@@ -106,7 +107,8 @@ impl<const IS_GREATEST: bool> Extreme<IS_GREATEST> {
         if IS_GREATEST { x > other } else { x < other }
     }
 
-    /// The winner among an item's elements of its group's tile, of which it has one in each row.
+    /// The winner among an item's elements of its group's tile, of which it has one in each row. Narrow elements of
+    /// one batch are neighbours, which a GPU loads at once.
     fn among_rows<T: Copy + PartialOrd>(
         self,
         item: NdItem,
@@ -115,25 +117,27 @@ impl<const IS_GREATEST: bool> Extreme<IS_GREATEST> {
         value: Callable<usize, T>,
     ) -> Option<(usize, T)> {
         let (size, start) = (item.local_range(), item.group_id() * rows * item.local_range());
-        let (index, rest) = (|row: usize| start + row * size + item.local_id(), (len - start).min(rows * size));
-        if item.local_id() >= rest {
+        let run = if const { size_of::<T>() <= 2 } && !this_device::has(Aspect::Cpu) { BATCH } else { 1 };
+        let offset = |row: usize| (row / run * size + item.local_id()) * run + row % run;
+        let (index, rest) = (|row: usize| start + offset(row), (len - start).min(rows * size));
+        if offset(0) >= rest {
             return None;
         }
         let (mut best_row, mut best) = (0, call(value, index(0)));
-        let mut visit = |row: usize| {
-            let x = call(value, index(row));
+        let mut visit = |row: usize, index: usize| {
+            let x = call(value, index);
             (best_row, best) = if self.beats(x, best) | is_nan(best) { (row as u32, x) } else { (best_row, best) };
         };
         let mut row = 0;
         while (row + BATCH) * size <= rest {
             #[unroll]
-            for offset in 0..BATCH {
-                visit(row + offset);
+            for step in 0..BATCH {
+                visit(row + step, start + row * size + offset(step));
             }
             row += BATCH;
         }
-        while row * size + item.local_id() < rest {
-            visit(row);
+        while offset(row) < rest {
+            visit(row, index(row));
             row += 1;
         }
         if is_nan(best) { None } else { Some((index(best_row as usize), best)) }

@@ -50,7 +50,7 @@ impl Board<'_> {
         let (mut ended, mut total) = (0, own);
         self.post(0, tile, own);
         while node(tile, ended) % band_len() == band_len() - 1 {
-            total = sweep_up::<T, 2, FULLY>(&mut self.band(ended, tile, total, op), op);
+            total = sweep_up::<T, 2, 1, FULLY>(&mut self.band(ended, tile, total, op), op);
             ended += 1;
             self.post(ended, node(tile, ended), total);
         }
@@ -59,8 +59,8 @@ impl Board<'_> {
         let levels = (u32::BITS - (tile + 1).leading_zeros()).div_ceil(band_len().trailing_zeros());
         for level in (0..levels).rev() {
             let mut band = self.band(level, tile, if level == ended { total } else { op.identity() }, op);
-            sweep_up::<T, 2, FULLY>(&mut band, op);
-            sweep_down::<T, 2, FULLY>(&mut band, before, op);
+            sweep_up::<T, 2, 1, FULLY>(&mut band, op);
+            sweep_down::<T, 2, 1, FULLY>(&mut band, before, op);
             let at = |place: u32| of_lane(if place < width() { band[0] } else { band[1] }, place % width());
             let place = node(tile, level) % band_len();
             before = at(place);

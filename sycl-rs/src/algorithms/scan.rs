@@ -5,7 +5,7 @@ use sycl_rs_macros::library;
 use super::input::{Source, matching};
 use super::look_back::Board;
 use super::sweep::{FULLY, sweep_down, sweep_up};
-use super::tile::{Tiling, blank, each_row, first_index, surroundings, take_ticket};
+use super::tile::{Tiling, blank, each_row, first_index, offset, surroundings, take_ticket};
 use crate::device::pairwise::of_lane;
 use crate::device::work_group::entry;
 use crate::host::function::Callable;
@@ -123,15 +123,17 @@ impl Queue {
         // the code longer. The sizes are constants, so that rustc compiles only the branches that a type can take.
         let (is_gpu, is_cpu) = (self.device().has(Aspect::Gpu), self.device().has(Aspect::Cpu));
         if const { size_of::<(T, X)>() <= 4 } && is_gpu {
-            self.scan_in_rows::<T, X, O, INCLUSIVE, 32, FULLY>(len, elements, op)
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 32, 1, FULLY>(len, elements, op)
+        } else if const { size_of::<(T, X)>() == 8 && T::__LEAVES == 1 } && is_gpu {
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 16, 1, FULLY>(len, elements, op)
         } else if const { matches!(size_of::<(T, X)>(), 5..=16) && size_of::<T>() <= 8 } && is_gpu {
-            self.scan_in_rows::<T, X, O, INCLUSIVE, 16, FULLY>(len, elements, op)
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 16, 4, FULLY>(len, elements, op)
         } else if const { size_of::<T>() <= 16 } && is_cpu && T::__describe().has_one_scalar_size() {
-            self.scan_in_rows::<T, X, O, INCLUSIVE, 128, 1>(len, elements, op)
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 128, 1, 1>(len, elements, op)
         } else if const { size_of::<T>() <= 16 && size_of::<(T, X)>() <= 32 && T::__LEAVES > 1 } && (is_gpu || is_cpu) {
-            self.scan_in_rows::<T, X, O, INCLUSIVE, 8, FULLY>(len, elements, op)
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 8, 1, FULLY>(len, elements, op)
         } else {
-            self.scan_in_rows::<T, X, O, INCLUSIVE, 2, FULLY>(len, elements, op)
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 2, 2, FULLY>(len, elements, op)
         }
     }
 
@@ -141,6 +143,7 @@ impl Queue {
         O: Operator<T> + DeviceType + Copy,
         const INCLUSIVE: bool,
         const ROWS: usize,
+        const RUN: usize,
         const UNROLL: usize,
     >(
         &self,
@@ -152,14 +155,21 @@ impl Queue {
         let (cells, blank) = (cells.atomic(), blank::<X>());
         let kernel = lambda!(|item: NdItem| {
             let board = Board { cells, tiles, words };
-            scan_tile::<T, X, INCLUSIVE, ROWS, UNROLL>(item, len, elements, blank, &op, board);
+            scan_tile::<T, X, INCLUSIVE, ROWS, RUN, UNROLL>(item, len, elements, blank, &op, board);
         });
         self.parallel_for(range, kernel.with_sub_group_size(lanes))
     }
 }
 
 #[library]
-fn scan_tile<T: DeviceType + Copy, X: Copy, const INCLUSIVE: bool, const ROWS: usize, const UNROLL: usize>(
+fn scan_tile<
+    T: DeviceType + Copy,
+    X: Copy,
+    const INCLUSIVE: bool,
+    const ROWS: usize,
+    const RUN: usize,
+    const UNROLL: usize,
+>(
     item: NdItem,
     len: usize,
     elements: Callable<Access<T, X>, (T, X)>,
@@ -168,30 +178,30 @@ fn scan_tile<T: DeviceType + Copy, X: Copy, const INCLUSIVE: bool, const ROWS: u
     board: Board,
 ) {
     let tile = take_ticket(item, board.tickets());
-    let (first, mut rows, mut kept) = (first_index::<ROWS>(item, tile), [op.identity(); ROWS], [blank; ROWS]);
-    each_row::<ROWS, UNROLL>(first, len, |row, index| {
+    let (first, mut rows, mut kept) = (first_index::<ROWS, RUN>(item, tile), [op.identity(); ROWS], [blank; ROWS]);
+    each_row::<ROWS, RUN, UNROLL>(first, len, |row, index| {
         let (operand, more) = call(elements, Access::Load(index));
         *entry(&mut rows, row) = operand;
         if UNROLL == FULLY {
             *entry(&mut kept, row) = more;
         }
     });
-    let own = sweep_up::<T, ROWS, UNROLL>(&mut rows, op);
+    let own = sweep_up::<T, ROWS, RUN, UNROLL>(&mut rows, op);
     let (before, after) = surroundings(item, tile, own, op, board);
-    sweep_down::<T, ROWS, UNROLL>(&mut rows, before, op);
-    let (lanes, rest) = (width() as usize, len.wrapping_sub(first));
-    if rest < ROWS * lanes && rest.is_multiple_of(lanes) {
+    sweep_down::<T, ROWS, RUN, UNROLL>(&mut rows, before, op);
+    let (stride, rest) = (RUN * width() as usize, len.wrapping_sub(first));
+    if rest <= offset::<RUN>(ROWS - 1) && rest % stride < RUN {
         let mut total = rows[0];
         #[unroll(UNROLL)]
         for row in 1..ROWS {
-            total = if row as u32 == (rest / lanes) as u32 { *entry(&mut rows, row) } else { total };
+            total = if offset::<RUN>(row) as u32 == rest as u32 { *entry(&mut rows, row) } else { total };
         }
         call(elements, Access::End(total, blank));
     }
     if INCLUSIVE {
-        shift_left::<T, ROWS, UNROLL>(&mut rows, after);
+        shift_left::<T, ROWS, RUN, UNROLL>(&mut rows, after);
     }
-    each_row::<ROWS, UNROLL>(first, len, |row, index| {
+    each_row::<ROWS, RUN, UNROLL>(first, len, |row, index| {
         // Rows that are not in registers are loaded again, since a CPU has them in its cache.
         let kept = if UNROLL == FULLY { *entry(&mut kept, row) } else { call(elements, Access::Load(index)).1 };
         call(elements, Access::Store(index, *entry(&mut rows, row), kept));
@@ -200,10 +210,19 @@ fn scan_tile<T: DeviceType + Copy, X: Copy, const INCLUSIVE: bool, const ROWS: u
 
 /// Moves each element to the place before it, and puts `last` in the last.
 #[library]
-fn shift_left<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(rows: &mut [T], mut last: T) {
+fn shift_left<T: DeviceType + Copy, const ROWS: usize, const RUN: usize, const UNROLL: usize>(
+    rows: &mut [T],
+    mut last: T,
+) {
     #[unroll(UNROLL)]
-    for done in 0..ROWS {
-        let row = entry(rows, ROWS - 1 - done);
-        (*row, last) = (of_lane(if lane() == 0 { last } else { *row }, (lane() + 1) % width()), *row);
+    for done in 0..ROWS / RUN {
+        let start = ROWS - (done + 1) * RUN;
+        let head = *entry(rows, start);
+        #[unroll]
+        for row in 1..RUN {
+            *entry(rows, start + row - 1) = *entry(rows, start + row);
+        }
+        *entry(rows, start + RUN - 1) = of_lane(if lane() == 0 { last } else { head }, (lane() + 1) % width());
+        last = head;
     }
 }

@@ -250,8 +250,8 @@ fn compact_tile<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(
 ) {
     let tile = take_ticket(item, board.tickets());
     // A word of marks has a bit for each of 32 rows.
-    let (first, mut rows, mut marks) = (first_index::<ROWS>(item, tile), [blank; ROWS], [0_u32; 4]);
-    each_row::<ROWS, UNROLL>(first, len, |row, index| {
+    let (first, mut rows, mut marks) = (first_index::<ROWS, 1>(item, tile), [blank; ROWS], [0_u32; 4]);
+    each_row::<ROWS, 1, UNROLL>(first, len, |row, index| {
         let (value, is_selected) = call(candidates, index);
         *entry(&mut rows, row) = value;
         *entry(&mut marks, row / 32) |= (is_selected as u32) << (row % 32);

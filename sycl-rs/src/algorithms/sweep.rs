@@ -4,6 +4,7 @@
 //! the same however the work is cut up.
 //!
 //! Both sweeps work in place on consecutive rows, each of which has an element in every lane. `ROWS` is a power of two.
+//! So is `RUN`, the number of rows in which a lane has neighbouring elements. Those are joined without shuffles.
 //! `UNROLL` is [`FULLY`] for rows that are to stay in registers, and otherwise 1.
 
 use sycl_rs_macros::library;
@@ -18,7 +19,7 @@ pub(super) const FULLY: usize = usize::MAX;
 
 /// Returns the total, and leaves in `rows` the total of each subtree that is a left child.
 #[library]
-pub(super) fn sweep_up<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(
+pub(super) fn sweep_up<T: DeviceType + Copy, const ROWS: usize, const RUN: usize, const UNROLL: usize>(
     rows: &mut [T; ROWS],
     op: &impl Operator<T>,
 ) -> T {
@@ -26,12 +27,12 @@ pub(super) fn sweep_up<T: DeviceType + Copy, const ROWS: usize, const UNROLL: us
     #[unroll]
     for step in 0..steps {
         each_pair::<T, ROWS, UNROLL>(rows, step, |first, second| {
-            let (left, right) = transpose(step, first, second);
+            let (left, right) = regroup::<T, RUN>(step, first, second);
             (left, op.combine(left, right))
         });
     }
     // The last row becomes a Fenwick tree over the lanes.
-    let mut total = in_order(steps, rows[ROWS - 1]);
+    let mut total = in_order(steps - const { RUN.ilog2() }, rows[ROWS - 1]);
     #[unroll]
     for level in 0..width().trailing_zeros() {
         let left = of_lane(total, lane() & !(1 << level));
@@ -45,18 +46,28 @@ pub(super) fn sweep_up<T: DeviceType + Copy, const ROWS: usize, const UNROLL: us
 
 /// Turns what [`sweep_up`] has left into the exclusive scan that starts with `before`.
 #[library]
-pub(super) fn sweep_down<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(
+pub(super) fn sweep_down<T: DeviceType + Copy, const ROWS: usize, const RUN: usize, const UNROLL: usize>(
     rows: &mut [T; ROWS],
     before: T,
     op: &impl Operator<T>,
 ) {
     let (steps, totals) = (const { ROWS.ilog2() }, rows[ROWS - 1]);
-    rows[ROWS - 1] = out_of_order(steps, prefix(before, lane(), width(), |last| of_lane(totals, last), op));
+    let before = prefix(before, lane(), width(), |last| of_lane(totals, last), op);
+    rows[ROWS - 1] = out_of_order(steps - const { RUN.ilog2() }, before);
     #[unroll]
     for done in 0..steps {
         let step = steps - 1 - done;
-        each_pair::<T, ROWS, UNROLL>(rows, step, |left, before| transpose(step, before, op.combine(before, left)));
+        each_pair::<T, ROWS, UNROLL>(rows, step, |left, before| {
+            regroup::<T, RUN>(step, before, op.combine(before, left))
+        });
     }
+}
+
+/// Gives each lane the two subtrees that a step joins. Doing it twice changes nothing.
+#[library]
+fn regroup<T: DeviceType + Copy, const RUN: usize>(step: u32, first: T, second: T) -> (T, T) {
+    let inner_steps = const { RUN.ilog2() };
+    if step < inner_steps { (first, second) } else { transpose(step - inner_steps, first, second) }
 }
 
 /// Joins to `before` what precedes a position in a Fenwick tree, whose length is a power of two.

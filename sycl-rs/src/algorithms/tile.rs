@@ -1,5 +1,6 @@
 //! The parts of a kernel in which each work-group takes a tile of the input, and [looks back](super::look_back) for
 //! what comes before it. Each sub-group takes consecutive rows of the tile, with one element of each row in each lane.
+//! A lane's elements of each `RUN` consecutive rows are neighbours.
 
 use sycl_rs_macros::library;
 use sycl_rs_runtime::{for_shuffling, streaming_range};
@@ -59,9 +60,15 @@ pub(super) fn take_ticket(item: NdItem, tickets: &Atomic<u64>) -> u32 {
 
 /// The index of this lane's element in its first row.
 #[library]
-pub(super) fn first_index<const ROWS: usize>(item: NdItem, tile: u32) -> usize {
+pub(super) fn first_index<const ROWS: usize, const RUN: usize>(item: NdItem, tile: u32) -> usize {
     let lanes = width() as usize;
-    (tile as usize * item.local_range() + item.local_id() / lanes * lanes) * ROWS + lane() as usize
+    (tile as usize * item.local_range() + item.local_id() / lanes * lanes) * ROWS + lane() as usize * RUN
+}
+
+/// The distance from a lane's first element to the one in some row.
+#[library]
+pub(super) fn offset<const RUN: usize>(row: usize) -> usize {
+    row / RUN * RUN * width() as usize + row % RUN
 }
 
 /// Returns a number that all lanes have, in a form in which the compiler sees that. Each lane votes with one of its
@@ -101,22 +108,22 @@ pub(super) fn surroundings<T: DeviceType + Copy>(
 
 /// Visits the lane's elements that come before `len`. Nearly always that is all, and one test lets them start together.
 #[library]
-pub(super) fn each_row<const ROWS: usize, const UNROLL: usize>(
+pub(super) fn each_row<const ROWS: usize, const RUN: usize, const UNROLL: usize>(
     first: usize,
     len: usize,
     mut visit: impl FnMut(usize, usize),
 ) {
-    let (lanes, rest) = (width() as usize, len.saturating_sub(first));
-    if (ROWS - 1) * lanes < rest {
+    let rest = len.saturating_sub(first);
+    if offset::<RUN>(ROWS - 1) < rest {
         #[unroll(UNROLL)]
         for row in 0..ROWS {
-            visit(row, first + row * lanes);
+            visit(row, first + offset::<RUN>(row));
         }
     } else {
         #[unroll(UNROLL)]
         for row in 0..ROWS {
-            if row * lanes < rest {
-                visit(row, first + row * lanes);
+            if offset::<RUN>(row) < rest {
+                visit(row, first + offset::<RUN>(row));
             }
         }
     }

@@ -25,7 +25,7 @@ const SHARING: [&str; 12] = [
 
 /// The tests that launch millions of items, which would take `racecheck` many minutes. Smaller tests run the same
 /// library code.
-const LARGE: [&str; 3] = ["any_length_and_type", "float_scans_have", "a_panic_stops_only"];
+const LARGE: [&str; 2] = ["any_length_and_type", "a_panic_stops_only"];
 
 /// The tests that keep the GPU busy for long. `memcheck` runs one kernel at a time, so all other tests would wait for
 /// minutes.

@@ -92,7 +92,12 @@ fn reductions_and_scans_of_any_length_and_type() {
         check(queue, &LENGTHS[3..], Plus, |r| (r % 999) as f64 - 500.0)?;
         check(queue, &LENGTHS[3..], Xor, |r| r & 1 == 0)?;
         check(queue, &LENGTHS[2..], ArgMax, Peak::from_bits)?;
-        check(queue, &[if queue.device().has(Aspect::Gpu) { 30_000_001 } else { 9001 }], Plus, |r| r as u32)
+        let long = match queue.device() {
+            device if device.has(Aspect::Gpu) => 30_000_001,
+            device if device.has(Aspect::Cpu) => 1_100_001,
+            _ => 9001,
+        };
+        check(queue, &[long], Plus, |r| r as u32)
     });
 }
 

@@ -65,9 +65,9 @@ fn small_devices() -> impl Iterator<Item = Queue> {
 fn reductions_and_scans_follow_one_tree() {
     widths_in_turn(0, |queue, _| follows_the_tree(queue, &[1, 777, 8192, 9001]));
     each_device(|queue| {
-        // The long ones have several levels of bands.
-        let lengths = if queue.device().has(Aspect::Emulated) { [2, 33_001] } else { [1 << 20, 3_000_001] };
-        follows_the_tree(queue, &lengths)
+        // The long ones have several levels of bands. A CPU scans the last two in two passes.
+        let is_emulated = queue.device().has(Aspect::Emulated);
+        follows_the_tree(queue, if is_emulated { &[2, 33_001] } else { &[1_000_001, 1 << 20, 3_000_001] })
     });
     small_devices().for_each(|queue| follows_the_tree(&queue, &[3, 512, 2049, 4500]).unwrap());
 }

@@ -209,15 +209,29 @@ fn a_recorded_argsort_follows_its_keys_and_their_failures() {
 #[test]
 fn segments_are_sorted_apart() {
     each_device(|queue| {
-        let (keys, offsets) = (draws(700, |r| (r % 20) as i8), [0_u32, 0, 1, 300, 300, 333, 700, 700]);
-        let mut expected = Vec::from_iter(keys.iter().copied().zip(0_u32..));
-        offsets.windows(2).for_each(|ends| expected[ends[0] as usize..ends[1] as usize].sort_by_key(|pair| -pair.0));
-        let (mut alone, mut sorted, offsets) = (Buffer::from(&keys), Buffer::from(keys), Buffer::from(offsets));
-        let mut values = Buffer::from_iter(0..700_u32);
-        queue.segmented_sort(&mut alone, &offsets, Descending)?;
-        queue.segmented_sort_by_key(&mut sorted, &mut values, &offsets, Descending)?;
-        assert!((sorted.to_vec()?, values.to_vec()?) == expected.into_iter().unzip());
-        assert!(alone.to_vec()? == sorted.to_vec()?);
+        // Many short segments, and between them one that is longer than a CPU's chunk.
+        let len = if queue.device().has(Aspect::Emulated) { 900 } else { 90_001 };
+        let mut many = draws(len / 30, |r| (r % len as u64) as u32);
+        many.retain(|&offset| !(len / 3..len / 2).contains(&(offset as usize)));
+        many.extend([0, len as u32]);
+        many.sort_unstable();
+        for offsets in [vec![0, 0, 1, 300, 300, 333, 700, 700], many] {
+            let len = offsets[offsets.len() - 1];
+            let keys = draws(len as usize, |r| (r as i32 >> 1) >> (r >> 59));
+            let mut expected = Vec::from_iter(keys.iter().copied().zip(0_u32..));
+            offsets
+                .windows(2)
+                .for_each(|ends| expected[ends[0] as usize..ends[1] as usize].sort_by_key(|pair| -pair.0));
+            let (mut alone, mut sorted, offsets) = (Buffer::from(&keys), Buffer::from(keys), Buffer::from(offsets));
+            let mut values = Buffer::from_iter(0..len);
+            queue.segmented_sort(&mut alone, &offsets, Descending)?;
+            queue.segmented_sort_by_key(&mut sorted, &mut values, &offsets, Descending)?;
+            assert!((sorted.to_vec()?, values.to_vec()?) == expected.into_iter().unzip());
+            assert!(alone.to_vec()? == sorted.to_vec()?);
+
+            queue.segmented_sort(&mut alone, &offsets.slice(..offsets.len() - 2), Ascending)?;
+            refused(alone.to_vec(), ErrorKind::Panic, &["the last offset of the segments"]);
+        }
         Ok(())
     });
 }

@@ -12,6 +12,10 @@ use crate::host::function::Callable;
 use crate::intrinsics::{call, lane, width};
 use crate::{Aspect, DeviceType, Event, Function, Input, NdItem, Operator, Queue, Result, Span, function, lambda};
 
+/// The bytes from which a CPU waits for memory. A tile's loads, sweeps and stores come in turn, so two passes in which
+/// those overlap are then faster, except for single bytes.
+const CACHED: usize = 4 << 20;
+
 macro_rules! scans {
     ($($(#[$doc:meta])* $name:ident, $in_place:ident = $inclusive:literal;)*) => {
         impl Queue {$(
@@ -122,7 +126,10 @@ impl Queue {
         // A lane takes as many rows as fit in a GPU's registers, or in a CPU's nearest cache. Elsewhere they only make
         // the code longer. The sizes are constants, so that rustc compiles only the branches that a type can take.
         let (is_gpu, is_cpu) = (self.device().has(Aspect::Gpu), self.device().has(Aspect::Cpu));
-        if const { size_of::<(T, X)>() <= 4 } && is_gpu {
+        if const { matches!(size_of::<T>(), 2..=16) && size_of::<X>() == 0 } && is_cpu && len >= CACHED / size_of::<T>()
+        {
+            self.scan_serially::<T, X, INCLUSIVE>(len, elements, op)
+        } else if const { size_of::<(T, X)>() <= 4 } && is_gpu {
             self.scan_in_rows::<T, X, O, INCLUSIVE, 32, 1, FULLY>(len, elements, op)
         } else if const { size_of::<(T, X)>() == 8 && T::__LEAVES == 1 } && is_gpu {
             self.scan_in_rows::<T, X, O, INCLUSIVE, 16, 1, FULLY>(len, elements, op)

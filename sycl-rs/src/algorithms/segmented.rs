@@ -1,5 +1,6 @@
 //! Reduces or sorts each segment of a sequence, where offsets say where the segments start. The work is divided by
-//! elements and not by segments, so it is as even for one huge segment as for many short ones.
+//! elements and not by segments, so it is as even for one huge segment as for many short ones. Only a CPU that has
+//! many segments to sort gives each to one thread.
 
 use sycl_rs_macros::library;
 use sycl_rs_runtime::{invalid_launch, joined};
@@ -13,6 +14,9 @@ use crate::device::work_group::entry;
 use crate::intrinsics::call;
 use crate::{Ascending, Aspect, Buffer, DeviceType, Event, Input, Integer, Item, Operator, Or, Order, Plus, Queue};
 use crate::{Result, Span, function, lambda};
+
+/// With more segments than this for each thread, a CPU sorts them one by one.
+const SEGMENTS_PER_THREAD: usize = 4;
 
 impl Queue {
     /// Sets `totals[s]` to the combination of the elements in `offsets[s]..offsets[s + 1]`, which is the identity if
@@ -86,10 +90,8 @@ impl Queue {
         offsets: impl Input<'a, Item = N>,
         order: impl Order<'a, K>,
     ) -> Result<Event> {
-        let (mut segments, numbered) = self.number_segments(&Input::__source(offsets)?, keys.len())?;
-        // The second sort is stable, so it keeps the order of the first within each segment.
-        let sorted = joined(numbered, self.sort_by_key(keys, &mut segments, order)?);
-        Ok(joined(sorted, self.sort_by_key(&mut segments, keys, Ascending)?))
+        let mut nothing = Buffer::<()>::scratch(keys.len());
+        self.segmented_sort_by_key(keys, &mut nothing, offsets, order)
     }
 
     /// Does what [`segmented_sort`](Self::segmented_sort) does, and moves each of the `values` with its key.
@@ -101,16 +103,45 @@ impl Queue {
         order: impl Order<'a, K>,
     ) -> Result<Event> {
         let len = crate::host::span::same_length(keys.len(), values.len())?;
-        let (segments, numbered) = self.number_segments(&Input::__source(offsets)?, len)?;
-        let (mut indices, mut moved) = (Buffer::<usize>::scratch(len), Buffer::scratch(len));
-        let events = [
-            self.argsort(&*keys, &mut indices, order)?,
-            self.gather(&segments, &indices, &mut moved)?,
-            self.sort_by_key(&mut moved, &mut indices, Ascending)?,
-            self.reorder(keys, &indices)?,
-            self.reorder(values, &indices)?,
-        ];
-        Ok(events.into_iter().fold(numbered, joined))
+        let offsets = Input::__source(offsets)?;
+        if !(1..=1 << 32).contains(&offsets.0) {
+            return Err(invalid_launch(format!("a segmented sort takes 1 to 2³² offsets, not {}", offsets.0)));
+        }
+        let ((bounds, marked), device) = (self.mark_bounds(&offsets, len)?, self.device());
+        if device.has(Aspect::Cpu)
+            && offsets.0 > SEGMENTS_PER_THREAD * device.max_compute_units()
+            && let Some(sorted) = Order::__sort_segments(&order, self, (keys, values), &bounds)
+        {
+            return Ok(joined(marked, sorted?));
+        }
+        Ok(joined(marked, self.sort_twice(keys, values, &bounds, order)?))
+    }
+
+    /// Sorts all the keys, and then sorts them by segment. That sort is stable, so it keeps the order within each.
+    fn sort_twice<'a, K: DeviceType + Copy, V: DeviceType + Copy>(
+        &self,
+        keys: &mut Span<K>,
+        values: &mut Span<V>,
+        bounds: &Span<u32>,
+        order: impl Order<'a, K>,
+    ) -> Result<Event> {
+        let (len, mut segments) = (keys.len(), Buffer::scratch(keys.len()));
+        let heads = Source(len, function!(|index: usize| u32::from(is_bound(bounds, index))));
+        let numbered = self.inclusive_scan(heads, &mut segments, Plus)?;
+        if const { size_of::<V>() == 0 } {
+            let sorted = joined(numbered, self.sort_by_key(keys, &mut segments, order)?);
+            Ok(joined(sorted, self.sort_by_key(&mut segments, keys, Ascending)?))
+        } else {
+            let (mut indices, mut moved) = (Buffer::<usize>::scratch(len), Buffer::scratch(len));
+            let events = [
+                self.argsort(&*keys, &mut indices, order)?,
+                self.gather(&segments, &indices, &mut moved)?,
+                self.sort_by_key(&mut moved, &mut indices, Ascending)?,
+                self.reorder(keys, &indices)?,
+                self.reorder(values, &indices)?,
+            ];
+            Ok(events.into_iter().fold(numbered, joined))
+        }
     }
 
     /// Checks the offsets, and sets a bit for each of them among the positions up to `len`.
@@ -124,17 +155,6 @@ impl Queue {
         });
         let event = self.parallel_for(count, kernel)?;
         Ok((bounds, event))
-    }
-
-    /// Gives each element a number that ascends from segment to segment.
-    fn number_segments<N: Integer>(&self, offsets: &Source<N>, len: usize) -> Result<(Buffer<u32>, Event)> {
-        if !(1..=1 << 32).contains(&offsets.0) {
-            return Err(invalid_launch(format!("a segmented sort takes 1 to 2³² offsets, not {}", offsets.0)));
-        }
-        let ((bounds, marked), mut segments) = (self.mark_bounds(offsets, len)?, Buffer::scratch(len));
-        let heads = Source(len, function!(|index: usize| u32::from(is_bound(bounds, index))));
-        let numbered = self.inclusive_scan(heads, &mut segments, Plus)?;
-        Ok((segments, joined(marked, numbered)))
     }
 
     fn total_segments<M: Integer, T: DeviceType + Copy>(
@@ -172,4 +192,17 @@ pub(super) fn checked_offset<N: Integer>(number: usize, count: usize, previous: 
 #[library]
 fn is_bound(bounds: &[u32], position: usize) -> bool {
     element(bounds, position / 32) >> (position % 32) & 1 != 0
+}
+
+/// The first bound from a position on, or `limit` if there is none before that.
+#[library]
+pub(super) fn next_bound(bounds: &[u32], mut position: usize, limit: usize) -> usize {
+    while position < limit {
+        let bits = element(bounds, position / 32) >> (position % 32);
+        if bits != 0 {
+            return limit.min(position + bits.trailing_zeros() as usize);
+        }
+        position = (position | 31) + 1;
+    }
+    limit
 }

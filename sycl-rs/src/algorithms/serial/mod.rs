@@ -1,4 +1,5 @@
-//! The algorithms on runs and segments for a CPU, where a branch for each run costs less than vectors that scatter.
+//! Long scans, and the algorithms on runs and segments, for a CPU. A branch for each run costs less there than vectors
+//! that scatter.
 //!
 //! The input is cut into a few chunks for each thread. One launch sums up what each chunk passes on to the later ones,
 //! which for short runs takes few of its values. A second goes through each chunk in order.
@@ -63,7 +64,7 @@ fn earlier<S>(item: NdItem, summaries: &[S]) -> &[S] {
 }
 
 impl Queue {
-    fn chunks(&self, len: usize) -> Chunks {
+    pub(super) fn chunks(&self, len: usize) -> Chunks {
         self.cut_into_chunks(len, CHUNKS_PER_THREAD, LEAST_CHUNK)
     }
 
@@ -71,6 +72,23 @@ impl Queue {
     pub(super) fn cut_into_chunks(&self, len: usize, per_thread: usize, least: usize) -> Chunks {
         let size = len.div_ceil(per_thread * self.device().max_compute_units()).max(least);
         Chunks { len, level: size.next_power_of_two().ilog2() }
+    }
+
+    /// Does what [`scan`](Self::scan) does.
+    pub(super) fn scan_serially<T: DeviceType + Copy, X: DeviceType + Copy, const INCLUSIVE: bool>(
+        &self,
+        len: usize,
+        elements: Elements<T, X>,
+        op: impl Operator<T> + DeviceType + Copy,
+    ) -> Result<Event> {
+        let chunks = self.chunks(len);
+        let mut summaries = Buffer::scratch(chunks.whole());
+        let summarise = lambda!(|item: NdItem| {
+            let ((start, end), operand) = (chunks.of(item), |index: usize| call(elements, Access::Load(index)).0);
+            *entry(&mut summaries[..], item.group_id()) = Totals::new(item).between(None, start, end, operand, &op);
+        });
+        let summarised = self.parallel_for(NdRange::new(chunks.whole(), 1), summarise)?;
+        Ok(joined(summarised, self.scan_chunks::<T, X, INCLUSIVE>(chunks, &summaries, elements, op)?))
     }
 
     /// Does what [`scan`](Self::scan) does for runs. Their marks are added up if `COUNTS`, and otherwise never read.
@@ -86,14 +104,25 @@ impl Queue {
         elements: Elements<(N, T), X>,
         op: Segmented<impl Operator<N> + DeviceType + Copy, impl Operator<T> + DeviceType + Copy>,
     ) -> Result<Event> {
-        let (chunks, blank) = (self.chunks(len), blank::<X>());
+        let chunks = self.chunks(len);
         let mut summaries = Buffer::scratch(chunks.whole());
         let summarise = lambda!(|item: NdItem| {
             *entry(&mut summaries[..], item.group_id()) = last_run::<N, T, X, COUNTS>(item, chunks, elements, &op.1);
         });
         let summarised = self.parallel_for(NdRange::new(chunks.whole(), 1), summarise)?;
+        Ok(joined(summarised, self.scan_chunks::<_, X, INCLUSIVE>(chunks, &summaries, elements, op)?))
+    }
+
+    fn scan_chunks<T: DeviceType + Copy, X: DeviceType + Copy, const INCLUSIVE: bool>(
+        &self,
+        chunks: Chunks,
+        summaries: &Span<T>,
+        elements: Elements<T, X>,
+        op: impl Operator<T> + DeviceType + Copy,
+    ) -> Result<Event> {
+        let blank = blank::<X>();
         let scan = lambda!(|item: NdItem| scan_chunk::<_, X, INCLUSIVE>(item, chunks, summaries, elements, blank, &op));
-        Ok(joined(summarised, self.parallel_for(NdRange::new(chunks.whole() + 1, 1), scan)?))
+        self.parallel_for(NdRange::new(chunks.whole() + 1, 1), scan)
     }
 
     /// Does what [`unique_into`](Self::unique_into) does, given each key and whether it starts a run.

@@ -13,6 +13,7 @@ use sycl_rs_runtime::joined;
 
 use super::key::{Radix, SortKey};
 use super::pairs::{Pairs, spare};
+use crate::algorithms::segmented::next_bound;
 use crate::algorithms::tile::element;
 use crate::device::work_group::entry;
 use crate::{Buffer, DeviceType, Event, NdItem, NdRange, Queue, Result, Span, lambda};
@@ -54,6 +55,23 @@ impl Queue {
             sort_bucket(item, radix, starts, home, away);
         });
         Ok(joined(event, self.parallel_for(NdRange::new(buckets, 1), kernel)?))
+    }
+
+    /// Sorts each segment as one bucket, on the thread in whose chunk it starts. `bounds` has a bit for each start.
+    pub(super) fn sort_segments_as_buckets<K: SortKey, V: DeviceType + Copy>(
+        &self,
+        keys: &mut Span<K>,
+        values: &mut Span<V>,
+        bounds: &Span<u32>,
+        radix: Radix,
+    ) -> Result<Event> {
+        let (chunks, (mut spare_keys, mut spare_values)) = (self.chunks(keys.len()), spare::<K, V>(keys.len()));
+        let kernel = lambda!(|item: NdItem| {
+            let home = Pairs { keys: &mut keys[..], values: &mut values[..] };
+            let away = Pairs { keys: &mut spare_keys[..], values: &mut spare_values[..] };
+            sort_segments(item, radix, chunks.of(item), bounds, home, away);
+        });
+        self.parallel_for(NdRange::new(chunks.whole() + 1, 1), kernel)
     }
 
     /// Moves the pairs to their buckets, and says where each bucket starts.
@@ -220,14 +238,65 @@ fn sort_bucket<'a, K: SortKey, V: Copy>(
     mut home: Pairs<'a, K, V>,
     mut away: Pairs<'a, K, V>,
 ) {
-    let (bucket, mut is_away) = (item.group_id(), starts.len() > 1);
-    let mut start = if is_away { element(starts, bucket) } else { 0 };
-    let mut end = if bucket + 1 < starts.len() { element(starts, bucket + 1) } else { home.keys.len() };
-    let counters = item.local_array::<usize, { 1 << WIDEST_DIGIT }>();
-    // Each of the nested runs that are sorted only by a prefix, with its end.
-    let (open, mut depth) = (item.local_array::<(Prefix, usize), DEEPEST>(), 0);
+    let (bucket, is_away) = (item.group_id(), starts.len() > 1);
+    let start = if is_away { element(starts, bucket) } else { 0 };
+    let end = if bucket + 1 < starts.len() { element(starts, bucket + 1) } else { home.keys.len() };
+    sort_run(radix, &mut home, &mut away, is_away, start, end, &mut Workspace::of(item));
+}
+
+/// Sorts the segments that start in a chunk. Those of two chunks are disjoint, whatever bits `bounds` has.
+#[library]
+fn sort_segments<'a, K: SortKey, V: Copy>(
+    item: NdItem,
+    radix: Radix,
+    (first, limit): (usize, usize),
+    bounds: &[u32],
+    mut home: Pairs<'a, K, V>,
+    mut away: Pairs<'a, K, V>,
+) {
+    let (mut start, mut workspace) = (next_bound(bounds, first, limit), Workspace::of(item));
+    while start < limit {
+        let end = next_bound(bounds, start + 1, home.keys.len());
+        if end - start <= SHORT_RUN {
+            sort_by_insertion(radix, &mut home, start, end);
+        } else {
+            sort_run(radix, &mut home, &mut away, false, start, end, &mut workspace);
+        }
+        start = end;
+    }
+}
+
+#[library]
+struct Workspace<'a> {
+    counters: &'a mut [usize],
+    /// Each of the nested runs that are sorted only by a prefix, with its end.
+    open: &'a mut [(Prefix, usize)],
+}
+
+#[library]
+impl Workspace<'_> {
+    fn of(item: NdItem) -> Self {
+        Self {
+            counters: item.local_array::<usize, { 1 << WIDEST_DIGIT }>(),
+            open: item.local_array::<(Prefix, usize), DEEPEST>(),
+        }
+    }
+}
+
+/// Sorts the pairs between two indices into `home`.
+#[library]
+fn sort_run<'a, K: SortKey, V: Copy>(
+    radix: Radix,
+    home: &mut Pairs<'a, K, V>,
+    away: &mut Pairs<'a, K, V>,
+    mut is_away: bool,
+    mut start: usize,
+    mut end: usize,
+    Workspace { counters, open }: &mut Workspace,
+) {
+    let mut depth = 0;
     while start < end {
-        let prefix = sort_by_prefix(radix, &mut home, &mut away, is_away, start, end, counters);
+        let prefix = sort_by_prefix(radix, home, away, is_away, start, end, counters);
         if prefix.shift == 0 {
             start = end;
         } else {
@@ -237,7 +306,7 @@ fn sort_bucket<'a, K: SortKey, V: Copy>(
         (is_away, end) = (false, start);
         while depth > 0 && start == end {
             let (prefix, limit) = *entry(open, depth - 1);
-            (start, end) = next_long_run(radix, &mut home, prefix, start, limit);
+            (start, end) = next_long_run(radix, home, prefix, start, limit);
             depth -= (start == limit) as usize;
         }
     }
@@ -310,16 +379,21 @@ fn next_long_run<K: SortKey, V: Copy>(
         if end - start > SHORT_RUN {
             return (start, end);
         }
-        for next in start + 1..end {
-            let (moved, mut gap) = (pairs.load(next), next);
-            while gap > start && radix.rank(moved.0) < radix.rank(pairs.key(gap - 1)) {
-                let earlier = pairs.load(gap - 1);
-                pairs.store(gap, earlier);
-                gap -= 1;
-            }
-            pairs.store(gap, moved);
-        }
+        sort_by_insertion(radix, pairs, start, end);
         start = end;
     }
     (limit, limit)
+}
+
+#[library]
+fn sort_by_insertion<K: SortKey, V: Copy>(radix: Radix, pairs: &mut Pairs<K, V>, start: usize, end: usize) {
+    for next in start + 1..end {
+        let (moved, mut gap) = (pairs.load(next), next);
+        while gap > start && radix.rank(moved.0) < radix.rank(pairs.key(gap - 1)) {
+            let earlier = pairs.load(gap - 1);
+            pairs.store(gap, earlier);
+            gap -= 1;
+        }
+        pairs.store(gap, moved);
+    }
 }

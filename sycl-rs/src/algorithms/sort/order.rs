@@ -37,6 +37,17 @@ pub trait Order<'a, K>: Sealed {
         keys: &mut Span<K>,
         values: &mut Span<V>,
     ) -> Result<Event>;
+
+    /// Sorts each segment on one thread of a CPU, if this order can. `bounds` has a bit for each segment's start.
+    #[doc(hidden)]
+    fn __sort_segments<V: DeviceType + Copy>(
+        _order: &Self,
+        _queue: &Queue,
+        _pairs: (&mut Span<K>, &mut Span<V>),
+        _bounds: &Span<u32>,
+    ) -> Option<Result<Event>> {
+        None
+    }
 }
 
 macro_rules! directions {
@@ -59,6 +70,19 @@ macro_rules! directions {
                 values: &mut Span<V>,
             ) -> Result<Event> {
                 queue.sort_numbers(keys, values, Radix::$radix)
+            }
+
+            fn __sort_segments<V: DeviceType + Copy>(
+                _: &Self,
+                queue: &Queue,
+                (keys, values): (&mut Span<K>, &mut Span<V>),
+                bounds: &Span<u32>,
+            ) -> Option<Result<Event>> {
+                if const { size_of::<V>() <= LARGEST_MOVED } {
+                    Some(queue.sort_segments_as_buckets(keys, values, bounds, Radix::$radix))
+                } else {
+                    None
+                }
             }
         }
     )*};

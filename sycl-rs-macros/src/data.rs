@@ -139,13 +139,7 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
         let discriminant = if can_be_cast { &case.path } else { &case.discriminant };
         let (name, types) = (&case.name, case.types());
         let names = case.fields.members().map(|member| member_name(&member));
-        quote! {
-            __variants.push(__sycl::Variant {
-                name: #name,
-                discriminant: #discriminant as i128,
-                fields: __sycl::vec![#((#names, __sycl::Witness::of::<#types>())),*],
-            });
-        }
+        quote!((#name, #discriminant as i128, &[#((#names, __sycl::Witness::of::<#types>)),*]))
     });
     let host = if is_enum {
         quote!(::core::option::Option::None)
@@ -167,8 +161,7 @@ fn shape(item: &DeriveInput, cases: &[Case], author: Author) -> TokenStream {
 
             fn shape() -> #Sycl::__private::Shape {
                 use #Sycl::__private as __sycl;
-                let mut __variants = __sycl::Vec::new();
-                #(#variants)*
+                let __variants = __sycl::list_variants(const { &[#(#variants),*] });
                 __sycl::Shape { this: #is_named.then(__sycl::Witness::of::<Self>), host: #host, variants: __variants }
             }
 
@@ -211,7 +204,7 @@ fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
         let selector = if index + 1 == cases.len() { quote!(_) } else { quote!(#index) };
         let value = case.with(types.iter().map(|ty| quote!(#Sycl::__private::take::<#ty>(&mut __fields))));
         assemble.push(quote!(#selector => #value,));
-        describe.push(quote!(__variants.push(#Sycl::__private::vec![#(<#types as #device_type>::__describe()),*]);));
+        describe.push(quote!(&[#(<#types as #device_type>::__describe),*]));
         sizes.push(quote!(0 #(+ <#types as #device_type>::__LEAVES)*));
     }
     let layout = quote!((const { &#Sycl::__private::VariantLeaves::new([#(#sizes),*]) }));
@@ -226,9 +219,7 @@ fn device_type(item: &DeriveInput, cases: &[Case]) -> TokenStream {
             const __LEAVES: usize = #Sycl::__private::VariantLeaves::new([#(#sizes),*]).total;
 
             fn __describe() -> #Sycl::__private::Ty {
-                let mut __variants = #Sycl::__private::Vec::new();
-                #(#describe)*
-                #Sycl::__private::record::<Self>(__variants)
+                #Sycl::__private::record::<Self>(#Sycl::__private::list_fields(const { &[#(#describe),*] }))
             }
 
             fn __flatten(__value: &Self, __leaves: &mut #Sycl::__private::Vec<u64>) {

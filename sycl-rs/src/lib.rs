@@ -97,7 +97,7 @@ pub mod __private {
     pub use crate::device::reducer::only;
     pub use crate::host::bundle::is_bundle;
     pub use crate::host::capture;
-    pub use crate::host::data::{Aggregate, VariantLeaves, host_layout, record, take};
+    pub use crate::host::data::{Aggregate, VariantLeaves, host_layout, list_fields, list_variants, record, take};
     pub use crate::host::kernel::Binder;
     pub use crate::intrinsics::{unroll, variant_rank};
     pub use crate::macros::PtxResult;

@@ -57,6 +57,26 @@ fn a_match_of_512_arms() {
 }
 
 #[test]
+fn a_match_whose_256_arms_all_compute() {
+    macro_rules! define {
+        ($($step:literal)*) => {
+            #[device]
+            fn arms(n: u32) -> u64 {
+                let (mut tried, scale) = (0, 3);
+                let mut pick = |n: u32| match n {
+                    0 => 1,
+                    $(m if { tried += $step; tried == m } => u64::from(m + $step) * scale + [5, 7][m as usize % 2],)*
+                    _ => u64::from(n) - 1,
+                };
+                pick(n)
+            }
+        };
+    }
+    doubled!(define [+ + + + + + + +] 1);
+    same_as_host!(arms, [0, 1, 77, 256, 257]);
+}
+
+#[test]
 fn chains_of_calls_longer_than_rustcs_recursion_limit() {
     #[device]
     #[derive(Clone, Copy)]

@@ -189,12 +189,14 @@ impl Quoter {
                     .map(|guard| this.condition(guard))
                     .map(|Quoted { tree, copy }| (tree, quote!(if #copy)))
                     .unzip();
+                let mark = this.facts.mark();
                 let Quoted { tree: body, copy } = this.expr(&arm.body);
-                (tree::Arm { pat, guard, body }, quote!(#pattern #test => #copy,))
+                (tree::Arm { pat, guard, body }, quote!(#pattern #test), (copy, mark..this.facts.mark()))
             })
         });
-        let ((arms, copies), keyword): ((_, TokenStream), _) = (arms.unzip(), choice.match_token);
-        (ExprKind::Match(Box::new(scrutinee), arms), quote!(#keyword #value { #copies }))
+        let (arms, heads, bodies): (_, Vec<_>, _) = arms.collect();
+        let (bodies, keyword) = (self.facts.group_arms(bodies), choice.match_token);
+        (ExprKind::Match(Box::new(scrutinee), arms), quote!(#keyword #value { #(#heads => #bodies,)* }))
     }
 
     fn repetition(

@@ -1,8 +1,11 @@
 //! Slots, and the table of facts that is read from them.
 
+use std::ops::Range;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sycl_rs_syntax::Fact;
+use syn::Index;
 
 /// Type checking is quadratic in the number of undecided slots, so they are declared this many at a time, just before
 /// they are used.
@@ -75,12 +78,43 @@ impl Facts {
     /// If enough slots have been made since `mark`, packs them into one, and returns the statement that unpacks them.
     fn group(&mut self, mark: usize) -> Option<TokenStream> {
         let members = (self.loose.len() - mark >= GROUP).then(|| self.loose.split_off(mark))?;
+        let first_reader = self.first_readers.drain(mark..).min()?;
         let (group, fresh) = (self.slot(Span::call_site()), members.iter().map(fresh));
-        // The group takes the place of its first member.
-        self.first_readers.truncate(mark + 1);
+        self.first_readers[mark] = first_reader;
         let unpack = quote!(let (#(#members,)*) = __sycl::is(#group, (#(#fresh,)*)););
-        self.groups.push((self.first_readers[mark], unpack.clone()));
+        self.groups.push((first_reader, unpack.clone()));
         Some(unpack)
+    }
+
+    /// Takes the copies of the bodies of a `match`, each with the marks around its slots, and groups those if they are
+    /// many. Arms share no scope, so the first of a group unpacks it, and each of the others picks its own slots.
+    pub(super) fn group_arms(&mut self, bodies: Vec<(TokenStream, Range<usize>)>) -> Vec<TokenStream> {
+        if bodies.iter().map(|(_, marks)| marks.len()).sum::<usize>() < 4 * GROUP {
+            return bodies.into_iter().map(|(body, _)| body).collect();
+        }
+        // The slots of the bodies move behind those of the patterns and guards, which stay loose.
+        let mut take =
+            |marks: Range<usize>| Vec::from_iter(self.loose.drain(marks.clone()).zip(self.first_readers.drain(marks)));
+        let mut arms = Vec::from_iter(bodies.into_iter().rev().map(|(body, marks)| (body, take(marks))));
+        let mut copies = Vec::with_capacity(arms.len());
+        let (mut mark, mut waiting) = (self.mark(), Vec::new());
+        while let Some((body, slots)) = arms.pop() {
+            let start = self.mark() - mark;
+            waiting.push((body, Vec::from_iter(slots.iter().map(|(slot, _)| slot.clone())), start));
+            for (slot, first_reader) in slots {
+                self.loose.push(slot);
+                self.first_readers.push(first_reader);
+            }
+            let Some(unpack) = self.group(mark) else { continue };
+            let (group, mut unpack) = (&self.loose[mark], Some(unpack));
+            copies.extend(waiting.drain(..).map(|(body, slots, start)| {
+                let fields = (start..).map(Index::from);
+                let prelude = unpack.take().unwrap_or_else(|| quote!(#(let #slots = __sycl::get(#group).#fields;)*));
+                quote!({ #prelude (#body) })
+            }));
+            mark = self.mark();
+        }
+        copies.into_iter().chain(waiting.into_iter().map(|(body, ..)| body)).collect()
     }
 
     /// The statements that go before the copy, and the expression for the table that goes after it. That ends with

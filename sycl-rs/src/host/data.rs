@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sycl_rs_codegen::ir;
-use sycl_rs_codegen::quote::{HostLayout, Shape};
+use sycl_rs_codegen::quote::{HostLayout, Shape, Variant, Witness};
 use sycl_rs_codegen::types::{Ty, Type};
 
 /// A type that can be an argument, a constant or a buffer's element.
@@ -109,6 +109,25 @@ pub fn host_layout<T>(fields: &[(usize, usize)]) -> Option<HostLayout> {
 pub fn record<T: Aggregate>(variants: Vec<Vec<Ty>>) -> Ty {
     const { assert!(!std::mem::needs_drop::<T>(), "a type that needs `Drop` cannot be sent to a device") };
     Type::record(Some(Arc::new(T::shape())), variants)
+}
+
+/// The name, the discriminant and the fields of a variant, as a constant. rustc takes a table of those in linear time,
+/// unlike code that builds each variant.
+type ListedVariant = (&'static str, i128, &'static [(&'static str, fn() -> Witness)]);
+
+/// The variants of a [`Shape`].
+pub fn list_variants(table: &[ListedVariant]) -> Vec<Variant> {
+    let variant = |&(name, discriminant, fields): &ListedVariant| Variant {
+        name,
+        discriminant,
+        fields: fields.iter().map(|&(name, witness)| (name, witness())).collect(),
+    };
+    table.iter().map(variant).collect()
+}
+
+/// The argument of [`record`].
+pub fn list_fields(table: &[&[fn() -> Ty]]) -> Vec<Vec<Ty>> {
+    table.iter().map(|fields| fields.iter().map(|describe| describe()).collect()).collect()
 }
 
 /// A type that a device holds as one scalar: a number, a `bool`, or an `f16` or a `bf16` as its bits.

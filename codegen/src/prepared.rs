@@ -6,7 +6,7 @@ use crate::analysis::{self, Given, Interval, ItemChecks, LaunchFacts, Need};
 use crate::candidates::{self, Machine};
 use crate::error::Error;
 use crate::fusion::{self, Footprint, LaunchInfo, Role, Stage, visits};
-use crate::ir::{Kernel, Location, Op, Source, Stmt, verify};
+use crate::ir::{BinaryOp, Kernel, Location, Op, Scalar, Source, Stmt, verify};
 use crate::lower::lower;
 use crate::passes::{self, CANONICALISE, Context, FINISH, OPTIMISE, PassObserver, SPECIALISE};
 use crate::plan::{Assumptions, Plan};
@@ -217,8 +217,13 @@ impl Prepared {
     }
 }
 
+/// Counts a kernel's branches. Checks that share a branch count a quarter each, since LLVM still reasons about each pair.
 fn branches(kernel: &Kernel) -> usize {
-    let mut count = 0;
+    let mut joined = 0;
+    kernel.body.for_each_inst(|inst| {
+        joined += usize::from(inst.op == Op::Binary(BinaryOp::Or) && inst.args[0].ty() == Scalar::Bool);
+    });
+    let mut count = joined / 4;
     kernel.body.visit(&mut |region| count += region.stmts.iter().filter(|it| matches!(it, Stmt::If(..))).count());
     count
 }

@@ -44,7 +44,7 @@ pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result
     let object = llvm::watched(&context, || {
         let run = |passes| llvm::optimise(&machine, &module, passes);
         let write = |module, kind| llvm::write(&machine, module, kind);
-        run("default<O3>")?;
+        run(if kernel.is_provisional { "default<O1>" } else { "default<O3>" })?;
         if vectorise::resolve_shuffles(host, &context, &module) {
             run("function(instcombine<no-verify-fixpoint>,early-cse,loop-mssa(licm))")?;
         }

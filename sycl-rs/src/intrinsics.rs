@@ -16,6 +16,7 @@ use crate::host::function::Callable;
 use crate::matrix::Element;
 use crate::{Atomic, DeviceType};
 
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn compute<T: Leaf, R: Leaf>(op: Op, operands: &[T]) -> R {
     let leaves = std::array::from_fn(|index| operands.get(index).map_or(0, |&operand| T::__leaf(operand)));
     R::__assemble(&[ir::evaluate(op, T::SCALAR, leaves).expect("the library passes valid operands")])

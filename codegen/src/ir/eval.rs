@@ -1,4 +1,6 @@
-//! The meaning of arithmetic instructions, for constant folding and for the interpreter alike.
+//! The meaning of arithmetic instructions, for constant folding, for the interpreter and for library code on the host.
+//!
+//! The host's calls have a constant operation and type, so all is inlined to leave just that one instruction.
 
 use half::f16;
 
@@ -6,7 +8,7 @@ use super::{Approximation, BinaryOp, CompareOp, Estimate, Op, Scalar, UnaryOp};
 
 /// Applies an arithmetic operation to operands of type `ty`. Unused operands are ignored.
 /// There is no result where the operation is undefined.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
     match (op, ty) {
         (Op::Select, _) => Some(if x != 0 { y } else { z }),
@@ -21,6 +23,7 @@ pub fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
 }
 
 /// The number that `bits` stands for in an integer type.
+#[inline]
 pub(crate) fn number(ty: Scalar, bits: u64) -> i128 {
     let spare = 64 - ty.bits();
     if ty.is_signed() { ((bits as i64) << spare >> spare).into() } else { bits.into() }
@@ -35,6 +38,7 @@ fn compare<T: PartialOrd>(op: CompareOp, x: T, y: T) -> u64 {
     })
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn integer(op: Op, ty: Scalar, x_bits: u64, y_bits: u64) -> Option<u64> {
     let (x, y) = (number(ty, x_bits), number(ty, y_bits));
     let wrap = |value: i128| value as u64 & ty.mask();
@@ -74,6 +78,7 @@ fn integer(op: Op, ty: Scalar, x_bits: u64, y_bits: u64) -> Option<u64> {
 
 macro_rules! float {
     ($name:ident: $float:ty) => {
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn $name(op: Op, [x, y, z]: [$float; 3]) -> Option<u64> {
             let result = match op {
                 Op::Unary(UnaryOp::Neg) => -x,
@@ -107,6 +112,7 @@ macro_rules! float {
 float!(single: f32);
 float!(double: f64);
 
+#[inline]
 fn approximate(function: Approximation, x: f32) -> f32 {
     match function {
         Approximation::Recip => x.recip(),
@@ -120,13 +126,15 @@ fn approximate(function: Approximation, x: f32) -> f32 {
 }
 
 /// Every `f32` is an `f64`, so one function serves both.
+#[inline]
 fn convert_float(x: f64, to: Scalar) -> u64 {
     match to {
         Scalar::F32 => (x as f32).to_bits().into(),
         Scalar::F64 => x.to_bits(),
-        _ => {
-            let max = i128::from(to.greatest());
-            (x as i128).clamp(if to.is_signed() { !max } else { 0 }, max) as u64 & to.mask()
+        _ if to.is_signed() => {
+            let max = to.greatest() as i64;
+            (x as i64).clamp(!max, max) as u64 & to.mask()
         }
+        _ => (x as u64).min(to.greatest()),
     }
 }

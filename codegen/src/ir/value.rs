@@ -27,6 +27,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// The size in memory, which is also the alignment.
+    #[inline]
     pub const fn size(self) -> u64 {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -36,15 +37,18 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub(crate) const fn bits(self) -> u32 {
         if matches!(self, Self::Bool) { 1 } else { self.size() as u32 * 8 }
     }
 
     /// A word whose low [`bits`](Self::bits) are set.
+    #[inline]
     pub(crate) const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
+    #[inline]
     pub(crate) const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
@@ -58,6 +62,7 @@ impl Scalar {
     }
 
     /// The bits of an integer type's greatest value.
+    #[inline]
     pub(crate) fn greatest(self) -> u64 {
         self.mask() >> u32::from(self.is_signed())
     }

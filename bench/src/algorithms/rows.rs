@@ -296,7 +296,11 @@ fn argmin<T: Integer>(queue: &Queue, len: usize) -> Result<Sides<'_>> {
         1,
         move |least| queue.argmin_into(&x, least),
         move |least| {
-            least[0] = on_host.par_iter().copied().enumerate().min_by_key(|&(_, x)| x);
+            // Finding the least value before its position lets rustc vectorise the search.
+            let chunks = on_host.par_chunks(1 << 14).enumerate();
+            let winner = chunks.filter_map(|(number, chunk)| Some((chunk.iter().copied().min()?, number << 14))).min();
+            least[0] =
+                winner.and_then(|(x, start)| Some((start + on_host[start..].iter().position(|&it| it == x)?, x)));
         },
     )
 }

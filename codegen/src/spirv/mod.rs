@@ -1,6 +1,6 @@
 //! SPIR-V in its Kernel flavour, for OpenCL and Level Zero.
 //!
-//! A work-group is launched as one row of items, or as a [row for each sub-group](rows), because Intel's CPU runtime never
+//! A work-group is launched as one row of items, or as a row for each sub-group, because Intel's CPU runtime never
 //! lets a sub-group span two rows. The last axis of the range is the first of the launch. A module declares the capabilities that its one kernel uses, and
 //! the oldest version of SPIR-V that has them.
 

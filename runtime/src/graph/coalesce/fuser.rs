@@ -25,12 +25,14 @@ pub(super) fn accepts(plan: &LaunchPlan) -> bool {
     (plan.variants.is_reduction() || !plan.variants.has_loops) && fusion::obstacle(plan).is_none()
 }
 
+/// What tells fused plans apart: the recipe of a group, and its temporaries.
+type PlanKey = (Vec<u64>, Vec<usize>);
+
 #[derive(Default)]
 pub(super) struct Fuser {
     /// The analyses, by the serial number of a plan.
     analyses: Lru<u64, Analysis, 256, 4096>,
-    /// The fused plans, by the recipe of a group and by its temporaries.
-    plans: Lru<(Vec<u64>, Vec<usize>), Investment<Arc<LaunchPlan>>, 64, 256>,
+    plans: Lru<PlanKey, Investment<Arc<LaunchPlan>>, 64, 256>,
     /// How many of the next launches are the rest of a group that is going to the driver singly.
     unfused: usize,
 }

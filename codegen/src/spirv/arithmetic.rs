@@ -40,8 +40,8 @@ impl Translator<'_> {
             (Op::Unary(op), &[x]) => self.unary(op, ty, x),
             (Op::Binary(op), &[x, y]) => self.binary(op, ty, inst.math, x, y),
             (Op::Overflows(op), &[x, y]) => self.overflows(op, ty, x, y),
-            // `mad` is fused only where that is the faster.
-            (Op::MulAdd, _) => self.out.call(if inst.math == Math::Exact { Std::fma } else { Std::mad }, ty, &args),
+            // A driver fuses `mad` or not as it likes, and may choose differently in each version of a kernel.
+            (Op::MulAdd, _) => self.out.call(if inst.math == Math::Fast { Std::mad } else { Std::fma }, ty, &args),
             _ => unreachable!("the kernel is verified"),
         }
     }

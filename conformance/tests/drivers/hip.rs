@@ -124,7 +124,10 @@ mod posed {
             x[0] = large[x[0] * x[0]] as usize;
         }));
         let error = error.unwrap_err();
-        assert!(error.kind() == ErrorKind::InvalidLaunch && error.to_string().contains("on gfx942 is"), "{error}");
+        assert!(
+            error.kind() == ErrorKind::InvalidLaunch && error.to_string().contains("the most is 122880"),
+            "{error}"
+        );
         Ok(())
     }
 }

@@ -179,7 +179,10 @@ fn an_items_variables_have_a_size_limit() {
             huge[at[0]] = 1;
             at[0] = usize::from(huge[at[0] / 2]);
         }));
-        refused(launch, ErrorKind::InvalidLaunch, &["bytes for its variables", "524288"]);
+        // The limit on an AMD GPU depends on its family.
+        let limit =
+            if queue.device().backend() == sycl_rs::Backend::Hip { "the most is" } else { "the most is 524288" };
+        refused(launch, ErrorKind::InvalidLaunch, &["bytes for its variables", limit]);
         Ok(())
     });
 }

@@ -65,12 +65,15 @@ fn opencl(depth: Depth) -> Result {
     let (dumping, wrapping) = (opencl.with("SYCL_RS_DUMP", &dump), Programs::wrapping(depth)?);
     let planned = |plan: u32| dumping.with("SYCL_RS_TUNE", format!("plan={plan}")).noting(&format!("with plan {plan}"));
     let (tuning, kernels) = (programs.test("tuning")?, programs.test("kernels")?);
+    // That test takes this runtime three minutes, so a sample runs its kernels with one plan.
+    let slow = if depth == Depth::Full { "" } else { "--skip every_plan" };
     side_by_side(vec![
         // The `level-zero` stage gives the other half to the same compiler.
         dumping.tests(&programs.test("suite")?, "", depth.share(0, 2))?,
         dumping.tests(&programs.test("programs")?, "", depth.share(0, 4))?,
         dumping.kernels(&kernels, &depth.seeds(0..100, 30))?,
-        opencl.tests(&tuning, "", depth.share(0, 2))?,
+        opencl.tests(&tuning, slow, depth.share(0, 2))?,
+        planned(1).tests(&tuning, "kernels::", Share::ALL)?,
         planned(1).kernels(&kernels, &depth.seeds(300..350, 5))?,
         planned(2).kernels(&kernels, &depth.seeds(350..400, 5))?,
         dumping.noting("without overflow checks").tests(&wrapping, "", depth.share(0, 3))?,

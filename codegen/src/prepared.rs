@@ -209,10 +209,10 @@ impl Prepared {
     }
 
     /// Returns verified IR for a target to translate. It is sound only for launches of which the facts are true.
-    /// If the launch `is_tuned`, a long kernel is [provisional](Kernel::is_provisional).
-    pub fn finish(&self, facts: &LaunchFacts, target: &TargetInfo, is_tuned: bool) -> Result<Kernel, Error> {
+    /// If the launch `has_tuner`, a long kernel is [provisional](Kernel::is_provisional).
+    pub fn finish(&self, facts: &LaunchFacts, target: &TargetInfo, has_tuner: bool) -> Result<Kernel, Error> {
         let kernel = finish(self.kernel.clone(), Context { target, facts, ..Context::general(self.observer) })?;
-        let is_provisional = is_tuned && target.most_branches.is_some_and(|most| branches(&kernel) > most);
+        let is_provisional = has_tuner && target.most_branches.is_some_and(|most| branches(&kernel) > most);
         Ok(Kernel { is_provisional, ..kernel })
     }
 }

@@ -1,22 +1,8 @@
 //! Devices, queues and memory for sycl-rs. Only what `sycl-rs` re-exports is a public API.
 //!
 //! Nothing here knows Rust's types: memory is bytes, and arguments are *leaves*, which are the bits of scalars. The
-//! modules are layers. Each uses only those below it in this table, and a launch goes down through them in order.
-//!
-//! | layer | does |
-//! |---|---|
-//! | `queue` | takes what a program submits, and runs or records it |
-//! | `graph` | records commands, fuses launches, and hands several to a driver at once |
-//! | `command` | has the commands as owned values |
-//! | `launch` | plans a launch's work-groups, and works out its parameters |
-//! | `tuning` | finds a faster version of a kernel that repeats |
-//! | `compile` | lowers and compiles each kernel once |
-//! | `memory` | moves buffers to where they are used, and derives the dependencies between commands |
-//! | `timeline` | issues a queue's operations to its stream, and follows them to their end or their failure |
-//! | `device` | finds devices, and chooses among them |
-//! | `backends` | drives CUDA, HIP, Level Zero, OpenCL, the CPU and the interpreter |
-//! | `driver` | has the interface that a back end implements |
-//! | `base` | has errors, settings and small containers |
+//! modules are layers, and each uses only those below it. `docs/architecture.md` lists them, and follows a launch
+//! through them.
 
 mod backends;
 mod base;

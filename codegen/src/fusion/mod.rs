@@ -42,8 +42,9 @@ pub enum Role {
 pub(crate) fn obstacle(kernel: &Kernel) -> Option<&'static str> {
     let has = |test: fn(&Inst) -> bool| kernel.body.any_inst(test);
     let has_atomic = |node: &Labelled| node.body.any_inst(|inst| inst.op.is_atomic());
-    // A fused kernel does not give up when an item panics, so none of its loops may wait for another item.
-    let polls = || kernel.body.any_exit(|exit| matches!(exit, Exit::Loop(node, _) if has_atomic(node)));
+    // A fused kernel does not give up when an item panics, so none of its loops may wait for another item. A reduction
+    // has atomics in its own loops, and so is given the slow and exact test.
+    let has_atomic_loop = || kernel.body.any_exit(|exit| matches!(exit, Exit::Loop(node, _) if has_atomic(node)));
     let is_reduction = visits::count(kernel) > 0;
     let obstacles = [
         (!kernel.stages.is_empty(), "is fused already"),
@@ -52,7 +53,7 @@ pub(crate) fn obstacle(kernel: &Kernel) -> Option<&'static str> {
         (!is_reduction && kernel.allocations.iter().any(|it| it.storage == Storage::Local), "has local memory"),
         (has(|inst| matches!(inst.op, Op::Print(_))), "prints"),
         (kernel.has_inline_ptx(), "has inline PTX"),
-        (if is_reduction { may_spin(kernel) } else { polls() }, "has atomics in a loop"),
+        (if is_reduction { may_spin(kernel) } else { has_atomic_loop() }, "has atomics in a loop"),
         (is_reduction && visits::may_abort_early(kernel), "may panic before it has read all its elements"),
         (has(|inst| inst.math == Math::Fast), "has float arithmetic that could be rounded otherwise"),
         (has(|inst| matches!(inst.op, Op::Approximate(_))), "has an approximate function"),

@@ -205,6 +205,12 @@ fn survey(item: Item, #[reset] least: &Reducer<u32, Min>, tickets: &Atomic<u32>)
     least.combine(100 + tickets.fetch_add(1) + item.range() as u32);
 }
 
+#[kernel]
+fn least_of_tile(item: NdItem, #[reset] least: &Reducer<u32, Min>, tile: &mut [u32]) {
+    tile[item.local_id()] = 7;
+    least.combine(tile[item.local_id()]);
+}
+
 #[test]
 fn a_reducer_can_be_single_and_start_from_its_identity() {
     each_device(|queue| {
@@ -223,6 +229,10 @@ fn a_reducer_can_be_single_and_start_from_its_identity() {
         let twice = least.reducer(Min).reset();
         let (again, kind) = (&twice, ErrorKind::InvalidLaunch);
         refused(queue.parallel_for(1, lambda!(|_item: Item| [twice, again][0][0].combine(0))), kind, &["twice"]);
+        let (reset, vast) = (least.reducer(Min).reset(), Buffer::<u32>::zeroed(1 << 60));
+        refused(queue.parallel_for(1, lambda!(|_item: Item| reset[0].combine(vast[0]))), ErrorKind::OutOfMemory, &[]);
+        let mut tile = Local::new(1 << 28);
+        refused(queue.parallel_for(NdRange::new(1, 1), least_of_tile(&mut least, &mut tile)), kind, &["local memory"]);
         assert_eq!(least.to_vec()?, [110]);
         queue.parallel_for(0, survey(&mut least, &mut tickets))?;
         assert_eq!(least.to_vec()?, [u32::MAX]);

@@ -29,6 +29,10 @@ impl<K, V, const N: usize, const MOST: usize> Default for Lru<K, V, N, MOST> {
 }
 
 impl<K: Clone + Eq + Hash, V, const N: usize, const MOST: usize> Lru<K, V, N, MOST> {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     pub(crate) fn get(&mut self, key: &K) -> Option<&V> {
         let (value, used) = self.entries.get_mut(key)?;
         self.now += 1;

@@ -49,7 +49,7 @@ pub enum Ablation {
 pub(crate) struct Request<'a> {
     pub function: Quoted,
     /// The id of each function and bundle among its arguments, with the number of arguments that it holds.
-    pub given: Vec<(TypeId, usize)>,
+    pub composites: Vec<(TypeId, usize)>,
     pub indexing: Indexing,
     pub math: Math,
     pub specialisation: Specialisation,
@@ -83,7 +83,7 @@ impl KernelTable {
 
     /// Fails if the device cannot run the kernel.
     pub(crate) fn get(&self, device: &Device, request: &Request) -> Result<Arc<KernelVariants>> {
-        let key = (request.given.clone(), request.specialisation.clone());
+        let key = (request.composites.clone(), request.specialisation.clone());
         let mut written = lock(&self.written);
         let (cell, dropped) = written.entry(request.function.id).or_default().get_or_insert(key, Arc::default);
         let cell = cell.clone();
@@ -91,7 +91,7 @@ impl KernelTable {
         let variants = cell.get_or_compile(|| self.lower(device, request).map(Arc::new))?;
         if dropped.is_some() {
             let kernel = &variants.prepared.kernel().name;
-            tracing::warn!("`{kernel}` has over {KEPT} versions, so the one unused for longest is dropped");
+            tracing::warn!("`{kernel}` has over {KEPT} specialisations, so the one unused for longest is dropped");
         }
         Ok(variants)
     }

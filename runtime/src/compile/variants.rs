@@ -45,7 +45,7 @@ pub(crate) struct KernelVariants {
 #[derive(Default)]
 struct Version {
     first: CompileCell<CompiledKernel>,
-    /// If the first is [provisional](Kernel::is_provisional), this is for the launches that have no tuner to replace it.
+    /// The fully optimised code for launches without a tuner, where `first` is [provisional](Kernel::is_provisional).
     lasting: CompileCell<CompiledKernel>,
 }
 
@@ -77,8 +77,8 @@ impl KernelVariants {
     }
 
     /// The version that keeps all its checks, for launches in one part or, if `split`, in several.
-    pub(crate) fn checked(&self, split: bool, is_tuned: bool) -> Result<Arc<CompiledKernel>> {
-        self.version(LaunchFacts::nothing(split), is_tuned)
+    pub(crate) fn checked(&self, split: bool, has_tuner: bool) -> Result<Arc<CompiledKernel>> {
+        self.version(LaunchFacts::nothing(split), has_tuner)
     }
 
     /// A version for a launch that the driver could take in one part, without the checks that its numbers rule out.
@@ -86,14 +86,14 @@ impl KernelVariants {
         &self,
         groups: [u32; 3],
         is_huge: bool,
-        is_tuned: bool,
+        has_tuner: bool,
         number: impl Fn(Source) -> u64,
     ) -> Result<Arc<CompiledKernel>> {
         let facts = self.prepared.facts(groups, &number).for_target(self.device.description.target);
-        self.version(if is_huge { self.prepared.splittable(facts) } else { facts }, is_tuned)
+        self.version(if is_huge { self.prepared.splittable(facts) } else { facts }, has_tuner)
     }
 
-    fn version(&self, facts: LaunchFacts, is_tuned: bool) -> Result<Arc<CompiledKernel>> {
+    fn version(&self, facts: LaunchFacts, has_tuner: bool) -> Result<Arc<CompiledKernel>> {
         let is_general = facts == LaunchFacts::nothing(facts.split);
         let mut versions = lock(&self.versions);
         let version = match versions.iter().find(|(other, _)| *other == facts) {
@@ -102,20 +102,20 @@ impl KernelVariants {
             None => Some(versions.push_mut((facts.clone(), Arc::default())).1.clone()),
         };
         drop(versions);
-        let Some(version) = version else { return self.checked(facts.split, is_tuned) };
+        let Some(version) = version else { return self.checked(facts.split, has_tuner) };
         let compile = || {
             let description = &self.device.description;
             let (device, kernel) = (&description.identity.name, &self.prepared.kernel().name);
-            let finish = || self.prepared.finish(&facts, description.target, is_tuned).map_err(compile_error);
+            let finish = || self.prepared.finish(&facts, description.target, has_tuner).map_err(compile_error);
             let load = || CompiledKernel::load(self.device, finish()?, None);
             match run_compiler(&tracing::info_span!("compile", device, kernel), load) {
                 // A cache that was filled by launches of other sizes may still have the version that suits them all.
-                Err(_) if !is_general && llvm_version().is_err() => self.checked(facts.split, is_tuned),
+                Err(_) if !is_general && llvm_version().is_err() => self.checked(facts.split, has_tuner),
                 loaded => loaded.map(Arc::new),
             }
         };
         let first = version.first.get_or_compile(compile)?;
-        if first.ir.is_provisional && !is_tuned { version.lasting.get_or_compile(compile) } else { Ok(first) }
+        if first.ir.is_provisional && !has_tuner { version.lasting.get_or_compile(compile) } else { Ok(first) }
     }
 
     /// See [`Prepared::plans`].

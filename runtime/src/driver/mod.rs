@@ -32,8 +32,8 @@ pub(crate) trait Driver: Send + Sync {
     /// Compiles a kernel to what [`Stream::launch`] takes. That may add to its local memory.
     fn load(&self, kernel: &mut Kernel, dump: Option<&Dump>) -> Result<Box<Executable>>;
 
-    /// A device that runs on the host has none. It works in the host's memory, and its streams are
-    /// immediate: their work has finished when a call returns.
+    /// The device's allocator. A device that runs on the host has no allocator: it works in the host's memory, and the
+    /// work of its streams has finished when a call returns.
     fn allocator(&self) -> Option<&dyn Allocator> {
         None
     }
@@ -163,7 +163,8 @@ pub struct Native {
 pub(crate) struct Dispatch<'a> {
     pub executable: &'a Executable,
     pub groups: [u32; 3],
-    /// The bytes of local memory for each work-group.
+    /// The bytes of local memory for each work-group. They are whole words, since an atomic of 16 bits reaches the word
+    /// around it.
     pub local_memory: usize,
     /// The value of each of the kernel's parameters.
     pub params: &'a [Param],

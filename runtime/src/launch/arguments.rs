@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use sycl_rs_codegen::ir::Math;
 use sycl_rs_codegen::quote::{Parameter, Quoted, Reduction};
 use sycl_rs_codegen::types::Ty;
@@ -82,7 +83,7 @@ impl<'a> BoundKernel<'a> {
     }
 
     /// The id of each function and bundle among the arguments, with the number of arguments that it holds.
-    pub(super) fn groups(&self) -> impl Iterator<Item = (TypeId, usize)> {
+    pub(super) fn composites(&self) -> impl Iterator<Item = (TypeId, usize)> {
         self.arguments.iter().filter_map(|argument| match *argument {
             Argument::Function(function, count) => Some((function.id, count)),
             Argument::Bundle(id, _, count) => Some((id, count)),
@@ -93,11 +94,17 @@ impl<'a> BoundKernel<'a> {
     /// A slice that the kernel may write, and that shares memory with another of its slices. Borrows rule that out,
     /// except for a closure that captures one atomic view or one `Local` under two names.
     pub(super) fn aliased_slice(&self) -> Option<Slice<'a>> {
-        let slices = || self.slices().map(|(.., slice)| slice).enumerate();
-        let is_aliased = |&(number, written): &(usize, Slice)| {
-            !matches!(written, Slice::Read(_)) && slices().any(|(other, it)| other != number && it.overlaps(&written))
-        };
-        slices().find(is_aliased).map(|(_, written)| written)
+        let mut places = SmallVec::<[_; 8]>::new();
+        self.slices().for_each(|(.., slice)| places.push((slice.owner(), slice)));
+        places.sort_unstable_by_key(|&(owner, _)| owner);
+        places.chunk_by(|one, next| one.0 == next.0).filter(|parts| parts.len() > 1).find_map(|parts| {
+            let slices = || parts.iter().map(|&(_, slice)| slice).enumerate();
+            let is_aliased = |&(number, written): &(usize, Slice)| {
+                !matches!(written, Slice::Read(_))
+                    && slices().any(|(other, it)| other != number && it.overlaps(&written))
+            };
+            slices().find(is_aliased).map(|(_, written)| written)
+        })
     }
 }
 
@@ -122,6 +129,16 @@ impl<'a> Slice<'a> {
             Self::Write(region) | Self::Reduce(region, ..) => Some((region, Access::Write)),
             Self::Overwrite(region) => Some((region, Access::Overwrite)),
             Self::Local(_) => None,
+        }
+    }
+
+    /// The serial number of the buffer or the local memory. Slices can overlap only if theirs are equal.
+    fn owner(self) -> u64 {
+        match self {
+            Self::Local(serial) => serial,
+            Self::Read(region) | Self::Write(region) | Self::Overwrite(region) | Self::Reduce(region, ..) => {
+                region.serial()
+            }
         }
     }
 

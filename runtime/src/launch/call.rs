@@ -43,8 +43,7 @@ impl Call {
         leaves: &[u64],
         ranges: impl Iterator<Item = MemoryRange>,
     ) -> Self {
-        let (leaves, mut memory) = (SmallVec::from_slice(leaves), SmallVec::new());
-        ranges.for_each(|range| memory.push(range));
+        let (leaves, memory) = (SmallVec::from_slice(leaves), ranges.collect());
         Self { plan: plan.clone(), compiled, search, leaves, memory, fresh: Vec::new(), substitute: OnceLock::new() }
     }
 
@@ -87,17 +86,11 @@ impl Call {
         Ok(Dispatch {
             executable: &**version.executable,
             groups: self.plan.geometry.of(version).launched.map(|count| count as u32),
-            local_memory: self.plan.local_memory(version.local_memory)?,
+            local_memory: self.plan.local_memory(version.local_memory)?.next_multiple_of(4),
             params,
             slot,
             slots: version.ir.fault_slots(),
         })
-    }
-
-    /// Writes the zeros of the launch's new buffers, before the launch is added to the stream.
-    #[inline]
-    pub(crate) fn write_zeros(&self, stream: &dyn Stream) -> Result<()> {
-        self.fresh.iter().try_for_each(|buffer| buffer.write_zeros(stream))
     }
 
     /// Adds the launch to a stream.
@@ -108,17 +101,17 @@ impl Call {
         let mut params = Params::new();
         self.params(&self.compiled, || self.turn_around(), &mut params);
         if self.compiled.ir.split {
-            return self.issue_in_parts(stream, &mut params, slot);
+            return self.issue_split(stream, &mut params, slot);
         }
         stream.launch(&self.dispatch(&self.compiled, &params, slot)?)
     }
 
     /// Issues a launch that has too many groups for one dispatch, or that is long enough to be given up after a panic.
     /// To give up, the host stays only one dispatch ahead of the device, so this may take long.
-    fn issue_in_parts(&self, stream: &dyn Stream, params: &mut [Param], slot: usize) -> Result<()> {
+    fn issue_split(&self, stream: &dyn Stream, params: &mut [Param], slot: usize) -> Result<()> {
         let (LaunchPlan { device, geometry, .. }, ir) = (&*self.plan, &self.compiled.ir);
         let (can_give_up, mut previous) = (Cancellation::of(ir).is_some(), None);
-        for (first_group, groups) in geometry.parts(geometry.slice(device)) {
+        for (first_group, groups) in geometry.dispatches(geometry.largest_dispatch(device)) {
             if can_give_up && first_group != [0; 3] {
                 previous.replace(stream.record_event()?).map(|event| event.wait()).transpose()?;
                 if stream.has_fault(slot) {

@@ -167,8 +167,8 @@ fn default_group(global: [usize; 3], dimensions: usize, size: usize) -> [usize; 
     local
 }
 
-/// The items in a slice of a huge launch. They take a millisecond or more, beside which starting a slice costs nothing.
-fn slice_items(device: &Device) -> usize {
+/// The items in a dispatch of a huge launch. They take a millisecond or more, beside which starting one costs nothing.
+fn dispatch_items(device: &Device) -> usize {
     (device.description().limits.resident_items << 12).max(1 << 25)
 }
 
@@ -201,10 +201,10 @@ impl Geometry {
         self.groups.into_iter().fold(self.shape.items() as usize, usize::saturating_mul)
     }
 
-    /// Whether a launch runs so long that it goes to the driver in slices, between which a panic can end it. The
+    /// Whether a launch runs so long that it is split into dispatches, between which a panic can end it. The
     /// devices on the host look for a panic between groups.
     pub(crate) fn is_huge(&self, device: &Device) -> bool {
-        self.items() > slice_items(device) && !device.physical.is_on_host
+        self.items() > dispatch_items(device) && !device.physical.is_on_host
     }
 
     /// Whether every launch goes to the driver in one call.
@@ -212,15 +212,15 @@ impl Geometry {
         self.whole(device.description().limits.groups).is_some() && !self.is_huge(device)
     }
 
-    /// The most groups along each axis of a slice.
-    pub(crate) fn slice(&self, device: &Device) -> [u32; 3] {
-        /// A slice of groups that each stand in for many still has to fill the device several times.
+    /// The most groups along each axis of a dispatch.
+    pub(crate) fn largest_dispatch(&self, device: &Device) -> [u32; 3] {
+        /// A dispatch of groups that each stand in for many still has to fill the device several times.
         const WAVES: usize = 4;
         let limits = &device.description().limits;
         if !self.is_huge(device) {
             return limits.groups;
         }
-        let by_items = self.launched.iter().product::<usize>() / (self.items() / slice_items(device) + 1);
+        let by_items = self.launched.iter().product::<usize>() / (self.items() / dispatch_items(device) + 1);
         let resident = match device.description().target.has_thread_per_group {
             true => limits.compute_units,
             false => limits.resident_items.div_ceil(self.shape.items() as usize),
@@ -238,7 +238,7 @@ impl Geometry {
     }
 
     /// The driver's launches that together cover the range, each as its first group and its number of groups.
-    pub(crate) fn parts(self, most: [u32; 3]) -> impl Iterator<Item = ([usize; 3], [u32; 3])> {
+    pub(crate) fn dispatches(self, most: [u32; 3]) -> impl Iterator<Item = ([usize; 3], [u32; 3])> {
         let groups = self.launched;
         let starts = move |axis: usize| (0..groups[axis]).step_by(most[axis] as usize);
         starts(0).flat_map(move |x| starts(1).flat_map(move |y| starts(2).map(move |z| [x, y, z]))).map(move |first| {

@@ -87,6 +87,18 @@ impl Launch {
         kernel.slices().filter_map(reset).collect()
     }
 
+    /// Does all that [`enqueue`](Self::enqueue) could refuse, and submits nothing: it compiles the kernel, and allocates
+    /// the buffers on the device.
+    pub(crate) fn reserve(&self, timeline: &Arc<Timeline>) -> Result<()> {
+        self.plan.confirm_compiles(&self.leaves_at(&mut Snapshot::default()))?;
+        self.buffers.iter().try_for_each(|region| region.reserve(timeline))
+    }
+
+    /// Whether the range has no items.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.plan.geometry.groups.contains(&0)
+    }
+
     /// A copy for a graph to keep. Its leaves have the values that the variables have now.
     pub(crate) fn recorded(&self) -> Self {
         Self {
@@ -156,7 +168,7 @@ impl Launch {
         if compiled.can_fail {
             uses.iter().for_each(|((region, _), _)| region.require_zeros());
         }
-        let may_be_merged = timeline.coalesces() && self.plan.is_one_call;
+        let may_be_merged = timeline.coalesces() && self.plan.is_mergeable;
         let mut fresh = if may_be_merged { Fresh::among(&mut uses) } else { Vec::new() };
         with_regions(timeline, &uses, |ends, mut after| {
             after.lineage.dataflow.clone_from(&self.dataflow);
@@ -165,7 +177,7 @@ impl Launch {
             let memory = ends.iter().map(|end| end.range);
             let call = Arc::new(Call { fresh, ..Call::new(&self.plan, compiled, search, leaves, memory) });
             timeline.submit(Subject::Kernels(call.clone()), mode, after, move |stream: &dyn Stream, slot| {
-                call.write_zeros(stream)?;
+                Fresh::write_zeros(&call.fresh, stream)?;
                 call.issue(stream, slot)
             })
         })

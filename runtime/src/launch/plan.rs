@@ -34,17 +34,17 @@ pub(crate) struct LaunchPlan {
     pub slices: Vec<SliceShape>,
     /// The number of leaves in the arguments that are values.
     pub leaves: usize,
-    /// Whether the kernel goes to the driver in a single call, for which the host need not wait.
-    pub is_one_call: bool,
-    /// Whether that call is all that there is to a launch.
+    /// Whether a launch can be merged with others: it is a single dispatch, and has no prints for the host to wait for.
+    pub is_mergeable: bool,
+    /// Whether a launch is mergeable and needs no second launch, as a reproducible reducer does.
     pub is_self_contained: bool,
     /// The tuner, if the launches are long enough to be worth tuning.
     pub tuner: Option<Tuner>,
     /// See [`accesses`](Self::accesses).
     accesses: [Vec<Access>; 2],
-    /// The first version of all launches, if no leaf can affect that choice.
+    /// The first version of all launches, if no leaf can affect the choice.
     only_version: OnceLock<Arc<CompiledKernel>>,
-    /// Otherwise the first versions of the latest launches, by the leaves that can affect that choice.
+    /// The first versions of the latest launches, by their integer leaves, if those can affect the choice.
     first_versions: Mutex<Lru<SmallVec<[u64; 4]>, Arc<CompiledKernel>, 8>>,
 }
 
@@ -93,7 +93,7 @@ impl LaunchPlan {
             let constants = kernel.specialized.iter().map(|&leaf| (leaf, kernel.leaves[leaf])).collect();
             let request = Request {
                 function: kernel.function,
-                given: kernel.groups().collect(),
+                composites: kernel.composites().collect(),
                 indexing: range.indexing,
                 math: kernel.options.math,
                 specialisation: Specialisation { shape: geometry.shape, placements: layout.placements, constants },
@@ -127,7 +127,7 @@ impl LaunchPlan {
         leaves: usize,
     ) -> Self {
         let (is_one_dispatch, lengths) = (geometry.is_one_dispatch(device), slices.iter().map(|slice| slice.len));
-        let is_one_call = is_one_dispatch && !variants.prints;
+        let is_mergeable = is_one_dispatch && !variants.prints;
         let access = |can_fail, (number, slice): (usize, &SliceShape)| {
             Some(match slice.access? {
                 Access::Write if slice.reducer.is_none() && !variants.exposed.contains(&number) => Access::Store,
@@ -141,8 +141,8 @@ impl LaunchPlan {
             only_version: OnceLock::new(),
             serial: next_serial(),
             device: device.clone(),
-            is_one_call,
-            is_self_contained: is_one_call && slices.iter().all(|it| it.gather().is_none()),
+            is_mergeable,
+            is_self_contained: is_mergeable && slices.iter().all(|it| it.gather().is_none()),
             tuner: is_one_dispatch.then(|| Tuner::new(&variants, range.global, lengths)).flatten(),
             first_versions: Mutex::default(),
             range,
@@ -237,19 +237,27 @@ impl LaunchPlan {
         if let Some(known) = lock(&self.first_versions).get(&key) {
             return Ok(known.clone());
         }
-        let is_tuned = self.tuner.is_some();
+        let has_tuner = self.tuner.is_some();
         let compiled = match analysed {
             Some(groups) => {
                 let is_huge = self.geometry.is_huge(&self.device);
-                self.variants.for_launch(groups, is_huge, is_tuned, |source| self.number(leaves, source))?
+                self.variants.for_launch(groups, is_huge, has_tuner, |source| self.number(leaves, source))?
             }
-            None => self.variants.checked(whole.is_none(), is_tuned)?,
+            None => self.variants.checked(whole.is_none(), has_tuner)?,
         };
         self.local_memory(compiled.local_memory)?;
         if key.is_empty() {
             return Ok(self.only_version.get_or_init(|| compiled).clone());
         }
         Ok(lock(&self.first_versions).get_or_insert(key, || compiled).0.clone())
+    }
+
+    /// Fails if the kernel cannot be compiled for the device. One version tells that for all leaves.
+    pub(super) fn confirm_compiles(&self, leaves: &[u64]) -> Result<()> {
+        if self.only_version.get().is_none() && lock(&self.first_versions).is_empty() {
+            self.first_version(leaves)?;
+        }
+        Ok(())
     }
 
     /// Counts a launch with these leaves. Returns the version to run, and the search that wants to time the launch.

@@ -15,17 +15,17 @@ use crate::device::{Device, PerDevice};
 const KEPT: usize = 16;
 
 /// The plans of each device, by the id of their kernel's function.
-static PLANS: PerDevice<Mutex<FxHashMap<TypeId, Plans>>> = PerDevice::new();
+static PLANS: PerDevice<Mutex<FxHashMap<TypeId, LaunchPlans>>> = PerDevice::new();
 
 /// The plans of one kernel.
 #[derive(Default)]
-struct Plans {
+struct LaunchPlans {
     /// Most kernels are launched in one way again and again, and comparing a key costs less than hashing it.
     latest: Option<(Key, Arc<LaunchPlan>)>,
     all: Lru<Key, Arc<LaunchPlan>, KEPT>,
 }
 
-impl Plans {
+impl LaunchPlans {
     fn get(&mut self, key: &Key) -> Option<Arc<LaunchPlan>> {
         if self.latest.as_ref().is_none_or(|(latest, _)| latest != key) {
             self.latest = Some((key.clone(), self.all.get(key)?.clone()));
@@ -38,20 +38,21 @@ impl Plans {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Key {
     numbers: SmallVec<[usize; 20]>,
-    groups: SmallVec<[(TypeId, usize); 2]>,
+    composites: SmallVec<[(TypeId, usize); 2]>,
 }
 
 impl Key {
     /// The key is filled in place, since moving it would cost as much again.
     fn fill(&mut self, device: &Device, range: &Range, kernel: &BoundKernel) {
         let ([x, y, z], [a, b, c]) = (range.global, range.local);
-        self.numbers.extend_from_slice(&[device.width as usize, x, y, z, a, b, c]);
+        let width = kernel.options.sub_group_size.unwrap_or(0);
+        self.numbers.extend_from_slice(&[device.width as usize, width, x, y, z, a, b, c]);
         for SliceShape { len, access, is_aligned, .. } in kernel.slices().map(SliceShape::of) {
             self.numbers.push(len);
             self.numbers.push(2 * access.map_or(0, |access| 1 + access as usize) + usize::from(is_aligned));
         }
         kernel.specialized.iter().for_each(|&leaf| self.numbers.push(kernel.leaves[leaf] as usize));
-        kernel.groups().for_each(|group| self.groups.push(group));
+        kernel.composites().for_each(|composite| self.composites.push(composite));
     }
 }
 

@@ -51,13 +51,15 @@ impl Fresh {
         self.unzeroed.is_some()
     }
 
-    /// Writes the zeros that are owed. `stream` is the one to which the launch is about to be added.
-    pub(crate) fn write_zeros(&self, stream: &dyn Stream) -> Result<()> {
-        match self.unzeroed {
-            Some(memory) if memory.maker != Place::Host => return stream.zero(memory.range),
-            // Only a device that runs on the host has such memory, and its earlier operations have finished by now.
-            Some(memory) => transfer::zero_now(memory),
-            None => {}
+    /// Writes the zeros that a launch owes. `stream` is the one to which the launch is about to be added.
+    #[inline]
+    pub(crate) fn write_zeros<'a>(buffers: impl IntoIterator<Item = &'a Self>, stream: &dyn Stream) -> Result<()> {
+        for memory in buffers.into_iter().filter_map(|buffer| buffer.unzeroed) {
+            match memory.maker {
+                // Only a device that runs on the host has such memory, and its earlier operations have finished by now.
+                Place::Host => transfer::zero_now(memory),
+                Place::Device(_) => stream.zero(memory.range)?,
+            }
         }
         Ok(())
     }

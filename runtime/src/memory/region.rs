@@ -157,8 +157,14 @@ impl Region {
         self.storage().follow_if_blank()
     }
 
-    /// Has a timeline bring the bytes to a place,
-    /// and adds what its next operation has to wait for to access them there.
+    /// Allocates the buffer on a timeline's device, and moves no bytes.
+    pub(crate) fn reserve(&self, timeline: &Arc<Timeline>) -> Result<()> {
+        let device = timeline.device();
+        pool::confirm_fit(device, self.buffer.size)?;
+        pool::retry_when_full(device, || self.storage().replica(Place::of(device), Some(timeline))).map(drop)
+    }
+
+    /// Has a timeline bring the bytes to a place, and adds what its next operation has to wait for to access them there.
     pub(super) fn prepare(
         &self,
         timeline: &Arc<Timeline>,

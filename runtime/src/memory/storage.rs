@@ -103,14 +103,20 @@ impl Storage {
         (parts.filter(|&(index, _)| Some(index) != target).collect(), missing)
     }
 
+    /// The index of the replica at a place, which is allocated if there is none.
+    #[inline]
+    pub(super) fn replica(&mut self, place: Place, by: By) -> Result<usize> {
+        match self.find(place) {
+            Some(index) => Ok(index),
+            None if place == Place::Host => self.add(place, MemoryKind::Pageable, by),
+            None => self.add(place, MemoryKind::Buffer, by),
+        }
+    }
+
     /// Makes some bytes of the replica at a place fit for an access, and returns the replica's index.
     #[inline]
     fn bring(&mut self, place: Place, bytes: &Bytes, access: Access, by: By) -> Result<usize> {
-        let target = match self.find(place) {
-            Some(index) => index,
-            None if place == Place::Host => self.add(place, MemoryKind::Pageable, by)?,
-            None => self.add(place, MemoryKind::Buffer, by)?,
-        };
+        let target = self.replica(place, by)?;
         if access != Access::Overwrite && !self.replicas[target].valid.contains(bytes) {
             self.update(target, bytes, by)?;
         }
@@ -139,7 +145,7 @@ impl Storage {
 
     /// Lets what the replica at a place happens to hold stand for the zeros among some bytes.
     pub(super) fn waive_zeros(&mut self, place: Place, bytes: &Bytes, by: &Arc<Timeline>) -> Result<()> {
-        let target = self.bring(place, bytes, Access::Overwrite, Some(by))?;
+        let target = self.replica(place, Some(by))?;
         if !self.replicas[target].valid.contains(bytes) {
             self.sources(bytes, Some(target)).1.iter().for_each(|part| self.replicas[target].valid.insert(part));
         }

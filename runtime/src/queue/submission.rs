@@ -28,20 +28,19 @@ impl Queue {
     /// Submits a kernel.
     pub fn launch(&self, range: &Range, kernel: BoundKernel) -> Result<Event> {
         self.timeline().confirm_usable()?;
-        // Nothing is submitted until all launches are known to suit the device.
         let plan = || Result::Ok((Launch::resets(self.device(), &kernel)?, Launch::new(self.device(), range, kernel)?));
         let (resets, launch) = if self.recording.is_some() { self.shared.gate.during(plan) } else { plan() }?;
+        // A launch that is refused must not have reset its reducers.
+        if !resets.is_empty() && !launch.is_empty() && self.recording.is_none() {
+            launch.reserve(self.timeline())?;
+        }
         resets.into_iter().try_for_each(|reset| self.submit_launch(reset).map(drop))?;
         self.submit_launch(launch)
     }
 
     fn submit_launch(&self, launch: Launch) -> Result<Event> {
-        let is_empty = launch.plan.geometry.groups.contains(&0);
-        self.submit(Submission::Command(if is_empty {
-            Command::Barrier(Event::default())
-        } else {
-            Command::Launch(launch)
-        }))
+        let command = if launch.is_empty() { Command::Barrier(Event::default()) } else { Command::Launch(launch) };
+        self.enqueue_or_record(Submission::Command(command))
     }
 
     /// Submits a command that does nothing, after an event.
@@ -49,38 +48,38 @@ impl Queue {
         if self.recording.is_none() {
             event.confirm_submitted()?;
         }
-        self.submit(Submission::Command(Command::Barrier(event.clone())))
+        self.enqueue_or_record(Submission::Command(Command::Barrier(event.clone())))
     }
 
     /// Brings a region to the device.
     pub fn prefetch(&self, region: &Region) -> Result<Event> {
-        self.submit(Submission::Command(Command::Prefetch(region.share())))
+        self.enqueue_or_record(Submission::Command(Command::Prefetch(region.share())))
     }
 
     /// Copies between regions of one size. The target ends up on the device, and the source need not go there.
     pub fn copy(&self, from: &Region, to: &Region) -> Result<Event> {
         assert_eq!(from.size(), to.size());
-        self.submit(Submission::Command(Command::Copy { from: from.share(), to: to.share() }))
+        self.enqueue_or_record(Submission::Command(Command::Copy { from: from.share(), to: to.share() }))
     }
 
     /// Submits a graph's commands.
     pub fn replay(&self, graph: &Graph) -> Result<Event> {
         graph.confirm_fit_for(self.device())?;
-        self.submit(Submission::Replay(graph))
+        self.enqueue_or_record(Submission::Replay(graph))
     }
 
     /// Has the queue's own thread run `task`, with the regions on the host.
     pub fn host_task(&self, borrows: &[Borrow], task: HostTask) -> Result<Event> {
-        self.submit(Submission::HostTask(borrows, task))
+        self.enqueue_or_record(Submission::HostTask(borrows, task))
     }
 
     /// Has this thread run `work`, with the regions on the device, when it can add to the driver's stream.
     pub fn native(&self, borrows: &[Borrow], work: impl FnOnce(Native, Addresses)) -> Result<Event> {
-        self.submit(Submission::Native(borrows, Box::new(work)))
+        self.enqueue_or_record(Submission::Native(borrows, Box::new(work)))
     }
 
     /// Adds a submission to the queue's recording if it has one, and otherwise to its timeline.
-    fn submit(&self, submission: Submission) -> Result<Event> {
+    fn enqueue_or_record(&self, submission: Submission) -> Result<Event> {
         if let Some(recording) = &self.recording {
             let refuse = |what| Err(Error::recording(format!("{what} cannot be recorded in a graph")));
             return match submission {

@@ -127,7 +127,8 @@ pub(crate) enum IssueMode {
     Task,
 }
 
-/// The closure that issues an operation. It is given the stream, and the first of the operation's fault slots.
+/// The closure that issues an operation. It is given the stream, and the first of the operation's fault slots. For a
+/// launch it calls `Call::issue`, and it is dropped unrun if the launch is merged with others.
 pub(crate) trait Work: FnOnce(&dyn Stream, usize) -> Result<()> {}
 
 impl<F: FnOnce(&dyn Stream, usize) -> Result<()>> Work for F {}
@@ -149,7 +150,7 @@ impl State {
 }
 
 impl Timeline {
-    /// A timeline that `is_timed` measures each operation by itself, and so has no coalescer.
+    /// Makes a timeline with a new stream. One that `is_timed` measures each operation by itself, and so has no coalescer.
     pub(crate) fn new(
         device: &'static PhysicalDevice,
         is_timed: bool,

@@ -36,6 +36,9 @@ const PROMISING: f64 = 1.25;
 /// For a version that is within some factor of the best, how often it is timed. The closest factor comes first. One that
 /// is beyond them all has more likely been held up by something else, and gets a second chance.
 const SAMPLES: [(f64, u32); 3] = [(1.15, 3), (1.6, 2), (16.0, 1)];
+/// A CPU's short launches are noisy, and cheap to repeat. So there a version within this factor of the best is timed for
+/// about this many seconds, in up to this many launches.
+const NOISY: (f64, f64, u32) = (3.0, 4e-3, 8);
 /// What a version's first launch may take beyond the later ones, in seconds, and any launch while a compiler is at
 /// work: that shares a CPU's cores, and holds some GPUs' drivers up.
 const FIRST_LAUNCH: f64 = 1e-3;
@@ -55,7 +58,7 @@ pub(crate) struct Search {
 #[derive(Default)]
 struct State {
     /// The kernel's first version, and then those that have been compiled.
-    versions: Vec<Version>,
+    versions: Vec<Contender>,
     /// The jobs of the compilers that have not finished, once there have been any.
     jobs: Option<usize>,
     /// The hashes of the versions' code. Two plans often come to the same.
@@ -77,7 +80,7 @@ struct Candidate {
     lineage: Vec<usize>,
 }
 
-struct Version {
+struct Contender {
     /// The plan and the code, unless this is the kernel's first version.
     tuned: Option<(Candidate, Arc<CompiledKernel>)>,
     /// The time of the version's shortest launch.
@@ -85,7 +88,7 @@ struct Version {
     samples: u32,
 }
 
-impl Version {
+impl Contender {
     fn compiled(&self) -> Option<Arc<CompiledKernel>> {
         self.tuned.as_ref().map(|(.., compiled)| compiled.clone())
     }
@@ -95,7 +98,7 @@ impl Version {
     }
 }
 
-impl fmt::Display for Version {
+impl fmt::Display for Contender {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:.1?} with ", self.time.unwrap_or_default())?;
         match &self.tuned {
@@ -107,7 +110,7 @@ impl fmt::Display for Version {
 
 impl State {
     fn best(&self) -> usize {
-        let scores = self.versions.iter().map(Version::score).enumerate();
+        let scores = self.versions.iter().map(Contender::score).enumerate();
         scores.min_by(|(_, one), (_, other)| one.total_cmp(other)).map_or(0, |(index, _)| index)
     }
 
@@ -116,7 +119,7 @@ impl State {
         let tuned = self.versions.iter().enumerate().skip(1);
         let (index, fastest) = tuned.min_by(|(_, one), (_, other)| one.score().total_cmp(&other.score()))?;
         let is_near = fastest.score() < PROMISING * self.versions[0].score();
-        let is_gain = |earlier: &Version| fastest.score() * HANDICAP < earlier.score();
+        let is_gain = |earlier: &Contender| fastest.score() * HANDICAP < earlier.score();
         let candidate = &fastest.tuned.as_ref()?.0;
         let goes_on = index >= self.newest && self.versions[1..self.newest].iter().all(is_gain);
         let most = if self.age() < PATIENCE { GENERATIONS } else { 2 };
@@ -128,13 +131,15 @@ impl State {
     }
 
     /// The version that most needs to be timed, if any does.
-    fn undecided(&self) -> Option<usize> {
+    fn undecided(&self, is_noisy: bool) -> Option<usize> {
         let best = self.versions[self.best()].score();
-        let is_short = |version: &Version| {
+        let is_short = |version: &Contender| {
             let wanted = SAMPLES
                 .into_iter()
                 .find(|&(factor, _)| version.score() <= factor * best + FIRST_LAUNCH * f64::from(version.samples == 1));
-            version.samples < wanted.map_or(2, |(_, samples)| samples)
+            let (factor, seconds, most) = NOISY;
+            let is_cheap = version.score() <= factor * best && version.score() * f64::from(version.samples) < seconds;
+            version.samples < wanted.map_or(2, |(_, samples)| samples) || is_noisy && is_cheap && version.samples < most
         };
         let short = self.versions.iter().enumerate().filter(|(_, version)| is_short(version));
         short.min_by_key(|(_, version)| version.samples).map(|(index, _)| index)
@@ -143,7 +148,7 @@ impl State {
 
 impl Search {
     pub(super) fn new(variants: &Arc<KernelVariants>, assumptions: Assumptions) -> Arc<Self> {
-        let versions = vec![Version { tuned: None, time: None, samples: 0 }];
+        let versions = vec![Contender { tuned: None, time: None, samples: 0 }];
         let state = Mutex::new(State { versions, newest: 1, generations: 1, ..State::default() });
         let (device, variants) = (variants.device, Arc::downgrade(variants));
         Arc::new(Self { device, variants, assumptions, state, untimed: AtomicU32::new(0), result: OnceLock::new() })
@@ -176,7 +181,7 @@ impl Search {
             return launch(winner.clone(), false).map(drop);
         }
         let state = lock(&self.state);
-        let index = state.undecided().unwrap_or_else(|| state.best());
+        let index = state.undecided(self.is_on_cpu()).unwrap_or_else(|| state.best());
         let compiled = state.versions[index].compiled();
         drop(state);
         // A launch that has panicked may have been cut short, and has no time.
@@ -192,7 +197,7 @@ impl Search {
             // The program may not go on for long enough to be worth the compiler's time.
             None if samples == 1 && untimed > 0 => self.untimed.store(untimed, Ordering::Relaxed),
             None => self.spawn(state, Self::plan),
-            Some(_) if state.undecided().is_some() => {}
+            Some(_) if state.undecided(self.is_on_cpu()).is_some() => {}
             Some(jobs)
                 if (jobs == 0 || self.is_overdue(state))
                     && let Some(parent) = state.parent() =>
@@ -210,18 +215,21 @@ impl Search {
         Ok(())
     }
 
-    /// On a CPU, a launch that shares the cores with a compiler says little about its version.
-    fn is_overdue(&self, state: &State) -> bool {
-        !self.device.description.target.has_thread_per_group
-            && state.latest_job.is_some_and(|at| at.elapsed() > OVERDUE)
+    fn is_on_cpu(&self) -> bool {
+        self.device.description.target.has_thread_per_group
     }
 
-    fn conclude(&self, winner: &Version) {
+    /// On a CPU, a launch that shares the cores with a compiler says little about its version.
+    fn is_overdue(&self, state: &State) -> bool {
+        !self.is_on_cpu() && state.latest_job.is_some_and(|at| at.elapsed() > OVERDUE)
+    }
+
+    fn conclude(&self, winner: &Contender) {
         let _ = self.result.set(winner.compiled());
     }
 
     /// Tells `tracing` and the cache.
-    fn announce(&self, winner: &Version, state: &State) {
+    fn announce(&self, winner: &Contender, state: &State) {
         let Some(variants) = self.variants.upgrade() else { return };
         let kernel = variants.prepared.kernel().title();
         state.versions.iter().for_each(|version| tracing::debug!("`{kernel}` has taken {version}"));
@@ -305,7 +313,7 @@ impl Search {
                 match this.compile(variants, &candidate.plan, is_new) {
                     Ok(None) => {}
                     Ok(Some(compiled)) => {
-                        let version = Version { tuned: Some((candidate, compiled)), time: None, samples: 0 };
+                        let version = Contender { tuned: Some((candidate, compiled)), time: None, samples: 0 };
                         lock(&this.state).versions.push(version);
                     }
                     Err(error) => tracing::info!("a version with {} is left out: {error}", candidate.plan),

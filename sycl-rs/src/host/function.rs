@@ -12,7 +12,7 @@ use crate::intrinsics;
 /// [`function!`](crate::function), and goes to an algorithm, or to a kernel as a [`Callable`].
 #[must_use = "a function does nothing until it is given to a kernel or an algorithm"]
 pub struct Function<'a, A, R> {
-    pub(crate) command: BoundKernel<'a>,
+    pub(crate) bound: BoundKernel<'a>,
     /// The pointer keeps a function on its thread, as it does a kernel.
     pub(crate) signature: PhantomData<*const fn(A) -> R>,
 }

@@ -19,7 +19,7 @@ use crate::{Bundle, DeviceType, Function, IntoBundle, Readable, ReducerMode, Red
 /// [`Item`](crate::Item), [`NdItem`](crate::NdItem), or `()` for a single task.
 #[must_use = "a kernel does nothing until it is given to a queue"]
 pub struct Kernel<'a, I> {
-    pub(crate) command: BoundKernel<'a>,
+    pub(crate) bound: BoundKernel<'a>,
     /// The pointer keeps a kernel on its thread, since two kernels can hold the same `Atomics` and must not be launched
     /// at once.
     item: PhantomData<*const I>,
@@ -28,13 +28,13 @@ pub struct Kernel<'a, I> {
 impl<I> Kernel<'_, I> {
     /// Requires a sub-group size that is known only at run time.
     pub(crate) fn with_sub_group_size(mut self, size: u32) -> Self {
-        self.command.options.sub_group_size = Some(size as usize);
+        self.bound.options.sub_group_size = Some(size as usize);
         self
     }
 
     /// Says that the kernel sets every element of a buffer that it writes, so that the old ones need not be fetched.
     pub(crate) fn overwriting(mut self, output: *const Region) -> Self {
-        for argument in &mut self.command.arguments {
+        for argument in &mut self.bound.arguments {
             if let Argument::Slice(_, _, slice) = argument
                 && let Slice::Write(region) = *slice
                 && ptr::eq(region, output)
@@ -97,7 +97,7 @@ impl<'a> Binder<'a> {
         self.slice::<T>(Reducers::<T, Op, Mode>::of(buffer).reset().slice());
     }
 
-    pub fn function<A, R>(&mut self, Function { command: function, .. }: &Function<'a, A, R>) {
+    pub fn function<A, R>(&mut self, Function { bound: function, .. }: &Function<'a, A, R>) {
         self.arguments.push(Argument::Function(function.function, function.arguments.len()));
         self.arguments.extend(&function.arguments);
         let first = self.leaves.len();
@@ -141,17 +141,17 @@ impl<'a> Binder<'a> {
         self.arguments.push(Argument::Slice(T::__describe, len, slice));
     }
 
-    fn command(self, function: Quoted, options: Options) -> BoundKernel<'a> {
+    fn bind(self, function: Quoted, options: Options) -> BoundKernel<'a> {
         let Self { arguments, leaves, specialized, variables, math } = self;
         let options = Options { math: options.math.max(math), ..options };
         BoundKernel { function, options, arguments, leaves, specialized, variables }
     }
 
     pub fn finish<I>(self, function: Quoted, options: Options) -> Kernel<'a, I> {
-        Kernel { command: self.command(function, options), item: PhantomData }
+        Kernel { bound: self.bind(function, options), item: PhantomData }
     }
 
     pub fn finish_function<A, R>(self, function: Quoted, options: Options, _result: Slot<R>) -> Function<'a, A, R> {
-        Function { command: self.command(function, options), signature: PhantomData }
+        Function { bound: self.bind(function, options), signature: PhantomData }
     }
 }

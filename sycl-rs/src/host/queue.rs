@@ -70,7 +70,7 @@ impl Queue {
     /// If no device can run it. The error says why for each.
     #[doc(alias = "is_compatible")]
     pub fn for_kernel<I: WorkItem>(kernel: &Kernel<I>) -> Result<Self> {
-        sycl_rs_runtime::Queue::for_kernel(I::__INDEXING, &kernel.command).map(Self)
+        sycl_rs_runtime::Queue::for_kernel(I::__INDEXING, &kernel.bound).map(Self)
     }
 
     /// As [`new`](Self::new), for one of several processes on a machine, such as those of MPI.
@@ -124,7 +124,7 @@ impl Queue {
     /// If the device cannot run it at all.
     #[doc(alias = "get_info", alias = "cudaFuncGetAttributes")]
     pub fn kernel_info<I: WorkItem>(&self, kernel: &Kernel<I>) -> Result<KernelInfo> {
-        self.0.kernel_info(I::__INDEXING, &kernel.command)
+        self.0.kernel_info(I::__INDEXING, &kernel.bound)
     }
 
     /// Submits the command that `describe` gives to its [`Handler`].
@@ -155,7 +155,7 @@ impl Queue {
     /// Nothing has run then, and the buffers are as they were.
     #[doc(alias = "cudaLaunchKernel")]
     pub fn parallel_for<I>(&self, range: impl ExecutionRange<I>, kernel: Kernel<I>) -> Result<Event> {
-        self.0.launch(&ExecutionRange::__range(range), kernel.command)
+        self.0.launch(&ExecutionRange::__range(range), kernel.bound)
     }
 
     /// Runs a kernel that takes no item, once.
@@ -163,7 +163,7 @@ impl Queue {
     /// # Errors
     /// As for [`parallel_for`](Self::parallel_for).
     pub fn single_task(&self, kernel: Kernel<()>) -> Result<Event> {
-        self.0.launch(&Range { indexing: Indexing::Single, global: [1; 3], local: [1; 3] }, kernel.command)
+        self.0.launch(&Range { indexing: Indexing::Single, global: [1; 3], local: [1; 3] }, kernel.bound)
     }
 
     /// Blocks until everything submitted so far has finished.

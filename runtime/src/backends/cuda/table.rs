@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::api::call;
 use super::sys::*;
-use crate::backends::cuda_like::{Api, Launch, handle};
+use crate::backends::cuda_like::{Api, LaunchConfig, handle};
 use crate::base::Result;
 
 // SAFETY: each function passes its contract on to the caller.
@@ -54,8 +54,8 @@ pub(super) static CUDA: Api = unsafe {
     }
 };
 
-unsafe fn launch(launch: &Launch, stream: handle::Stream) -> Result<()> {
-    let &Launch { function, grid: [x, y, z], threads, local_memory, params } = launch;
+unsafe fn launch(launch: &LaunchConfig, stream: handle::Stream) -> Result<()> {
+    let &LaunchConfig { function, grid: [x, y, z], threads, local_memory, params } = launch;
     let (handle, extra) = (function.handle, ptr::null_mut());
     // SAFETY: the caller vouches for the launch. A kernel that starts early waits for the one before.
     unsafe {
@@ -80,8 +80,8 @@ unsafe fn launch(launch: &Launch, stream: handle::Stream) -> Result<()> {
     }
 }
 
-fn as_node(launch: &Launch) -> CUDA_KERNEL_NODE_PARAMS {
-    let &Launch { function, grid: [x, y, z], threads, local_memory, params } = launch;
+fn as_node(launch: &LaunchConfig) -> CUDA_KERNEL_NODE_PARAMS {
+    let &LaunchConfig { function, grid: [x, y, z], threads, local_memory, params } = launch;
     CUDA_KERNEL_NODE_PARAMS {
         func: function.handle,
         gridDimX: x,
@@ -101,7 +101,7 @@ fn as_node(launch: &Launch) -> CUDA_KERNEL_NODE_PARAMS {
 unsafe fn add_node(
     graph: handle::Graph,
     previous: Option<&handle::GraphNode>,
-    launch: &Launch,
+    launch: &LaunchConfig,
 ) -> Result<handle::GraphNode> {
     let mut node = ptr::null_mut();
     let (overlapped, awaited) = if launch.function.starts_early { (previous, None) } else { (None, previous) };

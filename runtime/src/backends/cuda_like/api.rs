@@ -31,7 +31,7 @@ pub(in crate::backends) mod handle {
 }
 
 /// A launch in the driver's terms.
-pub(in crate::backends) struct Launch<'a> {
+pub(in crate::backends) struct LaunchConfig<'a> {
     pub function: &'a Function,
     /// The blocks along x, y and z.
     pub grid: [u32; 3],
@@ -65,7 +65,7 @@ pub(in crate::backends) struct Api {
     pub destroy_stream: unsafe fn(handle::Stream) -> Status,
     pub finish_stream: unsafe fn(handle::Stream) -> Result<()>,
     pub wait_in_stream: unsafe fn(handle::Stream, handle::Event) -> Result<()>,
-    pub launch: unsafe fn(&Launch, handle::Stream) -> Result<()>,
+    pub launch: unsafe fn(&LaunchConfig, handle::Stream) -> Result<()>,
 
     /// The flag says whether the event is timed.
     pub create_event: unsafe fn(*mut handle::Event, bool) -> Result<()>,
@@ -78,10 +78,10 @@ pub(in crate::backends) struct Api {
     pub create_graph: unsafe fn(*mut handle::Graph) -> Result<()>,
     pub destroy_graph: unsafe fn(handle::Graph) -> Status,
     /// The new node comes after the given one, if there is one.
-    pub add_node: unsafe fn(handle::Graph, Option<&handle::GraphNode>, &Launch) -> Result<handle::GraphNode>,
+    pub add_node: unsafe fn(handle::Graph, Option<&handle::GraphNode>, &LaunchConfig) -> Result<handle::GraphNode>,
     pub instantiate: unsafe fn(*mut handle::GraphExec, handle::Graph) -> Result<()>,
     pub destroy_executable: unsafe fn(handle::GraphExec) -> Status,
-    pub set_node: unsafe fn(handle::GraphExec, handle::GraphNode, &Launch) -> Result<()>,
+    pub set_node: unsafe fn(handle::GraphExec, handle::GraphNode, &LaunchConfig) -> Result<()>,
     pub launch_graph: unsafe fn(handle::GraphExec, handle::Stream) -> Result<()>,
     /// The number of calls of `set_node` after which an executable is made anew, since each keeps some memory.
     pub most_updates: usize,

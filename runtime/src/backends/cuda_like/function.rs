@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use super::{Blocks, Launch, handle};
+use super::{Blocks, LaunchConfig, handle};
 
 #[derive(Clone)]
 pub(in crate::backends) struct Function {
@@ -44,10 +44,9 @@ impl Function {
         groups: [u32; 3],
         local_memory: usize,
         params: &'a mut [*mut c_void],
-    ) -> Launch<'a> {
+    ) -> LaunchConfig<'a> {
         let (grid, threads) = self.blocks.grid(groups);
-        // An atomic of 16 bits reaches the whole word around it.
-        let local_memory = local_memory.next_multiple_of(4).min(self.most_local_memory) as u32;
-        Launch { function: self, grid, threads, local_memory, params: params.as_mut_ptr() }
+        let local_memory = local_memory.min(self.most_local_memory) as u32;
+        LaunchConfig { function: self, grid, threads, local_memory, params: params.as_mut_ptr() }
     }
 }

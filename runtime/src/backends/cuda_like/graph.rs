@@ -4,7 +4,7 @@ use super::Function;
 use super::blocks::Blocks;
 use super::memory::address;
 use super::stream::{FINE_GRAINED, GpuStream, pointers, words};
-use super::{Address, Context, Launch, Owned, handle};
+use super::{Address, Context, LaunchConfig, Owned, handle};
 use crate::backends::staging;
 use crate::base::Result;
 use crate::driver::fault_slots::{FLAG, RECORD};
@@ -84,7 +84,7 @@ impl Node {
     }
 
     /// Calls `work` with the node in the driver's form.
-    fn describe<T>(&mut self, work: impl FnOnce(&Launch) -> T) -> T {
+    fn describe<T>(&mut self, work: impl FnOnce(&LaunchConfig) -> T) -> T {
         let mut params = Vec::from_iter(pointers(&mut self.words));
         work(&self.function.launch(self.groups, self.local_memory, &mut params))
     }

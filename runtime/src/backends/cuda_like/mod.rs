@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 
 use sycl_rs_codegen::ir::Kernel;
 
-pub(super) use api::{Address, Api, Launch, NOT_READY, OUT_OF_MEMORY, SUCCESS, Status, Wording, handle};
+pub(super) use api::{Address, Api, LaunchConfig, NOT_READY, OUT_OF_MEMORY, SUCCESS, Status, Wording, handle};
 pub(super) use bindings::{functions, symbol};
 pub(super) use blocks::Blocks;
 pub(super) use code::cached;

@@ -74,13 +74,13 @@ impl GpuStream {
         self.stream.api()
     }
 
-    fn issue(&self, function: &Function, launch: &Dispatch) -> Result<()> {
-        let record = self.mapped_records + (launch.slot * RECORD) as u64;
+    fn issue(&self, function: &Function, dispatch: &Dispatch) -> Result<()> {
+        let record = self.mapped_records + (dispatch.slot * RECORD) as u64;
         // Both arrays are filled in place, since moving them would cost as much again.
         let (mut values, mut params) = (SmallVec::<[u64; 32]>::new(), SmallVec::<[*mut c_void; 32]>::new());
-        values.extend(words(launch.params, self.flag(launch.slot), record));
+        values.extend(words(dispatch.params, self.flag(dispatch.slot), record));
         params.extend(pointers(&mut values));
-        let launch = function.launch(launch.groups, launch.local_memory, &mut params);
+        let launch = function.launch(dispatch.groups, dispatch.local_memory, &mut params);
         // SAFETY: there is a word for each parameter. The kernel checks its accesses against the lengths among them,
         // and the memory is kept as a `MemoryRange` has to be.
         unsafe { (self.api().launch)(&launch, *self.stream.enter()?) }

@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::api::call;
 use super::sys::*;
-use crate::backends::cuda_like::{Api, Context, Launch, Status, handle};
+use crate::backends::cuda_like::{Api, Context, LaunchConfig, Status, handle};
 
 /// HIP has no contexts, and each thread has a current device. A handle is that device's number plus one.
 pub(super) fn context(device: i32) -> Context {
@@ -46,7 +46,7 @@ static HIP: Api = unsafe {
         finish_stream: |stream| call!(hipStreamSynchronize(stream)),
         wait_in_stream: |stream, event| call!(hipStreamWaitEvent(stream, event, 0)),
         launch: |launch, stream| {
-            let &Launch { function, grid: [x, y, z], threads, local_memory, params } = launch;
+            let &LaunchConfig { function, grid: [x, y, z], threads, local_memory, params } = launch;
             let extra = ptr::null_mut();
             call!(hipModuleLaunchKernel(function.handle, x, y, z, 1, threads, 1, local_memory, stream, params, extra))
         },
@@ -90,7 +90,7 @@ pub(super) unsafe fn when_idle<H>(destroy: unsafe fn(H) -> Status, handle: H) ->
     }
 }
 
-fn as_node(launch: &Launch) -> hipKernelNodeParams {
+fn as_node(launch: &LaunchConfig) -> hipKernelNodeParams {
     hipKernelNodeParams {
         blockDim: [1, launch.threads, 1],
         extra: ptr::null_mut(),

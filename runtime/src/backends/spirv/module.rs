@@ -66,8 +66,7 @@ impl Signature {
         });
         params.chain(offsets).chain(self.bases.iter().map(|base| match base {
             // Drivers refuse a size of zero.
-            // An atomic of 16 bits reaches the whole word around it.
-            Base::Local => Argument::Local(launch.local_memory.max(1).next_multiple_of(4)),
+            Base::Local => Argument::Local(launch.local_memory.max(4)),
             Base::FaultFlags => Argument::FaultFlags,
             Base::FaultRecords => Argument::FaultRecords,
         }))

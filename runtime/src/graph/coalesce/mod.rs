@@ -25,6 +25,7 @@ use crate::base::{Aspect, Result, lock, setting};
 use crate::device::PhysicalDevice;
 use crate::driver::Stream;
 use crate::launch::Call;
+use crate::memory::Fresh;
 use crate::timeline::{Coalescer, HoldPolicy, Issued, Kernels, Run};
 
 /// The most launches in a native graph. A longer one would save little more, and its first launch would wait longer.
@@ -96,7 +97,7 @@ impl Coalescer for LaunchMerger {
 
     fn accepts(&self, launch: &dyn Kernels) -> bool {
         let is_useful =
-            |Call { plan, .. }: &Call| plan.is_one_call && (self.replayer.is_some() || fuser::accepts(plan));
+            |Call { plan, .. }: &Call| plan.is_mergeable && (self.replayer.is_some() || fuser::accepts(plan));
         (launch as &dyn Any).downcast_ref().is_some_and(is_useful)
     }
 
@@ -115,7 +116,7 @@ impl Coalescer for LaunchMerger {
         }
         let mut issued = Issued { places: Vec::with_capacity(calls.len()), ..Issued::default() };
         // A native graph holds only kernels, so it ends before a zeroing.
-        for units in units.chunk_by(|_, next| !next.owes_zeros()) {
+        for units in units.chunk_by(|_, next| !next.fresh().any(Fresh::owes_zeros)) {
             if !self.issue_sequence(units, stream, slot, &mut issued) {
                 break;
             }
@@ -128,7 +129,7 @@ impl LaunchMerger {
     /// Issues units of which only the first may have buffers to zero, as a graph or else singly. Returns false as soon as
     /// the driver refuses a call. `slot` is the first of the whole run.
     fn issue_sequence(&self, units: &[Unit], stream: &dyn Stream, slot: usize, issued: &mut Issued) -> bool {
-        if let Err(error) = units[0].write_zeros(stream) {
+        if let Err(error) = Fresh::write_zeros(units[0].fresh(), stream) {
             return account(&units[..1], Err(error), issued);
         }
         let first = slot + issued.places.len();

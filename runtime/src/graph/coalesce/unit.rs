@@ -18,7 +18,6 @@ pub(super) struct Unit<'a> {
 struct Fused<'a> {
     /// The members that are resets, and last the call that does the work of the others.
     calls: Vec<Arc<Call>>,
-    /// The new buffers that the calls keep in memory.
     fresh: Vec<&'a Fresh>,
 }
 
@@ -48,18 +47,13 @@ impl<'a> Unit<'a> {
         self.calls().iter().any(|call| call.search.is_some())
     }
 
-    pub(super) fn owes_zeros(&self) -> bool {
-        match &self.fused {
-            None => self.members[0].fresh.iter().any(Fresh::owes_zeros),
-            Some(fused) => fused.fresh.iter().any(|buffer| buffer.owes_zeros()),
-        }
-    }
-
-    pub(super) fn write_zeros(&self, stream: &dyn Stream) -> Result<()> {
-        match &self.fused {
-            None => self.members[0].write_zeros(stream),
-            Some(fused) => fused.fresh.iter().try_for_each(|buffer| buffer.write_zeros(stream)),
-        }
+    /// The new buffers that the calls keep in memory.
+    pub(super) fn fresh(&self) -> impl Iterator<Item = &Fresh> {
+        let (own, kept) = match &self.fused {
+            None => (&self.members[0].fresh[..], &[][..]),
+            Some(fused) => (&[][..], &fused.fresh[..]),
+        };
+        own.iter().chain(kept.iter().copied())
     }
 
     /// Adds the calls to a stream, with the fault slots from `slot` on.

@@ -199,6 +199,8 @@ impl SearchSpace<'_> {
                 dense([1, 8, 4], 16, 128),
                 dense([1, 4, 1], 32, 128),
                 dense([1, 2, 2], 32, 128),
+                // The items of a square part ways less often than those of a row, as the rays of a picture do.
+                dense([1; 3], 8, 128),
             ],
             [1, ..] => vec![
                 dense([1, 1, wide], 32, 256),

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::Interval;
 use crate::ir::{BinaryOp, Builder, Scalar, Value, Var};
 
 /// A longer sum is taken for a number of which nothing is known.
@@ -54,6 +55,15 @@ impl Affine {
 
     pub(crate) fn times(&self, factor: i128) -> Option<Self> {
         if factor == 1 { Some(self.clone()) } else { Self::default().plus(factor, self) }
+    }
+
+    /// The least and the greatest sum, given the interval of each atom.
+    pub(crate) fn span(&self, interval: impl Fn(Value) -> Interval) -> Interval {
+        self.terms.iter().fold(Interval::exactly(self.constant), |sum, &(atom, factor)| {
+            let Interval { low, high } = interval(atom.into());
+            let [one, other] = [low, high].map(|end| end * i128::from(factor));
+            Interval { low: sum.low + one.min(other), high: sum.high + one.max(other) }
+        })
     }
 
     pub(crate) fn offset(&self, constant: i128) -> Self {

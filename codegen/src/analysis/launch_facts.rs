@@ -1,7 +1,7 @@
 //! Which checks cannot fail in one launch, whether any of its items lie past the range, and what fits 32 bits.
 
 use super::interval::is_tracked;
-use super::{Given, Ranges};
+use super::{Given, Interval, Ranges};
 use crate::ir::{BinaryOp, CompareOp, Exit, Inst, Kernel, Op, Param, Scalar, Source, Stmt, Value, Var};
 use crate::target::TargetInfo;
 
@@ -59,7 +59,10 @@ impl LaunchFacts {
                         }
                         let is_wide = inst.args.first().is_some_and(|x| matches!(x.ty(), Scalar::U64 | Scalar::I64));
                         let operands = ranges.operands(*result).filter(|_| is_wide);
-                        if operands.is_some_and(|operands| operands.iter().all(|it| it.fits(Scalar::U32))) {
+                        let fits = |(&arg, known): (&Value, Interval)| {
+                            known.fits(Scalar::U32) || ranges.form_fits(arg, Scalar::U32)
+                        };
+                        if operands.is_some_and(|operands| inst.args.iter().zip(operands).all(fits)) {
                             let compares =
                                 matches!(inst.op, Op::Compare(_) | Op::Binary(BinaryOp::Min | BinaryOp::Max));
                             facts.narrow.extend(gains_by_narrowing(inst).then_some(result));

@@ -82,6 +82,13 @@ impl Ranges {
         }
     }
 
+    /// Whether an integer's form shows that it fits a type. A loop's parameters get their bounds only after its body has
+    /// been walked, so this can tell more than [`interval`](Self::interval) of what is computed ahead of the loop's test.
+    pub(crate) fn form_fits(&self, value: Value, ty: Scalar) -> bool {
+        let span = self.form(value).affine.span(|atom| self.interval(atom));
+        span.fits(value.ty()) && span.fits(ty)
+    }
+
     /// The intervals of the two operands of the instruction that defines a variable.
     pub(crate) fn operands(&self, result: Var) -> Option<[Interval; 2]> {
         self.fact(result)?.operands

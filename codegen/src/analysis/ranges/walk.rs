@@ -99,11 +99,7 @@ impl<'k> Walk<'k, '_> {
     }
 
     pub(super) fn span(&self, form: &Affine) -> Interval {
-        form.terms.iter().fold(Interval::exactly(form.constant), |sum, &(atom, factor)| {
-            let Interval { low, high } = self.known(atom.into());
-            let [one, other] = [low, high].map(|end| end * i128::from(factor));
-            Interval { low: sum.low + one.min(other), high: sum.high + one.max(other) }
-        })
+        form.span(|atom| self.known(atom))
     }
 
     /// A value's interval at the current statement.

@@ -55,6 +55,8 @@ arithmetic! {
     mul_add(x, y, z) -> T = Op::MulAdd;
     from_half(bits) -> f32 = Op::FromHalf;
     to_half(x) -> u16 = Op::ToHalf;
+    from_bfloat(bits) -> f32 = Op::FromBfloat;
+    to_bfloat(x) -> u16 = Op::ToBfloat;
     approximate_recip(x) -> T = Op::Approximate(Approximation::Recip);
     approximate_sqrt(x) -> T = Op::Approximate(Approximation::Sqrt);
     approximate_rsqrt(x) -> T = Op::Approximate(Approximation::Rsqrt);

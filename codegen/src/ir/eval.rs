@@ -2,7 +2,7 @@
 //!
 //! The host's calls have a constant operation and type, so all is inlined to leave just that one instruction.
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::{Approximation, BinaryOp, CompareOp, Estimate, Op, Scalar, UnaryOp};
 
@@ -15,6 +15,8 @@ pub fn evaluate(op: Op, ty: Scalar, [x, y, z]: [u64; 3]) -> Option<u64> {
         (Op::Bitcast(_) | Op::Expect(_), _) => Some(x),
         (Op::FromHalf, _) => Some(f16::from_bits(x as u16).to_f32().to_bits().into()),
         (Op::ToHalf, _) => Some(f16::from_f32(f32::from_bits(x as u32)).to_bits().into()),
+        (Op::FromBfloat, _) => Some(bf16::from_bits(x as u16).to_f32().to_bits().into()),
+        (Op::ToBfloat, _) => Some(bf16::from_f32(f32::from_bits(x as u32)).to_bits().into()),
         (Op::Approximate(function), _) => Some(approximate(function, f32::from_bits(x as u32)).to_bits().into()),
         (_, Scalar::F32) => single(op, [x, y, z].map(|bits| f32::from_bits(bits as u32))),
         (_, Scalar::F64) => double(op, [x, y, z].map(f64::from_bits)),

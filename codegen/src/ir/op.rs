@@ -28,6 +28,10 @@ pub enum Op {
     FromHalf,
     /// `(x)`: the bits of the `f16` that is nearest to an `f32`.
     ToHalf,
+    /// `(bits)`: as [`FromHalf`](Self::FromHalf), for a `bf16`. Only some targets have this instruction.
+    FromBfloat,
+    /// `(x)`: as [`ToHalf`](Self::ToHalf), for a `bf16`. Only some targets have this instruction.
+    ToBfloat,
     /// `(x)`: a function of an `f32`, as well as the device's fastest instruction gives it.
     Approximate(Approximation),
     /// `(x)`: about 20 bits of a function of a float. A subnormal operand or result is taken for zero, and the low word
@@ -270,8 +274,8 @@ impl Op {
             Self::Select | Self::Atomic(_) | Self::CompareExchange => args[1].ty(),
             Self::Overflows(_) | Self::Compare(_) | Self::Expect(_) | Self::Any(_) | Self::AnyAbsent => Scalar::Bool,
             Self::Convert(ty) | Self::Bitcast(ty) | Self::Load(ty) | Self::AtomicLoad(ty) => ty,
-            Self::FromHalf | Self::Approximate(_) => Scalar::F32,
-            Self::ToHalf => Scalar::U16,
+            Self::FromHalf | Self::FromBfloat | Self::Approximate(_) => Scalar::F32,
+            Self::ToHalf | Self::ToBfloat => Scalar::U16,
             Self::Offset(_) => Scalar::Ptr,
             Self::Id(_) => Scalar::U32,
             Self::Ballot | Self::Visit(_) => Scalar::U64,
@@ -334,7 +338,8 @@ impl Op {
     pub(crate) fn is_arithmetic(self) -> bool {
         use Op::*;
         matches!(self, Unary(_) | Binary(_) | Overflows(_) | Compare(_) | MulAdd | Select | Approximate(_))
-            || matches!(self, Convert(_) | Bitcast(_) | FromHalf | ToHalf | Estimate(_) | Expect(_))
+            || matches!(self, Convert(_) | Bitcast(_) | Estimate(_) | Expect(_))
+            || matches!(self, FromHalf | ToHalf | FromBfloat | ToBfloat)
     }
 
     /// Whether an item gets the same result from the same operands, and nothing else happens.

@@ -63,7 +63,8 @@ fn sources(number: usize) -> impl Iterator<Item = Source> {
 /// Every operation, with this number and this result type where it has one of its own.
 fn operations(number: u64, ty: Scalar) -> Vec<Op> {
     use Op::*;
-    let mut ops = vec![MulAdd, Select, FromHalf, ToHalf, Store, AtomicStore, CompareExchange, Ballot, PresenceBarrier];
+    let mut ops = vec![MulAdd, Select, Store, AtomicStore, CompareExchange, Ballot, PresenceBarrier];
+    ops.extend([FromHalf, ToHalf, FromBfloat, ToBfloat]);
     ops.extend([Convert, Bitcast, Load, AtomicLoad].map(|op| op(ty)));
     ops.extend([Ptx, Fault, Print].map(|op| op(number as u32)));
     ops.extend([AnyAbsent, Offset(number), Visit(number as usize), Atomic(AtomicOp::Swap)]);

@@ -10,13 +10,20 @@ use crate::ir::{BinaryOp, CompareOp, Math, Op, Scalar, UnaryOp};
 impl<'c> Code<'c, '_> {
     /// Emits an arithmetic operation whose first operand has the type `ty`.
     pub(crate) fn arithmetic(&self, op: Op, ty: Scalar, math: Math, args: &[Operand<'c>]) -> Operand<'c> {
-        let half = || shaped(self.context.f16_type().into(), lanes_of(args[0]));
+        let half = || {
+            let is_bfloat = matches!(op, Op::FromBfloat | Op::ToBfloat);
+            shaped(if is_bfloat { self.context.bf16_type() } else { self.context.f16_type() }.into(), lanes_of(args[0]))
+        };
         let result = match (op, args) {
             (Op::Select, &[condition, x, y]) => return self.select(condition, x, y),
             (Op::Convert(to), &[x]) => return self.convert(x, ty, to),
             (Op::Bitcast(to), &[x]) => return self.bitcast(x, self.like(x, to)),
-            (Op::FromHalf, &[x]) => return self.cast(FPExt, self.bitcast(x, half()), self.like(x, Scalar::F32)),
-            (Op::ToHalf, &[x]) => return self.bitcast(self.cast(FPTrunc, x, half()), self.like(x, Scalar::U16)),
+            (Op::FromHalf | Op::FromBfloat, &[x]) => {
+                return self.cast(FPExt, self.bitcast(x, half()), self.like(x, Scalar::F32));
+            }
+            (Op::ToHalf | Op::ToBfloat, &[x]) => {
+                return self.bitcast(self.cast(FPTrunc, x, half()), self.like(x, Scalar::U16));
+            }
             (Op::Compare(op), &[x, y]) => return self.compare(op, ty, x, y),
             (Op::Overflows(op), &[x, _]) => {
                 let (sign, operands) = (ty.by_kind('s', 's', 'u'), suffix(ty, lanes_of(x)));

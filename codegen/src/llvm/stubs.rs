@@ -44,7 +44,8 @@ pub(super) fn bind(find: impl Fn(&str) -> Option<usize>) -> Result<(), &'static 
 stubs! {
     LLVMAddAttributeAtIndex LLVMAddCallSiteAttribute LLVMAddFunction LLVMAddGlobal LLVMAddGlobalInAddressSpace
     LLVMAddIncoming LLVMAddModuleFlag LLVMAddNamedMetadataOperand LLVMAppendBasicBlockInContext LLVMArrayType
-    LLVMBuildAddrSpaceCast LLVMBuildAlloca LLVMBuildAtomicCmpXchg LLVMBuildAtomicRMW LLVMBuildBinOp LLVMBuildBr
+    LLVMBFloatTypeInContext LLVMBuildAddrSpaceCast LLVMBuildAlloca LLVMBuildAtomicCmpXchg LLVMBuildAtomicRMW
+    LLVMBuildBinOp LLVMBuildBr
     LLVMBuildCall2 LLVMBuildCast LLVMBuildCondBr LLVMBuildExtractElement LLVMBuildExtractValue LLVMBuildFCmp
     LLVMBuildFNeg LLVMBuildFence LLVMBuildFreeze LLVMBuildGEP2 LLVMBuildICmp LLVMBuildInBoundsGEP2
     LLVMBuildInsertElement LLVMBuildLoad2 LLVMBuildPhi LLVMBuildRet LLVMBuildRetVoid LLVMBuildSelect

@@ -77,7 +77,8 @@ pub fn inputs(kernel: &Kernel, architecture: Architecture) -> impl Hash {
 pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error> {
     let bug = |why: String| llvm::refusal(kernel, why);
     let llvm = llvm::load_for("NVPTX")?;
-    let machine = target_machine(architecture).ok_or_else(|| bug("it has no NVPTX target".into()))?;
+    let packs = has_pairs(kernel);
+    let machine = target_machine(architecture, packs).ok_or_else(|| bug("it has no NVPTX target".into()))?;
 
     let context = Context::create();
     let module = llvm::module(&context, &machine, kernel);
@@ -91,6 +92,9 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
         // LLVM can work out the alignment of an address, and so merge neighbouring accesses,
         // only once it knows the space.
         llvm::optimise(&machine, &module, "function(infer-address-spaces),default<O3>")?;
+        if packs {
+            llvm::optimise(&machine, &module, "function(slp-vectorizer,instcombine,early-cse)")?;
+        }
         llvm::write(&machine, &module, FileType::Assembly)
     });
     let ptx = ptx.map_err(bug)?;
@@ -108,8 +112,19 @@ pub fn for_groups(ptx: &str, groups: u32) -> String {
     }
 }
 
-fn target_machine(architecture: Architecture) -> Option<TargetMachine> {
+/// Whether a thread's items may share instructions that work on two numbers of 16 bits.
+fn has_pairs(kernel: &Kernel) -> bool {
+    let is_narrow = |inst: &Inst| match inst.op {
+        Op::Binary(_) => inst.args[0].ty().is_integer() && inst.args[0].ty().size() <= 2,
+        op => matches!(op, Op::ToHalf | Op::ToBfloat),
+    };
+    kernel.has_tiles && kernel.body.any_inst(is_narrow)
+}
+
+fn target_machine(architecture: Architecture, packs: bool) -> Option<TargetMachine> {
     let (sm, ptx) = architecture.baseline();
+    // Pairs of integers came with PTX 8.0. A driver that is older refuses only a tuned version for that.
+    let ptx = if packs && sm >= 90 { ptx.max(80) } else { ptx };
     let triple = TargetTriple::create("nvptx64-nvidia-cuda");
     Target::from_triple(&triple).ok()?.create_target_machine(
         &triple,

@@ -1,6 +1,7 @@
 //! What a program says on machines that lack something. Each case runs this test program again, in a changed
 //! environment and with a stand-in for NVIDIA's driver as the only one.
 
+mod halves;
 mod matrices;
 
 use std::collections::BTreeSet;
@@ -110,6 +111,15 @@ fn program_says(program: &str, variables: &[(&str, &str)], words: &[&str]) -> St
     let alone = [("OCL_ICD_VENDORS", "/nonexistent"), ("ZE_ENABLE_ALT_DRIVERS", "/nonexistent")];
     let own = [(os::LIBRARY_PATH, DRIVER.as_str()), ("SYCL_RS_CACHE", "off")];
     child_says(program, &[&own, &alone[..], variables].concat(), words)
+}
+
+/// The PTX that a test's kernels become on the stand-in. It stays in the scratch folder of a given name.
+fn ptx_of(program: &str, folder: &str, variables: &[(&str, &str)]) -> String {
+    let dump = scratch(folder);
+    program_says(program, &[variables, &[("SYCL_RS_DUMP", dump.to_str().unwrap())]].concat(), &[]);
+    let files = fs::read_dir(dump).unwrap().map(|entry| entry.unwrap().path());
+    let files = files.filter(|path| path.extension().is_some_and(|it| it == "ptx"));
+    String::from_iter(files.map(|path| fs::read_to_string(path).unwrap()))
 }
 
 #[test]

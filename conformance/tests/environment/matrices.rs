@@ -1,15 +1,13 @@
 //! The instructions that matrices get on each of NVIDIA's architectures. `cargo xtask vendors` assembles the PTX that
 //! is left behind.
 
-use std::fs;
-
 use half::{bf16, f16};
 use sycl_rs::matrix::{Accumulator, Element, MatrixA, MatrixB, Tf32};
 use sycl_rs::prelude::*;
 use sycl_rs::{Result, this_device};
 use sycl_rs_conformance::os;
 
-use crate::{program_says, scratch};
+use crate::ptx_of;
 
 sycl_rs::inline_ptx! {
     unsafe fn lane() -> u32 = "mov.u32 %0, %laneid;";
@@ -85,19 +83,14 @@ fn each_architecture_gets_the_instructions_that_it_has() {
         (100, "sm_100a", &[from_ampere, from_hopper]),
         (120, "sm_120a", &[from_ampere, from_hopper]),
     ] {
-        let (dump, [major, minor]) = (scratch(&format!("matrices-{sm}")), [sm / 10, sm % 10].map(|it| it.to_string()));
+        let [major, minor] = [sm / 10, sm % 10].map(|it| it.to_string());
         let variables = [
             ("FAKE_CUDA_VERSION", "13000"),
             ("FAKE_CUDA_MAJOR", &major),
             ("FAKE_CUDA_MINOR", &minor),
             ("FAKE_CUDA_LOCAL_MEMORY", "65536"),
-            ("SYCL_RS_DUMP", dump.to_str().unwrap()),
         ];
-        program_says("matrices::program", &variables, &[]);
-
-        let files = fs::read_dir(dump).unwrap().map(|entry| entry.unwrap().path());
-        let files = files.filter(|path| path.extension().is_some_and(|it| it == "ptx"));
-        let ptx = String::from_iter(files.map(|path| fs::read_to_string(path).unwrap()));
+        let ptx = ptx_of("matrices::program", &format!("matrices-{sm}"), &variables);
         let always = [&format!(".version 9.0\n.target {target}\n"), "x4.shared.b16", "x4.trans.shared.b16"];
         always.iter().for_each(|text| assert!(ptx.contains(text), "sm_{sm} lacks `{text}`"));
         for group in [turing, ampere, from_ampere, from_hopper, hopper] {

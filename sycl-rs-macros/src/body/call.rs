@@ -32,12 +32,13 @@ impl Quoter {
         if is_capitalised(last_name(&path.path)) {
             return Ok(self.construct(path, &call.args, at));
         }
-        let (args, mut copies) = self.exprs(&call.args);
+        let ((args, mut copies), parentheses) = (self.exprs(&call.args), at.located_at(call.paren_token.span.join()));
         let Callee { found: twin, slot, fact, receiver } = self.callee(path, Usage::Call(args.len()), at);
         if let (Some(owner), Some(this)) = (receiver, copies.first_mut()) {
             *this = quote_spanned!(at=> __sycl::receiver::<#owner>(&#this));
         }
-        let copy = quote_spanned!(at=> #twin(#(#copies),*).called(#slot));
+        let copies = quote_spanned!(parentheses=> (#(#copies),*));
+        let copy = quote_spanned!(at=> #twin #copies.called(#slot));
         Ok(Quoted { tree: ExprKind::Call(fact, args), copy: stretched(copy, at, call.paren_token.span.join(), at) })
     }
 
@@ -89,7 +90,8 @@ impl Quoter {
             }
             None => quote_spanned!(at=> called(#slot)),
         };
-        let copy = quote_spanned!(at=> #this.#twin #generics(#(#copies),*) #watch.#called);
+        let copies = quote_spanned!(at.located_at(call.paren_token.span.join())=> (#(#copies),*));
+        let copy = quote_spanned!(at=> #this.#twin #generics #copies #watch.#called);
         Quoted {
             tree: ExprKind::MethodCall(self.facts.add(reader), receiver, args),
             copy: stretched(copy, start(&call.receiver), call.paren_token.span.join(), written),

@@ -6,7 +6,7 @@ use sycl_rs_syntax::{self as tree, ExprKind, Fact};
 use syn::punctuated::Punctuated;
 use syn::{Error, Expr, ExprPath, ExprStruct, Lit, Macro, Path, Result, Stmt, Token, Type, UnOp};
 
-use super::position::start;
+use super::position::{end, start, stretched};
 use super::{Quoted, Quoter, is_all_capitals, is_capitalised, self_variable};
 use crate::bounds::listed;
 use crate::data::member_name;
@@ -251,7 +251,8 @@ impl Quoter {
             // A call would hide the cast's type from the literal, and a block passes it on.
             quote!(('__literal: { if false { break '__literal __sycl::get(#slot) } #expr }))
         } else {
-            quote_spanned!(at=> __sycl::is(#slot, #expr))
+            // The call is kept from seeing the expected type, so that a mismatch gives only the host's error.
+            stretched(quote_spanned!(at=> __sycl::is(#slot, #expr)), at, end(expr), at)
         };
         Quoted { tree: ExprKind::Literal(literal, ty), copy }
     }

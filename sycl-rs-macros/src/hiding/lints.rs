@@ -67,8 +67,10 @@ pub(crate) fn check(call: &ExprMethodCall, Slots { call: checked, callee, argume
     });
     let receiver = standard::twins_receiver(method, quote_spanned!(at=> (*#this)));
     let twins_receiver = standard::twins_receiver(method, quote_spanned!(twin.span()=> (*#this)));
-    let twins_call = quote_spanned!(twin.span()=> #twins_receiver.#twin #turbofish(#(#args),*));
-    let hosts_call = quote_spanned!(at=> #receiver.#method #turbofish(#(#args),*));
+    let listed = |at: Span| quote_spanned!(at.located_at(call.paren_token.span.join())=> (#(#args),*));
+    let (twins_arguments, hosts_arguments) = (listed(twin.span()), listed(at));
+    let twins_call = quote_spanned!(twin.span()=> #twins_receiver.#twin #turbofish #twins_arguments);
+    let hosts_call = quote_spanned!(at=> #receiver.#method #turbofish #hosts_arguments);
     let hosts_call = quote!(unsafe { #hosts_call });
     let calls = quote_spanned!(twin.span()=> __sycl::agree(#twins_call.names(#callee, #result), #hosts_call));
     let reason = format!(

@@ -190,14 +190,21 @@ macro_rules! signature {
 }
 for_each_tuple!(signature);
 
+/// The twin of a function `F`. A missing twin has no type, so rustc then asks nothing of `F`, which may be a constant.
+pub trait TwinOf<F, A, Q, Kind> {}
+
+impl<T, F: Signature<A>, A, Q, This, Returns, Origin> TwinOf<F, A, Q, (This, Returns, Origin)> for T where
+    T: Signature<A, Output = Twin<Q, F::Output, This, Returns, Origin>>
+{
+}
+
 /// A function that is used as a value, beside its twin. If its name means nothing, a call of these methods adds no
 /// error to the host's, as a call of a function would.
 pub trait FunctionValue<F, T>: Sized {
     /// Notes the callee.
-    fn __function<A, Q, This, Returns, Origin>(self, _: Slot<Q>) -> F
+    fn __function<A, Q, Kind>(self, _: Slot<Q>) -> F
     where
-        F: Signature<A>,
-        T: Signature<A, Output = Twin<Q, F::Output, This, Returns, Origin>>,
+        T: TwinOf<F, A, Q, Kind>,
     {
         never_run()
     }

@@ -11,16 +11,30 @@ use sycl_rs_macros::standard;
 
 use super::operators::{Op, op, tag};
 use super::receiver::family;
-use crate::DeviceType;
-use crate::intrinsics::{from_half, same, to_half};
+use crate::intrinsics::{from_bfloat, from_half, same, to_bfloat, to_half};
+use crate::{Aspect, DeviceType, this_device};
+
+/// A GPU whose matrix unit takes `bf16` also converts it, and computes with pairs of it.
+#[standard]
+fn has_bfloat() -> bool {
+    this_device::has(Aspect::MatrixBf16)
+}
 
 #[standard]
-fn widen_bfloat(bits: u16) -> f32 {
+fn in_upper_half(bits: u16) -> f32 {
     f32::from_bits((bits as u32) << 16)
 }
 
 #[standard]
+fn widen_bfloat(bits: u16) -> f32 {
+    if has_bfloat() { from_bfloat(bits) } else { in_upper_half(bits) }
+}
+
+#[standard]
 fn narrow_to_bfloat(x: f32) -> u16 {
+    if has_bfloat() {
+        return to_bfloat(x);
+    }
     let bits = x.to_bits();
     let rounded = if x.is_nan() { bits | 1 << 22 } else { bits + 0x7fff + (bits >> 16 & 1) };
     (rounded >> 16) as u16
@@ -124,7 +138,7 @@ impl<T: HalvesMethods> T {
     }
 
     fn total_cmp(&self, other: &T) -> Ordering {
-        widen_bfloat(self.to_bits()).total_cmp(&widen_bfloat(other.to_bits()))
+        in_upper_half(self.to_bits()).total_cmp(&in_upper_half(other.to_bits()))
     }
 }
 

@@ -10,6 +10,8 @@ use syn::Index;
 /// Type checking is quadratic in the number of undecided slots, so they are declared this many at a time, just before
 /// they are used.
 const GROUP: usize = 64;
+/// LLVM's time is quadratic in the length of a block, so the facts after these are read in functions of their own.
+const INLINE: usize = 8 * GROUP;
 
 #[derive(Default)]
 pub(super) struct Facts {
@@ -139,7 +141,9 @@ impl Facts {
             while let Some((_, unpack)) = groups.next_if(|&(first_reader, _)| first_reader < end) {
                 pieces.extend(unpack);
             }
-            pieces.extend(quote!(__sycl::append(&mut __facts, &[#(#piece),*]);));
+            let piece = quote!([#(#piece),*]);
+            let piece = if end > INLINE { quote!(__sycl::first(#[inline(never)] move || #piece, ())()) } else { piece };
+            pieces.extend(quote!(__sycl::append(&mut __facts, &#piece);));
         }
         pieces.extend(groups.map(|(_, unpack)| unpack));
         let (fresh, late) = (loose.iter().map(fresh), late(Span::call_site()));

@@ -9,6 +9,7 @@ use super::twin::Quote;
 use crate::DeviceType;
 use crate::host::data::{Aggregate, Scalar, take};
 
+#[inline(never)]
 pub fn append(table: &mut Vec<Fact>, facts: &[Fact]) {
     table.extend_from_slice(facts);
 }

@@ -131,7 +131,10 @@ impl SearchSpace<'_> {
     /// The plans for a kernel whose items have to stay in their work-groups.
     fn keeping_groups(&self) -> Vec<Plan> {
         let (can_fold, sub_groups) = (self.can_fold(), self.kernel.shape.sub_groups());
-        let folds = [2, 4, 8].into_iter().filter(|&fold| can_fold && sub_groups.is_multiple_of(fold));
+        // A CPU's compiler takes its time from the kernel, and needs several vectors for each instruction.
+        let most = if self.machine.target.is_vectorised { self.largest_tile / 3 } else { self.largest_tile };
+        let suits = |&fold: &u32| can_fold && sub_groups.is_multiple_of(fold) && u64::from(fold) <= most;
+        let folds = [2, 4, 8].into_iter().filter(suits);
         self.vector_lengths().chain(folds.map(|fold| Plan { fold, ..Plan::PLAIN })).collect()
     }
 

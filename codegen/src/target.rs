@@ -21,8 +21,6 @@ pub struct TargetInfo {
     pub(crate) trades_registers: bool,
     /// Whether the result of an approximate function is the same in all code around it.
     pub(crate) has_stable_approximations: bool,
-    /// Whether the driver gathers from any address whose stride across the lanes it cannot prove.
-    pub(crate) needs_known_strides: bool,
     /// The most branches with which a kernel is quick to optimise fully, if the target has a quicker way for longer ones.
     pub(crate) most_branches: Option<usize>,
     /// The largest sub-group size whose shuffles stay in registers, if larger ones may go through memory.
@@ -51,7 +49,6 @@ impl TargetInfo {
         has_estimates: false,
         trades_registers: false,
         has_stable_approximations: true,
-        needs_known_strides: false,
         most_branches: None,
         // At 32 lanes a scan spills on Intel's GPUs, and can crash version 22.43 of their compiler.
         widest_native_shuffle: Some(16),
@@ -60,7 +57,6 @@ impl TargetInfo {
     /// A CPU behind OpenCL or Level Zero, whose driver makes the vectors.
     pub const SPIRV_CPU: Self = Self {
         is_vectorised: false,
-        needs_known_strides: true,
         most_branches: None,
         widest_native_shuffle: Some(16),
         ..Self::HOST
@@ -77,7 +73,6 @@ impl TargetInfo {
         has_estimates: false,
         trades_registers: false,
         has_stable_approximations: false,
-        needs_known_strides: false,
         // LLVM's register allocator takes time for each value at each branch that it lives across.
         most_branches: Some(400),
         widest_native_shuffle: None,

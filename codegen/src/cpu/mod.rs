@@ -27,6 +27,10 @@ use crate::{Error, llvm};
 /// What the scratch memory of a [`LinkedKernel`], and each allocation in it, is aligned to.
 pub const ALIGN: usize = 64;
 
+/// The passes for a provisional kernel. None hoists code out of a loop, since the register allocator would then carry
+/// thousands of values past thousands of branches.
+const QUICK_PASSES: &str = "function(lower-expect,sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)";
+
 /// Takes a file's extension and its contents.
 pub type Listing<'a> = &'a dyn Fn(&str, &[u8]);
 
@@ -44,7 +48,7 @@ pub fn compile(kernel: &Kernel, host: &Host, listing: Option<Listing>) -> Result
     let object = llvm::watched(&context, || {
         let run = |passes| llvm::optimise(&machine, &module, passes);
         let write = |module, kind| llvm::write(&machine, module, kind);
-        run(if kernel.is_provisional { "default<O1>" } else { "default<O3>" })?;
+        run(if kernel.is_provisional { QUICK_PASSES } else { "default<O3>" })?;
         if vectorise::resolve_shuffles(host, &context, &module) {
             run("function(instcombine<no-verify-fixpoint>,early-cse,loop-mssa(licm))")?;
         }

@@ -63,14 +63,15 @@ pub(super) fn unroll_fully(kernel: &mut Kernel, given: Given, budget: u64) -> bo
 pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, plan: &Plan, target: &TargetInfo) {
     let budget = MAX_AT_A_TIME.min(3 * plan.unroll_budget);
     let ranges = Ranges::of(kernel, given);
-    let uniformity = target.needs_known_strides.then(|| Uniformity::of(kernel));
+    let uniformity = target.has_thread_per_group.then(|| Uniformity::of(kernel));
     kernel.replace_loops(|ir, node, first| {
         let Counted { test, distance, step, trips } = ranges.counted(node.label)?;
         let rounds = 1 << plan.rounds.min(budget / (weight(&node.body) + 1)).min(*trips.end()).max(1).ilog2();
         let is_exact = trips.start() == trips.end();
-        // Items that meet at a collective have to be in the same copy of it. A CPU gains nothing from those copies.
+        // Items that meet at a collective have to be in the same copy of it. A CPU gains nothing from those copies, or from
+        // those of checks and atomics, and is slow to compile them.
         let is_obstacle = |inst: &Inst| match inst.op {
-            Op::Fault(_) => target.has_thread_per_group,
+            Op::Fault(_) | Op::Atomic(_) => target.has_thread_per_group,
             op => op.scope().is_some() && (target.has_thread_per_group || !is_exact),
         };
         let is_simple = !node.body.any_inst(is_obstacle);
@@ -79,7 +80,8 @@ pub(super) fn unroll_partly(kernel: &mut Kernel, given: Given, plan: &Plan, targ
             return None;
         }
         let has_rest = !is_exact || trips.end() % rounds != 0;
-        // Lanes that leave the unrolled loop in different rounds start the rest with counters that are no longer in step.
+        // A CPU's lanes that leave the unrolled loop in different rounds start the rest with counters that are no longer in
+        // step, and so have to gather.
         let differs = |it: &Uniformity| distance.terms.iter().any(|&(atom, _)| it.value(atom.into()) == Spread::ByItem);
         if has_rest && uniformity.as_ref().is_some_and(differs) {
             return None;

@@ -7,6 +7,7 @@ use std::env;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
 use sycl_rs::prelude::*;
 use sycl_rs_conformance::{child_says, scratch, this_program};
 use tracing_subscriber::fmt::format::FmtSpan;
@@ -18,14 +19,14 @@ const FORCED: [usize; 15] = [0, 1, 2, 3, 4, 5, 6, 7, 100, 201, 302, 400, 501, 70
 
 #[test]
 fn every_plan_gives_the_results_of_the_host() {
-    for plan in FORCED {
+    FORCED.into_par_iter().for_each(|plan| {
         let mut child = this_program();
         // The sanitizer gets only a kernel's first version.
         child.arg("kernels::").env("SYCL_RS_TUNE", format!("plan={plan}")).env("SYCL_RS_CHECK", "sanitize=false");
         let output = child.output().unwrap();
         let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(output.status.success() && !said.contains(" 0 passed"), "with plan {plan}: {said}");
-    }
+    });
 }
 
 /// It launches until `tracing` has shown the line `UNTIL`, and a few times more. Without that it launches 100 times.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{Interval, weight};
 use crate::ir::{Exit, Inst, Kernel, Labelled, Math, Op, Source};
-use crate::passes::{accumulators, assume, has_rare_cases, may_spin, waiting_loops};
+use crate::passes::{accumulators, assume, has_narrow_extremes, has_rare_cases, may_spin, waiting_loops};
 use crate::plan::{Assumptions, Coalescing, Plan, Tiling};
 use crate::target::TargetInfo;
 
@@ -257,6 +257,9 @@ impl SearchSpace<'_> {
         if self.kernel.private_memory() > 0 {
             let few = parent.tiling.map_or(parent, |tiling| retiled(tiling, tiling.tile, 64));
             plans.extend([parent, few].map(|plan| Plan { stages_private: true, ..plan }));
+        }
+        if has_narrow_extremes(self.kernel) {
+            plans.push(Plan { promotes: true, ..parent });
         }
         let coalescings = [Coalescing::Stores, Coalescing::LoadsAndStores];
         plans.extend(coalescings.map(|coalescing| Plan { coalescing: Some(coalescing), ..parent }));

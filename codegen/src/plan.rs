@@ -95,6 +95,8 @@ pub struct Plan {
     pub(crate) spends_registers: bool,
     /// Whether runs of arithmetic bet on the usual cases of their math functions, divisions and roots.
     pub(crate) speculates: bool,
+    /// Whether integers of 8 and 16 bits are added and compared in words.
+    pub(crate) promotes: bool,
 }
 
 /// Which accesses to the items' own records a GPU's sub-groups make together, through local memory.
@@ -117,6 +119,7 @@ impl Plan {
         stages_private: false,
         spends_registers: false,
         speculates: false,
+        promotes: false,
     };
 
     pub(crate) fn unrolled_further(self) -> Self {
@@ -166,6 +169,9 @@ impl fmt::Display for Plan {
         }
         if self.speculates {
             f.write_str("rare cases set aside, ")?;
+        }
+        if self.promotes {
+            f.write_str("narrow integers in words, ")?;
         }
         write!(f, "loops unrolled up to {} instructions or by {}", self.unroll_budget, self.rounds)
     }

@@ -55,12 +55,8 @@ impl TargetInfo {
     };
 
     /// A CPU behind OpenCL or Level Zero, whose driver makes the vectors.
-    pub const SPIRV_CPU: Self = Self {
-        is_vectorised: false,
-        most_branches: None,
-        widest_native_shuffle: Some(16),
-        ..Self::HOST
-    };
+    pub const SPIRV_CPU: Self =
+        Self { is_vectorised: false, most_branches: None, widest_native_shuffle: Some(16), ..Self::HOST };
 
     /// The CPU that the program runs on. Its estimates of a reciprocal root differ with the length of the vector.
     pub const HOST: Self = Self {

@@ -24,6 +24,7 @@ mod notes;
 mod pipeline;
 mod poll_faults;
 mod privatise;
+mod promote;
 mod propagate;
 mod rebuild_addresses;
 mod reshape;
@@ -50,6 +51,7 @@ pub(crate) use pipeline::{CANONICALISE, Context, FINISH, OPTIMISE, SPECIALISE, v
 pub(crate) use pipeline::{PARTS, Pass};
 pub(crate) use poll_faults::waiting_loops;
 pub(crate) use privatise::accumulators;
+pub(crate) use promote::has_narrow_extremes;
 pub(crate) use reshape::assume;
 pub(crate) use schedule::may_spin;
 pub(crate) use speculate::has_rare_cases;

@@ -53,7 +53,8 @@ pub(crate) const SPECIALISE: &[Pass] = &[
     Pass::new("stage_private", |kernel, _| stage_private(kernel, MAX_LOCAL_MEMORY))
         .when(|_, it| it.plan.stages_private),
     Pass::new("speculate", |kernel, it| speculate::speculate(kernel, it.target)).when(|_, it| it.plan.speculates),
-    CLEAN_UP.when(|_, it| it.plan.speculates),
+    Pass::new("promote", |kernel, _| promote::promote(kernel)).when(|_, it| it.plan.promotes),
+    CLEAN_UP.when(|_, it| it.plan.speculates || it.plan.promotes),
     Pass::new("reverse_groups", |kernel, it| reverse_groups::reverse_groups(kernel, it.plan.groups(it.assumptions)))
         .when(|_, it| !it.target.has_thread_per_group),
 ];

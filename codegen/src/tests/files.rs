@@ -69,6 +69,7 @@ impl<'t> Case<'t> {
             coalescing: is_with("coalescing").then_some(Coalescing::LoadsAndStores),
             spends_registers: is_with("registers"),
             speculates: is_with("speculation"),
+            promotes: is_with("promotion"),
             stages_private: is_with("staging"),
             privatises: is_with("privatisation"),
             ..Plan::PLAIN

@@ -68,6 +68,7 @@ enum Kind {
     Record,
     Floats,
     RareCases,
+    Narrow,
     PrivateArray,
     PrivateAtomic,
     Count,
@@ -76,7 +77,7 @@ enum Kind {
 }
 
 /// Each kind of statement, with the percentage of the kernels that have it.
-const KINDS: [(Kind, u8); 14] = [
+const KINDS: [(Kind, u8); 15] = [
     (Kind::Collective, 70),
     (Kind::Check, 50),
     (Kind::Load, 40),
@@ -86,6 +87,7 @@ const KINDS: [(Kind, u8); 14] = [
     (Kind::Record, 50),
     (Kind::Floats, 10),
     (Kind::RareCases, 30),
+    (Kind::Narrow, 25),
     (Kind::PrivateArray, 30),
     (Kind::PrivateAtomic, 10),
     (Kind::Count, 25),
@@ -315,6 +317,7 @@ impl Generator<'_> {
             Kind::Record => return Some(self.use_records()),
             Kind::Floats => return Some(self.multiply_and_add()),
             Kind::RareCases => return Some(self.rare_cases()),
+            Kind::Narrow => return Some(self.narrow_arithmetic()),
             Kind::Neighbours => return Some(self.neighbours()),
             Kind::PrivateArray => return Some(self.private_array()),
             Kind::PrivateAtomic => {
@@ -415,6 +418,22 @@ impl Generator<'_> {
         let sum = self.ir.binary(BinaryOp::Add, product, z);
         self.ir.math = Math::Exact;
         sum
+    }
+
+    /// Emits arithmetic of 8 or 16 bits that often wraps.
+    fn narrow_arithmetic(&mut self) -> Value {
+        use BinaryOp::*;
+        let ty = pick(&mut self.random, &[Scalar::U8, Scalar::I8, Scalar::U16, Scalar::I16]);
+        let [x, y, z] = [(); 3].map(|()| {
+            let number = self.number();
+            let scattered = self.ir.binary(BinaryOp::Mul, number, 0x9e37_79b9_u32);
+            self.ir.convert(scattered, ty)
+        });
+        let first = self.ir.binary(pick(&mut self.random, &[Add, Sub, Mul, Xor, Shr]), x, y);
+        let (extreme, is_less) =
+            (self.ir.binary(pick(&mut self.random, &[Min, Max]), first, z), self.ir.compare(CompareOp::Lt, first, x));
+        let chosen = self.ir.value(Op::Select, &[is_less, extreme, y]);
+        self.ir.convert(chosen, Scalar::U32)
     }
 
     /// Emits a root and a quotient, whose operands are often zero, and a branch with a hint that is often wrong.

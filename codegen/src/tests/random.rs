@@ -71,6 +71,7 @@ fn try_seed(seed: u64) -> Result<bool, Error> {
         if let Some(tiling) = plan.tiling.as_mut().filter(|_| random.u8(..4) == 0) {
             (tiling.group[2], tiling.repeats) = (4, 3);
         }
+        plan.promotes |= random.u8(..4) == 0;
         let groups = plan.tiling.map_or(groups, |tiling| tiling.groups(assumptions.range));
         compare(prepared.specialised(&assumptions, &plan, target)?, groups[2], seed % 5 >= 3, &plan.to_string());
     }

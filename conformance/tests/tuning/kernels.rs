@@ -110,6 +110,60 @@ fn floats_of_any_size_become_indices() {
 }
 
 #[test]
+fn narrow_integers_wrap_and_compare_in_their_own_types() {
+    #[device]
+    fn chained(row: usize, column: usize, x: &[u32], n: usize) -> [i16; 2] {
+        let (mut small, mut large) = (row as i8, column as u16);
+        for &word in &x[row + column..][..n] {
+            small = small.wrapping_add(word as i8).max((word >> 8) as i8).wrapping_sub(i8::from(large < 9000));
+            large = large.wrapping_sub((word >> 16) as u16).min(word as u16 | 0x8000) ^ small as u16;
+        }
+        [small.into(), large as i16]
+    }
+
+    #[device]
+    fn middle(row: usize, column: usize, x: &[u16], n: usize) -> i16 {
+        let [a, b, c] = [0, 1, n].map(|offset| x[row * n + column + offset] as i16);
+        a.wrapping_add(b).min(b).max(a.max(b).min(c)).wrapping_neg().min(c)
+    }
+
+    each_device(|queue| {
+        on_grid!(queue, chained, [9, 64], numbers(200, 6), 37);
+        on_grid!(
+            queue,
+            middle,
+            [32, 64],
+            Vec::from_iter(numbers(33 * 64, 7).iter().map(|&x| (x << (x % 16)) as u16)),
+            64
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn halves_are_rounded_after_each_operation() {
+    #[device]
+    fn compute<T: Real>(a: T, b: T) -> T {
+        (a * b + a - b) * a
+    }
+
+    fn try_type<T: Real>(queue: &Queue, from_bits: fn(u16) -> T) -> sycl_rs::Result<()> {
+        let step = if queue.device().has(Aspect::Emulated) { 64 } else { 1 };
+        let x = Vec::from_iter((0..=u16::MAX).step_by(step).map(from_bits));
+        let y = Vec::from_iter(numbers(x.len(), 8).into_iter().map(|bits| from_bits(bits as u16)));
+        let (a, mut b) = (Buffer::from(&x), Buffer::from(&y));
+        queue.parallel_for(x.len(), lambda!(|item: Item| b[item.id()] = compute(a[item.id()], b[item.id()])))?;
+        let bits = |x: T| (!x.is_nan()).then(|| x.cast::<f32>().to_bits());
+        for ((a, b), found) in x.into_iter().zip(y).zip(b.to_vec()?) {
+            assert_eq!(bits(found), bits(compute(a, b)), "for {a} and {b}");
+        }
+        Ok(())
+    }
+
+    each_device(|queue| try_type(queue, half::f16::from_bits).and_then(|()| try_type(queue, half::bf16::from_bits)));
+}
+
+#[test]
 fn parts_of_buffers_have_any_alignment() {
     each_device(|queue| {
         let bytes = Vec::from_iter(numbers(1100, 6).into_iter().map(|bits| bits as u8));

@@ -7,7 +7,7 @@ use sycl_rs::Queue;
 use sycl_rs_runtime::{Ablation, ablate};
 
 use crate::rows::{Kind, Row};
-use crate::timing::{geometric_mean, warm_up};
+use crate::timing::{Timing, geometric_mean, warm_up};
 use crate::yardstick::Twin;
 use crate::{Result, chart, yardstick};
 
@@ -60,8 +60,10 @@ fn excess(time: f64, base: f64) -> String {
 fn time(queue: &Queue, row: &Row, warm_up_time: Duration) -> Result<Times> {
     let mut launch = (row.prepare)(queue, row.size)?;
     let mut time = || {
-        warm_up(warm_up_time, &mut launch, || queue.wait())?;
-        row.timing.time(&mut launch, || queue.wait())
+        // The launches come in bursts, as they do when they are timed, since a queue fuses only what it has met together.
+        let burst = || (0..Timing::GPU_KERNEL.launches).try_for_each(|_| launch());
+        warm_up(warm_up_time, burst, || queue.wait())?;
+        row.timing.time_rested(&mut launch, || queue.wait())
     };
     let ours = time()?;
     if matches!(row.kind, Kind::Graph | Kind::Driver) {

@@ -1,6 +1,7 @@
 //! The ways to time a launch.
 
 use std::sync::LazyLock;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
@@ -41,6 +42,18 @@ impl Timing {
     /// One turn. The first batch wakes the threads, and takes the cache back from the other side.
     pub(crate) const CPU_KERNEL: Self = Self { warms_up: true, batches: 5, launches: 1, clock: wall_time };
     pub(crate) const CPU_LAUNCH: Self = Self { warms_up: true, batches: 5, launches: 1000, clock: wall_time };
+
+    /// Does what [`time`](Self::time) does, beside a peer in another process. A GPU lowers its clock under a long load
+    /// such as our warm-up, which that peer has not had. So it gets a rest, and then the launches that the peer gets.
+    pub(crate) fn time_rested<E: Into<Error>>(
+        self,
+        mut launch: impl FnMut() -> Result<(), E>,
+        wait: impl Fn() -> Result<(), E>,
+    ) -> Result<f64> {
+        thread::sleep(Duration::from_millis(500));
+        warm_up(Duration::ZERO, &mut launch, &wait)?;
+        self.time(launch, wait)
+    }
 
     /// Microseconds for each launch. `wait` returns once all launches have finished, and a batch lies between two.
     pub(crate) fn time<E: Into<Error>>(

@@ -5,8 +5,6 @@ mod open_blas;
 mod rows;
 
 use std::process::{Command, Stdio};
-use std::thread;
-use std::time::Duration;
 
 use sycl_rs::{Backend, Queue};
 
@@ -46,7 +44,7 @@ pub(crate) fn run(queue: &Queue, options: &Options) -> Result<()> {
         // The tuner takes about a second for each version of the kernel with joint matrices.
         warm_up(options.warm_up_time() * if name == rows::JOINT { 4 } else { 1 }, &mut launch, || queue.wait())?;
         let [theirs, ours] = match &report {
-            Some(times) => [times[number], time_rested(queue, launch)?],
+            Some(times) => [times[number], Timing::GPU_KERNEL.time_rested(launch, || queue.wait())?],
             None => beside_open_blas(queue, row, launch, options)?,
         };
         let ratio = ours / theirs;
@@ -64,14 +62,6 @@ pub(crate) fn run(queue: &Queue, options: &Options) -> Result<()> {
 
 fn prepare<'a>(queue: &'a Queue, row: &Row) -> Result<Launch<'a>> {
     (row.prepare)(queue, row).map_err(|error| format!("{}: {error}", row.argument()).into())
-}
-
-/// A GPU lowers its clock under a long load such as the warm-up, which the peer has not had. So it gets a rest, and then
-/// the launches that the peer gets.
-fn time_rested(queue: &Queue, mut launch: Launch) -> Result<f64> {
-    thread::sleep(Duration::from_millis(500));
-    warm_up(Duration::ZERO, &mut launch, || queue.wait())?;
-    Timing::GPU_KERNEL.time(launch, || queue.wait())
 }
 
 /// The two sides take turns, so that both meet the same load on the machine.

@@ -127,10 +127,12 @@ extern "C" fn cuDeviceTotalMem_v2(bytes: &mut usize) -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn cuDeviceGetAttribute(value: &mut i32, attribute: i32) -> i32 {
+    const BLOCKS: i32 = 5;
     const MAJOR: i32 = 75;
     const MINOR: i32 = 76;
     const LOCAL_MEMORY: i32 = 97;
     *value = match attribute {
+        BLOCKS => setting("FAKE_CUDA_BLOCKS", 1024),
         MAJOR => setting("FAKE_CUDA_MAJOR", 9),
         MINOR => setting("FAKE_CUDA_MINOR", 0),
         LOCAL_MEMORY => setting("FAKE_CUDA_LOCAL_MEMORY", 1024),

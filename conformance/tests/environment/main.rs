@@ -1,11 +1,12 @@
 //! What a program says on machines that lack something. Each case runs this test program again, in a changed
 //! environment and with a stand-in for NVIDIA's driver as the only one.
 
+mod bursts;
 mod halves;
 mod matrices;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
@@ -117,7 +118,11 @@ fn program_says(program: &str, variables: &[(&str, &str)], words: &[&str]) -> St
 fn ptx_of(program: &str, folder: &str, variables: &[(&str, &str)]) -> String {
     let dump = scratch(folder);
     program_says(program, &[variables, &[("SYCL_RS_DUMP", dump.to_str().unwrap())]].concat(), &[]);
-    let files = fs::read_dir(dump).unwrap().map(|entry| entry.unwrap().path());
+    ptx_in(dump)
+}
+
+fn ptx_in(dump: impl AsRef<Path>) -> String {
+    let files = fs::read_dir(dump).into_iter().flatten().map(|entry| entry.unwrap().path());
     let files = files.filter(|path| path.extension().is_some_and(|it| it == "ptx"));
     String::from_iter(files.map(|path| fs::read_to_string(path).unwrap()))
 }

@@ -1,7 +1,7 @@
 //! Lets launches that arrive in a burst go to the driver together.
 //!
-//! A launch for a device that is known to be idle is issued at once. One that follows another closely is *held* in the
-//! backlog. The held launches go to a [`Coalescer`] when enough have gathered, when anything else is submitted, when a
+//! A launch for a device that is known to be idle is issued at once. One that comes before the device is thought to
+//! have finished, or just after, is *held* in the backlog. The held launches go to a [`Coalescer`] when enough have gathered, when anything else is submitted, when a
 //! thread waits for one of them, or at the latest after a short delay, by the timeline's worker.
 //!
 //! Every launch keeps its own operation and its own fault slot. So its event, its failure and its lineage do not depend
@@ -26,6 +26,9 @@ pub(crate) trait Coalescer: Send + Sync {
     /// Whether a launch could be merged with others.
     fn accepts(&self, launch: &dyn Kernels) -> bool;
 
+    /// About the least time for which a launch keeps the device busy. Later launches lose nothing by waiting that long.
+    fn duration(&self, launch: &dyn Kernels) -> Duration;
+
     /// Issues the first launches of a run, and at least one if the run `may_block`.
     fn issue(&self, run: Run, stream: &dyn Stream) -> Issued;
 }
@@ -35,9 +38,9 @@ pub(crate) trait Coalescer: Send + Sync {
 pub(crate) struct HoldPolicy {
     /// The most launches in a run.
     pub window: usize,
-    /// A hold begins only with a launch that comes within this time of the one before.
+    /// A hold begins only with a launch that comes at most this long after the earlier ones are thought to have finished.
     pub gap: Duration,
-    /// The longest time for which launches are held.
+    /// The longest time for which launches are held after that.
     pub delay: Duration,
 }
 
@@ -67,9 +70,9 @@ pub(crate) struct Issued {
 #[derive(Default)]
 pub(super) struct Burst {
     opener: Option<Arc<dyn Kernels>>,
-    /// The time at which a launch was last issued, or submitted without being held.
-    latest: Option<Instant>,
-    /// While the backlog has nothing but held launches, the time at which the device was last given work.
+    /// The time at which the launches that are not held are thought to finish, at the earliest.
+    busy_until: Option<Instant>,
+    /// While the backlog has nothing but held launches, the time from which their delay counts.
     held_since: Option<Instant>,
     /// The number of launches to come that are not held.
     exempt: usize,
@@ -78,23 +81,16 @@ pub(super) struct Burst {
 }
 
 impl Burst {
-    /// Notes that a launch which could be merged has been submitted.
-    pub(super) fn note(&mut self, launch: &Subject, is_held: bool, is_opener: bool) {
-        if !is_held {
-            self.latest = Some(Instant::now());
-        } else if self.held_since.is_none() {
-            self.held_since = Some(Instant::now());
-        }
-        if is_opener && let Subject::Kernels(launch) = launch {
-            self.opener = Some(launch.clone());
-        }
+    /// Notes that the device is busy for at least so long from now, and starts the delay of any held launches afresh.
+    fn keep_busy(&mut self, duration: Duration) {
+        self.busy_until = self.busy_until.max(Some(Instant::now() + duration));
+        self.held_since = self.held_since.and(self.busy_until);
     }
 
     /// Notes that a submitter starts or stops waiting for the device to catch up.
     pub(super) fn set_stalled(&mut self, is_stalled: bool) {
         self.stalled = if is_stalled { self.stalled + 1 } else { self.stalled - 1 };
-        let now = Instant::now();
-        (self.latest, self.held_since) = (Some(now), self.held_since.and(Some(now)));
+        self.keep_busy(Duration::ZERO);
     }
 }
 
@@ -108,16 +104,36 @@ impl Timeline {
         after.is_empty() && after.lineage.steps() == 1 && coalescer.accepts(&**launch)
     }
 
+    fn coalescer(&self) -> &dyn Coalescer {
+        self.coalescer.as_deref().map(|it| &**it).expect("only a coalescer has launches held")
+    }
+
     fn policy(&self) -> HoldPolicy {
-        self.coalescer.as_ref().expect("only a coalescer has launches held").policy()
+        self.coalescer().policy()
+    }
+
+    /// Notes that a launch which could be merged has been submitted.
+    pub(super) fn note_in_burst(&self, burst: &mut Burst, launch: &Subject, is_held: bool, is_opener: bool) {
+        let Subject::Kernels(launch) = launch else { return };
+        if !is_held {
+            burst.keep_busy(self.coalescer().duration(&**launch));
+        } else if burst.held_since.is_none() {
+            burst.held_since = burst.busy_until.max(Some(Instant::now()));
+        }
+        if is_opener {
+            burst.opener = Some(launch.clone());
+        }
     }
 
     /// Whether a launch that could be merged, and that is about to be submitted, is to be held.
     pub(super) fn holds(&self, state: &mut State) -> bool {
         let State { submitted, finished, ref running, ref backlog, ref mut burst, .. } = *state;
         let last = backlog.pending.back().map(|last| &last.operation).or(running.back().map(|last| &last.operation));
-        if submitted == finished
-            || submitted - finished >= RING as u64
+        if submitted == finished {
+            burst.busy_until = None;
+            return false;
+        }
+        if submitted - finished >= RING as u64
             || burst.held_since.is_none() && !backlog.lets_pass()
             // The event of the launch before has to be signalled as soon as that has finished.
             || last.is_some_and(|last| last.has_event())
@@ -129,7 +145,7 @@ impl Timeline {
             return false;
         }
         // Once a hold has begun, the worker watches the clock. A pause of the submitter's then cuts no run short.
-        burst.held_since.is_some() || burst.latest.is_some_and(|latest| latest.elapsed() < self.policy().gap)
+        burst.held_since.is_some() || burst.busy_until.is_some_and(|end| end.elapsed() < self.policy().gap)
     }
 
     /// The time for which the worker is still to hold the backlog. If that time is up, this ends the hold.
@@ -165,7 +181,7 @@ impl Timeline {
 
     /// Hands the launches at the front of the backlog to the coalescer. The first one can be merged, and has its slot.
     pub(super) fn issue_run<'a>(&'a self, mut state: Locked<'a>, may_block: bool) -> Locked<'a> {
-        let (coalescer, mut launches) = (self.coalescer.as_ref().expect("it has accepted a launch"), Vec::new());
+        let (coalescer, mut launches) = (self.coalescer(), Vec::new());
         for Pending { operation, can_coalesce, .. } in state.backlog.pending.iter().take(coalescer.policy().window) {
             match &operation.subject {
                 Subject::Kernels(launch) if *can_coalesce && state.has_slots_for(operation) => {
@@ -178,6 +194,7 @@ impl Timeline {
             }
         }
         let (slot, len) = (state.backlog.pending[0].operation.first_slot(), launches.len());
+        let duration = coalescer.duration(&*launches[0]);
         let run = Run { launches, opener: state.burst.opener.clone(), slot, may_block };
         self.leave_event(&mut state);
         state.backlog.busy = Some(Vec::new());
@@ -203,8 +220,8 @@ impl Timeline {
             state.add_running(Running { operation, slot: slot + place, issued, lineage: after.lineage });
         }
         let goes_on = count > 0 && !state.backlog.pending.is_empty();
-        state.burst.held_since = state.burst.held_since.filter(|_| goes_on).map(|_| Instant::now());
-        state.burst.latest = Some(Instant::now());
+        state.burst.held_since.take_if(|_| !goes_on);
+        state.burst.keep_busy(duration);
         if is_merged {
             state.burst.exempt = 0;
         }

@@ -253,7 +253,7 @@ impl Timeline {
         state.submitted = operation.point.count;
         self.note_crowding(&state);
         if can_coalesce {
-            state.burst.note(&operation.subject, is_held, is_opener);
+            self.note_in_burst(&mut state.burst, &operation.subject, is_held, is_opener);
         }
         if is_held {
             drop(self.release_if_full(state));

@@ -210,7 +210,11 @@ impl Search {
                 self.conclude(winner);
                 self.announce(winner, state);
             }
-            Some(_) => self.untimed.store(untimed, Ordering::Relaxed),
+            // The longer a compiler takes, the less it matters how far the program is ahead when that finishes.
+            Some(_) => {
+                let waited = (state.age() / 16).div_duration_f64(time) as u32;
+                self.untimed.store(untimed.max(waited), Ordering::Relaxed);
+            }
         }
         Ok(())
     }

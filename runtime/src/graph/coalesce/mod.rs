@@ -34,7 +34,11 @@ const WINDOW: usize = 48;
 const GAP: Duration = Duration::from_micros(8);
 /// This is long enough for a window to fill at the pace of a driver.
 const DELAY: Duration = Duration::from_micros(200);
-/// What replaces both times in the forced mode, so that even a slow program's launches are merged.
+/// About the most items with a few words each that the fastest GPUs get through.
+const ITEMS_PER_MICROSECOND: usize = 1 << 18;
+/// No launch is thought to take longer than this, which bounds what a wrong guess costs.
+const LONGEST_DURATION: Duration = Duration::from_millis(1);
+/// What replaces the gap and the delay in the forced mode, so that even a slow program's launches are merged.
 const FORCED_DELAY: Duration = Duration::from_millis(5);
 
 /// What `SYCL_RS_COALESCE` asks for.
@@ -99,6 +103,12 @@ impl Coalescer for LaunchMerger {
         let is_useful =
             |Call { plan, .. }: &Call| plan.is_mergeable && (self.replayer.is_some() || fuser::accepts(plan));
         (launch as &dyn Any).downcast_ref().is_some_and(is_useful)
+    }
+
+    fn duration(&self, launch: &dyn Kernels) -> Duration {
+        let items = |call: &Call| call.plan.range.global.into_iter().fold(1, usize::saturating_mul);
+        let items = (launch as &dyn Any).downcast_ref().filter(|_| !self.is_on_host).map_or(0, items);
+        Duration::from_micros((items / ITEMS_PER_MICROSECOND) as u64).min(LONGEST_DURATION)
     }
 
     fn issue(&self, Run { launches, opener, slot, may_block }: Run, stream: &dyn Stream) -> Issued {

@@ -32,7 +32,11 @@ template <class F> void timed(const char* name, const char* type, F run) {
 template <class T> struct Random { __device__ T operator()(size_t i) const { return T(bits(i, 1)); } };
 template <class T> struct Sparse { __device__ T operator()(size_t i) const { return T(bits(i, 1) % 8 == 0); } };
 template <class T> struct Binned { __device__ T operator()(size_t i) const { return T(bits(i, 1) % 200); } };
-struct Runs { __device__ u32 operator()(size_t i) const { return i / 11; } };
+template <class T> struct Runs { __device__ T operator()(size_t i) const { return T(i / 11); } };
+template <class T> struct Spread { __device__ T operator()(size_t i) const { return T(i << 48 >> (64 - 8 * sizeof(T))); } };
+struct Ascending { __device__ u32 operator()(size_t i) const { return i; } };
+struct Shuffled { size_t len; __device__ u32 operator()(size_t i) const { return i * 2654435761ull % len; } };
+struct Offsets { size_t len; __device__ int operator()(size_t s) const { return s ? min(s * 64 + bits(s, 2) % 64, len) : 0; } };
 struct IsOdd { template <class T> __device__ bool operator()(T x) const { return x & 1; } };
 struct Gray { template <class T> __device__ T operator()(T x) const { return x ^ x >> 1; } };
 
@@ -43,36 +47,41 @@ template <class T> void numbers(const char* type) {
     CUB("histogram", type, DeviceHistogram::HistogramEven, binned.p, counts.p, 101, T(0), T(200), n);
 }
 
+template <class T> void segments(const char* type) {
+    Array<T> x(n, Random<T>{}), y(n);
+    Array<int> offsets(n / 64 + 1, Offsets{size_t(n)});
+    CUB("segmented_sort", type, DeviceSegmentedSort::StableSortKeys, x.p, y.p, n, n / 64, offsets.p, offsets.p + 1);
+    CUB("segmented_reduce", type, DeviceSegmentedReduce::Sum, x.p, y.p, n / 64, offsets.p, offsets.p + 1);
+}
+
+template <class T> void indexed(const char* type) {
+    Array<T> x(n, Random<T>{}), y(n), sorted(1 << 16, Spread<T>{});
+    Array<u32> shuffled(n, Shuffled{size_t(n)}), ascending(n, Ascending{}), found(n);
+    CUB("argsort", type, DeviceRadixSort::SortPairs, x.p, y.p, ascending.p, found.p, n);
+    auto policy = thrust::cuda::par_nosync;
+    timed("gather", type, [&] { thrust::gather(policy, shuffled.p, shuffled.p + n, x.p, y.p); });
+    timed("scatter", type, [&] { thrust::scatter(policy, x.p, x.p + n, shuffled.p, y.p); });
+    timed("lower_bound", type, [&] { thrust::lower_bound(policy, sorted.p, sorted.p + sorted.n, x.p, x.p + n, found.p); });
+}
+
 template <class T> void integers(const char* type) {
     numbers<T>(type);
-    Array<T> x(n, Random<T>{}), y(n);
-    Array<u32> keys(n, Runs{}), other(n);
+    segments<T>(type);
+    indexed<T>(type);
+    Array<T> x(n, Random<T>{}), y(n), runs(n, Runs<T>{});
+    Array<u32> keys(n, Runs<u32>{}), other(n);
     Array<int64_t> count(1);
     CUB("sort", type, DeviceRadixSort::SortKeys, x.p, y.p, n);
     CUB("sort_by_key", type, DeviceRadixSort::SortPairs, x.p, y.p, keys.p, other.p, n);
+    CUB("sort_by", type, DeviceMergeSort::StableSortKeysCopy, x.p, y.p, n, cuda::std::less<T>{});
+    CUB("partition", type, DevicePartition::If, x.p, y.p, count.p, n, IsOdd{});
+    CUB("unique", type, DeviceSelect::Unique, runs.p, y.p, count.p, n);
+    CUB("inclusive_scan_by_key", type, DeviceScan::InclusiveSumByKey, keys.p, x.p, y.p, n);
     CUB("copy_if", type, DeviceSelect::If, x.p, y.p, count.p, n, IsOdd{});
     CUB("argmin", type, DeviceReduce::ArgMin, x.p, y.p, count.p, n);
     CUB("inclusive_scan", type, DeviceScan::InclusiveSum, x.p, y.p, n);
     CUB("reduce_by_key", type, DeviceReduce::ReduceByKey, keys.p, other.p, x.p, y.p, count.p, cuda::std::plus<T>{}, n);
     timed("transform", type, [&] { OK(cub::DeviceTransform::Transform(x.p, y.p, n, Gray{})); });
-}
-
-void words() {
-    size_t len = n;
-    Array<u32> x(n, Random<u32>{}), y(n), keys(n, Runs{}), count(1);
-    Array<u32> shuffled(n, [=] __device__(size_t i) { return u32(i * 2654435761ull % len); });
-    Array<u32> sorted(1 << 16, [] __device__(size_t i) { return u32(i << 16); });
-    Array<int> offsets(n / 64 + 1, [=] __device__(size_t s) { return int(s ? min(s * 64 + bits(s, 2) % 64, len) : 0); });
-    CUB("sort_by", "u32", DeviceMergeSort::StableSortKeysCopy, x.p, y.p, n, cuda::std::less<u32>{});
-    CUB("segmented_sort", "u32", DeviceSegmentedSort::StableSortKeys, x.p, y.p, n, n / 64, offsets.p, offsets.p + 1);
-    CUB("segmented_reduce", "u32", DeviceSegmentedReduce::Sum, x.p, y.p, n / 64, offsets.p, offsets.p + 1);
-    CUB("partition", "u32", DevicePartition::If, x.p, y.p, count.p, n, IsOdd{});
-    CUB("unique", "u32", DeviceSelect::Unique, keys.p, y.p, count.p, n);
-    CUB("inclusive_scan_by_key", "u32", DeviceScan::InclusiveSumByKey, keys.p, x.p, y.p, n);
-    auto policy = thrust::cuda::par_nosync;
-    timed("gather", "u32", [&] { thrust::gather(policy, shuffled.p, shuffled.p + n, x.p, y.p); });
-    timed("scatter", "u32", [&] { thrust::scatter(policy, x.p, x.p + n, shuffled.p, y.p); });
-    timed("lower_bound", "u32", [&] { thrust::lower_bound(policy, sorted.p, sorted.p + sorted.n, x.p, x.p + n, y.p); });
 }
 
 void draws() {
@@ -96,6 +105,5 @@ int main(int count, char** names) {
         integers<u32>("u32");
         integers<u64>("u64");
         numbers<float>("f32");
-        words();
     }
 }

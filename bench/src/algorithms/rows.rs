@@ -36,22 +36,23 @@ rows! {
     normal: f32 f64;
     sort: u8 u32 u64;
     sort_by_key: u8 u32 u64;
-    sort_by: u32;
-    segmented_sort: u32;
+    argsort: u8 u32 u64;
+    sort_by: u8 u32 u64;
+    segmented_sort: u8 u32 u64;
     copy_if: u8 u32 u64;
-    partition: u32;
-    unique: u32;
-    gather: u32;
-    scatter: u32;
-    lower_bound: u32;
+    partition: u8 u32 u64;
+    unique: u8 u32 u64;
+    gather: u8 u32 u64;
+    scatter: u8 u32 u64;
+    lower_bound: u8 u32 u64;
     argmin: u8 u32 u64;
     transform: u8 u32 u64;
     reduce: u8 u32 f32 u64;
     histogram: u8 u32 f32 u64;
     inclusive_scan: u8 u32 u64;
-    inclusive_scan_by_key: u32;
+    inclusive_scan_by_key: u8 u32 u64;
     reduce_by_key: u8 u32 u64;
-    segmented_reduce: u32;
+    segmented_reduce: u8 u32 u64;
 }
 
 /// The length of a run of equal keys.
@@ -193,6 +194,19 @@ fn sort_by_key<T: Integer>(queue: &Queue, len: usize) -> Result<Sides<'_>> {
     )
 }
 
+fn argsort<T: Integer>(queue: &Queue, len: usize) -> Result<Sides<'_>> {
+    let ((x, on_host), mut pairs) = (random::<T>(queue, len)?, Vec::new());
+    sides(
+        len,
+        move |indices| queue.argsort(&x, indices, Ascending),
+        move |indices| {
+            on_host.par_iter().copied().zip(0..len as u32).collect_into_vec(&mut pairs);
+            pairs.par_sort_unstable();
+            pairs.par_iter().map(|pair| pair.1).collect_into_vec(indices);
+        },
+    )
+}
+
 fn sort_by<T: Integer>(queue: &Queue, len: usize) -> Result<Sides<'_>> {
     sorting::<T>(queue, len, |keys| queue.sort_by(keys, function!(|(a, b): (T, T)| a.cmp(&b))), |keys| keys.par_sort())
 }
@@ -279,8 +293,8 @@ fn scatter<T: Integer>(queue: &Queue, len: usize) -> Result<Sides<'_>> {
 }
 
 fn lower_bound<T: Integer>(queue: &Queue, len: usize) -> Result<Sides<'_>> {
-    let ((sorted, host_sorted), (x, host_x)) =
-        (input(queue, 1 << 16, function!(|i: usize| (i << 16).cast::<T>()))?, random::<T>(queue, len)?);
+    let spread = function!(|i: usize| (i << 48 >> (64 - 8 * size_of::<T>())).cast::<T>());
+    let ((sorted, host_sorted), (x, host_x)) = (input(queue, 1 << 16, spread)?, random::<T>(queue, len)?);
     sides(
         len,
         move |positions| queue.lower_bound(&sorted, &x, positions, Ascending),

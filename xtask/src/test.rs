@@ -45,21 +45,21 @@ fn cpu(depth: Depth) -> Result {
         cpu.kernels(&kernels, "0..100")?,
         narrow.kernels(&kernels, &depth.seeds(100..300, 50))?,
         cpu.tests(&programs.test("tuning")?, "", Share::ALL)?,
-        planned(0).tests(&suite, "", depth.share(2, 8))?,
+        planned(0).tests(&suite, "", depth.share(2, 16))?,
         planned(1).kernels(&kernels, &depth.seeds(300..500, 30))?,
         cpu.tests(&programs.test("memory")?, "", Share::ALL)?,
         cpu.tests(&programs.test("process")?, "", Share::ALL)?,
         cpu.tests(&programs.test("neurons")?, "", Share::ALL)?,
     ];
     if cfg!(target_arch = "x86_64") {
-        jobs.insert(1, without("avx").tests(&suite, UNDERIVED, depth.share(0, 4))?);
+        jobs.insert(1, without("avx").tests(&suite, UNDERIVED, depth.share(0, 8))?);
     }
     // On any other processor that is the first job.
     if has_avx512() {
-        jobs.insert(1, narrow.tests(&suite, UNDERIVED, depth.share(1, 4))?);
+        jobs.insert(1, narrow.tests(&suite, UNDERIVED, depth.share(1, 8))?);
     }
     side_by_side(jobs)?;
-    side_by_side(vec![cached.noting("from the kernel cache").tests(&suite, "", depth.share(3, 4))?])
+    side_by_side(vec![cached.noting("from the kernel cache").tests(&suite, "", depth.share(3, 8))?])
 }
 
 fn has_avx512() -> bool {

@@ -68,15 +68,15 @@ fn opencl(depth: Depth) -> Result {
     // That test takes this runtime three minutes, so a sample runs its kernels with one plan.
     let slow = if depth == Depth::Full { "" } else { "--skip every_plan" };
     side_by_side(vec![
-        // The `level-zero` stage gives the other half to the same compiler.
-        dumping.tests(&programs.test("suite")?, "", depth.share(0, 2))?,
+        // The `level-zero` stage gives other shares to the same compiler.
+        dumping.tests(&programs.test("suite")?, "", depth.share(0, 4))?,
         dumping.tests(&programs.test("programs")?, "", depth.share(0, 4))?,
         dumping.kernels(&kernels, &depth.seeds(0..100, 30))?,
         opencl.tests(&tuning, slow, depth.share(0, 2))?,
         planned(1).tests(&tuning, "kernels::", Share::ALL)?,
         planned(1).kernels(&kernels, &depth.seeds(300..350, 5))?,
         planned(2).kernels(&kernels, &depth.seeds(350..400, 5))?,
-        dumping.noting("without overflow checks").tests(&wrapping, "", depth.share(0, 3))?,
+        dumping.noting("without overflow checks").tests(&wrapping, "", depth.share(0, 4))?,
         opencl.tests(&programs.test("memory")?, "", Share::ALL)?,
         opencl.tests(&programs.test("process")?, "", Share::ALL)?,
         opencl.tests(&programs.test("neurons")?, "", Share::ALL)?,
@@ -111,7 +111,7 @@ fn level_zero(depth: Depth) -> Result {
         jobs.push(device.tests(
             &suite,
             &format!("--skip {} --skip {trees} --skip {huge}", errata.join(" --skip ")),
-            depth.share(2 * number + 1, 6),
+            depth.share(4 * number + 1, 12),
         )?);
     }
     // Our driver takes over a minute for a million launches.
@@ -145,7 +145,7 @@ fn capture(depth: Depth) -> Result {
             let device = device.with("GLIBC_TUNABLES", "glibc.malloc.tcache_count=65535");
             // With several threads, the older driver's capture mode has been seen to crash.
             let device = device.with("RUST_TEST_THREADS", "1");
-            jobs.push(device.with("SYCL_RS_DUMP", &dump).tests(&suite, KERNELS, depth.share(dumps.len(), 4))?);
+            jobs.push(device.with("SYCL_RS_DUMP", &dump).tests(&suite, KERNELS, depth.share(dumps.len(), 5))?);
             dumps.push((name, dump));
         }
     }
@@ -169,7 +169,7 @@ fn llvm(depth: Depth) -> Result {
         let (library, dump) = (tools::llvm(version)?, dump(&format!("llvm-{version}"))?);
         let on = |backend| Device::new(backend).with("SYCL_RS_LLVM", &library).noting(&format!("with LLVM {version}"));
         jobs.extend([
-            on("cpu").tests(&suite, "", depth.share(number, 3))?,
+            on("cpu").tests(&suite, "", depth.share(number, 5))?,
             on("cpu").tests(&programs.test("programs")?, "", depth.share(number, 4))?,
             on("cpu").kernels(&programs.test("kernels")?, &depth.seeds(0..100, 30))?,
             on("check").tests(&programs.test("instructions")?, "", Share::ALL)?,
@@ -188,7 +188,7 @@ fn compilers(depth: Depth) -> Result {
     let check = Device::new("check").with("SYCL_RS_DUMP", &dump);
     let mut jobs = vec![check.clone().noting("without overflow checks").tests(&wrapping, "", depth.share(1, 3))?];
     match depth {
-        Depth::Sampled => jobs.insert(0, check.tests(&suite, "", depth.share(0, 2))?),
+        Depth::Sampled => jobs.insert(0, check.tests(&suite, "", depth.share(0, 3))?),
         // The vendors' compilers would take many minutes over random code.
         Depth::Full => {
             crates(&check, "--skip seed_ --skip random_kernels_agree").and_then(|()| examples::run(&check))?

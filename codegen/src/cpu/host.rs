@@ -68,6 +68,11 @@ impl Host {
         Some(Self::with(llvm, model, features))
     }
 
+    /// Whether LLVM converts a vector of 64-bit integers to `f32` by way of `f64` (llvm/llvm-project#86711).
+    pub(super) fn rounds_twice(&self) -> bool {
+        cfg!(target_arch = "aarch64") && self.llvm.major < 21
+    }
+
     /// LLVM's name for the processor.
     pub fn model(&self) -> &str {
         &self.model

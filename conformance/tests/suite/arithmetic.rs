@@ -242,3 +242,16 @@ fn generic_numbers_convert_as_with_as() {
     assert_eq!(narrow(-1e6), (0, -1_000_000, -1e6, [-32768.0 * f32::EPSILON, f32::MIN_POSITIVE]));
     same_as_host!(narrow, [-1e6, 2.9, 300.0, f32::INFINITY]);
 }
+
+#[test]
+fn a_wide_integer_is_rounded_once_on_its_way_to_f32() {
+    #[device]
+    fn convert(x: u64) -> [f32; 3] {
+        [x as f32, x as i64 as f32, x.wrapping_neg() as i64 as f32]
+    }
+
+    // These are halfway between two `f32`s, or so near to that as an `f64` cannot tell.
+    let ties =
+        [30, 52, 53, 54, 62, 63].into_iter().flat_map(|top| [1, 3].map(|odd| (1_u64 << top) + (odd << (top - 24))));
+    same_as_host!(convert, ties.flat_map(|tie| [tie - 1, tie, tie + 1]));
+}

@@ -1,8 +1,9 @@
-//! Keeps LLVM 22 from moving a masked load past a store (llvm/llvm-project#215453).
+//! Works around wrong results of LLVM's.
 //!
-//! InstCombine folds `select(mask, masked.load(p, mask), x)` into `masked.load(p, mask, x)`, and puts the new load
-//! where the `select` was. A conditional swap then reads what it has just stored. The loop vectoriser makes masked
-//! loads out of scalar ones, so every load from memory that the kernel can write needs a guard.
+//! LLVM 22 can move a masked load past a store (llvm/llvm-project#215453). InstCombine folds
+//! `select(mask, masked.load(p, mask), x)` into `masked.load(p, mask, x)`, and puts the new load where the `select` was.
+//! A conditional swap then reads what it has just stored. The loop vectoriser makes masked loads out of scalar ones, so
+//! every load from memory that the kernel can write needs a guard.
 //!
 //! The guard is a `freeze`, which the fold does not look through. A `freeze` also keeps a plain load from becoming the
 //! operand of a broadcast or of arithmetic, so those loads lose their guards once the optimiser has finished.
@@ -12,6 +13,7 @@ use inkwell::module::Module;
 use inkwell::values::{BasicValue, InstructionOpcode};
 
 use super::code::tagged;
+use crate::ir::{BinaryOp, CompareOp, Scalar};
 use crate::llvm::{Code, Operand};
 
 /// The metadata that tells a guard from a `freeze` that has to stay. If LLVM drops the metadata, the guard stays too.
@@ -22,6 +24,22 @@ impl<'c> Code<'c, '_> {
         let guarded = self.freeze(loaded);
         self.tag(guarded, GUARD);
         guarded
+    }
+
+    /// Shortens a 64-bit integer to what an `f64` holds, and leaves the `f32` that is nearest to it the same. The last bit
+    /// that is kept stands for all that are dropped.
+    pub(super) fn round_to_odd(&self, ty: Scalar, x: Operand<'c>) -> Operand<'c> {
+        const EXACT: u64 = 1 << f64::MANTISSA_DIGITS;
+        const DROPPED: u64 = (1 << (u64::BITS - f64::MANTISSA_DIGITS)) - 1;
+        let with = |op, x, y| self.combine(op, Scalar::U64, x, self.constant_like(x, Scalar::U64, y));
+        let sticky = with(BinaryOp::Add, with(BinaryOp::And, x, DROPPED), DROPPED);
+        let odd = with(BinaryOp::And, self.combine(BinaryOp::Or, Scalar::U64, x, sticky), !DROPPED);
+        let from_least = with(BinaryOp::Add, x, if ty.is_signed() { EXACT / 2 } else { 0 });
+        self.select(
+            self.compare(CompareOp::Lt, Scalar::U64, from_least, self.constant_like(x, Scalar::U64, EXACT)),
+            x,
+            odd,
+        )
     }
 }
 

@@ -179,6 +179,11 @@ impl<'c> Vectoriser<'c, '_> {
                 arithmetic(&[operand(x), self.select(self.mask, operand(divisor), one)])
             }
             (Op::Compare(op), &[x, y]) if !is_scalar && let Some(lanes) = self.threshold(op, x, y) => lanes,
+            (Op::Convert(Scalar::F32), [x])
+                if matches!(x.ty(), Scalar::U64 | Scalar::I64) && self.host.rounds_twice() =>
+            {
+                arithmetic(&[self.round_to_odd(x.ty(), operand(x))])
+            }
             (Op::Approximate(function), [x]) => self.approximate(function, operand(x)),
             // The estimate of a reciprocal root is too rough for anything but `Rsqrt`.
             (Op::Unary(UnaryOp::Sqrt), [x]) if x.ty() == Scalar::F32 => self.seal(arithmetic(&[operand(x)])),

@@ -61,11 +61,12 @@ pub(crate) fn small_nests(kernel: &Kernel, limit: u64) -> Vec<Label> {
     }
 }
 
-/// The position that has the most instructions of some kind, and their number.
+/// The position that has the most instructions of some kind, and their number. Those that a pass has made have none.
 pub(crate) fn commonest(region: &Region, is_of_kind: impl Fn(&Inst) -> bool) -> (Location, u64) {
     let mut shares = FxHashMap::default();
     region.for_each_inst(|inst| *shares.entry(inst.at).or_default() += u64::from(is_of_kind(inst)));
-    shares.into_iter().max_by_key(|&(at, share)| (share, at.line, at.column)).unwrap_or_default()
+    let placed = shares.into_iter().filter(|(at, _)| at.line != 0);
+    placed.max_by_key(|&(at, share)| (share, at.line, at.column)).unwrap_or_default()
 }
 
 /// The number of instructions, with no loop unrolled.
@@ -164,4 +165,22 @@ fn position(node: &Labelled) -> Location {
     let mut first = None;
     node.body.for_each_inst(|inst| first = first.or(Some(inst.at)));
     first.unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::Stmt;
+
+    #[test]
+    fn the_commonest_position_is_in_the_source() {
+        let barriers = "barrier(work_group)\n".repeat(3);
+        let mut kernel: Kernel = format!("kernel test [1, 1, 1] width 1\n{{\n{barriers}return\n}}\n").parse().unwrap();
+        for (stmt, line) in kernel.body.stmts.iter_mut().zip([0, 7, 0]) {
+            let Stmt::Inst(inst) = stmt else { unreachable!("each is a barrier") };
+            inst.at.line = line;
+        }
+        let (at, share) = commonest(&kernel.body, |_| true);
+        assert_eq!((at.line, share), (7, 1));
+    }
 }

@@ -78,7 +78,10 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
     let bug = |why: String| llvm::refusal(kernel, why);
     let llvm = llvm::load_for("NVPTX")?;
     let packs = has_pairs(kernel);
-    let machine = target_machine(architecture, packs).ok_or_else(|| bug("it has no NVPTX target".into()))?;
+    // Pairs of integers came with PTX 8.0, which an older driver refuses. A kernel with tiles that is not fused is a
+    // tuned version, and so can be done without.
+    let least_version = if packs && kernel.stages.is_empty() && architecture >= Architecture(90) { 80 } else { 0 };
+    let machine = target_machine(architecture, least_version).ok_or_else(|| bug("it has no NVPTX target".into()))?;
 
     let context = Context::create();
     let module = llvm::module(&context, &machine, kernel);
@@ -93,7 +96,7 @@ pub fn emit(kernel: &Kernel, architecture: Architecture) -> Result<String, Error
         // only once it knows the space.
         llvm::optimise(&machine, &module, "function(infer-address-spaces),default<O3>")?;
         if packs {
-            llvm::optimise(&machine, &module, "function(slp-vectorizer,instcombine,early-cse)")?;
+            llvm::optimise(&machine, &module, "function(slp-vectorizer,instcombine<no-verify-fixpoint>,early-cse)")?;
         }
         llvm::write(&machine, &module, FileType::Assembly)
     });
@@ -121,15 +124,13 @@ fn has_pairs(kernel: &Kernel) -> bool {
     kernel.has_tiles && kernel.body.any_inst(is_narrow)
 }
 
-fn target_machine(architecture: Architecture, packs: bool) -> Option<TargetMachine> {
+fn target_machine(architecture: Architecture, least_version: u32) -> Option<TargetMachine> {
     let (sm, ptx) = architecture.baseline();
-    // Pairs of integers came with PTX 8.0. A driver that is older refuses only a tuned version for that.
-    let ptx = if packs && sm >= 90 { ptx.max(80) } else { ptx };
     let triple = TargetTriple::create("nvptx64-nvidia-cuda");
     Target::from_triple(&triple).ok()?.create_target_machine(
         &triple,
         &format!("sm_{sm}"),
-        &format!("+ptx{ptx}"),
+        &format!("+ptx{}", ptx.max(least_version)),
         OptimizationLevel::Aggressive,
         RelocMode::Default,
         CodeModel::Default,

@@ -87,8 +87,8 @@ impl Launch {
         kernel.slices().filter_map(reset).collect()
     }
 
-    /// Does all that [`enqueue`](Self::enqueue) could refuse, and submits nothing: it compiles the kernel, and allocates
-    /// the buffers on the device.
+    /// Compiles the kernel and allocates its buffers on the device, for which [`enqueue`](Self::enqueue) could refuse it.
+    /// Nothing is submitted.
     pub(crate) fn reserve(&self, timeline: &Arc<Timeline>) -> Result<()> {
         self.plan.confirm_compiles(&self.leaves_at(&mut Snapshot::default()))?;
         self.buffers.iter().try_for_each(|region| region.reserve(timeline))

@@ -1,4 +1,4 @@
-//! Queues: the runtime's entry point. Everything that a program submits goes through [`Queue::submit`].
+//! Queues: the runtime's entry point. Everything that a program submits goes through a [`Queue`].
 
 mod kernel_info;
 mod submission;

@@ -23,7 +23,7 @@ impl Hash for Kernel {
             params,
             allocations,
             sites: _,
-            stages: _,
+            stages,
             sanitizer_info: _,
             has_coroutines: _,
             never_polls,
@@ -34,7 +34,7 @@ impl Hash for Kernel {
             names,
         } = self;
         (name, shape, is_plain, has_tiles, lanes, spends_registers, is_provisional, never_polls).hash(state);
-        (params, allocations, assembly, BTreeMap::from_iter(unroll), split, body, names).hash(state);
+        (params, allocations, assembly, BTreeMap::from_iter(unroll), split, stages.len(), body, names).hash(state);
     }
 }
 

@@ -94,6 +94,14 @@ fn the_limits_are_enforced() {
 }
 
 #[test]
+fn a_launch_with_no_room_for_its_partial_totals_resets_nothing() {
+    let (queue, mut total) = (queue_with(CheckOptions::new().max_buffer_size(8)), Buffer::from([7.0_f32]));
+    let sum = total.reducer(Plus).reproducible().reset();
+    fails(queue.parallel_for(4096, lambda!(|_item: Item| sum[0].combine(1.0))), ErrorKind::OutOfMemory, &[]);
+    assert_eq!(total.to_vec().unwrap(), [7.0]);
+}
+
+#[test]
 fn the_algorithms_have_no_hazard_on_small_devices() {
     let narrow = CheckOptions::new().max_work_group_size(24).local_memory_size(1024);
     for options in [narrow.clone(), narrow.clone().sub_group_sizes(&[4]), narrow.without(Aspect::SubGroups)] {

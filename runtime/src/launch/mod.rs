@@ -87,11 +87,18 @@ impl Launch {
         kernel.slices().filter_map(reset).collect()
     }
 
-    /// Compiles the kernel and allocates its buffers on the device, for which [`enqueue`](Self::enqueue) could refuse it.
+    /// Compiles the kernel and allocates its memory on the device, for which [`enqueue`](Self::enqueue) could refuse it.
     /// Nothing is submitted.
     pub(crate) fn reserve(&self, timeline: &Arc<Timeline>) -> Result<()> {
-        self.plan.confirm_compiles(&self.leaves_at(&mut Snapshot::default()))?;
-        self.buffers.iter().try_for_each(|region| region.reserve(timeline))
+        let leaves = self.leaves_at(&mut Snapshot::default());
+        self.plan.confirm_compiles(&leaves)?;
+        self.buffers.iter().try_for_each(|region| region.reserve(timeline))?;
+        if self.plan.is_self_contained {
+            return Ok(());
+        }
+        // These go back to the pool, where the launch finds them.
+        let (partials, log) = (self.partials(), log::new(&self.plan.first_version(&leaves)?.ir));
+        partials.iter().map(|partials| &partials.totals).chain(&log).try_for_each(|region| region.reserve(timeline))
     }
 
     /// Whether the range has no items.

@@ -14,7 +14,7 @@ fn lengths(queue: &Queue) -> [usize; 6] {
     let tile = match queue.device() {
         device if device.has(Aspect::Emulated) => 512,
         device if device.has(Aspect::Cpu) => 128 * device.sub_group_size() as usize,
-        _ => 8192,
+        _ => 16_384,
     };
     [0, 1, tile - 1, tile, tile + 1, 3 * tile + 7]
 }

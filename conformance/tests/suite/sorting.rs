@@ -13,8 +13,8 @@ use crate::refused;
 fn lengths(queue: &Queue) -> &'static [usize] {
     match queue.device() {
         device if device.has(Aspect::Emulated) => &[0, 1, 768, 1023, 1024, 1025, 2047],
-        device if device.has(Aspect::Cpu) => &[0, 1, 2, 2047, 2048, 4095, 4096, 70_001],
-        _ => &[0, 1, 2, 1792, 1793, 8191, 8192, 8193, 16_383, 300_001],
+        device if device.has(Aspect::Cpu) => &[0, 1, 2, 2047, 2048, 2879, 2880, 4095, 4096, 70_001],
+        _ => &[0, 1, 2, 2816, 2817, 8191, 8192, 8193, 16_383, 300_001],
     }
 }
 
@@ -207,6 +207,57 @@ fn a_recorded_argsort_follows_its_keys_and_their_failures() {
 }
 
 #[test]
+fn an_argsort_takes_wide_keys_and_every_kind_of_order() {
+    fn check<'a>(
+        queue: &Queue,
+        keys: &[i32],
+        order: impl sycl_rs::Order<'a, i32>,
+        rank: fn(i32) -> i64,
+    ) -> sycl_rs::Result<()> {
+        let (mut indices, mut expected) = (Buffer::<u32>::zeroed(keys.len()), Vec::from_iter(0..keys.len() as u32));
+        queue.argsort(&Buffer::from(keys), &mut indices, order)?;
+        expected.sort_by_key(|&i| rank(keys[i as usize]));
+        assert!(indices.to_vec()? == expected);
+        Ok(())
+    }
+    each_device(|queue| {
+        let keys = draws(if queue.device().has(Aspect::Emulated) { 1100 } else { 20_000 }, |r| r as i32 >> (r >> 59));
+        check(queue, &keys, Descending, |x| -i64::from(x))?;
+        check(queue, &keys, function!(|x: i32| x as i16), |x| (x as i16).into())?;
+        check(queue, &keys[..300], function!(|(a, b): (i32, i32)| (a % 7).cmp(&(b % 7))), |x| (x % 7).into())
+    });
+}
+
+#[test]
+fn a_comparison_sorts_segments_that_straddle_its_tiles() {
+    each_device(|queue| {
+        // Segments of every scale, some empty, with a bound and without one where two tiles meet.
+        let len = if queue.device().has(Aspect::Emulated) { 2400 } else { 70_001 };
+        let mut offsets = draws(60, |r| (r % len) as usize >> (r >> 61));
+        offsets.retain(|offset| !(len / 4..len * 3 / 4).contains(&(*offset as u64)));
+        offsets.extend([0, 0, len as usize]);
+        offsets.extend([768 * 3, 2879 * 20, 2816 * 21].into_iter().filter(|&tile| tile < len as usize));
+        offsets.sort_unstable();
+        let keys = draws(len as usize, |r| r as u32 % 1000);
+        let segment = |index: u32| offsets.partition_point(|&offset| offset <= index as usize);
+        let mut expected = Vec::from_iter(0..len as u32);
+        expected.sort_by_key(|&i| (segment(i), keys[i as usize] / 10));
+
+        let (mut sorted, mut values) = (Buffer::from(&keys), Buffer::from_iter(0..len as u32));
+        let order = || function!(|(a, b): (u32, u32)| (a / 10).cmp(&(b / 10)));
+        queue.segmented_sort_by_key(&mut sorted, &mut values, &Buffer::from(&offsets), order())?;
+        assert!(values.to_vec()? == expected);
+        assert!(sorted.to_vec()?.into_iter().eq(expected.iter().map(|&i| keys[i as usize])));
+
+        offsets.swap(2, 50);
+        offsets[55] = usize::MAX;
+        queue.segmented_sort_by_key(&mut sorted, &mut values, &Buffer::from(offsets), order())?;
+        refused(sorted.to_vec(), ErrorKind::Panic, &["offset"]);
+        Ok(())
+    });
+}
+
+#[test]
 fn segments_are_sorted_apart() {
     each_device(|queue| {
         // Many short segments, and between them one that is longer than a CPU's chunk.
@@ -227,6 +278,11 @@ fn segments_are_sorted_apart() {
             queue.segmented_sort(&mut alone, &offsets, Descending)?;
             queue.segmented_sort_by_key(&mut sorted, &mut values, &offsets, Descending)?;
             assert!((sorted.to_vec()?, values.to_vec()?) == expected.into_iter().unzip());
+            assert!(alone.to_vec()? == sorted.to_vec()?);
+
+            // This order sorts all keys at once, as a radix sort of long segments does.
+            let mut alone = Buffer::from(draws(len as usize, |r| (r as i32 >> 1) >> (r >> 59)));
+            queue.segmented_sort(&mut alone, &offsets, function!(|x: i32| -x))?;
             assert!(alone.to_vec()? == sorted.to_vec()?);
 
             queue.segmented_sort(&mut alone, &offsets.slice(..offsets.len() - 2), Ascending)?;

@@ -50,13 +50,13 @@ macro_rules! scans {
                 output: &mut Span<V::Item>,
                 op: impl Operator<V::Item> + DeviceType + Copy,
             ) -> Result<Event> {
-                let (heads, values) = (run_heads(matching(keys, output.len())?), matching(values, output.len())?);
-                // A mark of the size of the value's numbers takes the fewest shuffles, and lets a CPU keep both in
-                // vectors.
-                if const { align_of::<V::Item>() <= 4 } {
-                    self.scan_runs::<u32, _, _, _, $inclusive>(heads, values.1, output, op)
+                let (keys, values) = (matching(keys, output.len())?, matching(values, output.len())?);
+                let heads = run_heads(&keys);
+                // A mark of the size of the value's numbers lets a CPU keep both in vectors.
+                if const { align_of::<V::Item>() <= 4 } || !self.device().has(Aspect::Cpu) {
+                    self.scan_runs::<u32, _, _, $inclusive>(heads, values, output, op)
                 } else {
-                    self.scan_runs::<u64, _, _, _, $inclusive>(heads, values.1, output, op)
+                    self.scan_runs::<u64, _, _, $inclusive>(heads, values, output, op)
                 }
             }
         )*}
@@ -119,8 +119,8 @@ impl Queue {
         count: &mut Span<usize>,
         op: impl Operator<V::Item> + DeviceType + Copy,
     ) -> Result<Event> {
-        let heads = run_heads(K::__source(keys)?);
-        let (len, Source(_, value)) = (heads.0, matching(values, heads.0)?);
+        let keys = K::__source(keys)?;
+        let (len, Source(_, value)) = (keys.0, matching(values, keys.0)?);
         [first_keys.len(), totals.len()].into_iter().try_fold(len, same_length)?;
         same_length(count.len(), 1)?;
         // A CPU scans fastest when all numbers have one size, and a GPU when they take few registers.
@@ -128,35 +128,35 @@ impl Queue {
         if len == 0 {
             self.fill(count, 0)
         } else if prefers_narrow && u32::try_from(len).is_ok() {
-            self.reduce_runs::<u32, _, _>(heads, value, (first_keys, totals, count), op)
+            self.reduce_runs::<u32, _, _>(&keys, value, (first_keys, totals, count), op)
         } else {
-            self.reduce_runs::<u64, _, _>(heads, value, (first_keys, totals, count), op)
+            self.reduce_runs::<u64, _, _>(&keys, value, (first_keys, totals, count), op)
         }
     }
 
     /// An exclusive scan brings each run's total to the next run's head, and the last to one place past the end.
-    fn reduce_runs<N: Integer, K: DeviceType + Copy, V: DeviceType + Copy>(
+    fn reduce_runs<N: Integer, K: DeviceType + Copy + PartialEq + Op<tag::PartialEq, K>, V: DeviceType + Copy>(
         &self,
-        Source(len, heads): Source<(K, bool)>,
+        keys @ &Source(len, ref key): &Source<K>,
         value: Function<usize, V>,
-        (keys, totals, count): (&mut Span<K>, &mut Span<V>, &mut Span<usize>),
+        (first_keys, totals, count): (&mut Span<K>, &mut Span<V>, &mut Span<usize>),
         op: impl Operator<V> + DeviceType + Copy,
     ) -> Result<Event> {
-        let limit = len.cast::<N>();
-        let elements = function!(|access: Access<(N, V), (K, bool)>| match access {
+        let (limit, heads) = (len.cast::<N>(), run_heads(keys));
+        let elements = function!(|access: Access<(N, V), bool>| match access {
             Access::Load(index) => {
-                let (key, is_head) = call(heads, index);
-                ((mark::<N>(is_head), call(value, index)), (key, is_head))
+                let is_head = call(heads, index);
+                ((mark::<N>(is_head), call(value, index)), is_head)
             }
-            Access::Store(_, (run, total), (key, is_head)) => {
+            Access::Store(index, (run, total), is_head) => {
                 // Only after a panic can the number of runs be too large.
                 if is_head & (run < limit) {
-                    *entry(&mut keys[..], run) = key;
+                    *entry(&mut first_keys[..], run) = call(key, index);
                     if run != N::ZERO {
                         *entry(&mut totals[..], run - N::ONE) = total;
                     }
                 }
-                ((run, total), (key, is_head))
+                ((run, total), is_head)
             }
             Access::End((runs, total), blank) => {
                 let last = runs.cast::<usize>().wrapping_sub(1).min(len - 1);
@@ -171,22 +171,16 @@ impl Queue {
         }
     }
 
-    fn scan_runs<
-        N: Integer,
-        K: DeviceType + Copy,
-        V: DeviceType + Copy,
-        O: Operator<V> + DeviceType + Copy,
-        const INCLUSIVE: bool,
-    >(
+    fn scan_runs<N: Integer, V: DeviceType + Copy, O: Operator<V> + DeviceType + Copy, const INCLUSIVE: bool>(
         &self,
-        Source(len, heads): Source<(K, bool)>,
-        value: Function<usize, V>,
+        heads: Function<usize, bool>,
+        Source(len, value): Source<V>,
         output: &mut Span<V>,
         op: O,
     ) -> Result<Event> {
         let elements = function!(|access: Access<(N, V), bool>| match access {
             Access::Load(index) => {
-                let (_, is_head) = call(heads, index);
+                let is_head = call(heads, index);
                 ((mark::<N>(is_head), call(value, index)), is_head)
             }
             Access::Store(index, (marks, total), is_head) => {

@@ -10,14 +10,11 @@ use super::bins::{FloatBins, IntegerBins};
 use super::input::Source;
 use crate::host::data::Leaf;
 use crate::intrinsics::{call, convert};
-use crate::{AtomicNumber, Buffer, Event, Function, Input, Integer, Item, Number, Plus, Queue, Real};
+use crate::{Aspect, AtomicNumber, Buffer, Event, Function, Input, Integer, Item, Number, Plus, Queue, Real};
 use crate::{Result, Span, function, lambda};
 
 /// Gives a value's bin, if it has one.
 type Binning<T> = Function<'static, T, Option<usize>>;
-
-/// The values that an item loads at once, which hides the latency of a GPU's memory.
-const ROWS: usize = 4;
 
 /// The most values that one launch counts, so that none of its own counts can overflow.
 const BATCH: usize = u32::MAX as usize;
@@ -65,37 +62,47 @@ impl Queue {
             return Err(invalid_launch(format!("the range {start}{dots}{end} cannot be divided into {bins} bins")));
         };
         (0..len.max(1)).step_by(BATCH).try_fold(Event::default(), |earlier, first| {
-            Ok(joined(earlier, self.count(first, BATCH.min(len - first), &value, &binning, counts)?))
+            let batch =
+                Source(BATCH.min(len - first), function!(|index: usize| call(value, first.wrapping_add(index))));
+            // An item loads several values at once, which hides the latency of a GPU's memory.
+            let counted = if const { size_of::<T>() <= 2 } && self.device().has(Aspect::Gpu) {
+                self.count::<_, _, 16, true>(batch, &binning, counts)
+            } else {
+                self.count::<_, _, 4, false>(batch, &binning, counts)
+            };
+            Ok(joined(earlier, counted?))
         })
     }
 
-    /// Counts from zero and then adds to `counts`, since an atomic addition cannot refuse to overflow.
-    fn count<T: Number, C: Integer>(
+    /// Counts from zero and then adds to `counts`, since an atomic addition cannot refuse to overflow. Each item takes
+    /// `ROWS` values, which are neighbours if `RUN`.
+    fn count<T: Number, C: Integer, const ROWS: usize, const RUN: bool>(
         &self,
-        first: usize,
-        len: usize,
-        value: &Function<usize, T>,
+        Source(len, value): Source<T>,
         binning: &Binning<T>,
         counts: &mut Span<C>,
     ) -> Result<Event> {
         let mut found = Buffer::<u32>::zeroed(counts.len());
-        let tally = found.reducer(Plus);
-        let (items, last) = (len.div_ceil(ROWS), len.saturating_sub(1));
-        let counted = self.parallel_for(
-            items,
-            lambda!(|item: Item| {
-                let index = |row: usize| item.id().wrapping_add(row.wrapping_mul(items));
-                let values: [T; ROWS] =
-                    std::array::from_fn(|row| call(value, first.wrapping_add(index(row).min(last))));
-                #[unroll]
-                for (row, value) in values.into_iter().enumerate() {
-                    if let Some(bin) = call(binning, value).filter(|_| index(row) < len) {
-                        // The last bin also takes the end of an inclusive range of floats.
-                        tally[bin.min(tally.len() - 1)].combine(1);
-                    }
+        let (tally, items) = (found.reducer(Plus), len.div_ceil(ROWS));
+        let kernel = lambda!(|item: Item| {
+            let (first, step) = if RUN { (item.id().wrapping_mul(ROWS), 1) } else { (item.id(), items) };
+            let index = |row: usize| first.wrapping_add(row.wrapping_mul(step));
+            let count = |value: T| {
+                if let Some(bin) = call(binning, value) {
+                    // The last bin also takes the end of an inclusive range of floats.
+                    tally[bin.min(tally.len() - 1)].combine(1);
                 }
-            }),
-        )?;
+            };
+            if index(ROWS - 1) < len {
+                #[unroll]
+                for value in std::array::from_fn::<T, ROWS, _>(|row| call(value, index(row))) {
+                    count(value);
+                }
+            } else {
+                (0..ROWS).map(index).take_while(|&index| index < len).for_each(|index| count(call(value, index)));
+            }
+        });
+        let counted = self.parallel_for(items, kernel)?;
         let added = self.parallel_for(
             counts.len(),
             lambda!(|item: Item| {

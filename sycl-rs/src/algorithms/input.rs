@@ -33,7 +33,7 @@ pub(super) fn matching<'a, I: Input<'a>>(input: I, len: usize) -> Result<Source<
     Ok(Source(same_length(own, len)?, value))
 }
 
-fn elements<T: DeviceType + Copy>(buffer: &Span<T>) -> Source<'_, T> {
+pub(super) fn elements<T: DeviceType + Copy>(buffer: &Span<T>) -> Source<'_, T> {
     Source(buffer.len(), function!(|index: usize| element(buffer, index)))
 }
 

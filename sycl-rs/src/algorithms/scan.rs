@@ -135,6 +135,8 @@ impl Queue {
             self.scan_in_rows::<T, X, O, INCLUSIVE, 16, 1, FULLY>(len, elements, op)
         } else if const { matches!(size_of::<(T, X)>(), 5..=16) && size_of::<T>() <= 8 } && is_gpu {
             self.scan_in_rows::<T, X, O, INCLUSIVE, 16, 4, FULLY>(len, elements, op)
+        } else if const { matches!(size_of::<T>(), 9..=16) && size_of::<(T, X)>() <= 24 } && is_gpu {
+            self.scan_in_rows::<T, X, O, INCLUSIVE, 16, 2, FULLY>(len, elements, op)
         } else if const { size_of::<T>() <= 16 } && is_cpu && T::__describe().has_one_scalar_size() {
             self.scan_in_rows::<T, X, O, INCLUSIVE, 128, 1, 1>(len, elements, op)
         } else if const { size_of::<T>() <= 16 && size_of::<(T, X)>() <= 32 && T::__LEAVES > 1 } && (is_gpu || is_cpu) {

@@ -1,6 +1,6 @@
 //! Reduces or sorts each segment of a sequence, where offsets say where the segments start. The work is divided by
 //! elements and not by segments, so it is as even for one huge segment as for many short ones. Only a CPU that has
-//! many segments to sort gives each to one thread.
+//! many segments of numbers to sort gives each to one thread.
 
 use sycl_rs_macros::library;
 use sycl_rs_runtime::{invalid_launch, joined};
@@ -8,15 +8,13 @@ use sycl_rs_runtime::{invalid_launch, joined};
 use super::by_key::{Segmented, mark};
 use super::input::Source;
 use super::scan::Access;
+use super::sort::Segments;
 use super::tile::element;
 use crate::device::pairwise::is_large;
 use crate::device::work_group::entry;
 use crate::intrinsics::call;
 use crate::{Ascending, Aspect, Buffer, DeviceType, Event, Input, Integer, Item, Operator, Or, Order, Plus, Queue};
 use crate::{Result, Span, function, lambda};
-
-/// With more segments than this for each thread, a CPU sorts them one by one.
-const SEGMENTS_PER_THREAD: usize = 4;
 
 impl Queue {
     /// Sets `totals[s]` to the combination of the elements in `offsets[s]..offsets[s + 1]`, which is the identity if
@@ -107,14 +105,11 @@ impl Queue {
         if !(1..=1 << 32).contains(&offsets.0) {
             return Err(invalid_launch(format!("a segmented sort takes 1 to 2³² offsets, not {}", offsets.0)));
         }
-        let ((bounds, marked), device) = (self.mark_bounds(&offsets, len)?, self.device());
-        if device.has(Aspect::Cpu)
-            && offsets.0 > SEGMENTS_PER_THREAD * device.max_compute_units()
-            && let Some(sorted) = Order::__sort_segments(&order, self, (keys, values), &bounds)
-        {
-            return Ok(joined(marked, sorted?));
-        }
-        Ok(joined(marked, self.sort_twice(keys, values, &bounds, order)?))
+        let ((bounds, marked), Source(count, offset)) = (self.mark_bounds(&offsets, len)?, offsets);
+        let offset = function!(|number: usize| call(offset, number).cast::<usize>());
+        let segments = Segments { offsets: Source(count, offset), bounds: &bounds };
+        let sorted = Order::__sort_segments(&order, self, (keys, values), &segments);
+        Ok(joined(marked, sorted.unwrap_or_else(|| self.sort_twice(keys, values, &bounds, order))?))
     }
 
     /// Sorts all the keys, and then sorts them by segment. That sort is stable, so it keeps the order within each.
@@ -146,7 +141,7 @@ impl Queue {
 
     /// Checks the offsets, and sets a bit for each of them among the positions up to `len`.
     fn mark_bounds<N: Integer>(&self, Source(count, offset): &Source<N>, len: usize) -> Result<(Buffer<u32>, Event)> {
-        let (mut bounds, count) = (Buffer::<u32>::zeroed(len / 32 + 1), *count);
+        let (mut bounds, count) = (Buffer::<u32>::zeroed(len / 32 + 2), *count);
         let words = bounds.atomic();
         let kernel = lambda!(|item: Item| {
             let (number, own) = (item.id(), call(offset, item.id()));

@@ -16,8 +16,8 @@ use crate::intrinsics::{ballot, call, lane, width};
 use crate::{Aspect, Buffer, Callable, DeviceType, Event, Function, Input, Item, NdItem, Plus, Queue};
 use crate::{Result, Span, function, lambda};
 
-/// An element, and whether it is selected.
-type Candidates<'a, T> = Function<'a, usize, (T, bool)>;
+/// Each index's element, and whether it is selected.
+type Candidates<'a, T> = (&'a Function<'a, usize, T>, Function<'a, usize, bool>);
 
 /// An element on its way to the output.
 #[library]
@@ -75,7 +75,9 @@ impl Queue {
         count: &mut Span<usize>,
         predicate: Function<'a, I::Item, bool>,
     ) -> Result<Event> {
-        self.keep(tested(matching(input, output.len())?, predicate), output, count)
+        let Source(len, value) = matching(input, output.len())?;
+        let is_selected = function!(|index: usize| call(predicate, call(value, index)));
+        self.keep(len, (&value, is_selected), output, count)
     }
 
     /// Copies the first element of each run of equal neighbours to the front of `output`. Returns their number, after
@@ -105,12 +107,13 @@ impl Queue {
         output: &mut Span<I::Item>,
         count: &mut Span<usize>,
     ) -> Result<Event> {
-        let heads = run_heads(matching(input, output.len())?);
+        let keys = matching(input, output.len())?;
+        let heads = run_heads(&keys);
         if self.device().has(Aspect::Cpu) {
             same_length(count.len(), 1)?;
-            self.unique_serially(heads, output, count)
+            self.unique_serially(&keys, heads, output, count)
         } else {
-            self.keep(heads, output, count)
+            self.keep(keys.0, (&keys.1, heads), output, count)
         }
     }
 
@@ -144,7 +147,8 @@ impl Queue {
         count: &mut Span<usize>,
         predicate: Function<'a, I::Item, bool>,
     ) -> Result<Event> {
-        let Source(len, candidates) = tested(matching(input, output.len())?, predicate);
+        let Source(len, value) = matching(input, output.len())?;
+        let candidates = (&value, function!(|index: usize| call(predicate, call(value, index))));
         // The place of the second part is known only at the end.
         let mut rest = Buffer::<I::Item>::scratch(len);
         let place = function!(|ranked: Ranked<I::Item>| {
@@ -162,7 +166,8 @@ impl Queue {
 
     fn keep<T: DeviceType + Copy>(
         &self,
-        Source(len, candidates): Source<(T, bool)>,
+        len: usize,
+        candidates: Candidates<T>,
         output: &mut Span<T>,
         count: &mut Span<usize>,
     ) -> Result<Event> {
@@ -179,23 +184,26 @@ impl Queue {
         count: &mut Span<usize>,
     ) -> Result<Event> {
         same_length(count.len(), 1)?;
-        // The rows are chosen as those of a scan are.
+        // The rows are chosen as those of a scan are. Narrow elements would waste their registers, and are loaded again
+        // from the cache.
         let (is_gpu, is_cpu) = (self.device().has(Aspect::Gpu), self.device().has(Aspect::Cpu));
-        if const { size_of::<T>() <= 4 } && is_gpu {
-            self.compact_in_rows::<T, 32, FULLY>(len, candidates, place, count)
+        if const { size_of::<T>() <= 2 } && is_gpu {
+            self.compact_in_rows::<T, 64, FULLY, false>(len, candidates, place, count)
+        } else if const { matches!(size_of::<T>(), 3..=4) } && is_gpu {
+            self.compact_in_rows::<T, 64, FULLY, true>(len, candidates, place, count)
         } else if const { matches!(size_of::<T>(), 5..=16) } && is_gpu {
-            self.compact_in_rows::<T, 16, FULLY>(len, candidates, place, count)
+            self.compact_in_rows::<T, 16, FULLY, true>(len, candidates, place, count)
         } else if const { size_of::<T>() <= 16 } && is_cpu && T::__describe().has_one_scalar_size() {
-            self.compact_in_rows::<T, 128, 1>(len, candidates, place, count)
+            self.compact_in_rows::<T, 128, 1, false>(len, candidates, place, count)
         } else {
-            self.compact_in_rows::<T, 2, FULLY>(len, candidates, place, count)
+            self.compact_in_rows::<T, 2, FULLY, true>(len, candidates, place, count)
         }
     }
 
-    fn compact_in_rows<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(
+    fn compact_in_rows<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize, const KEEPS: bool>(
         &self,
         len: usize,
-        candidates: Candidates<T>,
+        (value, is_selected): Candidates<T>,
         place: Function<Ranked<T>, ()>,
         count: &mut Span<usize>,
     ) -> Result<Event> {
@@ -203,7 +211,15 @@ impl Queue {
         let (cells, blank) = (cells.atomic(), blank::<T>());
         let kernel = lambda!(|item: NdItem| {
             let board = Board { cells, tiles, words };
-            compact_tile::<T, ROWS, UNROLL>(item, len, candidates, blank, place, &mut count[..], board);
+            compact_tile::<T, ROWS, UNROLL, KEEPS>(
+                item,
+                len,
+                (value, is_selected),
+                blank,
+                place,
+                &mut count[..],
+                board,
+            );
         });
         self.parallel_for(range, kernel.with_sub_group_size(lanes))
     }
@@ -216,33 +232,19 @@ pub(super) fn counted(algorithm: impl FnOnce(&mut Span<usize>) -> Result<Event>)
     Ok(count.to_vec()?[0])
 }
 
-fn tested<'a, T: DeviceType + Copy>(
-    Source(len, value): Source<'a, T>,
-    predicate: Function<'a, T, bool>,
-) -> Source<'a, (T, bool)> {
-    let candidates = function!(|index: usize| {
-        let x = call(value, index);
-        (x, call(predicate, x))
-    });
-    Source(len, candidates)
+/// Whether each key starts a run of equal ones. No branch keeps the loads of many rows from starting together.
+pub(super) fn run_heads<'a, K: DeviceType + Copy + PartialEq + Op<tag::PartialEq, K>>(
+    Source(_, key): &'a Source<K>,
+) -> Function<'a, usize, bool> {
+    function!(|index: usize| (index == 0) | (call(key, index) != call(key, index.saturating_sub(1))))
 }
 
-/// Each key, and whether it starts a run of equal ones. No branch keeps the loads of many rows from starting together.
-pub(super) fn run_heads<K: DeviceType + Copy + PartialEq + Op<tag::PartialEq, K>>(
-    Source(len, key): Source<K>,
-) -> Source<(K, bool)> {
-    let heads = function!(|index: usize| {
-        let (previous, own) = (call(key, index.saturating_sub(1)), call(key, index));
-        (own, (index == 0) | (own != previous))
-    });
-    Source(len, heads)
-}
-
+/// If `KEEPS`, the elements stay in registers between being tested and being placed.
 #[library]
-fn compact_tile<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(
+fn compact_tile<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize, const KEEPS: bool>(
     item: NdItem,
     len: usize,
-    candidates: Callable<usize, (T, bool)>,
+    (value, is_selected): (Callable<usize, T>, Callable<usize, bool>),
     blank: T,
     place: Callable<Ranked<T>, ()>,
     count: &mut [usize],
@@ -252,9 +254,10 @@ fn compact_tile<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(
     // A word of marks has a bit for each of 32 rows.
     let (first, mut rows, mut marks) = (first_index::<ROWS, 1>(item, tile), [blank; ROWS], [0_u32; 4]);
     each_row::<ROWS, 1, UNROLL>(first, len, |row, index| {
-        let (value, is_selected) = call(candidates, index);
-        *entry(&mut rows, row) = value;
-        *entry(&mut marks, row / 32) |= (is_selected as u32) << (row % 32);
+        if KEEPS {
+            *entry(&mut rows, row) = call(value, index);
+        }
+        *entry(&mut marks, row / 32) |= (call(is_selected, index) as u32) << (row % 32);
     });
     let own = marks[0].count_ones() + marks[1].count_ones() + marks[2].count_ones() + marks[3].count_ones();
     let own = if is_alone() { own } else { item.sub_group().reduce(own, Plus) };
@@ -273,10 +276,8 @@ fn compact_tile<T: DeviceType + Copy, const ROWS: usize, const UNROLL: usize>(
         let selected = if is_alone() { is_selected as u64 } else { ballot(is_selected) };
         let (earlier, position) = (seen + count_below(selected, lane()), row as u32 * lanes + lane());
         if position < rest {
-            call(
-                place,
-                Ranked { value: *entry(&mut rows, row), is_selected, before, within: (earlier, position - earlier) },
-            );
+            let value = if KEEPS { *entry(&mut rows, row) } else { call(value, first + row * lanes as usize) };
+            call(place, Ranked { value, is_selected, before, within: (earlier, position - earlier) });
         }
         seen += count_below(selected, lanes);
     }

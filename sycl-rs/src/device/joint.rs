@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use sycl_rs_macros::library;
 
+use super::mask::count_below;
 use crate::Operator;
+use crate::intrinsics::lane;
 
 /// An item's place among those that share some work.
 #[library]
@@ -16,6 +18,11 @@ pub(super) struct Share {
 
 #[library]
 impl Share {
+    /// This lane's place among some lanes of its sub-group.
+    pub(super) fn among(lanes: u64) -> Self {
+        Self { rank: count_below(lanes, lane()) as usize, count: lanes.count_ones() as usize }
+    }
+
     /// The contiguous part of the work that falls to this item.
     pub(super) fn stretch(self, all: Range<usize>) -> Range<usize> {
         let each = (all.end - all.start).div_ceil(self.count.max(1));
@@ -139,7 +146,7 @@ macro_rules! joint_algorithms {
                 let (rank, count) = (share.rank as u32, share.count as u32);
                 let share = (rank, count, (len as u32).div_ceil(count.max(1)) | 1);
                 let is_less = |a: T, b: T| compare(&a, &b).is_lt();
-                $crate::device::merge::merge_sort(values, spare, share, || self.barrier(), &is_less);
+                $crate::device::merge::merge_sort::<T, 4>(values, spare, share, || self.barrier(), |_| None, &is_less);
             }
 
             fn joint_scan<T: DeviceType + Copy>(
@@ -164,11 +171,6 @@ macro_rules! joint_algorithms {
                     before = after;
                 }
                 self.barrier();
-            }
-
-            pub(super) fn share(self) -> $crate::device::joint::Share {
-                let (rank, count) = (self.running(1_u32, &$crate::Plus) - 1, self.total(1_u32, &$crate::Plus));
-                $crate::device::joint::Share { rank: rank as usize, count: count as usize }
             }
         }
     };

@@ -44,6 +44,11 @@ impl Tree {
         self.climb::<T, false>(x, |x, other, is_second| if is_second { op.combine(other, x) } else { x })
     }
 
+    /// The lanes that take part in this lane's run.
+    pub(super) fn members(self) -> u64 {
+        self.present & first_lanes(self.span) << (lane() & !(self.span - 1))
+    }
+
     /// The `x` of the nearest lane before this one.
     pub(super) fn previous<T: DeviceType + Copy>(self, x: T) -> Option<T> {
         let start = lane() & !(self.span - 1);
@@ -89,7 +94,7 @@ fn from_last<T: DeviceType + Copy>(x: T, lanes: u64) -> Option<T> {
     if lanes != 0 { Some(received) } else { None }
 }
 
-/// Defines `total`, `running` and `preceding` for a group that has a `tree`.
+/// Defines `total`, `running`, `preceding` and `share` for a group that has a `tree`.
 macro_rules! over_tree {
     ([$($generics:tt)*] $group:ty) => {
         #[library]
@@ -105,6 +110,10 @@ macro_rules! over_tree {
             fn preceding<T: DeviceType + Copy>(self, x: T, op: &impl Operator<T>) -> Option<T> {
                 let tree = self.tree();
                 tree.previous(tree.running(x, op))
+            }
+
+            pub(super) fn share(self) -> $crate::device::joint::Share {
+                $crate::device::joint::Share::among(self.tree().members())
             }
         }
 

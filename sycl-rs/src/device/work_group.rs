@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use sycl_rs_macros::library;
 
 use super::collectives::derived_collectives;
+use super::joint::Share;
 use super::sub_group::sub_group;
 use crate::intrinsics::{
     self, ballot, lane, local_linear_id, local_range, presence_barrier, same, scratch, sub_group_id, sub_slice,
@@ -75,6 +76,23 @@ impl WorkGroup {
             Some(previous) => Some(after(earlier, previous, op)),
             None => earlier,
         }
+    }
+
+    pub(super) fn share(self) -> Share {
+        let (own, counts, present) =
+            (Share::among(if is_alone() { 1 } else { ballot(true) }), scratch::<u8>(), scratch::<bool>());
+        if own.rank == 0 {
+            *entry(counts, sub_group_id()) = own.count as u8;
+        }
+        presence_barrier(present);
+        let (mut before, mut count) = (0, 0);
+        #[unroll(1)]
+        for other in 0..sub_group().group_count() {
+            before = if other == sub_group_id() { count } else { before };
+            count += if *entry(present, other) { u32::from(*entry(counts, other)) } else { 0 };
+        }
+        self.barrier();
+        Share { rank: before as usize + own.rank, count: count as usize }
     }
 
     /// Combines the `part` of the last lane of each of the first `count` sub-groups.

@@ -19,7 +19,7 @@ use super::segmented::checked_offset;
 use super::tile::{blank, element};
 use crate::device::work_group::entry;
 use crate::intrinsics::{call, sub_slice};
-use crate::{Buffer, Callable, DeviceType, Event, Integer, NdItem, NdRange, Number, Operator, Or, Queue};
+use crate::{Buffer, Callable, DeviceType, Event, Function, Integer, NdItem, NdRange, Number, Operator, Or, Queue};
 use crate::{Result, Span, lambda};
 use order::{Prefix, Totals, each_index};
 
@@ -125,20 +125,22 @@ impl Queue {
         self.parallel_for(NdRange::new(chunks.whole() + 1, 1), scan)
     }
 
-    /// Does what [`unique_into`](Self::unique_into) does, given each key and whether it starts a run.
+    /// Does what [`unique_into`](Self::unique_into) does, given the keys and whether each starts a run.
     pub(super) fn unique_serially<K: DeviceType + Copy>(
         &self,
-        Source(len, heads): Source<(K, bool)>,
+        &Source(len, ref key): &Source<K>,
+        is_head: Function<usize, bool>,
         output: &mut Span<K>,
         count: &mut Span<usize>,
     ) -> Result<Event> {
         let chunks = self.chunks(len);
         let (mut counts, range) = (Buffer::scratch(chunks.whole() + 1), NdRange::new(chunks.whole() + 1, 1));
         let tally = lambda!(|item: NdItem| {
-            *entry(&mut counts[..], item.group_id()) = count_heads(chunks.of(item), |index| call(heads, index).1);
+            *entry(&mut counts[..], item.group_id()) = count_heads(chunks.of(item), |index| call(is_head, index));
         });
         let counted = self.parallel_for(range, tally)?;
-        let copy = lambda!(|item: NdItem| copy_heads(item, chunks, counts, heads, &mut output[..], &mut count[..]));
+        let copy =
+            lambda!(|item: NdItem| copy_heads(item, chunks, counts, (key, is_head), &mut output[..], &mut count[..]));
         Ok(joined(counted, self.parallel_for(range, copy)?))
     }
 
@@ -214,7 +216,7 @@ fn copy_heads<K: Copy>(
     item: NdItem,
     chunks: Chunks,
     counts: &[usize],
-    heads: Callable<usize, (K, bool)>,
+    (key, is_head): (Callable<usize, K>, Callable<usize, bool>),
     output: &mut [K],
     count: &mut [usize],
 ) {
@@ -225,9 +227,8 @@ fn copy_heads<K: Copy>(
     each_index(start, end, |index| {
         // A key that starts no run is overwritten by the next that does, which spares a branch that is hard to predict.
         if rank < limit {
-            let (key, is_head) = call(heads, index);
-            *entry(output, rank) = key;
-            rank += is_head as usize;
+            *entry(output, rank) = call(key, index);
+            rank += call(is_head, index) as usize;
         }
     });
     if chunks.is_last(item) {

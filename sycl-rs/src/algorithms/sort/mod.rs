@@ -8,13 +8,15 @@ mod merge;
 mod onesweep;
 mod order;
 mod pairs;
+mod segments;
 
 pub use key::SortKey;
 pub use order::{Ascending, Descending, Order};
+pub(super) use segments::Segments;
 
 use sycl_rs_runtime::joined;
 
-use super::input::matching;
+use super::input::{Source, matching};
 use crate::host::span::same_length;
 use crate::{Aspect, Buffer, DeviceType, Event, Input, Integer, Number, Queue, Result, Span, function};
 use key::Radix;
@@ -101,10 +103,33 @@ impl Queue {
         indices: &mut Span<N>,
         order: impl Order<'b, I::Item>,
     ) -> Result<Event> {
-        let (keys, mut sorted) = (matching(keys, indices.len())?, Buffer::scratch(indices.len()));
+        let keys = matching(keys, indices.len())?;
         super::confirm_holds::<N>(indices.len().saturating_sub(1))?;
-        let prepared = joined(self.transform(keys, &mut sorted, function!(|key: I::Item| key))?, self.number(indices)?);
-        Ok(joined(prepared, self.sort_by_key(&mut sorted, indices, order)?))
+        Order::__argsort(order, self, keys, indices)
+    }
+
+    /// Lets `sort` move the indices with a copy of the keys.
+    fn argsort_copy<K: DeviceType + Copy, N: Integer>(
+        &self,
+        keys: Source<K>,
+        indices: &mut Span<N>,
+        sort: impl FnOnce(&mut Span<K>, &mut Span<N>) -> Result<Event>,
+    ) -> Result<Event> {
+        let mut copy = Buffer::scratch(indices.len());
+        let prepared = joined(self.transform(keys, &mut copy, function!(|key: K| key))?, self.number(indices)?);
+        Ok(joined(prepared, sort(&mut copy, indices)?))
+    }
+
+    fn argsort_numbers<K: SortKey, N: Integer>(
+        &self,
+        keys: Source<K>,
+        indices: &mut Span<N>,
+        radix: Radix,
+    ) -> Result<Event> {
+        match onesweep::rows::<K, N>(self.device()) {
+            Some(rows) if keys.0 >= rows * onesweep::DIGITS => self.argsort_in_sweeps(keys, indices, radix, rows),
+            _ => self.argsort_copy(keys, indices, |keys, indices| self.sort_numbers(keys, indices, radix)),
+        }
     }
 
     /// Sets each element to its index.

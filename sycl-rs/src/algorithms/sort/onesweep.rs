@@ -6,19 +6,22 @@
 //!
 //! Tiles are handed out as groups start, so a group waits only for ones that are running. No kernel here can panic.
 
-use std::mem::{replace, swap};
+use std::mem::{replace, swap, take};
 
 use sycl_rs_macros::library;
 use sycl_rs_runtime::{joined, streaming_range};
 
 use super::key::{Radix, SortKey, digit};
 use super::pairs::{Pairs, Spans, spare};
-use crate::algorithms::tile::{element, take_ticket};
+use crate::algorithms::input::{Source, elements};
+use crate::algorithms::tile::{skip, take_ticket};
 use crate::device::mask::{count_below, first_lanes};
 use crate::device::work_group::entry;
-use crate::intrinsics::{ballot, lane, local_linear_id, shuffle, sub_group_barrier, sub_group_id, sub_slice, width};
+use crate::intrinsics::{
+    ballot, call, lane, local_linear_id, shuffle, sub_group_barrier, sub_group_id, sub_slice, width,
+};
 use crate::{Aspect, Atomic, Buffer, Device, DeviceType, Event, Local, NdItem, NdRange, Plus, Queue, Result, Span};
-use crate::{Backend, inline_ptx, kernel, lambda, this_device};
+use crate::{Backend, Callable, Integer, Number, function, inline_ptx, kernel, lambda, this_device};
 
 /// The values of a byte. A work-group has an item for each.
 pub(super) const DIGITS: usize = 256;
@@ -57,50 +60,101 @@ impl Queue {
         radix: Radix,
         rows: usize,
     ) -> Result<Event> {
-        let (len, places, tile_len) = (keys.len(), size_of::<K>(), rows * DIGITS);
-        let tiles = len.div_ceil(tile_len);
-        let mut cells = Buffer::<u64>::zeroed(Ledger::len(places, tiles));
-        let mut event = self.count_digits(keys, radix, &mut cells)?;
-
-        let (mut spare_keys, mut spare_values) = spare(len);
+        let mut sweeps = Sweeps::start(self, &elements(keys), radix, rows)?;
+        let (mut spare_keys, mut spare_values) = spare(keys.len());
         let (mut from, mut to): (Spans<K, V>, Spans<K, V>) = ((keys, values), (&mut spare_keys, &mut spare_values));
-        if places % 2 == 1 {
-            event = joined(event, self.copy_pairs(&from, &mut to)?);
+        if size_of::<K>() % 2 == 1 {
+            sweeps.event = joined(sweeps.event, self.copy_pairs(&from, &mut to)?);
             swap(&mut from, &mut to);
         }
-        let (mut tile_keys, mut tile_values) = (Local::new(tile_len), Local::new(tile_len));
-        let mut counters = Local::new(counters(self.device()));
-        for place in 0..places as u32 {
-            let (tile_keys, tile_values, counters) = (&mut tile_keys, &mut tile_values, &mut counters);
-            let kernel = sweep(
-                rows,
-                (radix, place),
-                &*from.0,
-                &*from.1,
-                &mut *to.0,
-                &mut *to.1,
-                &mut cells,
-                tile_keys,
-                tile_values,
-                counters,
-            );
-            event = joined(event, self.parallel_for(NdRange::new(tiles * DIGITS, DIGITS), kernel)?);
+        for _ in 0..size_of::<K>() {
+            sweeps.next(elements(from.0), elements(from.1), to.0, to.1)?;
             swap(&mut from, &mut to);
         }
-        Ok(event)
+        Ok(sweeps.event)
     }
 
+    /// Does the same for [`argsort`](Self::argsort). The first sweep makes the indices, and the last writes no keys.
+    pub(super) fn argsort_in_sweeps<K: SortKey, N: Integer>(
+        &self,
+        keys: Source<K>,
+        indices: &mut Span<N>,
+        radix: Radix,
+        rows: usize,
+    ) -> Result<Event> {
+        let (len, places, mut sweeps) = (keys.0, size_of::<K>(), Sweeps::start(self, &keys, radix, rows)?);
+        let (numbers, mut no_keys) = (Source(len, function!(|index: usize| index.cast::<N>())), Buffer::scratch(0));
+        if places == 1 {
+            sweeps.next(keys, numbers, &mut no_keys, indices)?;
+            return Ok(sweeps.event);
+        }
+        let ((mut odd_keys, mut odd_indices), mut even_keys) = (spare::<K, N>(len), Buffer::scratch(len));
+        sweeps.next(keys, numbers, &mut odd_keys, &mut odd_indices)?;
+        for _ in 1..places / 2 {
+            sweeps.next(elements(&odd_keys), elements(&odd_indices), &mut even_keys, indices)?;
+            sweeps.next(elements(&even_keys), elements(indices), &mut odd_keys, &mut odd_indices)?;
+        }
+        sweeps.next(elements(&odd_keys), elements(&odd_indices), &mut no_keys, indices)?;
+        Ok(sweeps.event)
+    }
+}
+
+/// A sort that is under way.
+struct Sweeps<'q> {
+    queue: &'q Queue,
+    radix: Radix,
+    rows: usize,
+    /// The place that is to be sorted next.
+    place: u32,
+    /// Those of the [`Ledger`].
+    cells: Buffer<u64>,
+    event: Event,
+}
+
+impl<'q> Sweeps<'q> {
     /// Fills in the ledger's [starts](Ledger::start).
-    fn count_digits<K: SortKey>(&self, keys: &Span<K>, radix: Radix, cells: &mut Span<u64>) -> Result<Event> {
+    fn start<K: SortKey>(queue: &'q Queue, Source(len, key): &Source<K>, radix: Radix, rows: usize) -> Result<Self> {
+        let len = *len;
+        let mut cells = Buffer::<u64>::zeroed(Ledger::len(size_of::<K>(), len.div_ceil(rows * DIGITS)));
         // Each group ends with an atomic for each counter, so there are no more groups than a device runs at once, and
         // each has a few rounds. But no group may count more keys than fit in 32 bits.
-        let (most, size) = streaming_range(self.device());
-        let groups = keys.len().div_ceil(4 * COUNTED_ROWS * DIGITS).min((most * size).div_ceil(4 * DIGITS));
-        let groups = groups.max(keys.len().div_ceil(1 << 31));
-        let (cells, counts) = (cells.atomic(), Local::<u32>::new(size_of::<K>() * DIGITS).atomic());
-        let kernel =
-            lambda!(|item: NdItem| count_share(item, keys, radix, counts, Ledger { cells, places: size_of::<K>() }));
-        self.parallel_for(NdRange::new(groups * DIGITS, DIGITS), kernel)
+        let (most, size) = streaming_range(queue.device());
+        let groups = len.div_ceil(4 * COUNTED_ROWS * DIGITS).min((most * size).div_ceil(4 * DIGITS));
+        let groups = groups.max(len.div_ceil(1 << 31));
+        let (shared, counts) = (cells.atomic(), Local::<u32>::new(size_of::<K>() * DIGITS).atomic());
+        let kernel = lambda!(|item: NdItem| {
+            count_share(item, (len, key), radix, counts, Ledger { cells: shared, places: size_of::<K>() });
+        });
+        let event = queue.parallel_for(NdRange::new(groups * DIGITS, DIGITS), kernel)?;
+        Ok(Self { queue, radix, rows, place: 0, cells, event })
+    }
+
+    /// Sorts by one place. The keys are not written if `sorted_keys` is empty.
+    fn next<K: SortKey, V: DeviceType + Copy>(
+        &mut self,
+        Source(len, key): Source<K>,
+        Source(_, value): Source<V>,
+        sorted_keys: &mut Span<K>,
+        sorted_values: &mut Span<V>,
+    ) -> Result<()> {
+        let &mut Self { queue, radix, rows, place, ref mut cells, ref mut event } = self;
+        let (mut tile_keys, mut tile_values) = (Local::new(rows * DIGITS), Local::new(rows * DIGITS));
+        let mut counters = Local::new(counters(queue.device()));
+        let kernel = sweep(
+            rows,
+            (radix, place),
+            &key,
+            &value,
+            sorted_keys,
+            sorted_values,
+            cells,
+            &mut tile_keys,
+            &mut tile_values,
+            &mut counters,
+        );
+        let swept = queue.parallel_for(NdRange::new(len.div_ceil(rows * DIGITS) * DIGITS, DIGITS), kernel)?;
+        (*event, self.place) = (joined(take(event), swept), place + 1);
+        Ok(())
     }
 }
 
@@ -172,8 +226,14 @@ fn stamp(place: u32, is_position: bool) -> u64 {
 
 /// Counts a work-group's share of the keys. A sum of prefix sums is the prefix sum of the whole, so each adds its own.
 #[library]
-fn count_share<K: SortKey>(item: NdItem, keys: &[K], radix: Radix, counts: &[Atomic<u32>], ledger: Ledger) {
-    let (own, places, len) = (local_linear_id(), size_of::<K>() as u32, keys.len());
+fn count_share<K: SortKey>(
+    item: NdItem,
+    (len, keys): (usize, Callable<usize, K>),
+    radix: Radix,
+    counts: &[Atomic<u32>],
+    ledger: Ledger,
+) {
+    let (own, places) = (local_linear_id(), size_of::<K>() as u32);
     let counter = |place: u32, digit: u32| &sub_slice(counts, (place * DIGITS as u32 + digit) as usize, 1)[0];
     let count = |key: K| {
         #[unroll]
@@ -188,10 +248,10 @@ fn count_share<K: SortKey>(item: NdItem, keys: &[K], radix: Radix, counts: &[Ato
     item.barrier();
     let mut index = item.group_id() * COUNTED_ROWS * DIGITS + own as usize;
     while index + (COUNTED_ROWS - 1) * DIGITS < len {
-        let mut rows = [element(keys, index); COUNTED_ROWS];
+        let mut rows = [call(keys, index); COUNTED_ROWS];
         #[unroll]
         for row in 1..COUNTED_ROWS {
-            *entry(&mut rows, row) = element(keys, index + row * DIGITS);
+            *entry(&mut rows, row) = call(keys, index + row * DIGITS);
         }
         #[unroll]
         for row in 0..COUNTED_ROWS {
@@ -200,7 +260,7 @@ fn count_share<K: SortKey>(item: NdItem, keys: &[K], radix: Radix, counts: &[Ato
         index += item.global_range() * COUNTED_ROWS;
     }
     while index < len {
-        count(element(keys, index));
+        count(call(keys, index));
         index += DIGITS;
     }
     item.barrier();
@@ -217,8 +277,8 @@ fn sweep<K: SortKey, V: DeviceType + Copy>(
     item: NdItem,
     #[specialize] rows: usize,
     (radix, place): (Radix, u32),
-    keys: &[K],
-    values: &[V],
+    keys: Callable<usize, K>,
+    values: Callable<usize, V>,
     sorted_keys: &mut [K],
     sorted_values: &mut [V],
     cells: &[Atomic<u64>],
@@ -238,8 +298,8 @@ fn sort_tile<K: SortKey, V: DeviceType + Copy>(
     item: NdItem,
     rows: usize,
     (radix, place): (Radix, u32),
-    (keys, values): (&[K], &[V]),
-    mut output: Pairs<K, V>,
+    (keys, values): (Callable<usize, K>, Callable<usize, V>),
+    output: Pairs<K, V>,
     ledger: Ledger,
     (mut staged, counters): (Pairs<K, V>, &mut [u32]),
 ) {
@@ -252,16 +312,16 @@ fn sort_tile<K: SortKey, V: DeviceType + Copy>(
     // The last tile starts early, so that no load needs a test. What it shares with the tile before becomes padding:
     // copies of its own first key, which are then the first of that key's digit.
     let own_start = tile as usize * rows * DIGITS;
-    let start = own_start.min(keys.len() - rows * DIGITS);
-    let (padding, pad) = ((own_start - start) as u32, element(keys, own_start));
+    let start = own_start.min(output.values.len() - rows * DIGITS);
+    let (padding, pad) = ((own_start - start) as u32, call(keys, own_start));
     let first = sub_group_id() * (rows * lanes) as u32 + lane();
     let index = |row: usize| start + first as usize + row * lanes;
 
-    let (mut own_keys, mut own_values) = ([pad; MOST_ROWS], [element(values, start); MOST_ROWS]);
+    let (mut own_keys, mut own_values) = ([pad; MOST_ROWS], [call(values, start); MOST_ROWS]);
     #[unroll]
     for row in 0..rows {
         if padding.saturating_sub(first) <= (row * lanes) as u32 {
-            *entry(&mut own_keys, row) = element(keys, index(row));
+            *entry(&mut own_keys, row) = call(keys, index(row));
         }
     }
     #[unroll]
@@ -270,7 +330,7 @@ fn sort_tile<K: SortKey, V: DeviceType + Copy>(
     }
     #[unroll]
     for row in 0..rows.min(VALUES_AHEAD) {
-        *entry(&mut own_values, row) = element(values, index(row));
+        *entry(&mut own_values, row) = call(values, index(row));
     }
     item.barrier();
 
@@ -293,7 +353,7 @@ fn sort_tile<K: SortKey, V: DeviceType + Copy>(
     #[unroll]
     for row in 0..rows {
         if row + VALUES_AHEAD < rows {
-            *entry(&mut own_values, row + VALUES_AHEAD) = element(values, index(row + VALUES_AHEAD));
+            *entry(&mut own_values, row + VALUES_AHEAD) = call(values, index(row + VALUES_AHEAD));
         }
         let pair = (*entry(&mut own_keys, row), *entry(&mut own_values, row));
         let digit = digit(pair.0, same_place);
@@ -309,9 +369,14 @@ fn sort_tile<K: SortKey, V: DeviceType + Copy>(
     let target = ledger.look_back(place, tile, own, count) as usize;
     *entry(offsets, own_digit) = target.wrapping_sub(first_position as usize);
     item.barrier();
+    let keeps_keys = const { size_of::<V>() == 0 } || !output.keys.is_empty();
     let mut emit = |row: usize| {
-        let pair = staged.load(row * DIGITS + own as usize);
-        output.skip(own as usize).skip(*entry(offsets, digit(pair.0, place))).store(row * DIGITS, pair);
+        let (key, value) = staged.load(row * DIGITS + own as usize);
+        let offset = *entry(offsets, digit(key, place));
+        if keeps_keys {
+            *entry(skip(skip(output.keys, own as usize), offset), row * DIGITS) = key;
+        }
+        *entry(skip(skip(output.values, own as usize), offset), row * DIGITS) = value;
     };
     if padding == 0 {
         #[unroll]

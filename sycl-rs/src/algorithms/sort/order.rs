@@ -4,11 +4,12 @@ use std::cmp::Ordering;
 
 use sycl_rs_runtime::joined;
 
-use super::LARGEST_MOVED;
 use super::key::{Radix, SortKey};
+use super::{LARGEST_MOVED, Segments};
+use crate::algorithms::input::Source;
 use crate::intrinsics::call;
 use crate::sealed::Sealed;
-use crate::{Buffer, DeviceType, Event, Function, Queue, Result, Span, function};
+use crate::{Buffer, DeviceType, Event, Function, Integer, Queue, Result, Span, function};
 
 /// An order of elements of the type `K`, for sorting and searching.
 ///
@@ -38,13 +39,17 @@ pub trait Order<'a, K>: Sealed {
         values: &mut Span<V>,
     ) -> Result<Event>;
 
-    /// Sorts each segment on one thread of a CPU, if this order can. `bounds` has a bit for each segment's start.
+    /// Sets the indices to the positions of the sorted keys. The lengths are equal.
+    #[doc(hidden)]
+    fn __argsort<N: Integer>(order: Self, queue: &Queue, keys: Source<K>, indices: &mut Span<N>) -> Result<Event>;
+
+    /// Sorts each segment apart, if this order has a way that suits them and the device.
     #[doc(hidden)]
     fn __sort_segments<V: DeviceType + Copy>(
         _order: &Self,
         _queue: &Queue,
         _pairs: (&mut Span<K>, &mut Span<V>),
-        _bounds: &Span<u32>,
+        _segments: &Segments,
     ) -> Option<Result<Event>> {
         None
     }
@@ -72,17 +77,17 @@ macro_rules! directions {
                 queue.sort_numbers(keys, values, Radix::$radix)
             }
 
+            fn __argsort<N: Integer>(_: Self, queue: &Queue, keys: Source<K>, indices: &mut Span<N>) -> Result<Event> {
+                queue.argsort_numbers(keys, indices, Radix::$radix)
+            }
+
             fn __sort_segments<V: DeviceType + Copy>(
                 _: &Self,
                 queue: &Queue,
-                (keys, values): (&mut Span<K>, &mut Span<V>),
-                bounds: &Span<u32>,
+                pairs: (&mut Span<K>, &mut Span<V>),
+                segments: &Segments,
             ) -> Option<Result<Event>> {
-                if const { size_of::<V>() <= LARGEST_MOVED } {
-                    Some(queue.sort_segments_as_buckets(keys, values, bounds, Radix::$radix))
-                } else {
-                    None
-                }
+                queue.sort_segments_of_numbers(pairs, segments, Radix::$radix)
             }
         }
     )*};
@@ -124,6 +129,12 @@ impl<'a, K: DeviceType + Copy, R: SortKey> Order<'a, K> for Function<'a, K, R> {
         };
         Ok(joined(computed, sorted?))
     }
+
+    fn __argsort<N: Integer>(key: Self, queue: &Queue, keys: Source<K>, indices: &mut Span<N>) -> Result<Event> {
+        let mut numbers = Buffer::scratch(indices.len());
+        let computed = queue.transform(keys, &mut numbers, key)?;
+        Ok(joined(computed, queue.argsort(&numbers, indices, Ascending)?))
+    }
 }
 
 impl<'a, K: DeviceType + Copy> Order<'a, K> for Function<'a, (K, K), Ordering> {
@@ -146,5 +157,21 @@ impl<'a, K: DeviceType + Copy> Order<'a, K> for Function<'a, (K, K), Ordering> {
         let by_index = function!(|(i, j): (usize, usize)| call(is_less, (unsorted[i], unsorted[j])));
         let sorted = joined(numbered, queue.sort_by_merging(&mut indices, values, by_index)?);
         Ok(joined(sorted, queue.reorder(keys, &indices)?))
+    }
+
+    fn __argsort<N: Integer>(compare: Self, queue: &Queue, keys: Source<K>, indices: &mut Span<N>) -> Result<Event> {
+        queue.argsort_copy(keys, indices, |keys, indices| Self::__sort(compare, queue, keys, indices))
+    }
+
+    fn __sort_segments<V: DeviceType + Copy>(
+        compare: &Self,
+        queue: &Queue,
+        pairs: (&mut Span<K>, &mut Span<V>),
+        segments: &Segments,
+    ) -> Option<Result<Event>> {
+        if const { size_of::<K>() > 2 * LARGEST_MOVED || size_of::<V>() > LARGEST_MOVED } {
+            return None;
+        }
+        Some(queue.merge_segments(pairs, segments, function!(|pair: (K, K)| call(compare, pair).is_lt())))
     }
 }

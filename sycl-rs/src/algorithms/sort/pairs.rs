@@ -3,7 +3,6 @@
 use sycl_rs_macros::library;
 use sycl_rs_runtime::joined;
 
-use crate::algorithms::tile::skip;
 use crate::device::work_group::entry;
 use crate::{Buffer, DeviceType, Event, Queue, Result, Span};
 
@@ -16,11 +15,6 @@ pub(super) struct Pairs<'a, K, V> {
 
 #[library]
 impl<K: Copy, V: Copy> Pairs<'_, K, V> {
-    /// The pairs from an index on. Accesses that share it then share the arithmetic of their addresses.
-    pub(super) fn skip(&mut self, count: usize) -> Pairs<'_, K, V> {
-        Pairs { keys: skip(self.keys, count), values: skip(self.values, count) }
-    }
-
     pub(super) fn key(&mut self, index: usize) -> K {
         *entry(self.keys, index)
     }

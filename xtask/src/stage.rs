@@ -2,11 +2,15 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
+use std::thread;
 use std::time::Instant;
 
 use crate::Result;
 use crate::os::cpu_time_of_children;
 use crate::process::{Times, announce};
+
+/// Two neighbouring stages that run at the same time. Each leaves cores idle, and they build in different folders.
+const SIDE_BY_SIDE: [&str; 2] = ["crates", "downstream"];
 
 pub(crate) struct Stage {
     pub name: &'static str,
@@ -63,16 +67,29 @@ pub(crate) fn run(stages: &[Stage], args: &[&str]) -> Result {
         return Err(format!("`{unknown}` is neither `--full` nor one of the stages:{list}").into());
     }
     let (mut summary, mut failed) = (String::new(), Vec::new());
+    let chosen = Vec::from_iter(stages.iter().filter(|it| names.is_empty() || names.contains(&it.name)));
     let total = timed(|| {
-        for Stage { name, about, run } in stages.iter().filter(|it| names.is_empty() || names.contains(&it.name)) {
-            announce(&format!("{name}: {about}"));
-            let times =
-                timed(|| failed.extend(run(depth).inspect_err(|error| eprintln!("{error}")).err().map(|_| *name)));
-            summary += &format!("\n{times}  {name}{}", if failed.contains(name) { ", which FAILED" } else { "" });
+        for turn in chosen.chunk_by(|first, second| [first.name, second.name] == SIDE_BY_SIDE) {
+            let earlier = failed.len();
+            let times = timed(|| failed.extend(failures(turn, depth)));
+            let names = Vec::from_iter(turn.iter().map(|stage| stage.name)).join(" and ");
+            summary += &format!("\n{times}  {names}{}", if failed.len() > earlier { ", which FAILED" } else { "" });
         }
     });
     announce(&format!("times{summary}\n{total}  in all"));
     if failed.is_empty() { Ok(()) } else { Err(format!("these stages failed: {}", failed.join(" ")).into()) }
+}
+
+/// Runs stages at the same time, and names those that fail.
+fn failures(stages: &[&Stage], depth: Depth) -> Vec<&'static str> {
+    let run = |stage: &Stage| {
+        announce(&format!("{}: {}", stage.name, stage.about));
+        (stage.run)(depth).inspect_err(|error| eprintln!("{error}")).err().map(|_| stage.name)
+    };
+    thread::scope(|scope| {
+        let running = Vec::from_iter(stages.iter().map(|stage| scope.spawn(move || run(stage))));
+        running.into_iter().filter_map(|stage| stage.join().expect("no stage panics")).collect()
+    })
 }
 
 fn timed(work: impl FnOnce()) -> Times {

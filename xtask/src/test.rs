@@ -14,12 +14,12 @@ pub(crate) const STAGES: &[Stage] = &[
     Stage { name: "layers", about: "that no module uses one above it", run: |_| layers::check() },
     Stage { name: "build", about: "the test programs and the examples", run: |_| Programs::all().map(drop) },
     Stage { name: "crates", about: "every crate's tests, on `check`", run: |_| crates(&Device::new("check"), "") },
+    Stage { name: "downstream", about: "crates that depend on this one by git URL", run: downstream::run },
     Stage { name: "cpu", about: "the suite and random code on `cpu`, with narrower vectors too", run: cpu },
     Stage { name: "wrapping", about: "the tests of arithmetic without overflow checks", run: wrapping },
     Stage { name: "cuda", about: "the suite and random code on an NVIDIA GPU, if there is one", run: cuda },
     Stage { name: "examples", about: "the examples, on `check` and `cpu`", run: examples },
     Stage { name: "api", about: "the public API against its listing", run: |_| api::compare() },
-    Stage { name: "downstream", about: "crates that depend on this one by git URL", run: downstream::run },
 ];
 
 /// Skips the tests that are slow to compile for narrow vectors. `shuffles` and `absent` cover their primitives.

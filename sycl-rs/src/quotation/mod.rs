@@ -14,7 +14,13 @@ pub(crate) mod variants;
 /// # Safety
 /// Nothing that the closure captures may stand for a permission or a proof. Slots do not.
 unsafe fn conjure<F: Copy>() -> F {
+    /// A program has thousands of closures, and a debug build would compile `mem::zeroed` for each.
+    union Conjured<F: Copy> {
+        nothing: (),
+        closure: F,
+    }
+
     const { assert!(size_of::<F>() == 0, "device code uses a variable of the host that it has not captured") };
     // SAFETY: there are no bytes to get wrong, and the caller vouches for what the value means.
-    unsafe { std::mem::zeroed() }
+    unsafe { Conjured { nothing: () }.closure }
 }

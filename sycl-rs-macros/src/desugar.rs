@@ -22,7 +22,7 @@ pub(crate) struct Temporaries(usize);
 impl Temporaries {
     pub(crate) fn next(&mut self, at: Span) -> Ident {
         self.0 += 1;
-        format_ident!("__temporary{}", self.0, span = Span::mixed_site().located_at(at))
+        format_ident!("__temporary{}", self.0, span = at)
     }
 }
 
@@ -35,7 +35,7 @@ pub(crate) fn for_loop(
     ExprForLoop { label, for_token, pat, expr, body, .. }: &ExprForLoop,
     names: &mut Temporaries,
 ) -> Expr {
-    let (iterator, item) = (names.next(for_token.span), names.next(for_token.span));
+    let (iterator, item) = (names.next(expr.span()), names.next(for_token.span));
     parse_quote_spanned! {expr.span()=> {
         let mut #iterator = IntoIterator::into_iter(#expr);
         #label while let ::core::option::Option::Some(#item) = Iterator::next_in_loop::<true>(&mut #iterator) {

@@ -102,8 +102,10 @@ impl Code {
         let [capture, calls, view] = ["capture", "calls", "view"].map(|name| format_ident!("__{name}{index}"));
         let (at, quiet) = (place.span(), quiet());
         let binder = kernel::binder(at);
+        // If the place is misspelled, the tuple has no type, and rustc reports nothing more.
+        let slot = quote_spanned!(at=> (#Sycl::__private::slot_of(&#place), &#place).0);
         // Each call looks behind one pointer, so this explains a mistake as deep as in a `&Vec<T>`.
-        let screened = quote_spanned!(at=> #Sycl::__private::slot_of(&#place).__screened().__screened().__screened());
+        let screened = quote_spanned!(at=> #slot.__screened().__screened().__screened());
         let admitted = quote_spanned!(at=> #screened.admit(&#place));
         let read = quote_spanned!(at=> #admitted.a_kernel_can_capture_only_buffers_and_device_types(&mut #binder));
         let (mutability, calls) = match usage {

@@ -12,8 +12,8 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 use syn::{
-    Error, ExprMethodCall, FnArg, ImplItem, ItemImpl, ItemTrait, Path, Result, Signature, Token, TraitItem, Visibility,
-    parse_quote,
+    Error, ExprMethodCall, FnArg, ImplItem, ItemImpl, ItemTrait, PatType, Path, Result, Signature, Token, TraitItem,
+    Visibility, parse_quote,
 };
 
 use crate::bounds::{Mirror, listed};
@@ -87,6 +87,18 @@ pub(crate) fn twins_receiver(name: &Ident, this: TokenStream) -> TokenStream {
     if is_method(name) { quote_spanned!(name.span()=> __sycl::receiver(&#this)) } else { this }
 }
 
+/// A statement that makes `this`, a reference to a receiver, lead to the method's [stand-in](stand_in_for_host) if
+/// that applies. Otherwise the host's own method is called, whose errors are those of the original call.
+pub(crate) fn hosts_receiver(name: &Ident, this: &Ident) -> Option<TokenStream> {
+    let family = match (listed(FLOAT_METHODS, name), listed(INTEGER_METHODS, name)) {
+        (false, false) => return None,
+        (true, false) => quote!(Floats),
+        (false, true) => quote!(Integers),
+        (true, true) => quote!(Numbers),
+    };
+    Some(quote_spanned!(name.span()=> let #this = __sycl::member::<__sycl::#family, _>(#this).__for_host();))
+}
+
 pub(crate) fn is_number_method(name: &Ident) -> bool {
     listed(FLOAT_METHODS, name) || listed(INTEGER_METHODS, name)
 }
@@ -109,6 +121,16 @@ fn declare_twin_marker(name: &Ident) -> TokenStream {
 fn stand_in_for_host(original: &Signature, twin: &Signature) -> TokenStream {
     let sig = Signature { ident: original.ident.clone(), output: original.output.clone(), ..twin.clone() };
     quote!(#sig { loop {} })
+}
+
+/// Hides that the parameters of a number's method are generic. For a wrong argument rustc would add a hint with the
+/// method's name, and so report the twin apart from its stand-in.
+fn disguise_parameters(sig: &mut Signature) {
+    for input in &mut sig.inputs {
+        if let FnArg::Typed(PatType { ty, .. }) = input {
+            **ty = parse_quote!(#Sycl::__private::Disguised<#ty>);
+        }
+    }
 }
 
 /// The markers for a trait `Name` that has the twins of a type's inherent methods. They go into a trait `NameList`.
@@ -195,7 +217,10 @@ pub(crate) fn methods(family: TokenStream, mut item: ItemImpl) -> Result<TokenSt
         let (head, mut sig) = twin::signature(&[], &Visibility::Inherited, &method.sig, &Owner::standard(target));
         if let Some(receiver @ FnArg::Receiver(_)) = sig.inputs.first_mut() {
             *receiver = parse_quote!(self);
-            twins.extend(is_number_method(&method.sig.ident).then(|| stand_in_for_host(&method.sig, &sig)));
+            if is_number_method(&method.sig.ident) {
+                disguise_parameters(&mut sig);
+                twins.extend(stand_in_for_host(&method.sig, &sig));
+            }
         }
         let original =
             Original { attrs: &method.attrs, sig: &method.sig, block: &method.block, author: Author::Library };

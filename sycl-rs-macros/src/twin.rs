@@ -3,9 +3,11 @@
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Block, Error, FnArg, ItemFn, ReceiverKind, ReturnType, Safety, Signature, Type, Visibility, parse_quote,
+    Attribute, Block, Error, FnArg, ItemFn, Pat, ReceiverKind, ReturnType, Safety, Signature, Type, Visibility,
+    parse_quote,
 };
 
 use crate::body::{self, Function, Param};
@@ -90,8 +92,9 @@ impl Owner {
     }
 }
 
-fn argument(index: usize) -> Ident {
-    format_ident!("__argument{index}")
+/// The name of a twin's parameter. It has the original's span, with which rustc describes a wrong call of either alike.
+fn argument(index: usize, original: &Pat) -> Ident {
+    format_ident!("__argument{index}", span = original.span())
 }
 
 impl Original<'_> {
@@ -120,11 +123,14 @@ impl Original<'_> {
                 }
                 // Such a type cannot be written again, so it is taken from the twin's own parameter.
                 FnArg::Typed(param) if mentions(&param.ty, "impl") => {
-                    let name = argument(index);
+                    let name = argument(index, &param.pat);
                     output.extend(quote!(let #name = #Sycl::__private::slot_of(&#name);));
                     Param { pat: (*param.pat).clone(), slot: name.into_token_stream(), calls: None }
                 }
-                FnArg::Typed(param) => Param::written((*param.pat).clone(), &param.ty),
+                FnArg::Typed(param) => {
+                    let written = Param::written((*param.pat).clone(), &param.ty);
+                    Param { slot: body::without_heap(&param.ty, written.slot), ..written }
+                }
             });
         }
 
@@ -167,7 +173,7 @@ pub(crate) fn signature(
         parse_quote!(-> #private::Twin<impl #private::Quote, #returns, #receiver, #private::#written, #origin>);
     for (index, input) in sig.inputs.iter_mut().enumerate() {
         if let FnArg::Typed(param) = input {
-            let name = argument(index);
+            let name = argument(index, &param.pat);
             param.attrs.clear();
             *param.pat = parse_quote!(#name);
         }

@@ -107,12 +107,14 @@ pub mod __private {
     pub use crate::quotation::twin::*;
     pub use crate::quotation::variants::*;
     pub use crate::standard::compare::OrdTwin;
+    pub use crate::standard::float::Floats;
+    pub use crate::standard::integer::{Integers, Numbers};
     pub use crate::standard::iterator::{DoubleEndedIteratorTwin, IteratorTwin, ProductTwin, SumTwin};
     pub use crate::standard::num_traits::FloatTwin;
     pub use crate::standard::operators::{Op, Probe, operator, tag};
     pub use crate::standard::question_mark::{FromResidual, Try};
     pub use crate::standard::range::inclusive;
-    pub use crate::standard::receiver::{In, Receiver, receiver};
+    pub use crate::standard::receiver::{In, Receiver, member, receiver};
     pub use crate::standard::{forward, functions};
 
     /// The macros and derives that device code can use.
@@ -124,6 +126,7 @@ pub mod __private {
 
     /// The traits whose methods a quotation calls.
     pub mod methods {
+        pub use crate::quotation::count::{Counted as _, Miscounted as _, OtherCount as _};
         pub use crate::quotation::facts::Shown as _;
         pub use crate::quotation::hiding::{NeedsDeprecation as _, NeedsImport as _, Unsized as _};
         pub use crate::quotation::twin::{

@@ -1,17 +1,17 @@
-//! Calls, which the copy makes to the callee's twin, and `panic!`.
+//! Calls of functions, which the copy makes to the callee's twin, and `panic!`.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use sycl_rs_syntax::{self as tree, ExprKind};
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, LitStr, Macro, Result, parse_quote, parse_quote_spanned};
+use syn::{Expr, ExprCall, ExprPath, LitStr, Macro, Result, parse_quote, parse_quote_spanned};
 
-use super::callee::{Callee, Usage};
-use super::expr::{Context, Kind, last_name};
-use super::position::{start, stretched};
-use super::{Quoted, Quoter, is_capitalised};
+use super::arguments::Arguments;
+use super::callee::{Callee, Found, Usage};
+use super::expr::{Kind, last_name};
+use super::position::{argument_list, end, start, stretched};
+use super::{MAX_SIGNATURE, Quoted, Quoter, is_capitalised};
 use crate::bounds::listed;
-use crate::hiding::lints::{self, Slots};
-use crate::{desugar, format, standard, twin};
+use crate::{desugar, format, standard};
 
 fn as_path(expr: &Expr) -> Option<&ExprPath> {
     match expr {
@@ -20,6 +20,41 @@ fn as_path(expr: &Expr) -> Option<&ExprPath> {
         Expr::Paren(inner) => as_path(&inner.expr),
         _ => None,
     }
+}
+
+/// Calls a function and then its twin, which thereby get the same generic arguments. The value is the twin's.
+///
+/// Only the function sees the types of the arguments. The twin takes those of the function's parameters, so that it
+/// does not report a wrong argument again. If their number is wrong, `__call_twin` leaves the rest without types.
+fn call_pair(call: &ExprCall, pair: TokenStream, arguments: &Arguments, at: Span) -> TokenStream {
+    let Arguments { declarations, variables, .. } = arguments;
+    let parameters = Vec::from_iter((0..variables.len()).map(|index| format_ident!("__parameter{index}", span = at)));
+    let (function, twin) = (Ident::new("__function", at), Ident::new("__twin", at));
+    let callee = stretched(quote!(#function), at, end(&call.func), at);
+    let [first_call, second_call] =
+        [arguments.list(variables, at), arguments.list(&parameters, at)].map(|list| as_unsafe(quote!(#callee #list)));
+    let counted = if parameters.len() <= MAX_SIGNATURE {
+        quote_spanned!(at=> (#function, #twin, (#(#parameters,)*)).__call_twin())
+    } else {
+        quote_spanned!(at=> (#function, #twin(#(#parameters),*)))
+    };
+    let last_call = arguments.last_list(&parameters, at).map(|list| quote_spanned!(at=> #twin #list;));
+    quote_spanned! {at=> ({
+        let (#function, #twin) = #pair;
+        #declarations
+        #first_call;
+        let (#(#parameters,)*) = __sycl::any();
+        let (#function, __returned) = #counted;
+        let (#twin, __returned) = (#twin, __returned.agrees(#second_call));
+        #last_call
+        __returned
+    })}
+}
+
+/// The host's function may be `unsafe`. The block must hold none of the user's code, since the copy refuses a
+/// `static mut` by being safe.
+pub(super) fn as_unsafe(call: TokenStream) -> TokenStream {
+    quote!(unsafe { #call })
 }
 
 impl Quoter {
@@ -32,13 +67,22 @@ impl Quoter {
         if is_capitalised(last_name(&path.path)) {
             return Ok(self.construct(path, &call.args, at));
         }
-        let ((args, mut copies), parentheses) = (self.exprs(&call.args), at.located_at(call.paren_token.span.join()));
-        let Callee { found: twin, slot, fact, receiver } = self.callee(path, Usage::Call(args.len()), at);
-        if let (Some(owner), Some(this)) = (receiver, copies.first_mut()) {
-            *this = quote_spanned!(at=> __sycl::receiver::<#owner>(&#this));
-        }
-        let copies = quote_spanned!(parentheses=> (#(#copies),*));
-        let copy = quote_spanned!(at=> #twin #copies.called(#slot));
+        let Callee { found, slot, fact, receiver } = self.callee(path, Usage::Call, at);
+        let (args, returned) = match found {
+            Found::Pair(pair) => {
+                let (args, arguments) = self.arguments(&call.args, call.paren_token, at);
+                (args, call_pair(call, pair, &arguments, at))
+            }
+            Found::Twin(twin) => {
+                let (args, mut copies) = self.exprs(&call.args);
+                if let (Some(owner), Some(this)) = (receiver, copies.first_mut()) {
+                    *this = quote_spanned!(at=> __sycl::receiver::<#owner>(&#this));
+                }
+                let list = argument_list(copies, call.paren_token, at);
+                (args, quote!(#twin #list))
+            }
+        };
+        let copy = quote_spanned!(at=> #returned.called(#slot));
         Ok(Quoted { tree: ExprKind::Call(fact, args), copy: stretched(copy, at, call.paren_token.span.join(), at) })
     }
 
@@ -53,49 +97,9 @@ impl Quoter {
             return Quoted { tree: tree.kind, copy };
         }
         let Callee { found, slot, fact, receiver } = self.callee(path, Usage::Value, at);
+        let Found::Pair(pair) = found else { unreachable!("a value is found with its function") };
         let tie = Ident::new(if receiver.is_some() { "__standard_function" } else { "__function" }, at);
-        Quoted { tree: ExprKind::Function(fact), copy: quote_spanned!(at=> #found.#tie(#slot)) }
-    }
-
-    pub(super) fn method_call(&mut self, call: &ExprMethodCall, at: Span) -> Kind {
-        let (twin, generics) = (twin::called_name(&call.method), &call.turbofish);
-        // rustc reports a twin's unmet bound once only if all that needs the bound has one span.
-        let (written, at) = (at, twin.span());
-        let (receiver, mut this) = self.head(&call.receiver, Context::PerhapsWritten);
-        let checked = (!self.library).then(|| self.facts.slot(at));
-        if let Some(checked) = &checked {
-            this = quote_spanned!(at=> (*__sycl::hiding::receiver(#checked, &#this)));
-        }
-        let this = standard::twins_receiver(&call.method, this);
-        let (mut args, mut copies, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
-        for arg in &call.args {
-            let closures = self.closures.len();
-            let Quoted { tree, copy } = self.expr(arg);
-            // A closure takes its signature from the method's bounds, which a call around it would hide.
-            let is_settled = self.closures.len() == closures || matches!(arg, Expr::Call(_) | Expr::MethodCall(_));
-            let slot = (checked.is_some() && is_settled).then(|| self.facts.slot(at));
-            copies.push(slot.iter().fold(copy, |copy, slot| quote_spanned!(at=> __sycl::is(#slot, #copy))));
-            args.push(tree);
-            arguments.push(slot);
-        }
-        let slot = self.facts.slot(at);
-        let reader = self.read_callee(&call.method, &slot, standard::is_method(&call.method));
-        let watch = self.watch_call(&receiver, at);
-        let called = match checked {
-            Some(checked) => {
-                self.calls.check(&call.method, &checked);
-                let result = self.facts.slot(at);
-                let check = lints::check(call, Slots { call: &checked, callee: &slot, arguments, result: &result });
-                quote_spanned!(at=> called_on(#slot, #result, #checked, #check))
-            }
-            None => quote_spanned!(at=> called(#slot)),
-        };
-        let copies = quote_spanned!(at.located_at(call.paren_token.span.join())=> (#(#copies),*));
-        let copy = quote_spanned!(at=> #this.#twin #generics #copies #watch.#called);
-        Quoted {
-            tree: ExprKind::MethodCall(self.facts.add(reader), receiver, args),
-            copy: stretched(copy, start(&call.receiver), call.paren_token.span.join(), written),
-        }
+        Quoted { tree: ExprKind::Function(fact), copy: quote_spanned!(at=> #pair.#tie(#slot)) }
     }
 
     /// `panic!`, or `print!` and its kin. The device sends the values, and a closure on the host formats them.

@@ -1,7 +1,7 @@
 //! Finds the twin of a function that is named by a path.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use sycl_rs_syntax::Fact;
 use syn::{ExprPath, PathSegment, Type};
 
@@ -21,14 +21,20 @@ const ATTRIBUTES: &str = "allow cfg cold coverage deny deprecated doc expect fea
 /// The way in which device code uses a function.
 #[derive(Clone, Copy)]
 pub(super) enum Usage {
-    /// A call with this many arguments.
-    Call(usize),
+    Call,
     Value,
 }
 
+/// An expression that names a twin.
+pub(super) enum Found {
+    /// The twin alone, for a call in which no other function can hide it.
+    Twin(TokenStream),
+    /// A pair of the host's function and the twin.
+    Pair(TokenStream),
+}
+
 pub(super) struct Callee {
-    /// An expression for the twin. For a value it is a pair of the function and the twin.
-    pub found: TokenStream,
+    pub found: Found,
     /// The slot in which the copy notes the twin's callee.
     pub slot: Ident,
     pub fact: Fact,
@@ -84,9 +90,11 @@ impl Quoter {
     }
 
     /// A conversion is chosen by its operand, as an operator is, and so its twin must not help to infer that.
+    /// `into_iter` waits as long, and so adds no error to that of a loop over an unmarked iterator.
     /// `is_standard` says that the callee has the name of a standard one.
     pub(super) fn read_callee(&mut self, name: &Ident, slot: &Ident, is_standard: bool) -> TokenStream {
-        if !listed("from into try_from try_into", name) {
+        let waits = listed("from into try_from try_into", name) || name == "into_iter" && !self.library;
+        if !waits {
             return self.facts.callee(slot, !self.library && !is_standard);
         }
         let late = late(slot.span());
@@ -103,29 +111,19 @@ impl Quoter {
         reader: TokenStream,
         usage: Usage,
         at: Span,
-    ) -> (TokenStream, Fact) {
+    ) -> (Found, Fact) {
         if self.library {
-            let found = self.with_companion(import, uncompared(path, twin, usage), quote!(__sycl::slot::<()>()), at);
+            let with_companion = |expr| self.with_companion(import, expr, quote!(__sycl::slot::<()>()), at);
+            let found = match uncompared(path, twin, usage) {
+                Found::Twin(twin) => Found::Twin(with_companion(twin)),
+                Found::Pair(pair) => Found::Pair(with_companion(pair)),
+            };
             return (found, self.facts.add(reader));
         }
         let slot = self.facts.slot(at);
         let fact = self.facts.add(quote_spanned!(at=> __sycl::hiding::twin_of(#slot, #reader)));
-        let pair = self.with_companion(import, quote_spanned!(at=> __sycl::is(#slot, (#path, #twin))), slot, at);
-        let Usage::Call(count) = usage else { return (pair, fact) };
-
-        // The function gets its generic arguments from being called as the twin is.
-        let local = Span::mixed_site().located_at(at);
-        let args = Vec::from_iter((0..count).map(|index| format_ident!("__argument{index}", span = local)));
-        let (function, twin) = (Ident::new("__function", local), Ident::new("__twin", local));
-        let call = quote_spanned!(at=> #function(#(#args),*));
-        let (call, twins_call) = (quote!(unsafe { #call }), quote_spanned!(at=> #twin(#(#args),*)));
-        let found = quote_spanned! {at=> ({
-            let (#function, #twin) = #pair;
-            let (#(#args,)*) = __sycl::any();
-            __sycl::agree(#twins_call, #call);
-            #twin
-        })};
-        (found, fact)
+        let pair = quote_spanned!(at=> __sycl::is(#slot, (#path, #twin)));
+        (Found::Pair(self.with_companion(import, pair, slot, at)), fact)
     }
 
     /// Gives an expression the type `__Callee`, which is the companion of a free function.
@@ -163,10 +161,10 @@ impl Quoter {
     }
 }
 
-fn uncompared(path: &ExprPath, twin: TokenStream, usage: Usage) -> TokenStream {
+fn uncompared(path: &ExprPath, twin: TokenStream, usage: Usage) -> Found {
     match usage {
-        Usage::Call(_) => twin,
-        Usage::Value => quote!((#path, #twin)),
+        Usage::Call => Found::Twin(twin),
+        Usage::Value => Found::Pair(quote!((#path, #twin))),
     }
 }
 

@@ -106,14 +106,14 @@ impl Quoter {
     }
 
     /// Does what [`coerced`](Self::coerced) does. The type that a `let` has `written` is repeated before the call sees
-    /// the value, so that a mismatch gives only the host's error.
+    /// the value, so that a mismatch gives only the host's error. A value that has failed stays without a type.
     pub(super) fn coerced_to(
         &mut self,
         written: Option<&Type>,
         value: Quoted<tree::Expr>,
         at: Span,
     ) -> Quoted<tree::Expr> {
-        let Quoted { tree, mut copy } = value;
+        let Quoted { tree, copy } = value;
         use ExprKind::*;
         if matches!(
             tree.kind,
@@ -121,13 +121,14 @@ impl Quoter {
         ) {
             return Quoted { tree, copy };
         }
-        if let Some(written) = written {
-            let value = Ident::new("__value", Span::mixed_site().located_at(at));
-            copy = quote_spanned!(at=> { let #value: #written = #copy; #value });
-        }
         let (slot, ty) = self.facts.read("witness", at);
         let tree = tree::Expr { at: tree.at, kind: Coerce(Box::new(tree), ty) };
-        Quoted { tree, copy: quote_spanned!(at=> __sycl::is(#slot, #copy)) }
+        let value = Ident::new("__value", Span::mixed_site().located_at(at));
+        let copy = match written {
+            Some(ty) => quote_spanned!(at=> ({ let #value: #ty = #copy; __sycl::is(#slot, #value); #value })),
+            None => quote_spanned!(at=> __sycl::is(#slot, #copy)),
+        };
+        Quoted { tree, copy }
     }
 
     /// The parts of a tuple or an array, each of which Rust coerces by itself.

@@ -4,6 +4,7 @@
 //! code with slots threaded through it, where rustc leaves the types and callees that it infers. It sits behind a
 //! `loop {}`, so that it is type-checked but neither borrow-checked nor compiled.
 
+mod arguments;
 mod call;
 mod callee;
 mod chain;
@@ -12,6 +13,7 @@ mod control;
 mod elements;
 mod expr;
 mod facts;
+mod method;
 mod operator;
 mod overflow;
 mod pattern;
@@ -29,7 +31,7 @@ use syn::{Block, Error, Pat, Type};
 
 pub(crate) use expr::last_name;
 pub(crate) use operator::is_update;
-pub(crate) use refusals::{direct_recursion, parameter_type};
+pub(crate) use refusals::{direct_recursion, parameter_type, without_heap};
 
 use crate::Author;
 use crate::Sycl;
@@ -82,6 +84,9 @@ impl Param {
         Self { pat, slot: quote!(__sycl::slot::<#ty>()), calls: None }
     }
 }
+
+/// The most parameters of a function for which the library has a `Signature`.
+const MAX_SIGNATURE: usize = 12;
 
 /// The name of `self` in a copy, where the keyword would name the twin's own receiver.
 pub(crate) fn self_variable(at: Span) -> Ident {

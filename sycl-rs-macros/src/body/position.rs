@@ -1,10 +1,11 @@
 //! Source positions of expressions, by the rules that rustc has for panics.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use sycl_rs_syntax::Position;
-use syn::Expr;
 use syn::spanned::Spanned;
+use syn::token::Paren;
+use syn::{Expr, ExprRange};
 
 use super::{Quoter, last_name};
 
@@ -44,6 +45,10 @@ pub(super) fn end(expr: &Expr) -> Span {
         Expr::Field(field) => field.member.span(),
         Expr::Cast(cast) => cast.ty.span(),
         Expr::Path(path) => last_name(&path.path).span(),
+        Expr::Closure(closure) => end(&closure.body),
+        Expr::Block(block) => block.block.brace_token.span.join(),
+        Expr::Struct(literal) => literal.brace_token.span.join(),
+        Expr::Range(ExprRange { end: Some(last), .. }) => end(last),
         _ => start(expr),
     }
 }
@@ -65,6 +70,19 @@ pub(super) fn stretched(copy: TokenStream, first: Span, last: Span, at: Span) ->
     let tuple = quote_spanned!(at.located_at(first)=> (#copy,));
     let field = syn::Index { index: 0, span: at.located_at(last) };
     quote_spanned!(at=> #tuple.#field)
+}
+
+/// Reads a variable that holds a reference to an expression, over that expression's source text.
+pub(super) fn dereferenced(variable: &Ident, expr: &Expr) -> TokenStream {
+    let (at, mut variable) = (variable.span(), variable.clone());
+    variable.set_span(at.located_at(end(expr)));
+    quote_spanned!(at.located_at(start(expr))=> *#variable)
+}
+
+/// A list of arguments over the source text of the original's, where rustc reports that one is missing.
+pub(super) fn argument_list(values: impl IntoIterator<Item: ToTokens>, original: Paren, at: Span) -> TokenStream {
+    let values = values.into_iter();
+    quote_spanned!(at.located_at(original.span.join())=> (#(#values),*))
 }
 
 impl Quoter {

@@ -11,7 +11,6 @@ use syn::{
 
 use super::last_name;
 use super::scope::Scope;
-use crate::Sycl;
 use crate::bare;
 use crate::bounds::listed;
 use crate::twin::mentions;
@@ -45,22 +44,22 @@ impl VisitMut for Unsupported {
     fn visit_item_mut(&mut self, _: &mut Item) {}
 }
 
-/// Statements that do not compile if a parameter has a type that no device can hold.
+/// The errors for a parameter whose type no device can hold, by its syntax.
 pub(crate) fn parameter_type(ty: &Type) -> TokenStream {
     let mut finder = Unsupported(Vec::new());
     finder.visit_type_mut(&mut ty.clone());
-    if !finder.0.is_empty() {
-        return finder.0.into_iter().map(Error::into_compile_error).collect();
-    }
+    finder.0.into_iter().map(Error::into_compile_error).collect()
+}
+
+/// Passes on a parameter's slot, unless its type needs a heap. After that error the slot has no type, so that rustc
+/// reports nothing about the parameter's uses.
+pub(crate) fn without_heap(ty: &Type, slot: TokenStream) -> TokenStream {
     match bare(ty) {
-        Type::Reference(reference) => parameter_type(&reference.elem),
-        Type::Path(named) if listed("Vec String Box", last_name(&named.path)) && !mentions(named, "impl") => {
-            quote_spanned! {ty.span()=> {
-                use #Sycl::__private::methods::*;
-                #Sycl::__private::slot::<#ty>().__needs_no_heap();
-            }}
+        Type::Reference(reference) => without_heap(&reference.elem, slot),
+        Type::Path(named) if listed("Vec String Box", last_name(&named.path)) && !mentions(named, "dyn") => {
+            quote_spanned!(ty.span()=> __sycl::slot::<#ty>().__needs_no_heap().admit(#slot))
         }
-        _ => TokenStream::new(),
+        _ => slot,
     }
 }
 

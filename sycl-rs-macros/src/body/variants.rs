@@ -7,11 +7,8 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{ExprPath, Pat, Path, parse_quote};
 
-use super::{Quoter, is_all_capitals, is_capitalised, last_name};
+use super::{MAX_SIGNATURE, Quoter, is_all_capitals, is_capitalised, last_name};
 use crate::bounds::listed;
-
-/// The most fields of a tuple variant whose constructor has a `Signature`.
-const MAX_SIGNATURE: usize = 12;
 
 impl Quoter {
     pub(super) fn variant(&self, path: &Path) -> Variant {

@@ -33,17 +33,27 @@ impl Calls {
     pub(crate) fn finish(self) -> Option<TokenStream> {
         let Self { names, probing } = self;
         // rustc shows the name of the probes' trait for a clash, and also offers it as an import when the host's own
-        // call finds no method. A trait object's methods come before those of any trait in scope, and need no bodies.
+        // call finds no method. If it is the only such trait, rustc adds that "the method is available", depending on
+        // the type that is expected. A rival that is out of scope keeps that claim out.
+        let probes = blanket_trait(quote!(DoNotImport_OnlyChecksThatNoOtherMethodComesFirst), &names);
+        let rival = blanket_trait(quote!(DoNotImport_ThisOneEither), &names);
+        // A trait object's methods come before those of any trait in scope, and need no bodies.
         (!names.is_empty()).then(|| {
             quote!(if false {
                 loop {}
-                trait DoNotImport_OnlyChecksThatNoOtherMethodComesFirst: ::core::marker::Sized {
-                    #(fn #names(self) -> __sycl::hiding::Absent { loop {} })*
-                }
-                impl<T> DoNotImport_OnlyChecksThatNoOtherMethodComesFirst for T {}
+                #probes
+                { #rival }
                 trait __NoStep { #(fn #names(&self) -> __sycl::hiding::Absent;)* }
                 #probing
             })
         })
+    }
+}
+
+/// A trait that gives every type a probe for each name.
+fn blanket_trait(name: TokenStream, probes: &BTreeSet<Ident>) -> TokenStream {
+    quote! {
+        trait #name: ::core::marker::Sized { #(fn #probes(self) -> __sycl::hiding::Absent { loop {} })* }
+        impl<T> #name for T {}
     }
 }

@@ -13,10 +13,10 @@
 use std::path::Path;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
-use syn::{Attribute, ExprMethodCall, TraitItemFn, parse_quote};
+use quote::{quote, quote_spanned};
+use syn::{Attribute, TraitItemFn, parse_quote};
 
-use crate::{is_rustdoc_or_editor, standard, twin};
+use crate::{is_rustdoc_or_editor, twin};
 
 fn future_deprecation() -> Attribute {
     parse_quote!(#[deprecated(since = "TBD", note = "the method stays; #[device] only recognises its calls by this")])
@@ -40,39 +40,11 @@ pub(crate) fn mark(method: &mut TraitItemFn, trait_attrs: &[Attribute]) -> Optio
     None
 }
 
-/// The slots that the copy of a call fills.
-pub(crate) struct Slots<'s> {
-    pub call: &'s Ident,
-    pub callee: &'s Ident,
-    /// With the result, these tell apart the impls of a generic trait. A closure has none.
-    pub arguments: Vec<Option<Ident>>,
-    pub result: &'s Ident,
-}
-
-/// A block that checks a call, once its slots are filled.
+/// A block that makes a method's `calls`, which are the host's and the twin's, and then has `value`.
 ///
-/// Calling the twin again gives the closures their types, from which the host's method infers its own generics.
-pub(crate) fn check(call: &ExprMethodCall, Slots { call: checked, callee, arguments, result }: Slots) -> TokenStream {
-    let ExprMethodCall { method, turbofish, .. } = call;
-    if standard::is_synthetic(method) {
-        return quote!(());
-    }
-    let (at, twin) = (method.span(), twin::called_name(method));
-    let local = |name: &str| format_ident!("__{name}", span = Span::mixed_site().located_at(at));
-    let (this, origin) = (local("this"), local("origin"));
-    let args = Vec::from_iter((0..call.args.len()).map(|index| local(&format!("argument{index}"))));
-    let values = arguments.iter().map(|slot| match slot {
-        Some(slot) => quote_spanned!(at=> __sycl::get(#slot)),
-        None => quote_spanned!(at=> __sycl::any()),
-    });
-    let receiver = standard::twins_receiver(method, quote_spanned!(at=> (*#this)));
-    let twins_receiver = standard::twins_receiver(method, quote_spanned!(twin.span()=> (*#this)));
-    let listed = |at: Span| quote_spanned!(at.located_at(call.paren_token.span.join())=> (#(#args),*));
-    let (twins_arguments, hosts_arguments) = (listed(twin.span()), listed(at));
-    let twins_call = quote_spanned!(twin.span()=> #twins_receiver.#twin #turbofish #twins_arguments);
-    let hosts_call = quote_spanned!(at=> #receiver.#method #turbofish #hosts_arguments);
-    let hosts_call = quote!(unsafe { #hosts_call });
-    let calls = quote_spanned!(twin.span()=> __sycl::agree(#twins_call.names(#callee, #result), #hosts_call));
+/// The calls have to declare `excuses`. They must hold none of the user's code, which could satisfy a lint.
+pub(crate) fn check(method: &Ident, calls: TokenStream, excuses: &Ident, value: &Ident) -> TokenStream {
+    let at = method.span();
     let reason = format!(
         "on the host this calls an inherent `{method}` that has no #[device], and device code would call a trait's; \
          mark the inherent impl, or write `Trait::{method}(..)`"
@@ -82,14 +54,13 @@ pub(crate) fn check(call: &ExprMethodCall, Slots { call: checked, callee, argume
         #[deny(unused_imports, reason = #reason)]
         {
             use __sycl::hiding::standard_traits::*;
-            let (#origin, #this) = __sycl::hiding::again(#checked);
-            #(let #args = #values;)*
             #[expect(deprecated_in_future, reason = #reason)]
             {
-                #calls;
-                #origin.excuse_deprecation();
+                #calls
+                #excuses.excuse_deprecation();
+                #excuses.excuse_import();
+                #value
             }
-            #origin.excuse_import();
         }
     }};
     if is_from_macro(at) { through_local_macro(block) } else { block }

@@ -3,6 +3,7 @@
 //! A *slot* is a variable of no size whose type rustc infers. A *twin* is the counterpart of a function that device code
 //! calls in its place: it has the function's signature, and its return type names the function's quotation.
 
+pub(crate) mod count;
 pub(crate) mod facts;
 pub mod hiding;
 pub(crate) mod slot;

@@ -59,6 +59,9 @@ pub(crate) fn never_run() -> ! {
 /// `!`, which stable Rust cannot write as a generic argument.
 pub type Never = <fn() -> ! as Returns>::Output;
 
+/// `T`, written so that rustc does not see a type parameter.
+pub type Disguised<T> = <fn() -> T as Returns>::Output;
+
 pub trait Returns {
     type Output;
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use sycl_rs_codegen::quote::{Callee, Intrinsic, Quotation, Quoted};
 
 use super::conjure;
-use super::hiding::Call;
+use super::hiding::{Call, Excuses};
 use super::slot::{Slot, never_run, slot};
 use crate::host::data::for_each_tuple;
 
@@ -30,14 +30,25 @@ impl<Q, R, This, Returns, Origin> Twin<Q, R, This, Returns, Origin> {
         never_run()
     }
 
-    /// Gives a second call of the twin the generic arguments of the first.
-    pub fn names(self, _: Slot<Q>, _: Slot<R>) -> Self {
+    /// Takes what the original returns, which serves to infer the original's generic arguments.
+    pub fn agrees<Original>(self, _: Original) -> Self
+    where
+        Returns: Agree<Original, R>,
+    {
         self
     }
 
-    /// Does what [`called`](Self::called) does, for a method call that carries a check.
-    pub fn called_on<On: ?Sized>(self, _: Slot<Q>, _: Slot<R>, _: Slot<Call<On, This, Origin>>, _check: ()) -> R {
+    /// Does what [`agrees`](Self::agrees) does for a method, and notes what the [checks](super::hiding) of its call need.
+    pub fn agrees_on<On: ?Sized, Original>(&self, _: Slot<Call<On, This, Origin>>, _: Original) -> Excuses<On, Origin>
+    where
+        Returns: Agree<Original, R>,
+    {
         never_run()
+    }
+
+    /// Gives two calls of the twin the same generic arguments.
+    pub fn repeats(self, _: Self) -> Self {
+        self
     }
 }
 
@@ -237,13 +248,6 @@ pub trait UnitConstructor<Built> {
 }
 
 impl<T> UnitConstructor<T> for Slot<T> {}
-
-/// Takes what a twin and its function return, which serves to infer the function's generic arguments.
-pub fn agree<Original, Q, R, This, Returns: Agree<Original, R>, Origin>(
-    _: Twin<Q, R, This, Returns, Origin>,
-    _: Original,
-) {
-}
 
 /// How the return types of a function and its twin are related.
 pub trait Agree<Original, Twin> {}

@@ -18,7 +18,7 @@ mod glam;
 mod half;
 mod heap;
 mod int128;
-mod integer;
+pub(crate) mod integer;
 pub(crate) mod iterator;
 mod maybe_uninit;
 #[cfg(feature = "num-traits")]
@@ -57,7 +57,7 @@ pub(crate) mod methods {
     #[cfg(feature = "half")]
     pub use super::half::{Conversions as _, ConversionsList as _, HalvesMethods as _, HalvesMethodsList as _};
     pub use super::heap::{Allocated as _, Namesake as _};
-    pub use super::heap::{BoxTwin as _, CollectTwin as _, CollectionTwin as _, ToVecTwin as _};
+    pub use super::heap::{BoxTwin as _, CollectTwin as _, CollectionTwin as _, ToStringTwin as _, ToVecTwin as _};
     pub use super::int128::{Int128Methods as _, Int128MethodsList as _};
     pub use super::int128::{SignedInt128Methods as _, SignedInt128MethodsList as _};
     pub use super::integer::methods::*;
@@ -67,6 +67,7 @@ pub(crate) mod methods {
     pub use super::operators::{Fallback as _, OtherIndex as _};
     pub use super::option::{BoolsMethods as _, OptionsMethods as _};
     pub use super::range::{InclusiveRangesMethods as _, RangesMethods as _};
+    pub use super::receiver::NoMember as _;
     pub use super::result::ResultsMethods as _;
     pub use super::slice::methods::*;
 }

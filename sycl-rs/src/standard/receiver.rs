@@ -32,6 +32,29 @@ pub trait In<Family> {
     type Target: ?Sized;
 }
 
+/// Asks whether `T` is in a family.
+pub struct Member<Family, T: ?Sized>(PhantomData<(Family, T)>);
+
+pub fn member<Family, T: ?Sized>(_: &T) -> Member<Family, T> {
+    Member(PhantomData)
+}
+
+impl<Family, T: In<Family> + ?Sized> Member<Family, T> {
+    /// The receiver for the host's call, on which the family has stand-ins for the host's methods.
+    pub fn __for_host<'a>(self) -> &'a mut Receiver<T> {
+        never_run()
+    }
+}
+
+/// Leaves a receiver that is outside the family as it is.
+pub trait NoMember<T: ?Sized>: Sized {
+    fn __for_host<'a>(self) -> &'a mut T {
+        never_run()
+    }
+}
+
+impl<Family, T: ?Sized> NoMember<T> for Member<Family, T> {}
+
 /// Declares a family that includes the references to its members.
 macro_rules! family {
     ($family:ident: $([$($generics:tt)*] $member:ty => $target:ty),*) => {

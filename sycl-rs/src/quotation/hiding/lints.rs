@@ -5,9 +5,7 @@
 
 use std::marker::PhantomData;
 
-use super::Call;
-use crate::quotation::slot::{Slot, never_run};
-use crate::quotation::twin::{Takes, origin};
+use crate::quotation::twin::origin;
 
 /// A struct or an enum of the user's, which may have inherent methods that have no twins, or a reference to one.
 pub trait Own {}
@@ -17,14 +15,6 @@ impl<T: Own + ?Sized> Own for &mut T {}
 
 /// The excuses of a call that has the receiver `R`, and whose twin has this [`origin`].
 pub struct Excuses<R: ?Sized, Origin>(PhantomData<(Origin, R)>);
-
-/// Gives a call's excuses, and its receiver again. If there is no twin, their types stay unknown, and rustc reports
-/// nothing more.
-pub fn again<'a, R: ?Sized, This: Takes<'a>, Origin>(
-    _: Slot<Call<R, This, Origin>>,
-) -> This::OnceKnown<(Excuses<R, Origin>, &'a mut R)> {
-    never_run()
-}
 
 pub trait NeedsDeprecation: Sized {
     fn excuse_deprecation(self) {}

@@ -6,7 +6,7 @@ mod names;
 mod overloads;
 mod steps;
 
-pub use lints::{NeedsDeprecation, NeedsImport, Own, again, standard_traits};
+pub use lints::{Excuses, NeedsDeprecation, NeedsImport, Own, standard_traits};
 pub use names::twin_of;
 pub use overloads::{Defaulted, NoOverload, Overload};
 pub use steps::{Call, Unsized, is_first, receiver, search};

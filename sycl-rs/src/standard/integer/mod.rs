@@ -31,6 +31,7 @@ pub trait Int: Integer + In<Integers, Target = Self> {
 macro_rules! integers {
     ($($signed:ident $unsigned:ident),*) => {
         family!(Integers: $([] $signed => $signed, [] $unsigned => $unsigned),*);
+        family!(Numbers: [] f32 => f32, [] f64 => f64, $([] $signed => $signed, [] $unsigned => $unsigned),*);
         family!(Signed: $([] $signed => $signed),*);
         family!(Unsigned: $([] $unsigned => $unsigned),*);
         $(integers!(@ $signed $unsigned); integers!(@ $unsigned $signed);)*

@@ -11,7 +11,7 @@ use syn::punctuated::Punctuated;
 use syn::token::Paren;
 use syn::{Expr, ExprReference, Token};
 
-use super::position::{argument_list, dereferenced, end, start, stretched};
+use super::position::{argument_list, at_end, dereferenced, end, start, stretched};
 use super::{Quoted, Quoter};
 
 pub(super) struct Arguments {
@@ -36,13 +36,14 @@ impl Quoter {
             let (variable, closures) = (format_ident!("__passed{index}", span = at), self.closures.len());
             let Quoted { tree, copy } = self.expr(arg);
             if in_place.is_empty() && has_own_type(&tree) {
-                declarations.extend(quote_spanned!(at=> let #variable = &#copy;));
+                // A closure around the call must not take this for a move, where the host only borrows again.
+                declarations.extend(quote_spanned!(at=> let &#variable = &#copy;));
             } else {
-                declarations.extend(quote_spanned!(at=> let #variable = &__sycl::any();));
+                declarations.extend(quote_spanned!(at=> let #variable = __sycl::any();));
                 // The variable's type may have to tell apart the impls of a generic trait. But a closure takes its
                 // signature from the callee's bounds, which a call around it would hide.
                 let is_closure = self.closures.len() > closures && !matches!(arg, Expr::Call(_) | Expr::MethodCall(_));
-                let noted = quote_spanned!(at=> __sycl::is(__sycl::slot_of(#variable), #copy));
+                let noted = quote_spanned!(at=> __sycl::is(__sycl::slot_of(&#variable), #copy));
                 in_place.push(if is_closure { copy } else { noted });
             }
             variables.push(read(&variable, arg, in_place.is_empty()));
@@ -66,15 +67,20 @@ fn has_own_type(expr: &tree::Expr) -> bool {
 
 /// Reads an argument's variable. The result has the argument's outer form, since rustc's hints depend on that.
 fn read(variable: &Ident, arg: &Expr, is_ahead: bool) -> TokenStream {
-    let (value, at) = (dereferenced(variable, arg), variable.span());
+    let at = variable.span();
+    let first = at.located_at(start(arg));
     match arg {
+        Expr::Lit(_) => at_end(variable, arg).into_token_stream(),
+        Expr::Path(path) if path.path.get_ident().is_some() => at_end(variable, arg).into_token_stream(),
         Expr::Reference(ExprReference { mutability, expr, .. }) if is_ahead => {
-            let (value, inner) = (dereferenced(variable, expr), at.located_at(start(expr)));
-            let referent = quote_spanned!(inner=> *#value);
-            quote_spanned!(at.located_at(start(arg))=> &#mutability #referent)
+            let referent = dereferenced(variable, expr);
+            quote_spanned!(first=> &#mutability #referent)
         }
-        Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) => value,
-        _ => stretched(value, start(arg), end(arg), at),
+        Expr::Binary(_) | Expr::Cast(_) | Expr::Unary(_) => {
+            let variable = at_end(variable, arg);
+            quote_spanned!(first=> *&#variable)
+        }
+        _ => stretched(variable.to_token_stream(), first, end(arg), at),
     }
 }
 

@@ -30,24 +30,25 @@ fn call_pair(call: &ExprCall, pair: TokenStream, arguments: &Arguments, at: Span
     let Arguments { declarations, variables, .. } = arguments;
     let parameters = Vec::from_iter((0..variables.len()).map(|index| format_ident!("__parameter{index}", span = at)));
     let (function, twin) = (Ident::new("__function", at), Ident::new("__twin", at));
-    let callee = stretched(quote!(#function), at, end(&call.func), at);
-    let [first_call, second_call] =
-        [arguments.list(variables, at), arguments.list(&parameters, at)].map(|list| as_unsafe(quote!(#callee #list)));
+    let (callee, list) = (stretched(quote!(#function), at, end(&call.func), at), arguments.list(variables, at));
+    let first_call = as_unsafe(quote!(#callee #list));
+    let second_call = as_unsafe(quote_spanned!(at=> #function(#(#parameters),*)));
     let counted = if parameters.len() <= MAX_SIGNATURE {
         quote_spanned!(at=> (#function, #twin, (#(#parameters,)*)).__call_twin())
     } else {
         quote_spanned!(at=> (#function, #twin(#(#parameters),*)))
     };
-    let last_call = arguments.last_list(&parameters, at).map(|list| quote_spanned!(at=> #twin #list;));
+    let mut value = quote_spanned!(at=> __returned.agrees(#second_call));
+    if let Some(list) = arguments.last_list(&parameters, at) {
+        value = quote_spanned!(at=> let (#twin, __returned) = (#twin, #value); #twin #list; __returned);
+    }
     quote_spanned! {at=> ({
         let (#function, #twin) = #pair;
         #declarations
         #first_call;
         let (#(#parameters,)*) = __sycl::any();
         let (#function, __returned) = #counted;
-        let (#twin, __returned) = (#twin, __returned.agrees(#second_call));
-        #last_call
-        __returned
+        #value
     })}
 }
 

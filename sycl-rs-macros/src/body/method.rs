@@ -1,7 +1,7 @@
 //! Calls of methods.
 //!
 //! A user's call is made to the host's method first, and then to its twin. A tuple has no type if one of its parts has
-//! failed, so pairing the receiver with each call's value keeps rustc silent once it has found that a method is missing.
+//! failed, so pairing the receiver with each call's value keeps rustc silent after a missing method.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};

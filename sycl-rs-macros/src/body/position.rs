@@ -72,11 +72,17 @@ pub(super) fn stretched(copy: TokenStream, first: Span, last: Span, at: Span) ->
     quote_spanned!(at=> #tuple.#field)
 }
 
+/// A variable, moved to the last token of an expression.
+pub(super) fn at_end(variable: &Ident, expr: &Expr) -> Ident {
+    let mut moved = variable.clone();
+    moved.set_span(variable.span().located_at(end(expr)));
+    moved
+}
+
 /// Reads a variable that holds a reference to an expression, over that expression's source text.
 pub(super) fn dereferenced(variable: &Ident, expr: &Expr) -> TokenStream {
-    let (at, mut variable) = (variable.span(), variable.clone());
-    variable.set_span(at.located_at(end(expr)));
-    quote_spanned!(at.located_at(start(expr))=> *#variable)
+    let variable = at_end(variable, expr);
+    quote_spanned!(variable.span().located_at(start(expr))=> *#variable)
 }
 
 /// A list of arguments over the source text of the original's, where rustc reports that one is missing.

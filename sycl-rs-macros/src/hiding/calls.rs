@@ -4,6 +4,7 @@
 //! method there either clashes with it, or is called in its place and returns another type.
 
 use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
@@ -33,21 +34,32 @@ impl Calls {
     pub(crate) fn finish(self) -> Option<TokenStream> {
         let Self { names, probing } = self;
         // rustc shows the name of the probes' trait for a clash, and also offers it as an import when the host's own
-        // call finds no method. If it is the only such trait, rustc adds that "the method is available", depending on
-        // the type that is expected. A rival that is out of scope keeps that claim out.
+        // call finds no method.
         let probes = blanket_trait(quote!(DoNotImport_OnlyChecksThatNoOtherMethodComesFirst), &names);
-        let rival = blanket_trait(quote!(DoNotImport_ThisOneEither), &names);
+        let rival = rival(&names);
         // A trait object's methods come before those of any trait in scope, and need no bodies.
         (!names.is_empty()).then(|| {
             quote!(if false {
                 loop {}
                 #probes
-                { #rival }
+                #rival
                 trait __NoStep { #(fn #names(&self) -> __sycl::hiding::Absent;)* }
                 #probing
             })
         })
     }
+}
+
+/// A second trait with probes, which is visible in the whole crate and in scope nowhere.
+///
+/// If only one trait has a missing method, rustc adds that "the method is available", depending on the type that is
+/// expected of the call. The host's error and the copy's would then differ. A name needs only one rival.
+fn rival(names: &BTreeSet<Ident>) -> Option<TokenStream> {
+    static RIVALLED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let mut rivalled = RIVALLED.lock().unwrap_or_else(PoisonError::into_inner);
+    let new = BTreeSet::from_iter(names.iter().filter(|name| rivalled.insert(name.to_string())).cloned());
+    let rival = blanket_trait(quote!(DoNotImport_TheMethodIsMisspelledOrItsOwnTraitIsNotImported), &new);
+    (!new.is_empty()).then(|| quote!({ pub(crate) #rival }))
 }
 
 /// A trait that gives every type a probe for each name.

@@ -38,7 +38,7 @@ impl<Q, R, This, Returns, Origin> Twin<Q, R, This, Returns, Origin> {
         self
     }
 
-    /// Does what [`agrees`](Self::agrees) does for a method, and notes what the [checks](super::hiding) of its call need.
+    /// Does what [`agrees`](Self::agrees) does for a method, and notes what its call's [checks](super::hiding) need.
     pub fn agrees_on<On: ?Sized, Original>(&self, _: Slot<Call<On, This, Origin>>, _: Original) -> Excuses<On, Origin>
     where
         Returns: Agree<Original, R>,

@@ -73,6 +73,14 @@ static NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     lists.into_iter().flat_map(str::split_whitespace).collect()
 });
 
+/// Whether floats have a method of this name, and whether integers do.
+fn numbers_with(name: &Ident) -> [bool; 2] {
+    static SETS: LazyLock<[BTreeSet<&str>; 2]> =
+        LazyLock::new(|| [FLOAT_METHODS, INTEGER_METHODS].map(|list| list.split_whitespace().collect()));
+    let name = name.to_string();
+    SETS.each_ref().map(|set| set.contains(&*name))
+}
+
 pub(crate) fn is_method(name: &Ident) -> bool {
     NAMES.contains(&*name.to_string())
 }
@@ -90,17 +98,17 @@ pub(crate) fn twins_receiver(name: &Ident, this: TokenStream) -> TokenStream {
 /// A statement that makes `this`, a reference to a receiver, lead to the method's [stand-in](stand_in_for_host) if
 /// that applies. Otherwise the host's own method is called, whose errors are those of the original call.
 pub(crate) fn hosts_receiver(name: &Ident, this: &Ident) -> Option<TokenStream> {
-    let family = match (listed(FLOAT_METHODS, name), listed(INTEGER_METHODS, name)) {
-        (false, false) => return None,
-        (true, false) => quote!(Floats),
-        (false, true) => quote!(Integers),
-        (true, true) => quote!(Numbers),
+    let family = match numbers_with(name) {
+        [false, false] => return None,
+        [true, false] => quote!(Floats),
+        [false, true] => quote!(Integers),
+        [true, true] => quote!(Numbers),
     };
     Some(quote_spanned!(name.span()=> let #this = __sycl::member::<__sycl::#family, _>(#this).__for_host();))
 }
 
 pub(crate) fn is_number_method(name: &Ident) -> bool {
-    listed(FLOAT_METHODS, name) || listed(INTEGER_METHODS, name)
+    numbers_with(name).contains(&true)
 }
 
 /// The name of a method of `Receiver` that exists if the standard inherent method of this name has a twin.

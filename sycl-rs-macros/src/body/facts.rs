@@ -181,7 +181,8 @@ impl ToTokens for Statements {
     }
 }
 
-/// A slot's first value. rustc may blame an error about its type on this.
+/// A slot's first value. rustc may blame an error about its type on this. It is no call, since a debug build would
+/// compile the function once for each type.
 fn fresh(slot: &Ident) -> TokenStream {
-    quote_spanned!(slot.span()=> __sycl::slot())
+    quote_spanned!(slot.span()=> __sycl::Slot(__sycl::PhantomData))
 }

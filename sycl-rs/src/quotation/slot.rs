@@ -1,6 +1,6 @@
 //! Slots, and the functions with which the copy of a body fills them. The copy never runs.
 
-use std::marker::PhantomData;
+pub use std::marker::PhantomData;
 
 /// A variable of no size, whose type rustc infers.
 pub struct Slot<T: ?Sized>(pub PhantomData<*mut T>);

@@ -1,7 +1,7 @@
-//! The table of matrix products: beside cuBLAS and WMMA on a GPU, and beside OpenBLAS on a CPU.
+//! The table of matrix products: beside cuBLAS and WMMA on a GPU, and beside OpenBLAS and faer on a CPU.
 
+mod blas;
 mod joint;
-mod open_blas;
 mod rows;
 
 use std::process::{Command, Stdio};
@@ -36,20 +36,25 @@ pub(crate) fn run(queue: &Queue, options: &Options) -> Result<()> {
     }
     let report = is_gpu.then(|| time_cuda(&rows)).transpose()?;
     println!("{}\n", queue.device());
-    println!("| row | type | batches × m × n × k | transposes | peer (µs) | sycl-rs (µs) | ratio |");
-    println!("|---|---|---|---|--:|--:|--:|");
+    let peers = if is_gpu { &["peer"][..] } else { &blas::NAMES };
+    println!(
+        "| row | type | batches × m × n × k | transposes | {} (µs) | sycl-rs (µs) | ratio |",
+        peers.join(" (µs) | ")
+    );
+    println!("|---|---|---|---|{}--:|--:|", "--:|".repeat(peers.len()));
     let mut ratios = Vec::new();
     for (number, &row @ &Row { name, ty, sizes: [batches, m, n, k], transposes, .. }) in rows.iter().enumerate() {
         let mut launch = prepare(queue, row)?;
         // The tuner takes about a second for each version of the kernel with joint matrices.
         warm_up(options.warm_up_time() * if name == rows::JOINT { 4 } else { 1 }, &mut launch, || queue.wait())?;
-        let [theirs, ours] = match &report {
-            Some(times) => [times[number], Timing::GPU_KERNEL.time_rested(launch, || queue.wait())?],
-            None => beside_open_blas(queue, row, launch, options)?,
+        let (theirs, ours) = match &report {
+            Some(times) => (vec![times[number]], Timing::GPU_KERNEL.time_rested(launch, || queue.wait())?),
+            None => beside_blas(queue, row, launch, options)?,
         };
-        let ratio = ours / theirs;
+        let ratio = ours / theirs.iter().copied().fold(f64::INFINITY, f64::min);
+        let theirs = Vec::from_iter(theirs.iter().map(|time| format!("{time:.1}"))).join(" | ");
         println!(
-            "| {name} | `{ty}` | {batches} × {m} × {n} × {k} | {transposes} | {theirs:.1} | {ours:.1} | {ratio:.2} |"
+            "| {name} | `{ty}` | {batches} × {m} × {n} × {k} | {transposes} | {theirs} | {ours:.1} | {ratio:.2} |"
         );
         ratios.extend((name == rows::SHAPES).then_some(ratio));
     }
@@ -64,15 +69,17 @@ fn prepare<'a>(queue: &'a Queue, row: &Row) -> Result<Launch<'a>> {
     (row.prepare)(queue, row).map_err(|error| format!("{}: {error}", row.argument()).into())
 }
 
-/// The two sides take turns, so that both meet the same load on the machine.
-fn beside_open_blas(queue: &Queue, row: &Row, mut launch: Launch, options: &Options) -> Result<[f64; 2]> {
+/// The peers' times, and ours. The sides take turns, so that all meet the same load on the machine.
+fn beside_blas(queue: &Queue, row: &Row, mut launch: Launch, options: &Options) -> Result<(Vec<f64>, f64)> {
     let timing = if options.cpu_time { Timing { clock: cpu_time, ..Timing::CPU_KERNEL } } else { Timing::CPU_KERNEL };
-    let (mut peer, mut times) = (open_blas::prepare(row)?, [Vec::new(), Vec::new()]);
+    let (mut peers, mut ours) = (blas::prepare(row)?.map(|peer| (peer, Vec::new())), Vec::new());
     for _ in 0..3 {
-        times[0].push(timing.time(&mut peer, || Ok(()))?);
-        times[1].push(timing.time(&mut launch, || queue.wait())?);
+        for (peer, times) in &mut peers {
+            times.push(timing.time(peer, || Ok(()))?);
+        }
+        ours.push(timing.time(&mut launch, || queue.wait())?);
     }
-    Ok(times.map(median))
+    Ok((peers.map(|(_, times)| median(times)).into(), median(ours)))
 }
 
 fn time_cuda(rows: &[&Row]) -> Result<Vec<f64>> {

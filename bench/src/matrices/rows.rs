@@ -32,6 +32,22 @@ impl Row {
     pub(super) fn is_transposed(&self, side: usize) -> bool {
         self.transposes.as_bytes()[side] == b'T'
     }
+
+    /// Compares some results with what `expected` makes of their sums and columns.
+    pub(super) fn check<T: Number, R: Number>(&self, found: &[R], expected: impl Fn(f64, usize) -> f64) -> Result<()> {
+        let [_, m, n, k] = self.sizes;
+        let at = |side: usize, batch: usize, [rows, columns]: [usize; 2], y: usize, x: usize| {
+            let index = if self.is_transposed(side) { x * rows + y } else { y * columns + x };
+            element::<T>(batch * rows * columns + index, side as u64).cast::<f64>()
+        };
+        let tolerance = if size_of::<R>() == 2 { 1e-2 } else { 1e-3 };
+        for i in (0..found.len()).step_by((found.len() / 200) | 1) {
+            let (batch, y, x) = (i / (m * n), i / n % m, i % n);
+            let sum = (0..k).map(|term| at(0, batch, [m, k], y, term) * at(1, batch, [k, n], term, x)).sum();
+            check_one(i, found[i].cast(), tolerance, expected(sum, x))?;
+        }
+        Ok(())
+    }
 }
 
 pub(super) const JOINT: &str = "joint_matrix";
@@ -89,25 +105,16 @@ fn factors<T: Number>(queue: &Queue, row: &Row) -> Result<[Grid<T, 3>; 2]> {
     Ok([factor(0, m, k)?, factor(1, k, n)?])
 }
 
-/// Launches once, and checks some results against what `expected` makes of their sums and columns.
+/// Launches once, and [checks](Row::check) the results.
 fn checked<'a, T: Number, R: Number>(
     row: &Row,
     mut launch: impl FnMut(&mut Grid<R, 3>) -> sycl_rs::Result<Event> + 'a,
     expected: impl Fn(f64, usize) -> f64,
 ) -> Result<Launch<'a>> {
-    let [batches, m, n, k] = row.sizes;
+    let [batches, m, n, _] = row.sizes;
     let mut c = Grid::zeroed([batches, m, n]);
     launch(&mut c)?;
-    let at = |side: usize, batch: usize, [rows, columns]: [usize; 2], y: usize, x: usize| {
-        let index = if row.is_transposed(side) { x * rows + y } else { y * columns + x };
-        element::<T>(batch * rows * columns + index, side as u64).cast::<f64>()
-    };
-    let (found, tolerance) = (c.to_vec()?, if size_of::<R>() == 2 { 1e-2 } else { 1e-3 });
-    for i in (0..found.len()).step_by((found.len() / 200) | 1) {
-        let (batch, y, x) = (i / (m * n), i / n % m, i % n);
-        let sum = (0..k).map(|term| at(0, batch, [m, k], y, term) * at(1, batch, [k, n], term, x)).sum();
-        check_one(i, found[i].cast(), tolerance, expected(sum, x))?;
-    }
+    row.check::<T, R>(&c.to_vec()?, expected)?;
     Ok(Box::new(move || launch(&mut c).map(drop)))
 }
 

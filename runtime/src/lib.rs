@@ -24,7 +24,7 @@ pub use compile::Ablation;
 pub use device::{Device, LeftOut};
 pub use driver::{Backend, Native};
 pub use graph::Graph;
-pub use launch::{Argument, BoundKernel, Options, Range, Slice, ablate, for_shuffling, streaming_range};
+pub use launch::{Argument, BoundKernel, Options, Range, Rival, Slice, ablate, for_shuffling, streaming_range};
 pub use memory::{Borrow, Loans, Region, Variable, host_vec, next_serial};
 pub use queue::{Addresses, KernelInfo, Queue};
 pub use timeline::{Access, Event, EventFuture, Profile, joined};

@@ -18,6 +18,8 @@ pub(crate) struct CompiledKernel {
     pub can_fail: bool,
     /// The groups to launch, if the version divides its range in a way of its own.
     pub groups: Option<[u32; 3]>,
+    /// The number of the launch that the version is for, if the tuner tries that in place of the program's own.
+    pub alternative: Option<usize>,
 }
 
 impl CompiledKernel {
@@ -46,6 +48,7 @@ impl CompiledKernel {
         let executable = Foreign::new(device.driver.load(&mut kernel, dump.as_ref())?);
         shut_down_at_exit(device);
         let can_fail = kernel.can_panic() || device.driver.sanitizes();
-        Ok(Self { executable, local_memory: kernel.local_memory() as usize, can_fail, groups, ir: kernel })
+        let local_memory = kernel.local_memory() as usize;
+        Ok(Self { executable, local_memory, can_fail, groups, alternative: None, ir: kernel })
     }
 }

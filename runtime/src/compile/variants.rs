@@ -134,13 +134,13 @@ impl KernelVariants {
         assumptions: &Assumptions,
         plan: &Plan,
         is_wanted: impl Fn(&Kernel) -> bool + Sync,
-    ) -> Result<Option<Arc<CompiledKernel>>> {
+    ) -> Result<Option<CompiledKernel>> {
         let description = &self.device.description;
         let (device, kernel) = (&description.identity.name, &self.prepared.kernel().name);
         run_compiler(&tracing::info_span!("tune", device, kernel, %plan), || {
             let ir = self.prepared.specialised(assumptions, plan, description.target).map_err(compile_error)?;
             let groups = plan.tiling.map(|tiling| tiling.groups(assumptions.range));
-            is_wanted(&ir).then(|| CompiledKernel::load(self.device, ir, groups).map(Arc::new)).transpose()
+            is_wanted(&ir).then(|| CompiledKernel::load(self.device, ir, groups)).transpose()
         })
     }
 }

@@ -380,7 +380,7 @@ impl Group {
         };
         let roles = Vec::from_iter(self.slices.iter().enumerate().map(role));
         let variants = KernelTable::of(&last.device).fused(&last.device, &parts, last.range.indexing, &roles)?;
-        let plan = last.fused(variants, self.slices.iter().map(|shared| shared.shape).collect(), leaves.len());
+        let plan = last.with_kernel(variants, self.slices.iter().map(|shared| shared.shape).collect(), leaves.len());
         plan.first_version(leaves)?;
         let temporaries = temporaries.iter().filter(|&&slice| is_dropped(&plan, slice)).count();
         tracing::info!(temporaries, "`{}` is fused from {} kernels", plan.name(), self.members.len());

@@ -49,7 +49,7 @@ impl Call {
 
     /// Appends the parameters that a version of the kernel takes. `is_reversed` is asked only if that has two directions.
     pub(crate) fn params(&self, version: &CompiledKernel, is_reversed: impl Fn() -> bool, params: &mut Params) {
-        let plan = &*self.plan;
+        let plan = self.plan.of(version);
         for param in &version.ir.params {
             params.push(match param.source {
                 Source::ReadBuffer(slice) => Param::Read(self.memory[plan.buffers_before(slice)]),
@@ -83,10 +83,11 @@ impl Call {
         params: &'a [Param],
         slot: usize,
     ) -> Result<Dispatch<'a>> {
+        let plan = self.plan.of(version);
         Ok(Dispatch {
             executable: &**version.executable,
-            groups: self.plan.geometry.of(version).launched.map(|count| count as u32),
-            local_memory: self.plan.local_memory(version.local_memory)?.next_multiple_of(4),
+            groups: plan.geometry.of(version).launched.map(|count| count as u32),
+            local_memory: plan.local_memory(version.local_memory)?.next_multiple_of(4),
             params,
             slot,
             slots: version.ir.fault_slots(),
@@ -131,7 +132,7 @@ impl Call {
     /// Issues the version that a search picks now, and times it if the search asks for that.
     fn issue_trial(&self, search: &Arc<Search>, stream: &dyn Stream, slot: usize) -> Result<()> {
         search.try_one(|tuned, is_timed| {
-            let tuned = tuned.filter(|tuned| self.plan.local_memory(tuned.local_memory).is_ok());
+            let tuned = tuned.filter(|tuned| self.plan.of(tuned).local_memory(tuned.local_memory).is_ok());
             let version = tuned.map_or(&self.compiled, |tuned| self.substitute.get_or_init(|| tuned));
             let mut params = Params::new();
             self.params(version, || self.turn_around(), &mut params);

@@ -15,6 +15,7 @@ mod log;
 mod plan;
 mod plan_cache;
 mod reduction;
+mod rivals;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub use geometry::Range;
 pub(crate) use plan::{LaunchPlan, SliceShape};
 pub use plan_cache::ablate;
 pub use reduction::{for_shuffling, streaming_range};
+pub use rivals::Rival;
 use smallvec::SmallVec;
 use sycl_rs_codegen::quote::{Indexing, Quoted};
 use sycl_rs_codegen::types::Ty;

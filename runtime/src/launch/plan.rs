@@ -10,7 +10,8 @@ use sycl_rs_codegen::{Assumptions, Specialisation};
 
 use super::geometry::Geometry;
 use super::reduction::SliceLayout;
-use super::{Argument, BoundKernel, Range, Slice};
+use super::rivals::Contests;
+use super::{Argument, BoundKernel, Range, Rival, Slice};
 use crate::base::{Error, Lru, Result, lock};
 use crate::compile::{CompiledKernel, KernelTable, KernelVariants, Request};
 use crate::device::Device;
@@ -40,6 +41,9 @@ pub(crate) struct LaunchPlan {
     pub is_self_contained: bool,
     /// The tuner, if the launches are long enough to be worth tuning.
     pub tuner: Option<Tuner>,
+    /// The launches that the tuner tries in this one's place.
+    pub(super) rivals: Vec<Arc<Rival>>,
+    pub(super) contests: Contests,
     /// See [`accesses`](Self::accesses).
     accesses: [Vec<Access>; 2],
     /// The first version of all launches, if no leaf can affect the choice.
@@ -113,8 +117,8 @@ impl LaunchPlan {
         Ok(plan)
     }
 
-    /// The plan for a kernel that has been fused from others and from this plan's, whose work-groups it has.
-    pub(crate) fn fused(&self, variants: Arc<KernelVariants>, slices: Vec<SliceShape>, leaves: usize) -> Self {
+    /// A new plan with this one's work-groups, as for a kernel that has been fused from this plan's and others.
+    pub(crate) fn with_kernel(&self, variants: Arc<KernelVariants>, slices: Vec<SliceShape>, leaves: usize) -> Self {
         Self::from_parts(&self.device, self.range, self.geometry, variants, slices, leaves)
     }
 
@@ -144,6 +148,8 @@ impl LaunchPlan {
             is_mergeable,
             is_self_contained: is_mergeable && slices.iter().all(|it| it.gather().is_none()),
             tuner: is_one_dispatch.then(|| Tuner::new(&variants, range.global, lengths)).flatten(),
+            rivals: Vec::new(),
+            contests: Mutex::default(),
             first_versions: Mutex::default(),
             range,
             geometry,
@@ -265,14 +271,14 @@ impl LaunchPlan {
         let choice = self.tuner.as_ref().map(|tuner| tuner.choose(leaves, || self.assumptions())).transpose()?;
         Ok(match choice {
             None | Some(Choice::First) => (self.first_version(leaves)?, None),
-            Some(Choice::Tuned(tuned)) if self.local_memory(tuned.local_memory).is_ok() => (tuned, None),
+            Some(Choice::Tuned(tuned)) if self.of(&tuned).local_memory(tuned.local_memory).is_ok() => (tuned, None),
             Some(Choice::Tuned(_)) => (self.first_version(leaves)?, None),
             Some(Choice::Trial(search)) => (self.first_version(leaves)?, Some(search)),
         })
     }
 
     /// What the tuner may assume of every launch with this plan.
-    fn assumptions(&self) -> Assumptions {
+    pub(super) fn assumptions(&self) -> Assumptions {
         let exactly = |source| (source, self.number(&[], source)..=self.number(&[], source));
         let axes = (0..3).flat_map(|axis| {
             [Source::Range, Source::FirstGroup, Source::Groups, Source::GroupsEach, Source::Launched].map(|it| it(axis))

@@ -5,7 +5,7 @@ use crate::base::{Error, ErrorKind, Result};
 use crate::command::Command;
 use crate::driver::{MemoryKind, MemoryRange, Native, Stream};
 use crate::graph::{Graph, refuse_while_recording};
-use crate::launch::{BoundKernel, Launch, Range};
+use crate::launch::{BoundKernel, Launch, Range, Rival};
 use crate::memory::{Borrow, Endpoint, Place, Region, Snapshot, with_regions};
 use crate::timeline::{Event, IssueMode, Subject};
 
@@ -27,15 +27,33 @@ enum Submission<'a> {
 impl Queue {
     /// Submits a kernel.
     pub fn launch(&self, range: &Range, kernel: BoundKernel) -> Result<Event> {
-        self.timeline().confirm_usable()?;
-        let plan = || Result::Ok((Launch::resets(self.device(), &kernel)?, Launch::new(self.device(), range, kernel)?));
-        let (resets, launch) = if self.recording.is_some() { self.shared.gate.during(plan) } else { plan() }?;
+        let plan = || Ok((Launch::resets(self.device(), &kernel)?, Launch::new(self.device(), range, kernel)?));
+        let (resets, launch) = self.planning(plan)?;
         // A launch that is refused must not have reset its reducers.
         if !resets.is_empty() && !launch.is_empty() && self.recording.is_none() {
             launch.reserve(self.timeline())?;
         }
         resets.into_iter().try_for_each(|reset| self.submit_launch(reset).map(drop))?;
         self.submit_launch(launch)
+    }
+
+    /// Submits a kernel without reducers. If it repeats, the fastest of its rivals may take its place. Those are asked
+    /// for once, and so have to follow from `key` and from the kernel, its range and the lengths of its slices.
+    pub fn launch_against(
+        &self,
+        range: &Range,
+        kernel: BoundKernel,
+        key: &[usize],
+        rivals: impl FnOnce() -> Result<Vec<Rival>>,
+    ) -> Result<Event> {
+        let launch = self.planning(|| Launch::new(self.device(), range, kernel))?;
+        self.submit_launch(Launch { plan: launch.plan.against(&launch.leaves, key, rivals)?, ..launch })
+    }
+
+    #[inline]
+    fn planning<T>(&self, plan: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.timeline().confirm_usable()?;
+        if self.recording.is_some() { self.shared.gate.during(plan) } else { plan() }
     }
 
     fn submit_launch(&self, launch: Launch) -> Result<Event> {

@@ -3,6 +3,7 @@
 //! A kernel's first version suits any launch. Its [`Tuner`] watches which numbers stay the same from one launch to the
 //! next. Once some have, a `search` compiles versions for those numbers in the background, and times each on one of
 //! the program's own launches. They all give the same results, so the program notices nothing but the speed.
+//! If the launch has [`Alternative`]s, the search has versions of those too.
 
 mod search;
 
@@ -50,11 +51,21 @@ pub(crate) enum Choice {
     Trial(Arc<Search>),
 }
 
+/// Another launch that gives the same results from the same buffers and leaves.
+pub(crate) trait Alternative: Send + Sync {
+    /// How it differs, for people to read.
+    fn name(&self) -> &str;
+
+    /// Its kernel, and what holds for its range and the lengths of its slices. This may take long.
+    fn lower(&self) -> Result<(&KernelVariants, Assumptions)>;
+}
+
 /// Follows the launches of a kernel that have one range and buffers of the same lengths.
 pub(crate) struct Tuner {
     variants: Arc<KernelVariants>,
     /// The sides of the range, and the lengths of the slices.
     sizes: Vec<u64>,
+    alternatives: Vec<Arc<dyn Alternative>>,
     history: Mutex<History>,
 }
 
@@ -103,8 +114,12 @@ impl Tuner {
         };
         (is_wanted && variants.is_tunable && range.iter().all(|&items| items < 1 << 31)).then(|| {
             let sizes = range.into_iter().chain(lengths).map(|size| size as u64).collect();
-            Self { variants: variants.clone(), sizes, history: Mutex::default() }
+            Self { variants: variants.clone(), sizes, alternatives: Vec::new(), history: Mutex::default() }
         })
+    }
+
+    pub(crate) fn with_alternatives(self, alternatives: impl Iterator<Item = Arc<dyn Alternative>>) -> Self {
+        Self { alternatives: alternatives.collect(), ..self }
     }
 
     /// Counts a launch with these leaves, and says what it is to run. `fixed` gives what holds for every launch.
@@ -128,7 +143,7 @@ impl Tuner {
             searches.fetch_add(1, Ordering::Relaxed);
             let mut assumptions = fixed();
             assumptions.numbers.extend(integers.iter().map(|&leaf| Source::Leaf(leaf)).zip(history.leaves.clone()));
-            let search = Search::new(&self.variants, assumptions);
+            let search = Search::new(&self.variants, assumptions, self.alternatives.clone());
             if let Mode::Forced(number) = *MODE {
                 search.force(number)?;
             }

@@ -1,16 +1,17 @@
 //! Finds the fastest version of a kernel for some launches, by compiling several and timing each.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
-use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
+use sycl_rs_codegen::ir::Source;
 use sycl_rs_codegen::{Assumptions, Machine, Plan};
 use tracing::{Dispatch, dispatcher};
 
-use super::Choice;
+use super::{Alternative, Choice};
 use crate::base::{Result, contain, lock};
 use crate::compile::{CompiledKernel, KernelVariants, background_pool};
 use crate::device::PhysicalDevice;
@@ -48,6 +49,7 @@ pub(crate) struct Search {
     device: &'static PhysicalDevice,
     variants: Weak<KernelVariants>,
     assumptions: Assumptions,
+    alternatives: Vec<Arc<dyn Alternative>>,
     state: Mutex<State>,
     /// The number of launches that are to pass before the next is timed.
     untimed: AtomicU32,
@@ -75,6 +77,8 @@ struct State {
 /// A plan, and how the search came to it.
 #[derive(Clone)]
 struct Candidate {
+    /// The alternative that the plan is for, unless it is for the program's own launch.
+    alternative: Option<usize>,
     plan: Plan,
     /// The number of each of the plan's ancestors among its generation, and last the plan's own.
     lineage: Vec<usize>,
@@ -95,16 +99,6 @@ impl Contender {
 
     fn score(&self) -> f64 {
         self.time.map_or(f64::INFINITY, |time| time.as_secs_f64() * if self.tuned.is_some() { HANDICAP } else { 1.0 })
-    }
-}
-
-impl fmt::Display for Contender {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:.1?} with ", self.time.unwrap_or_default())?;
-        match &self.tuned {
-            Some((candidate, _)) => candidate.plan.fmt(f),
-            None => f.write_str("its first version"),
-        }
     }
 }
 
@@ -147,11 +141,15 @@ impl State {
 }
 
 impl Search {
-    pub(super) fn new(variants: &Arc<KernelVariants>, assumptions: Assumptions) -> Arc<Self> {
+    pub(super) fn new(
+        variants: &Arc<KernelVariants>,
+        assumptions: Assumptions,
+        alternatives: Vec<Arc<dyn Alternative>>,
+    ) -> Arc<Self> {
         let versions = vec![Contender { tuned: None, time: None, samples: 0 }];
         let state = Mutex::new(State { versions, newest: 1, generations: 1, ..State::default() });
-        let (device, variants) = (variants.device, Arc::downgrade(variants));
-        Arc::new(Self { device, variants, assumptions, state, untimed: AtomicU32::new(0), result: OnceLock::new() })
+        let (device, variants, untimed) = (variants.device, Arc::downgrade(variants), AtomicU32::new(0));
+        Arc::new(Self { device, variants, assumptions, alternatives, state, untimed, result: OnceLock::new() })
     }
 
     pub(super) fn is_over(&self) -> bool {
@@ -236,14 +234,19 @@ impl Search {
     fn announce(&self, winner: &Contender, state: &State) {
         let Some(variants) = self.variants.upgrade() else { return };
         let kernel = variants.prepared.kernel().title();
-        state.versions.iter().for_each(|version| tracing::debug!("`{kernel}` has taken {version}"));
-        tracing::info!(
-            "`{kernel}` takes {winner}, and took {}; the search took {:.0?}",
-            state.versions[0],
-            state.age()
-        );
+        let report = |Contender { tuned, time, .. }: &Contender| {
+            let name = tuned.as_ref().map_or("its first version".into(), |(candidate, _)| self.name(candidate));
+            format!("{:.1?} with {name}", time.unwrap_or_default())
+        };
+        state.versions.iter().for_each(|version| tracing::debug!("`{kernel}` has taken {}", report(version)));
+        let (now, before) = (report(winner), report(&state.versions[0]));
+        tracing::info!("`{kernel}` takes {now}, and took {before}; the search took {:.0?}", state.age());
         let lineage = winner.tuned.iter().flat_map(|(candidate, _)| &candidate.lineage);
         self.memory(&variants).store("measurement", || Some(Vec::from_iter(lineage.map(|&number| number as u8))));
+    }
+
+    fn name(&self, Candidate { alternative, plan, .. }: &Candidate) -> String {
+        alternative.map_or_else(|| plan.to_string(), |number| format!("{}, {plan}", self.alternatives[number].name()))
     }
 
     /// Where the cache keeps the lineage of the winner's plan, which is empty for the first version.
@@ -280,7 +283,22 @@ impl Search {
         });
     }
 
-    /// The first generation of plans, or the one after a `parent`, for a device that `threads` keep busy.
+    /// The kernel of an alternative, or else the `own` one, and what its versions may assume.
+    fn subject<'a>(
+        &'a self,
+        own: &'a KernelVariants,
+        alternative: Option<usize>,
+    ) -> Result<(&'a KernelVariants, Cow<'a, Assumptions>)> {
+        let Some(number) = alternative else { return Ok((own, Cow::Borrowed(&self.assumptions))) };
+        let (variants, mut assumptions) = self.alternatives[number].lower()?;
+        let leaves = self.assumptions.numbers.iter().filter(|(source, _)| matches!(source, Source::Leaf(_)));
+        assumptions.numbers.extend(leaves.cloned());
+        assumptions.aligned.clone_from(&self.assumptions.aligned);
+        Ok((variants, Cow::Owned(assumptions)))
+    }
+
+    /// The first generation of plans, or the one after a `parent`, for a device that `threads` keep busy. The first ends
+    /// with a plan for each alternative.
     fn generation(
         &self,
         variants: &KernelVariants,
@@ -290,10 +308,18 @@ impl Search {
         let Description { target, limits, .. } = &self.device.description;
         let (threads, work_group_size) = (threads as u64, limits.work_group_size as u32);
         let machine = Machine { target, threads, work_group_size, groups: limits.groups };
-        let plans = variants.plans(&self.assumptions, machine, parent.map(|parent| &parent.plan))?;
+        let alternative = parent.and_then(|parent| parent.alternative);
+        let (variants, assumptions) = self.subject(variants, alternative)?;
+        let plans = variants.plans(&assumptions, machine, parent.map(|parent| &parent.plan))?;
+        let mut entries = Vec::from_iter(plans.iter().map(|&plan| (alternative, plan)));
+        // A plan that leaves the work-groups as they are suits any launch.
+        if let (None, Some(&plan)) = (parent, plans.iter().find(|plan| plan.tiling.is_none())) {
+            entries.extend((0..self.alternatives.len()).map(|number| (Some(number), plan)));
+        }
         let ancestors = parent.map_or(&[][..], |parent| &parent.lineage);
-        let candidate = |(number, plan)| Candidate { plan, lineage: [ancestors, &[number]].concat() };
-        Ok(plans.into_iter().enumerate().map(candidate).collect())
+        let candidate =
+            |(number, (alternative, plan))| Candidate { alternative, plan, lineage: [ancestors, &[number]].concat() };
+        Ok(entries.into_iter().enumerate().map(candidate).collect())
     }
 
     /// Has the first generation compiled, or only the plan that has won in an earlier run.
@@ -305,7 +331,7 @@ impl Search {
             })
         });
         let Some(winner) = remembered else { return self.compile_generation(variants, None) };
-        let _ = self.result.set(winner.and_then(|winner| self.compile(variants, &winner.plan, |_| true).ok()?));
+        let _ = self.result.set(winner.and_then(|winner| self.compile(variants, &winner, |_| true).ok()?));
     }
 
     fn compile_generation(self: &Arc<Self>, variants: &KernelVariants, parent: Option<&Candidate>) {
@@ -314,13 +340,13 @@ impl Search {
         for candidate in candidates.unwrap_or_default() {
             self.spawn(state, move |this, variants| {
                 let is_new = |code| lock(&this.state).seen.insert(code);
-                match this.compile(variants, &candidate.plan, is_new) {
+                match this.compile(variants, &candidate, is_new) {
                     Ok(None) => {}
                     Ok(Some(compiled)) => {
                         let version = Contender { tuned: Some((candidate, compiled)), time: None, samples: 0 };
                         lock(&this.state).versions.push(version);
                     }
-                    Err(error) => tracing::info!("a version with {} is left out: {error}", candidate.plan),
+                    Err(error) => tracing::info!("a version with {} is left out: {error}", this.name(&candidate)),
                 }
             });
         }
@@ -330,11 +356,14 @@ impl Search {
     fn compile(
         &self,
         variants: &KernelVariants,
-        plan: &Plan,
+        &Candidate { alternative, ref plan, .. }: &Candidate,
         is_new: impl Fn(u64) -> bool + Sync,
     ) -> Result<Option<Arc<CompiledKernel>>> {
         static HASHER: LazyLock<std::hash::RandomState> = LazyLock::new(Default::default);
-        variants.specialised(&self.assumptions, plan, |kernel| is_new(HASHER.hash_one(kernel)))
+        let (variants, assumptions) = self.subject(variants, alternative)?;
+        let compiled =
+            variants.specialised(&assumptions, plan, |kernel| is_new(HASHER.hash_one((alternative, kernel))))?;
+        Ok(compiled.map(|compiled| Arc::new(CompiledKernel { alternative, ..compiled })))
     }
 
     /// Ends the search at once with the plan that a number picks, however few threads that leaves. Its last two decimal
@@ -349,7 +378,7 @@ impl Search {
         if let Some(change) = (number / 100).checked_sub(1) {
             chosen = pick(chosen.as_ref(), change)?.or(chosen);
         }
-        let compiled = chosen.map(|chosen| self.compile(&variants, &chosen.plan, |_| true));
+        let compiled = chosen.map(|chosen| self.compile(&variants, &chosen, |_| true));
         let _ = self.result.set(compiled.transpose()?.flatten());
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The product of whole matrices. This file checks the shapes, and picks a kernel.
 
+mod choice;
 mod direct;
 mod factor;
 mod hopper;
@@ -104,11 +105,13 @@ impl Queue {
 struct Product<'a, T: Element> {
     sizes: Sizes,
     operands: [Operand<'a, T>; 2],
-    sink: Function<'a, ([usize; 3], T::Sum), ()>,
+    sink: HostSink<'a, T::Sum>,
 }
 
 /// Takes a finished sum after its batch, row and column. **Those have to be within the sizes.**
 type Sink<S> = Callable<([usize; 3], S), ()>;
+/// The same, before a kernel has captured it.
+type HostSink<'a, S> = Function<'a, ([usize; 3], S), ()>;
 
 #[library]
 #[derive(Clone, Copy)]

@@ -7,7 +7,8 @@
 use sycl_rs_macros::library;
 use sycl_rs_runtime::joined;
 
-use super::factor::Operand;
+use super::choice::launch_fastest;
+use super::factor::{Operand, Reader};
 use super::tiles::{Tiles, covering, divide};
 use super::{Product, Sink, Sizes, direct};
 use crate::algorithms::tile::element;
@@ -22,7 +23,9 @@ use crate::{Buffer, Callable, Event, Item, Local, NdItem, NdRange, Number, Queue
 const LANES: usize = 16;
 /// The terms of a slab.
 const SLAB: usize = 256;
-/// The most panels along the side of a block.
+/// The terms that an item packs. If they are neighbours, a few short vectors take the place of a gather for each.
+const RUN: usize = 4;
+/// The most panels along the side of a block, unless the tuner finds more to be faster.
 const MAX_PANELS: usize = 8;
 /// Panels are not used if the registers would hold this many sums for each one that is wanted.
 const MAX_PADDING: usize = 12;
@@ -30,7 +33,7 @@ const MAX_PADDING: usize = 12;
 pub(super) fn multiply<T: Element>(queue: &Queue, product: &Product<T>) -> Result<Event> {
     match (has_avx512(), size_of::<T::Sum>()) {
         (true, 4) => in_panels::<T, 12, 2>(queue, product),
-        (true, _) => in_panels::<T, 12, 1>(queue, product),
+        (true, _) => in_panels::<T, 8, 1>(queue, product),
         (false, 4) => in_panels::<T, 6, 2>(queue, product),
         (false, _) => in_panels::<T, 6, 1>(queue, product),
     }
@@ -53,20 +56,23 @@ fn in_panels<T: Element, const ROWS: usize, const COLUMNS: usize>(
     if ROWS * COLUMNS * lanes >= MAX_PADDING * sizes.rows.min(ROWS) * sizes.columns.min(COLUMNS * lanes) {
         return direct::multiply(queue, product);
     }
-    let (tiles, len) = (
-        |panels: usize| Tiles::new(*sizes, [panels * ROWS, panels * COLUMNS * lanes]),
-        |panels: usize| panels * panels * ROWS * COLUMNS * lanes,
-    );
+    let tiles = |panels: usize| Tiles::new(*sizes, [panels * ROWS, panels * COLUMNS * lanes]);
+    let len = |tiles: Tiles| tiles.shape[0] * tiles.shape[1];
     let suits = |&panels: &usize| {
-        tiles(panels).count() >= 4 * device.max_compute_units()
-            && len(panels) * size_of::<T::Sum>() < device.local_memory_size()
+        panels == 1
+            || tiles(panels).count() >= 4 * device.max_compute_units()
+                && len(tiles(panels)) * size_of::<T::Sum>() < device.local_memory_size()
     };
-    let panels = (2..=MAX_PANELS).rfind(suits).unwrap_or(1);
+    let panels = (1..=MAX_PANELS).rfind(suits).unwrap_or(1);
+    let candidates = [panels, 2 * panels, panels / 2].into_iter().filter(|panels| *panels > 0 && suits(panels));
 
     let ((left, first), (right, second)) = (pack(queue, a, ROWS)?, pack(queue, b, COLUMNS * lanes)?);
-    let (is_batched, mut partial) = ([a, b].map(|operand| operand.shape()[0] > 1), Local::new(len(panels)));
-    let kernel = matmul_packed::<T::Sum, ROWS, COLUMNS>(*sizes, panels, is_batched, &left, &right, &mut partial, sink);
-    let last = queue.parallel_for(NdRange::new(tiles(panels).count() * lanes, lanes), kernel)?;
+    let is_batched = [a, b].map(|operand| operand.shape()[0] > 1);
+    let last = launch_fastest(queue, *sizes, &Vec::from_iter(candidates.map(tiles)), |tiles, submit| {
+        let mut partial = Local::new(len(tiles));
+        let kernel = matmul_packed::<T::Sum, ROWS, COLUMNS>(*sizes, is_batched, &left, &right, &mut partial, sink);
+        submit(NdRange::new(tiles.count() * lanes, lanes), kernel)
+    })?;
     Ok(joined(joined(first, second), last))
 }
 
@@ -74,9 +80,9 @@ fn in_panels<T: Element, const ROWS: usize, const COLUMNS: usize>(
 /// on. The last panel repeats the last line, for sums that nothing reads.
 fn pack<T: Element>(queue: &Queue, operand: &Operand<T>, width: usize) -> Result<(Buffer<T::Sum>, Event)> {
     let [count, lines, depth] = operand.shape();
-    let range = [count * lines.div_ceil(width), depth, width];
-    let mut panels = Buffer::scratch(range.iter().product());
-    let event = queue.parallel_for(range, matmul_pack(lines, width, &operand.reader(), &mut panels))?;
+    let range @ [all, ..] = [count * lines.div_ceil(width), depth.div_ceil(RUN), width];
+    let mut panels = Buffer::scratch(all * depth * width);
+    let event = queue.parallel_for(range, matmul_pack(lines, depth, width, &operand.reader(), &mut panels))?;
     Ok((panels, event))
 }
 
@@ -84,31 +90,52 @@ fn pack<T: Element>(queue: &Queue, operand: &Operand<T>, width: usize) -> Result
 fn matmul_pack<T: Element>(
     item: Item<3>,
     lines: usize,
+    depth: usize,
     #[specialize] width: usize,
     operand: Callable<[usize; 3], T>,
     panels: &mut [T::Sum],
 ) {
-    *entry(panels, item.linear_id()) = operand.call(source(item.id(), lines, width)).widen();
+    pack_run(item.id(), [lines, depth, width], operand, panels);
 }
 
 #[library]
-fn source([panel, term, offset]: [usize; 3], lines: usize, width: usize) -> [usize; 3] {
-    let (batch, panel) = divide(panel, covering(lines, width));
-    [batch, (panel * width + offset).min(lines - 1), term]
+fn pack_run<T: Element>(
+    [panel, run, offset]: [usize; 3],
+    [lines, depth, width]: [usize; 3],
+    operand: Reader<T>,
+    panels: &mut [T::Sum],
+) {
+    let ((batch, number), first) = (divide(panel, covering(lines, width)), run * RUN);
+    let read = |term: usize| operand.call([batch, (number * width + offset).min(lines - 1), term]).widen();
+    let place = |term: usize| (panel * depth + term) * width + offset;
+    if first + RUN <= depth {
+        let terms: [T::Sum; RUN] = std::array::from_fn(|term| read(first + term));
+        #[unroll]
+        for term in 0..RUN {
+            *entry(panels, place(first + term)) = terms[term];
+        }
+    } else {
+        #[unroll(1)]
+        for term in first..depth {
+            *entry(panels, place(term)) = read(term);
+        }
+    }
 }
 
+/// `partial` has room for the sums of one block, and so tells its size.
 #[kernel]
 fn matmul_packed<S: Number + Scalar, const ROWS: usize, const COLUMNS: usize>(
     item: NdItem,
     sizes: Sizes,
-    panels: usize,
     is_batched: [bool; 2],
     left: &[S],
     right: &[S],
     partial: &mut [S],
     sink: Callable<([usize; 3], S), ()>,
 ) {
-    Block::<S, ROWS, COLUMNS> { sizes, lanes: item.local_range(), panels, is_batched, left, right }.make(partial, sink);
+    let lanes = item.local_range();
+    let panels = (partial.len() / (ROWS * COLUMNS * lanes)).isqrt();
+    Block::<S, ROWS, COLUMNS> { sizes, lanes, panels, is_batched, left, right }.make(partial, sink);
 }
 
 /// The work-group's part of the product.

@@ -6,6 +6,7 @@
 
 use sycl_rs_macros::library;
 
+use super::choice::{launch_fastest, promising};
 use super::factor::Reader;
 use super::tiles::{Tiles, covering};
 use super::{Product, Sink, Sizes};
@@ -22,6 +23,8 @@ use crate::{Backend, Callable, Device, Event, NdItem, NdRange, Number, Queue, Re
 const ITEMS: usize = 256;
 /// The rows and columns of a block.
 const BLOCK: usize = 64;
+/// The blocks along the side of a tile, each with an estimate of the speed in percent.
+const SPEEDS: [(usize, usize); 2] = [(2, 100), (1, 75)];
 /// The terms that local memory has at a time.
 const DEPTH: usize = SIDE;
 /// The neighbouring elements that an item moves together.
@@ -50,14 +53,15 @@ pub(super) fn multiply<T: Element>(queue: &Queue, Product { sizes, operands, sin
         is_joint: has_unit && device.sub_group_size() == 32,
         is_along_depth: operands.each_ref().map(|operand| operand.is_along_depth),
     };
-    let ([small, large], units) =
-        ([1, 2].map(|blocks| Tiles::new(*sizes, [blocks * BLOCK; 2])), device.max_compute_units());
-    let (tiles, kernel) = if fits::<T>(device, 2) && large.cost(units, 100) <= small.cost(units, 75) {
-        (large, matmul_tiled::<T, 2, { room(2) }>(*sizes, style, &a, &b, sink))
-    } else {
-        (small, matmul_tiled::<T, 1, { room(1) }>(*sizes, style, &a, &b, sink))
-    };
-    queue.parallel_for(NdRange::new(tiles.count() * ITEMS, ITEMS), kernel)
+    let shapes = SPEEDS.into_iter().filter(|&(blocks, _)| fits::<T>(device, blocks));
+    let shapes = shapes.map(|(blocks, speed)| ([blocks * BLOCK; 2], speed));
+    launch_fastest(queue, *sizes, &promising(*sizes, device.max_compute_units(), shapes), |tiles, submit| {
+        let kernel = match tiles.shape[0] / BLOCK {
+            2 => matmul_tiled::<T, 2, { room(2) }>,
+            _ => matmul_tiled::<T, 1, { room(1) }>,
+        };
+        submit(NdRange::new(tiles.count() * ITEMS, ITEMS), kernel(*sizes, style, &a, &b, sink))
+    })
 }
 
 #[library]

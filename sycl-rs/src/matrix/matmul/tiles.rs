@@ -15,7 +15,7 @@ pub(super) struct Tiles {
     /// The numbers of batches, and of the tiles down and across each.
     counts: [usize; 3],
     /// The rows and columns of a tile.
-    shape: [usize; 2],
+    pub shape: [usize; 2],
 }
 
 #[library]
@@ -36,14 +36,6 @@ impl Tiles {
         let (x, y) = divide(number, BAND.min(down - band * BAND));
         // The limits change nothing, but let a version for known sizes drop its tests.
         [batch, (band * BAND + y).min(down - 1) * self.shape[0], x.min(across - 1) * self.shape[1]]
-    }
-}
-
-impl Tiles {
-    /// The time of the whole product, in the time of one result at full speed. The tiles are done in waves of `at_once`,
-    /// and `speed` is that of their shape in percent.
-    pub(super) fn cost(self, at_once: usize, speed: usize) -> usize {
-        self.count().div_ceil(at_once).saturating_mul(self.shape[0] * self.shape[1] * 100 / speed)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::intrinsics::{sub_group_id, sub_slice, work_group_barrier};
 use crate::matrix::Element;
 use crate::matrix::matmul::Sizes;
 use crate::matrix::matmul::factor::Storage;
-use crate::matrix::matmul::tiles::{Tiles, covering};
+use crate::matrix::matmul::tiles::{Tiles, covering, divide};
 use crate::{Callable, NdItem, kernel};
 
 #[library]
@@ -121,8 +121,12 @@ impl<const SUMS: usize> Group<SUMS> {
         if lane() != 0 {
             return;
         }
+        // The operands have more terms than the sizes say if the sums are split.
+        let [_, rows, columns] = storages[0].shape;
+        let parts = covering(if self.is_along_depth[0] { columns } else { rows }, self.sizes.depth);
         let mut ring = self.ring;
         self.each_tile(|corner| {
+            let (batch, part) = divide(corner[0], parts);
             #[unroll(1)]
             for step in 0..self.steps::<T>() {
                 // SAFETY: these are the stage's barriers, and the copies below bring all its bytes.
@@ -130,11 +134,11 @@ impl<const SUMS: usize> Group<SUMS> {
                     ptx::wait(ring.empty(), ring.parity ^ 1);
                     ptx::expect_bytes(ring.full(), ring.stage_bytes);
                 }
-                let (term, mut to) =
-                    (step * (ROW_BYTES / size_of::<T>()) as u32, self.start + ring.stage * ring.stage_bytes);
+                let term = (part * self.sizes.depth) as u32 + step * (ROW_BYTES / size_of::<T>()) as u32;
+                let mut to = self.start + ring.stage * ring.stage_bytes;
                 #[unroll]
                 for side in 0..2 {
-                    let batch = if storages[side].shape[0] == 1 { 0 } else { corner[0] as u32 };
+                    let batch = if storages[side].shape[0] == 1 { 0 } else { batch as u32 };
                     #[unroll]
                     for number in 0..Self::boxes(side) * BOX_ROWS as u32 / box_rows(side) {
                         let line = corner[1 + side] as u32 + number * box_rows(side);

@@ -7,15 +7,16 @@
 mod consumers;
 mod group;
 mod ptx;
+mod split;
 
 use sycl_rs_runtime::joined;
 
 use self::consumers::has_wgmma;
 use self::group::{Style, matmul_hopper};
 use self::ptx::{BARRIER_PAIR, BOX_ROWS, ROW_BYTES, TensorMap};
-use super::Product;
+use super::choice::{launch_fastest, promising};
 use super::factor::{Operand, Storage};
-use super::tiles::Tiles;
+use super::{HostSink, Product, Sizes};
 use crate::device::work_group::entry;
 use crate::matrix::Element;
 use crate::{Aspect, Buffer, Callable, Device, Event, Item, Local, NdRange, Queue, Result, kernel};
@@ -29,6 +30,9 @@ const MAX_STAGES: usize = 8;
 const OVERHEAD: usize = ALIGNMENT as usize + 2 * size_of::<TensorMap>() + MAX_STAGES * BARRIER_PAIR as usize;
 /// The local memory that the driver keeps for each work-group.
 const RESERVED: usize = 1024;
+
+/// The most work-groups that any variant has on a multiprocessor.
+const MAX_RESIDENT: usize = 3;
 
 /// A shape of tile.
 struct Variant {
@@ -45,11 +49,13 @@ fn variants<T: Element>() -> &'static [Variant] {
             Variant { shape: [128, 256], resident: 1, speed: 100 },
             Variant { shape: [128, 128], resident: 1, speed: 80 },
             Variant { shape: [64, 128], resident: 2, speed: 55 },
+            Variant { shape: [128, 64], resident: 2, speed: 55 },
             Variant { shape: [64, 64], resident: 3, speed: 42 },
         ],
         4 => &[
             Variant { shape: [128, 128], resident: 1, speed: 100 },
             Variant { shape: [64, 128], resident: 2, speed: 90 },
+            Variant { shape: [128, 64], resident: 1, speed: 75 },
             Variant { shape: [64, 64], resident: 3, speed: 75 },
         ],
         _ => &[
@@ -68,30 +74,37 @@ pub(super) fn suits<T: Element>(device: &Device, &Product { sizes, .. }: &Produc
 
 pub(super) fn multiply<T: Element>(queue: &Queue, Product { sizes, operands, sink }: &Product<T>) -> Result<Event> {
     let copies = [realigned(queue, &operands[0])?, realigned(queue, &operands[1])?];
-    let [a, b] = [0, 1].map(|side| match &copies[side] {
+    let operands = [0, 1].map(|side| match &copies[side] {
         Some(Copied { elements, storage, is_along_depth, .. }) => Operand::new(elements, *storage, *is_along_depth),
         None => Operand { ..operands[side] },
     });
-
-    let (device, processors) = (queue.device(), queue.device().max_compute_units());
-    let cost = |variant: &&Variant| Tiles::new(*sizes, variant.shape).cost(processors, variant.speed);
-    let &Variant { shape: shape @ [rows, columns], resident, .. } =
-        variants::<T>().iter().min_by_key(cost).expect("there are some");
-    let groups = Tiles::new(*sizes, shape).count().min(resident * processors);
-    let (stage_bytes, room) = ((rows + columns) * ROW_BYTES, device.local_memory_size() / groups.div_ceil(processors));
-    let stages = MAX_STAGES.min((room - OVERHEAD - RESERVED) / stage_bytes);
-
-    let kernel = match columns {
-        256 => matmul_hopper::<T, 128>,
-        128 => matmul_hopper::<T, 64>,
-        _ => matmul_hopper::<T, 32>,
-    };
-    let style = Style { stages: stages as u32, is_along_depth: [a.is_along_depth, b.is_along_depth] };
-    let (mut maps, mut local) = (Buffer::scratch(2 * groups), Local::new(stages * stage_bytes + OVERHEAD));
-    let kernel = kernel(*sizes, style, [a.storage, b.storage], a.elements, b.elements, &mut maps, &mut local, sink);
-    let items = rows / BOX_ROWS * WARP_GROUP + WARP;
-    let last = queue.parallel_for(NdRange::new(groups * items, items), kernel)?;
+    let last = split::multiply::<T>(queue, *sizes, sink, |sizes, sink| launch(queue, sizes, &operands, sink))?;
     Ok(copies.into_iter().flatten().rfold(last, |later, copy| joined(copy.event, later)))
+}
+
+fn launch<T: Element>(queue: &Queue, sizes: Sizes, [a, b]: &[Operand<T>; 2], sink: &HostSink<T::Sum>) -> Result<Event> {
+    let (device, processors) = (queue.device(), queue.device().max_compute_units());
+    let shapes = variants::<T>().iter().map(|variant| (variant.shape, variant.speed));
+    launch_fastest(queue, sizes, &promising(sizes, processors, shapes), |tiles, submit| {
+        let &Variant { shape: [rows, columns], resident, .. } =
+            variants::<T>().iter().find(|variant| variant.shape == tiles.shape).expect("the shape is a variant's");
+        let groups = tiles.count().min(resident * processors);
+        let (stage_bytes, room) =
+            ((rows + columns) * ROW_BYTES, device.local_memory_size() / groups.div_ceil(processors));
+        let stages = MAX_STAGES.min((room - OVERHEAD - RESERVED) / stage_bytes);
+
+        let kernel = match columns {
+            256 => matmul_hopper::<T, 128>,
+            128 => matmul_hopper::<T, 64>,
+            _ => matmul_hopper::<T, 32>,
+        };
+        let style = Style { stages: stages as u32, is_along_depth: [a.is_along_depth, b.is_along_depth] };
+        let mut maps = Buffer::scratch(2 * MAX_RESIDENT * processors);
+        let mut local = Local::new(stages * stage_bytes + OVERHEAD);
+        let kernel = kernel(sizes, style, [a.storage, b.storage], a.elements, b.elements, &mut maps, &mut local, sink);
+        let items = rows / BOX_ROWS * WARP_GROUP + WARP;
+        submit(NdRange::new(groups * items, items), kernel)
+    })
 }
 
 /// An operand in a buffer of its own.

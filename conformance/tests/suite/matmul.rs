@@ -146,6 +146,8 @@ fn compare_large<T: Sample>(queue: &Queue, turn: usize) -> Result<()> {
         for (sizes, transposes) in large.into_iter().flat_map(|sizes| TRANSPOSES.map(|it| (sizes, it))) {
             compare::<T>(queue, case(sizes, transposes))?;
         }
+        // On Hopper these sums are split, and the last part is short.
+        compare::<T>(queue, Case { counts: [2, 1], ..case([70, 130, 9001], transposes) })?;
         compare::<T>(queue, Case { counts: [700; 2], ..case([48, 64, 32], transposes) })?;
     }
     let sizes = if matches!(backend, Backend::Cuda | Backend::Cpu) { [100, 272, 528] } else { [8, 80, 48] };

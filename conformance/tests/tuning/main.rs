@@ -2,6 +2,7 @@
 //! test runs this program again.
 
 mod kernels;
+mod products;
 
 use std::env;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use sycl_rs::prelude::*;
 use sycl_rs_conformance::{child_says, scratch, this_program};
+use tracing::Level;
 use tracing_subscriber::fmt::format::FmtSpan;
 
 /// No generation of plans has more.
@@ -29,37 +31,45 @@ fn every_plan_gives_the_results_of_the_host() {
     });
 }
 
+/// Whether `tracing` has shown the line `UNTIL`.
+static IS_SHOWN: AtomicBool = AtomicBool::new(false);
+
+struct Watcher;
+
+impl std::io::Write for Watcher {
+    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
+        let line = String::from_utf8_lossy(line);
+        IS_SHOWN.fetch_or(env::var("UNTIL").is_ok_and(|words| line.contains(&words)), Ordering::Relaxed);
+        print!("{line}");
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Turns `tracing` on, and gives a queue on a device that is tuned.
+fn watched_queue(level: Level) -> sycl_rs::Result<Queue> {
+    tracing_subscriber::fmt().with_max_level(level).with_span_events(FmtSpan::CLOSE).with_writer(|| Watcher).init();
+    let mut queue = Queue::new()?;
+    if queue.device().has(Aspect::Emulated) {
+        let cpu = Device::all().into_iter().find(|device| device.backend() == Backend::Cpu);
+        queue = Queue::on(&cpu.expect("there is a `cpu`"))?;
+    }
+    Ok(queue)
+}
+
 /// It launches until `tracing` has shown the line `UNTIL`, and a few times more. Without that it launches 100 times.
 #[test]
 fn program() -> sycl_rs::Result<()> {
-    static IS_SHOWN: AtomicBool = AtomicBool::new(false);
-    struct Watcher;
-
-    impl std::io::Write for Watcher {
-        fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
-            let line = String::from_utf8_lossy(line);
-            IS_SHOWN.fetch_or(env::var("UNTIL").is_ok_and(|words| line.contains(&words)), Ordering::Relaxed);
-            print!("{line}");
-            Ok(line.len())
-        }
-
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-
     #[kernel]
     fn smooth(item: Item, step: u32, width: usize, x: &[u32], y: &mut [u32]) {
         y[item.id()] = x[item.id()..][..width].iter().fold(step, |hash, x| hash.rotate_left(1) ^ x);
     }
 
     let Ok(way) = env::var("WAY") else { return Ok(()) };
-    tracing_subscriber::fmt().with_span_events(FmtSpan::CLOSE).with_writer(|| Watcher).init();
-    let mut queue = Queue::new()?;
-    if queue.device().has(Aspect::Emulated) {
-        let cpu = Device::all().into_iter().find(|device| device.backend() == Backend::Cpu);
-        queue = Queue::on(&cpu.expect("there is a `cpu`"))?;
-    }
+    let queue = watched_queue(Level::INFO)?;
     let (len, start) = (if queue.device().has(Aspect::Gpu) { 1 << 23 } else { 1 << 17 }, Instant::now());
     let (x, mut y, mut step) = (Buffer::from_iter(0..len as u32 + 200), Buffer::zeroed(len), Variable::new(0));
     let graph = queue.record(|queue| {

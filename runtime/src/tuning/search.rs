@@ -26,6 +26,8 @@ const INTERVAL: Duration = Duration::from_millis(1);
 const MOST_UNTIMED: u32 = 12;
 /// A version has to beat the first by more than the noise.
 const HANDICAP: f64 = 1.02;
+/// An alternative has to beat it by more, since a GPU that lowers its clock during a search blurs small differences.
+const ALTERNATIVE_HANDICAP: f64 = 1.08;
 /// The most generations of plans.
 const GENERATIONS: usize = 3;
 /// Compiling holds the program up, so a search that has taken this long starts no generation after the second.
@@ -98,7 +100,12 @@ impl Contender {
     }
 
     fn score(&self) -> f64 {
-        self.time.map_or(f64::INFINITY, |time| time.as_secs_f64() * if self.tuned.is_some() { HANDICAP } else { 1.0 })
+        let handicap = match &self.tuned {
+            None => 1.0,
+            Some((Candidate { alternative: None, .. }, _)) => HANDICAP,
+            Some(_) => ALTERNATIVE_HANDICAP,
+        };
+        self.time.map_or(f64::INFINITY, |time| time.as_secs_f64() * handicap)
     }
 }
 
@@ -221,9 +228,10 @@ impl Search {
         self.device.description.target.has_thread_per_group
     }
 
-    /// On a CPU, a launch that shares the cores with a compiler says little about its version.
+    /// On a CPU, a launch that shares the cores with a compiler says little about its version. Among alternatives, the
+    /// one with the largest tiles is slowest to compile, and often the best.
     fn is_overdue(&self, state: &State) -> bool {
-        !self.is_on_cpu() && state.latest_job.is_some_and(|at| at.elapsed() > OVERDUE)
+        !self.is_on_cpu() && self.alternatives.is_empty() && state.latest_job.is_some_and(|at| at.elapsed() > OVERDUE)
     }
 
     fn conclude(&self, winner: &Contender) {

@@ -8,7 +8,7 @@ use std::any::{TypeId, type_name};
 use std::ops::Range;
 
 use crate::fault::Message;
-use crate::ir::{Math, MatrixType, Op, Scalar, Shuffle};
+use crate::ir::{Math, MatrixOp, Op, Scalar, Shuffle};
 use crate::types::Ty;
 
 /// A kernel.
@@ -159,8 +159,8 @@ pub enum Intrinsic {
     Inst(Op),
     /// A shuffle of every leaf of a value.
     Shuffle(Shuffle),
-    /// Multiplies on a matrix unit, and gives all of the lane's sums.
-    MatrixMulAdd(MatrixType),
+    /// An instruction that gives a tile. Two arrays of a lane's elements stand for each tile, one for each of its lines.
+    Matrix(MatrixOp),
     /// Asks for this many rounds of the innermost loop in a row, or with `usize::MAX` for all.
     Unroll(usize),
     /// Appears in the condition of a `while let Some(item)`. Runs the whole loop by calling this generator, if there is

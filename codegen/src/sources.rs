@@ -219,7 +219,7 @@ impl Sources {
         match intrinsic {
             Inst(op) => self.note(op),
             Shuffle(kind) => self.note(kind),
-            MatrixMulAdd(ty) => self.note(ty),
+            Matrix(op) => self.note(op),
             Unroll(count) | Chunks(count) | Repeat(count) => self.note(count),
             Generate(generator) => self.each(generator.as_slice(), |this, generator| this.callee(&generator())),
             Yield(witness) | Mark(witness) | IsMarked(witness) => self.witness(&witness),

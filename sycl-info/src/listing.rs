@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde_json::{Map, Value, json};
+use sycl_rs::matrix::{Combination, combinations};
 use sycl_rs::{Aspect, Device, LeftOut};
 
 /// Every device, best first, with the value of `SYCL_RS_DEVICE` that picks it.
@@ -28,6 +29,10 @@ fn advice(device: &Device) -> impl Iterator<Item = (Aspect, &str)> {
     Aspect::ALL.iter().filter_map(|&aspect| Some((aspect, device.advice(aspect)?)))
 }
 
+fn combination(Combination { shape, factors, sums, sub_group_size, .. }: Combination) -> Value {
+    json!({ "shape": shape, "factors": factors.to_string(), "sums": sums.to_string(), "sub_group_size": sub_group_size })
+}
+
 impl Listing {
     pub(crate) fn new() -> Self {
         Self { devices: devices(), left_out: Device::left_out() }
@@ -45,6 +50,7 @@ impl Listing {
                 "advice": Map::from_iter(advice(device).map(|(aspect, text)| (format!("{aspect:?}"), text.into()))),
                 "sub_group_sizes": device.sub_group_sizes(),
                 "sub_group_size": device.sub_group_size(),
+                "matrix_combinations": Value::from_iter(combinations(device).into_iter().map(combination)),
                 "max_compute_units": device.max_compute_units(),
                 "max_work_group_size": device.max_work_group_size(),
                 "local_memory_size": device.local_memory_size(),
@@ -64,11 +70,13 @@ impl fmt::Display for Listing {
         for (selector, device) in &self.devices {
             writeln!(f, "{selector}  {}", device.name())?;
             let widths = Vec::from_iter(device.sub_group_sizes().iter().map(u32::to_string)).join(", ");
+            let products = Vec::from_iter(combinations(device).iter().map(Combination::to_string)).join(", ");
             let rows = [
                 ("vendor", device.vendor().into()),
                 ("driver", device.driver_version().into()),
                 ("aspects", aspects(device).join(", ")),
                 ("sub-group sizes", format!("{widths} (by default {})", device.sub_group_size())),
+                ("matrix unit", if products.is_empty() { "none in use".into() } else { products }),
                 ("compute units", device.max_compute_units().to_string()),
                 ("work-group size", device.max_work_group_size().to_string()),
                 ("local memory", size(device.local_memory_size())),

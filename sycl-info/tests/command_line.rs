@@ -41,6 +41,7 @@ fn devices_are_listed_with_what_is_left_out() {
         "cpu:0  ",
         "check:0  sycl-rs interpreter",
         "  local memory     64 KiB",
+        "  matrix unit      none in use",
         "cuda  left out",
         "  remedy           ",
     ] {
@@ -56,6 +57,7 @@ fn json_has_the_same() {
     let device = &listing["devices"][1];
     assert_eq!((&device["selector"], &device["local_memory_size"]), (&json!("check:0"), &json!(65536)));
     assert_eq!(device["aspects"].as_array().unwrap()[..4], ["Emulated", "Fp64", "Atomic64", "SubGroups"]);
+    assert_eq!(device["matrix_combinations"], json!([]));
     let left_out = listing["left_out"].as_array().unwrap();
     // Apple's OpenCL cannot be hidden, and each of its devices is left out.
     let mut backends = Vec::from_iter(left_out.iter().map(|entry| &entry["backend"]));

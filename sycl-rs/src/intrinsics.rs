@@ -13,7 +13,7 @@ use sycl_rs_macros::intrinsic;
 
 use crate::host::data::{Leaf, Scalar};
 use crate::host::function::Callable;
-use crate::matrix::Element;
+use crate::matrix::{Element, Share};
 use crate::{Atomic, DeviceType};
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -230,10 +230,10 @@ device_only! {
     shuffle_down[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Down);
     shuffle_up[T: DeviceType](T, u32) -> T = Intrinsic::Shuffle(Shuffle::Up);
 
-    /// Takes a lane's elements of two rows and of a column, and its sums. The type has to have a matrix unit.
-    matrix_mul_add[T: Element]([T; 4], [T; 4], [T; 4], [T::Sum; 4]) -> [T::Sum; 4]
-        = Intrinsic::MatrixMulAdd(T::__TYPE);
+    /// Takes the factors and the sums. The type has to have a matrix unit.
+    matrix_mul_add[T: Element](Share<T>, Share<T>, Share<T::Sum>) -> Share<T::Sum>
+        = Intrinsic::Matrix(MatrixOp::MulAdd(T::__TYPE));
     can_load_matrix[T](&T) -> bool = Inst(Op::Matrix(MatrixOp::CanLoad));
-    load_matrix[T, const WORD: u8, const TRANSPOSED: bool](&T) -> u32
-        = Inst(Op::Matrix(if TRANSPOSED { MatrixOp::LoadTransposed(WORD) } else { MatrixOp::Load(WORD) }));
+    load_matrix[T, const TRANSPOSED: bool](&T) -> Share<u16>
+        = Intrinsic::Matrix(if TRANSPOSED { MatrixOp::LoadTransposed } else { MatrixOp::Load });
 }

@@ -32,7 +32,7 @@ pub(crate) use copy::Copier;
 pub use eval::evaluate;
 pub(crate) use eval::number;
 pub(crate) use fold::fold;
-pub use matrix::{MatrixOp, MatrixType};
+pub use matrix::{MatrixOp, MatrixType, TileElement};
 pub use op::{
     Approximation, AsyncOp, AtomicOp, BinaryOp, CompareOp, Estimate, Fence, Id, Note, Op, Scope, Shuffle, UnaryOp,
 };

@@ -73,7 +73,7 @@ pub enum Op {
     /// `(x, n)`: another lane's `x`, for `n` below the width. If the source is outside a full sub-group, the lane keeps
     /// its own. If it is absent, or missing from a short one, the result is unspecified.
     Shuffle(Shuffle),
-    /// An instruction of a matrix unit. Only a target whose devices have the aspects for those sees it.
+    /// An instruction on tiles. Only a target whose devices have a matrix unit sees it.
     Matrix(MatrixOp),
 
     /// `(address)`: a work-group barrier that also tells which sub-groups have a live item, in one `bool` each at a fixed
@@ -279,7 +279,7 @@ impl Op {
             Self::Offset(_) => Scalar::Ptr,
             Self::Id(_) => Scalar::U32,
             Self::Ballot | Self::Visit(_) => Scalar::U64,
-            Self::Matrix(op) => op.result(),
+            Self::Matrix(op) => op.result(&Vec::from_iter(args.iter().map(|arg| arg.ty())))?,
             Self::Async(AsyncOp::CanCopy) => Scalar::Bool,
             Self::Fence(_) | Self::Ptx(_) | Self::Async(_) | Self::Note(_) => return None,
             Self::Store
@@ -321,7 +321,7 @@ impl Op {
     pub(crate) fn addresses(self) -> usize {
         match self {
             Self::Async(AsyncOp::Copy) => 2,
-            Self::Matrix(MatrixOp::Load(_) | MatrixOp::LoadTransposed(_)) => 1,
+            Self::Matrix(MatrixOp::Load | MatrixOp::LoadTransposed) => 1,
             _ => self.is_access().into(),
         }
     }
@@ -344,17 +344,15 @@ impl Op {
 
     /// Whether an item gets the same result from the same operands, and nothing else happens.
     pub(crate) fn is_pure(self) -> bool {
-        self.is_arithmetic() || matches!(self, Self::Offset(_) | Self::Id(_))
+        self.is_arithmetic()
+            || matches!(self, Self::Offset(_) | Self::Id(_) | Self::Matrix(MatrixOp::Build(_) | MatrixOp::Extract(_)))
     }
 
     /// Whether the instruction must run even if its result is unused.
     pub(crate) fn has_effect(self) -> bool {
         !self.is_pure()
             && !matches!(self, Self::Load(_) | Self::Any(_) | Self::Ballot | Self::Shuffle(_))
-            && !matches!(
-                self,
-                Self::Matrix(MatrixOp::MulAdd(..) | MatrixOp::Pack | MatrixOp::CanLoad) | Self::Async(AsyncOp::CanCopy)
-            )
+            && !matches!(self, Self::Matrix(MatrixOp::MulAdd(..) | MatrixOp::CanLoad) | Self::Async(AsyncOp::CanCopy))
     }
 
     /// Whether the instruction is harmless on a path where the program would not have run it.

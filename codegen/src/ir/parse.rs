@@ -48,6 +48,10 @@ fn named<T: Debug>(word: &str, choices: impl IntoIterator<Item = T>) -> Parsed<T
     choices.into_iter().find(|choice| snake_case(choice) == word).ok_or_else(|| format!("`{word}` is unknown"))
 }
 
+fn types() -> impl Iterator<Item = Scalar> {
+    Scalar::iter().chain(TileElement::iter().map(Scalar::Tile))
+}
+
 /// The number in a word such as `offset(4)`, or else zero.
 fn payload(word: &str) -> u64 {
     word.rsplit_once('(').and_then(|(_, rest)| rest.trim_end_matches(')').parse().ok()).unwrap_or(0)
@@ -207,7 +211,7 @@ impl<'t> Parser<'t> {
     fn definitions(&mut self) -> Parsed<Vec<Var>> {
         let mut vars = Vec::new();
         while let Some(name) = self.take_if(|word| word.starts_with('%')) {
-            let ty = named(self.word()?, Scalar::iter())?;
+            let ty = named(self.word()?, types())?;
             self.names.vars.insert(name, *vars.push_mut(self.kernel.var(ty)));
         }
         if vars.is_empty() { Ok(vars) } else { self.expect("=").map(|()| vars) }
@@ -229,7 +233,7 @@ impl<'t> Parser<'t> {
                 Some(Value::Address(*self.names.allocations.get(name)?, offset.parse().ok()?))
             }
             _ => match word.split_once('_') {
-                Some((digits, ty)) => constant(digits, named(ty, Scalar::iter()).ok()?),
+                Some((digits, ty)) => constant(digits, named(ty, types()).ok()?),
                 None => constant(word, implied?),
             },
         }

@@ -81,7 +81,7 @@ impl Display for Op {
                 let order = if *is_sequential { "seq_cst" } else { "acq_rel" };
                 format!("fence({order})({})", if *is_device_wide { "device" } else { "work_group" })
             }
-            Self::Matrix(op) => format!("matrix_{}", snake_case(op).replace(", ", ")(")),
+            Self::Matrix(op) => format!("matrix_{}", snake_case(op)),
             // The result's type is printed already.
             Self::Convert(_) | Self::Bitcast(_) | Self::Load(_) | Self::AtomicLoad(_) => {
                 snake_case(self).chars().take_while(|&c| c != '(').collect()

@@ -2,7 +2,7 @@
 
 use nanoserde::{DeBin, SerBin};
 
-use super::CompareOp;
+use super::{CompareOp, TileElement};
 
 /// The type of an IR value. `usize` and `isize` are 64 bits wide on every device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, SerBin, DeBin)]
@@ -23,6 +23,9 @@ pub enum Scalar {
     F64,
     /// An address in any memory.
     Ptr,
+    /// A lane's share of a tile of a matrix, which passes treat as one value. Only a target with a matrix unit sees it.
+    #[cfg_attr(test, strum(disabled))]
+    Tile(TileElement),
 }
 
 impl Scalar {
@@ -34,12 +37,18 @@ impl Scalar {
             Self::I16 | Self::U16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 | Self::Ptr => 8,
+            Self::Tile(element) => TileElement::SHARE as u64 * element.size(),
         }
     }
 
+    /// The bits of a constant. That of a tile is a word of zeros, as the null pointer is.
     #[inline]
     pub(crate) const fn bits(self) -> u32 {
-        if matches!(self, Self::Bool) { 1 } else { self.size() as u32 * 8 }
+        match self {
+            Self::Bool => 1,
+            Self::Tile(_) => 64,
+            _ => self.size() as u32 * 8,
+        }
     }
 
     /// A word whose low [`bits`](Self::bits) are set.
@@ -146,7 +155,7 @@ pub struct AllocationId(pub(crate) u32);
 pub enum Value {
     /// A parameter or a result.
     Var(Var),
-    /// A number, a `bool` or the null pointer.
+    /// A number, a `bool`, the null pointer or a tile of zeros.
     Constant(Constant),
     /// An address, as a number of bytes into an allocation.
     Address(AllocationId, u64),

@@ -118,7 +118,7 @@ impl<'k> Verifier<'k> {
             (Op::Unary(_) | Op::Estimate(_), &[x]) => x.is_float(),
             (Op::Binary(op), &[x, y]) => x == y && binary_accepts(op, x),
             (Op::Overflows(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), &[x, y]) => x == y && x.is_integer(),
-            (Op::Compare(_), &[x, y]) => x == y && x != Ptr,
+            (Op::Compare(_), &[x, y]) => x == y && (number(x) || x == Bool),
             (Op::MulAdd, &[x, y, z]) => x == y && y == z && x.is_float(),
             (Op::Select, &[Bool, x, y]) => x == y,
             (Op::Convert(to), &[x]) => (number(x) || x == Bool) && number(to),
@@ -138,9 +138,9 @@ impl<'k> Verifier<'k> {
             (Op::Id(_) | Op::Barrier(_) | Op::AnyAbsent | Op::Fence(_) | Op::Note(_), [])
             | (Op::Any(_) | Op::Ballot, [Bool]) => true,
             (Op::Ptx(index), [Ptr, ..]) => (index as usize) < self.kernel.assembly.len(),
-            (Op::Shuffle(_), &[x, U32]) => x != Ptr,
+            (Op::Shuffle(_), &[x, U32]) => number(x) || x == Bool,
             (Op::Async(AsyncOp::CanCopy | AsyncOp::Copy), [Ptr, Ptr]) | (Op::Async(AsyncOp::Wait), []) => true,
-            (Op::Matrix(op), types) => op.accepts(types),
+            (Op::Matrix(op), types) => op.result(types).is_some(),
             (Op::Fault(site) | Op::Print(site), _) => {
                 (site as usize) < self.kernel.sites.len() && !types.contains(&Ptr)
             }

@@ -13,7 +13,7 @@ use inkwell::values::{InstructionValue, PointerValue};
 use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp, FloatPredicate, IntPredicate};
 
 use super::Llvm;
-use crate::ir::{AtomicOp, BinaryOp, Kernel, Scalar};
+use crate::ir::{AtomicOp, BinaryOp, Kernel, Scalar, TileElement};
 
 /// A value in LLVM's IR.
 pub(crate) type Operand<'c> = BasicValueEnum<'c>;
@@ -52,6 +52,7 @@ pub(crate) fn scalar_type(context: &Context, ty: Scalar) -> BasicTypeEnum<'_> {
         Scalar::F32 => context.f32_type().into(),
         Scalar::F64 => context.f64_type().into(),
         Scalar::Ptr => context.ptr_type(AddressSpace::default()).into(),
+        Scalar::Tile(element) => shaped(scalar_type(context, element.scalar()), Some(TileElement::SHARE as u32)),
     }
 }
 
@@ -144,7 +145,7 @@ impl<'c, 'm> Code<'c, 'm> {
         match self.ty(ty) {
             BasicTypeEnum::IntType(integer) => integer.const_int(bits & ty.mask(), false).into(),
             float @ BasicTypeEnum::FloatType(_) => self.bitcast(self.constant(ty.unsigned(), bits), float),
-            pointer => pointer.const_zero(),
+            pointer_or_tile => pointer_or_tile.const_zero(),
         }
     }
 

@@ -32,7 +32,7 @@ impl Lowerer<'_> {
                 let leaves = leaves.into_iter().map(|leaf| self.ir.value(Op::Shuffle(shuffle), &[leaf, n])).collect();
                 return Ok(self.assemble(args[0].ty.clone(), leaves));
             }
-            Intrinsic::MatrixMulAdd(ty) => return Ok(self.matrix_mul_add(ty, args)),
+            Intrinsic::Matrix(op) => return Ok(self.matrix(op, args)),
             Intrinsic::Unroll(rounds) => {
                 let hint = u32::try_from(rounds).map_or(Unroll::Fully, Unroll::By);
                 self.ir.kernel.unroll.extend(self.loops.last().map(|&label| (label, hint)));

@@ -1,38 +1,25 @@
-//! Multiplications on a matrix unit.
+//! Turns the library's arrays of a lane's elements into tiles and back. `simplify` removes the steps that undo each other.
 
 use super::Lowerer;
 use super::memory::Rvalue;
-use crate::ir::{BinaryOp, MatrixOp, MatrixType, Op, Scalar, Value};
+use crate::ir::{MatrixOp, Op, TileElement, Value};
+use crate::types::Type;
 
 impl Lowerer<'_> {
-    /// The arguments are two rows and a column, each of four elements, and then the sums.
-    pub(super) fn matrix_mul_add(&mut self, ty: MatrixType, mut args: Vec<Rvalue>) -> Rvalue {
-        let (sums, (register, count)) = (args.pop().expect("the sums come last"), ty.row());
-        let mut operands = Vec::new();
-        for row in args {
-            let elements = self.leaves(row);
-            operands.extend(elements.chunks(elements.len() / count).map(|elements| self.pack(elements, register)));
-        }
-        operands.extend(self.leaves(sums.clone()));
-        let results =
-            (0..MatrixOp::RESULTS).map(|index| self.ir.value(Op::Matrix(MatrixOp::MulAdd(ty, index)), &operands));
-        let results = results.collect();
-        self.assemble(sums.ty, results)
-    }
-
-    /// Puts elements side by side in a register, with the first one lowest.
-    fn pack(&mut self, elements: &[Value], register: Scalar) -> Value {
-        if elements.len() == 2 {
-            return self.ir.value(Op::Matrix(MatrixOp::Pack), elements);
-        }
-        let mut word = Value::zero(register.unsigned());
-        for (position, &element) in (0..).zip(elements) {
-            let bits = self.ir.value(Op::Bitcast(element.ty().unsigned()), &[element]);
-            let bits = self.ir.convert(bits, word.ty());
-            let bits =
-                self.ir.binary(BinaryOp::Shl, bits, Value::constant(word.ty(), 8 * element.ty().size() * position));
-            word = self.ir.binary(BinaryOp::Or, word, bits);
-        }
-        self.ir.value(Op::Bitcast(register), &[word])
+    /// An instruction that gives a tile. Each argument is an address, or else the elements of a tile.
+    pub(super) fn matrix(&mut self, op: MatrixOp, args: Vec<Rvalue>) -> Rvalue {
+        let leaves = Vec::from_iter(args.into_iter().map(|arg| self.leaves(arg)));
+        let operands = match op {
+            MatrixOp::MulAdd(ty) => {
+                let tiles = [ty.factor(), ty.factor(), ty.sum()].into_iter().zip(&leaves);
+                tiles.map(|(element, share)| self.ir.value(Op::Matrix(MatrixOp::Build(element)), share)).collect()
+            }
+            _ => vec![leaves[0][0]],
+        };
+        let tile = self.ir.value(Op::Matrix(op), &operands);
+        let extract = |index| self.ir.value(Op::Matrix(MatrixOp::Extract(index)), &[tile]);
+        let share: Vec<Value> = (0..TileElement::SHARE as u8).map(extract).collect();
+        let line = Type::array(Type::scalar(share[0].ty()), TileElement::SHARE as u64 / 2);
+        self.assemble(Type::array(line, 2), share)
     }
 }

@@ -275,9 +275,8 @@ impl Converge<'_> {
         match inst.op {
             Op::Any(_) | Op::Ballot => inst.args[0] = self.ir.binary(BinaryOp::And, inst.args[0], active),
             Op::AnyAbsent => (inst.op, inst.args) = (Op::Any(Scope::WorkGroup), [self.ir.not(active)][..].into()),
-            Op::Matrix(_) => {
-                let factors = inst.args.len() - usize::from(MatrixOp::RESULTS);
-                for factor in &mut inst.args[..factors] {
+            Op::Matrix(MatrixOp::MulAdd(_)) => {
+                for factor in &mut inst.args[..2] {
                     *factor = self.ir.value(Op::Select, &[active, *factor, Value::zero(factor.ty())]);
                 }
             }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Converged;
 use super::jump_threading::thread_jumps;
 use crate::ir::{BinaryOp, CompareOp, Exit, Inst, Kernel, Labelled, Location, Math, Op, Region, Scalar, Stmt, UnaryOp};
-use crate::ir::{Label, Operands, Value, Var, fold};
+use crate::ir::{Label, MatrixOp, Operands, Value, Var, fold};
 
 pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
     let body = std::mem::take(&mut kernel.body);
@@ -18,6 +18,7 @@ pub(super) fn simplify(kernel: &mut Kernel, converged: Converged) {
         known: FxHashMap::default(),
         learnt: Vec::new(),
         negations: FxHashMap::default(),
+        extracted: FxHashMap::default(),
         order: FxHashMap::default(),
         loops: Vec::new(),
     };
@@ -40,6 +41,8 @@ struct Simplify<'k> {
     learnt: Vec<Question>,
     /// How to compute the opposite of a `bool` without `Not`.
     negations: FxHashMap<Var, (Op, Operands)>,
+    /// The tile that an element has been taken from, and its index there.
+    extracted: FxHashMap<Value, (Value, u8)>,
     /// When each variable was defined, counting from 1. Kernel parameters are left out.
     order: FxHashMap<Var, usize>,
     /// The loops around the current region.
@@ -163,6 +166,11 @@ impl Simplify<'_> {
         if let Some(value) = fold(self.kernel, inst.op, &inst.args) {
             return Some(value);
         }
+        match inst.op {
+            Op::Matrix(MatrixOp::Extract(index)) => _ = self.extracted.insert(result.into(), (inst.args[0], index)),
+            Op::Matrix(MatrixOp::Build(_)) if let Some(tile) = self.tile_of(&inst.args) => return Some(tile),
+            _ => {}
+        }
         let full_ballot = inst.op == Op::Ballot && self.converged == Converged::Yes;
         let shape = self.kernel.shape;
         if full_ballot && inst.args[0] == true.into() && shape.items().is_multiple_of(shape.width) {
@@ -176,6 +184,12 @@ impl Simplify<'_> {
             self.learn(question, result.into());
         }
         None
+    }
+
+    /// The tile whose elements these are, each in its place.
+    fn tile_of(&self, share: &[Value]) -> Option<Value> {
+        let &(tile, _) = self.extracted.get(&share[0])?;
+        (0..).zip(share).all(|(index, element)| self.extracted.get(element) == Some(&(tile, index))).then_some(tile)
     }
 
     fn branch(&mut self, condition: Value, body: Region, out: &mut Vec<Stmt>) -> Option<Exit> {

@@ -107,6 +107,7 @@ impl Writer {
             Scalar::F64 => self.require(Capability::Float64),
             Scalar::I32 | Scalar::U32 | Scalar::F32 => {}
             Scalar::Ptr => unreachable!("an address's type depends on its memory"),
+            Scalar::Tile(_) => unreachable!("no device of this target has a matrix unit's aspect"),
         }
         if ty.is_float() {
             self.declare(Op::TypeFloat, None, vec![ty.bits().into()])

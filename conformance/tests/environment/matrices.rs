@@ -2,12 +2,12 @@
 //! is left behind.
 
 use half::{bf16, f16};
-use sycl_rs::matrix::{Accumulator, Element, MatrixA, MatrixB, Tf32};
+use sycl_rs::matrix::{Accumulator, Element, MatrixA, MatrixB, Tf32, combinations};
 use sycl_rs::prelude::*;
 use sycl_rs::{Result, this_device};
 use sycl_rs_conformance::os;
 
-use crate::ptx_of;
+use crate::{program_says, ptx_of};
 
 sycl_rs::inline_ptx! {
     unsafe fn lane() -> u32 = "mov.u32 %0, %laneid;";
@@ -19,6 +19,18 @@ fn square<T: Element>(item: NdItem, x: &[T], mut out: ViewMut<'_, T::Sum, 2>) {
     item.group().async_copy(x, &mut local[..], || ());
     let (local, mut sums) = (View::new(&local[..], [16, 16]), Accumulator::filled(group, T::Sum::ZERO));
     sums.add_product(MatrixA::load(group, local, [0, 0]), MatrixB::load(group, local, [0, 0]));
+    sums.store(&mut out, [0, 0]);
+}
+
+/// Its lanes leave the loop one by one, so the tiles have to cross the branches that switch them off.
+#[kernel]
+fn ragged(item: NdItem, rounds: &[u32], mut out: ViewMut<'_, f32, 2>) {
+    let (group, local) = (item.sub_group(), item.local_array::<f16, 256>());
+    let (local, mut sums) = (View::new(&local[..], [16, 16]), Accumulator::filled(group, 0.0));
+    let a = MatrixA::load(group, local, [0, 0]);
+    for _ in 0..rounds[item.local_id()] {
+        sums.add_product(a, MatrixB::load(group, local, [0, 0]));
+    }
     sums.store(&mut out, [0, 0]);
 }
 
@@ -58,6 +70,7 @@ fn program() -> Result<()> {
     squares.iter().try_for_each(|launch| launch(&queue).map(drop))?;
     launch_product::<f16>(&queue)?;
     queue.parallel_for(NdRange::new(32, 32), reload(&Buffer::zeroed(256), &mut Grid::zeroed([16, 16])))?;
+    queue.parallel_for(NdRange::new(32, 32), ragged(&Buffer::zeroed(32), &mut Grid::zeroed([16, 16])))?;
     if queue.device().has(Aspect::WarpGroupMatrix) {
         let products = [launch_product::<i8>, launch_product::<Tf32>, launch_product::<f32>, launch_product::<f64>];
         products.iter().try_for_each(|launch| launch(&queue).map(drop))?;
@@ -66,6 +79,31 @@ fn program() -> Result<()> {
     // SAFETY: the instruction only reads a register.
     queue.single_task(lambda!(|| out[0] = if this_device::is(Backend::Cuda) { unsafe { lane() } } else { 0 }))?;
     queue.wait()
+}
+
+/// What the cases of the query run.
+#[test]
+fn query() -> Result<()> {
+    os::use_library_path();
+    let native = combinations(Queue::new()?.device());
+    println!(
+        "native: {}.",
+        Vec::from_iter(native.iter().map(|it| format!("{it} by {}", it.sub_group_size))).join(", ")
+    );
+    Ok(())
+}
+
+#[test]
+fn the_query_lists_what_an_architecture_multiplies() {
+    let list = |types: &[&str]| Vec::from_iter(types.iter().map(|types| format!("16x16x16 {types} by 32"))).join(", ");
+    for ([major, minor], types) in [
+        (["7", "5"], &["f16 to f32", "i8 to i32"][..]),
+        (["8", "0"], &["f16 to f32", "bf16 to f32", "Tf32 to f32", "i8 to i32", "f64 to f64"]),
+    ] {
+        let variables = [("FAKE_CUDA_MAJOR", major), ("FAKE_CUDA_MINOR", minor)];
+        program_says("matrices::query", &variables, &[&format!("native: {}.", list(types))]);
+    }
+    program_says("matrices::query", &[("SYCL_RS_DEVICE", "check")], &["native: ."]);
 }
 
 #[test]

@@ -54,7 +54,6 @@ pub trait Element: DeviceType + Copy + Sealed {
     type Sum: Number + Scalar;
 
     /// The aspect of the devices that multiply this type on a matrix unit. No device has one for `f32`.
-    #[doc(alias = "matrix_combinations")]
     const ASPECT: Option<Aspect>;
 
     /// What the matrix unit is told, if the device has the aspect.

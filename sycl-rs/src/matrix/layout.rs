@@ -13,10 +13,13 @@ use crate::device::work_group::items;
 use crate::intrinsics::{lane, shuffle, width};
 
 /// A lane's elements. With 64 lanes, only the first two places of each line are in use.
-pub(super) type Share<T> = [[T; 4]; 2];
+pub(crate) type Share<T> = [[T; 4]; 2];
 
 /// The distance between a lane's two lines.
 pub(super) const HALF: usize = super::SIDE / 2;
+
+/// The size of the sub-groups in which a matrix unit multiplies.
+pub(super) const UNIT_LANES: u32 = 32;
 
 /// Panics unless every sub-group has the lanes for a tile. The answer is a constant.
 #[library]

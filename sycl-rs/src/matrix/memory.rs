@@ -2,7 +2,7 @@
 
 use sycl_rs_macros::library;
 
-use super::layout::{HALF, Share, confirm_lanes, is_full};
+use super::layout::{HALF, confirm_lanes, is_full};
 use super::{JointMatrix, Role, SIDE};
 use crate::intrinsics::{ballot, can_load_matrix, is_plain, lane, load_matrix, transmute};
 use crate::{Aspect, DeviceType, SubGroup, View, ViewMut, this_device};
@@ -69,26 +69,13 @@ impl<T: DeviceType + Copy, R: Role> JointMatrix<T, R> {
             let start =
                 if lines_are_columns { at([line, position + row], true) } else { at([line + row, position], false) };
             if is_full(present) & can_load_matrix(start) {
-                return Self::of(if lines_are_columns {
-                    quarters::<T, true>(start)
-                } else {
-                    quarters::<T, false>(start)
-                });
+                let bits =
+                    if lines_are_columns { load_matrix::<T, true>(start) } else { load_matrix::<T, false>(start) };
+                return Self::of(transmute(bits));
             }
         }
         Self::from_fn(group, |index| *at(index, is_transposed))
     }
-}
-
-/// Loads a tile of 16-bit elements with one instruction.
-#[library]
-fn quarters<T: DeviceType, const TRANSPOSED: bool>(start: &T) -> Share<T> {
-    transmute([
-        load_matrix::<T, 0, TRANSPOSED>(start),
-        load_matrix::<T, 1, TRANSPOSED>(start),
-        load_matrix::<T, 2, TRANSPOSED>(start),
-        load_matrix::<T, 3, TRANSPOSED>(start),
-    ])
 }
 
 #[library]

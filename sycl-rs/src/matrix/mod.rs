@@ -32,11 +32,14 @@ mod layout;
 mod matmul;
 mod memory;
 mod product;
+mod query;
 mod rows;
 
 pub use element::{Element, Tf32};
 pub use joint::{Accumulator, JointMatrix, Left, MatrixA, MatrixB, Right, Role, Sums};
+pub(crate) use layout::Share;
 pub use matmul::Factor;
+pub use query::{Combination, ElementType, combinations};
 pub use rows::PerRow;
 
 /// The number of rows and of columns in a [`JointMatrix`].

@@ -17,7 +17,7 @@ impl<S: Copy> JointMatrix<S, Sums> {
     #[doc(alias = "joint_matrix_mad", alias = "mma_sync", alias = "mul_add")]
     pub fn add_product<T: Element<Sum = S>>(&mut self, a: MatrixA<T>, b: MatrixB<T>) {
         if T::__has_unit() {
-            on_unit(&mut self.share, a.share, b.share);
+            self.share = matrix_mul_add(a.share, b.share, self.share);
         } else {
             over_shuffles(&mut self.share, a.share, b.share);
         }
@@ -28,16 +28,6 @@ impl<S: Copy> JointMatrix<S, Sums> {
 #[library]
 pub(super) fn term_of_turn(turn: usize) -> usize {
     turn % 4 * 2 + turn / 4 % 2 + turn / HALF * HALF
-}
-
-#[library]
-fn on_unit<T: Element>([upper, lower]: &mut Share<T::Sum>, a: Share<T>, b: Share<T>) {
-    #[unroll]
-    for half in 0..2 {
-        let (even, odd) = (2 * half, 2 * half + 1);
-        let sums = matrix_mul_add(a[0], a[1], b[half], [upper[even], upper[odd], lower[even], lower[odd]]);
-        [upper[even], upper[odd], lower[even], lower[odd]] = sums;
-    }
 }
 
 #[library]

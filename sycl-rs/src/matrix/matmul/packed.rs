@@ -39,7 +39,7 @@ pub(super) fn multiply<T: Element>(queue: &Queue, product: &Product<T>) -> Resul
     }
 }
 
-/// Whether the registers hold twice as many rows of sums.
+/// Whether the registers hold more rows of sums.
 fn has_avx512() -> bool {
     cfg_select! {
         target_arch = "x86_64" => is_x86_feature_detected!("avx512bw"),

@@ -15,7 +15,7 @@ use crate::device::sub_group::sub_group;
 use crate::device::work_group::entry;
 use crate::intrinsics::{group_id, local_linear_id, sub_group_id, sub_slice, work_group_barrier};
 use crate::matrix::element::accumulate;
-use crate::matrix::layout::{HALF, line, position};
+use crate::matrix::layout::{HALF, UNIT_LANES, line, position};
 use crate::matrix::product::term_of_turn;
 use crate::matrix::{Accumulator, Element, MatrixA, MatrixB, SIDE};
 use crate::{Backend, Callable, Device, Event, NdItem, NdRange, Number, Queue, Result, View, kernel};
@@ -50,7 +50,7 @@ pub(super) fn multiply<T: Element>(queue: &Queue, Product { sizes, operands, sin
     // `check` goes the way of an NVIDIA GPU, so that it finds the races there too.
     let has_unit = T::ASPECT.is_some_and(|aspect| device.has(aspect) || device.backend() == Backend::Check);
     let style = Style {
-        is_joint: has_unit && device.sub_group_size() == 32,
+        is_joint: has_unit && device.sub_group_size() == UNIT_LANES,
         is_along_depth: operands.each_ref().map(|operand| operand.is_along_depth),
     };
     let shapes = SPEEDS.into_iter().filter(|&(blocks, _)| fits::<T>(device, blocks));

@@ -2,7 +2,7 @@
 //!
 //! The terms are cut into *parts*, which the kernel multiplies as if they were a batch. A second kernel adds the parts'
 //! sums up in their order. That changes the rounding, so it is only for the types whose bits are the matrix unit's own, or
-//! exact. The parts follow from the sizes alone, and never from a measurement.
+//! exact. The parts follow from the sizes and the device, and never from a measurement.
 
 use sycl_rs_runtime::joined;
 

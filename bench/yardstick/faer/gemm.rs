@@ -41,10 +41,10 @@ macro_rules! gemm {
         ) {
             assert!(order == ROW_MAJOR && beta == 0.0);
             let [m, n, k] = [m, n, k].map(|len| len as usize);
-            // SAFETY: the caller has promised that.
-            let (a, b, c) =
-                unsafe { (factor(a, op_a, m, k), factor(b, op_b, k, n), slice::from_raw_parts_mut(c, m * n)) };
-            let c = MatMut::from_row_major_slice_mut(c, m, n);
+            // SAFETY: the caller has given whole factors.
+            let (a, b) = unsafe { (factor(a, op_a, m, k), factor(b, op_b, k, n)) };
+            // SAFETY: the caller has given room for the result, apart from the factors.
+            let c = MatMut::from_row_major_slice_mut(unsafe { slice::from_raw_parts_mut(c, m * n) }, m, n);
             matmul(c, Accum::Replace, a, b, alpha, faer::get_global_parallelism());
         }
     };

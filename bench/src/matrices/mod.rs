@@ -46,7 +46,9 @@ pub(crate) fn run(queue: &Queue, options: &Options) -> Result<()> {
     for (number, &row @ &Row { name, ty, sizes: [batches, m, n, k], transposes, .. }) in rows.iter().enumerate() {
         let mut launch = prepare(queue, row)?;
         // The tuner takes about a second for each version of the kernel with joint matrices.
-        warm_up(options.warm_up_time() * if name == rows::JOINT { 4 } else { 1 }, &mut launch, || queue.wait())?;
+        // On a CPU it has more kernels to search, and shares the cores.
+        let patience = if name == rows::JOINT || !is_gpu { 4 } else { 1 };
+        warm_up(options.warm_up_time() * patience, &mut launch, || queue.wait())?;
         let (theirs, ours) = match &report {
             Some(times) => (vec![times[number]], Timing::GPU_KERNEL.time_rested(launch, || queue.wait())?),
             None => beside_blas(queue, row, launch, options)?,

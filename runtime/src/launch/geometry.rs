@@ -46,6 +46,12 @@ impl Options {
 }
 
 impl Range {
+    /// The number of items, or `usize::MAX` if there are more.
+    #[inline]
+    pub(crate) fn items(&self) -> usize {
+        self.global.into_iter().fold(1, usize::saturating_mul)
+    }
+
     pub(crate) fn one_group(indexing: Indexing, group: [usize; 3]) -> Self {
         Self { indexing, global: group, local: group }
     }

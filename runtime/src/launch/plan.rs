@@ -88,7 +88,7 @@ impl LaunchPlan {
     /// Lowers the kernel if that has not been done. A plain range gets work-groups of the shape `group`, if one is
     /// given.
     pub(crate) fn new(device: &Device, range: &Range, kernel: &BoundKernel, group: Option<[usize; 3]>) -> Result<Self> {
-        let items = range.global.into_iter().fold(1, usize::saturating_mul);
+        let items = range.items();
         let with_layout = |layout: SliceLayout| {
             let mut geometry = range.divide(&kernel.options, device, group, layout.group_size(device, items))?;
             if let Some(most) = layout.launched_groups(device, items, geometry.shape.items() as usize) {
@@ -235,7 +235,7 @@ impl LaunchPlan {
         }
         let Description { limits, analysed_from, .. } = self.device.description();
         let whole = self.geometry.whole(limits.groups);
-        let analysed = whole.filter(|_| self.range.global.iter().product::<usize>() >= *analysed_from);
+        let analysed = whole.filter(|_| self.range.items() >= *analysed_from);
         let mut key = SmallVec::new();
         if analysed.is_some() {
             key.extend(self.variants.integers.iter().map(|&leaf| leaves[leaf]));

@@ -183,7 +183,11 @@ impl Timeline {
 
     fn issue_next<'a>(&'a self, mut state: Locked<'a>, own_work: Option<Box<dyn Work + '_>>) -> Locked<'a> {
         let next = &state.backlog.pending[0];
-        if next.can_coalesce && state.has_slots_for(&next.operation) {
+        // Only a hold could bring company to a launch that is alone.
+        if next.can_coalesce
+            && (state.backlog.pending.len() > 1 || self.may_hold())
+            && state.has_slots_for(&next.operation)
+        {
             return self.issue_run(state, true);
         }
         let Pending { operation, mode, after, work, .. } = state.backlog.pending.pop_front().expect("there is one");

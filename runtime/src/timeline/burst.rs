@@ -113,12 +113,17 @@ impl Timeline {
         self.coalescer().policy()
     }
 
+    /// A timeline that never holds a launch need not watch the clock.
+    pub(super) fn may_hold(&self) -> bool {
+        !self.policy().gap.is_zero()
+    }
+
     /// Notes that a launch which could be merged has been submitted.
     pub(super) fn note_in_burst(&self, burst: &mut Burst, launch: &Subject, is_held: bool, is_opener: bool) {
         let Subject::Kernels(launch) = launch else { return };
-        if !is_held {
+        if !is_held && self.may_hold() {
             burst.keep_busy(self.coalescer().duration(&**launch));
-        } else if burst.held_since.is_none() {
+        } else if is_held && burst.held_since.is_none() {
             burst.held_since = burst.busy_until.max(Some(Instant::now()));
         }
         if is_opener {

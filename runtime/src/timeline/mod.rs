@@ -230,7 +230,7 @@ impl Timeline {
             _ => None,
         };
         let mut state = lock(&self.state);
-        let is_held = can_coalesce && self.holds(&mut state);
+        let is_held = can_coalesce && self.may_hold() && self.holds(&mut state);
         if !is_held {
             state = self.release(state);
         }

@@ -33,8 +33,6 @@ pub(super) struct Fuser {
     /// The analyses, by the serial number of a plan.
     analyses: Lru<u64, Analysis, 256, 4096>,
     plans: Lru<PlanKey, Investment<Arc<LaunchPlan>>, 64, 256>,
-    /// How many of the next launches are the rest of a group that is going to the driver singly.
-    unfused: usize,
 }
 
 /// The footprints of a plan's launches, for any value of the leaves that have been seen to change.
@@ -64,26 +62,30 @@ impl Fuser {
             groups.truncate(cuts.min_by_key(|&cut| fingerprint(&groups[cut].0[0])).unwrap_or(groups.len()));
         }
         let mut units = Vec::with_capacity(groups.len());
-        for (members, group) in groups {
-            match group.and_then(|group| self.fused(members, *group)) {
-                Some(unit) => units.push(unit),
-                None => members.iter().for_each(|member| units.push(Unit::alone(member))),
+        groups.into_iter().for_each(|(members, group)| self.add_units(members, group, &mut units));
+        units
+    }
+
+    /// The units for the first group of a run. Further groups follow while all are short, so that they share the cost of
+    /// a turn, but not the last, which later launches may yet join.
+    pub(super) fn first_units<'a>(&mut self, mut calls: &'a [Arc<Call>], opener: Option<&Call>) -> Vec<Unit<'a>> {
+        let (mut units, mut items) = (Vec::with_capacity(calls.len()), 0_usize);
+        while !calls.is_empty() {
+            let (len, group) = self.group(calls, opener);
+            items = calls[..len].iter().map(|call| call.plan.range.items()).fold(items, usize::saturating_add);
+            if !units.is_empty() && (len == calls.len() || items > LAUNCH) {
+                break;
             }
+            self.add_units(calls.split_off(..len).expect("a group is part of the run"), group, &mut units);
         }
         units
     }
 
-    /// The unit for the first launches of a run.
-    pub(super) fn first_unit<'a>(&mut self, calls: &'a [Arc<Call>], opener: Option<&Call>) -> Unit<'a> {
-        if self.unfused == 0 {
-            let (len, group) = self.group(calls, opener);
-            if let Some(unit) = group.and_then(|group| self.fused(&calls[..len], *group)) {
-                return unit;
-            }
-            self.unfused = len;
+    fn add_units<'a>(&mut self, members: &'a [Arc<Call>], group: Option<Box<Group>>, units: &mut Vec<Unit<'a>>) {
+        match group.and_then(|group| self.fused(members, *group)) {
+            Some(unit) => units.push(unit),
+            None => units.extend(members.iter().map(Unit::alone)),
         }
-        self.unfused -= 1;
-        Unit::alone(&calls[0])
     }
 
     /// The number of launches that the first group of a run spans, and that group unless its launch is alone. The number
@@ -147,7 +149,7 @@ impl Fuser {
         let fresh = |stage: usize, buffer| stages[stage].fresh.iter().find(|fresh| fresh.number == buffer);
         let temporaries = group.temporaries(|stage, buffer| fresh(stage, buffer)?.final_uses());
 
-        let items = members[0].plan.range.global.iter().product::<usize>().max(LAUNCH);
+        let items = members[0].plan.range.items().max(LAUNCH);
         // A group that has been met only once may never come again.
         let share = ((stages.len() - 1) as f64 * items as f64 / PRICE).min(0.5);
         let (investment, _) = self.plans.get_or_insert((group.recipe(), temporaries.clone()), Investment::default);

@@ -106,7 +106,7 @@ impl Coalescer for LaunchMerger {
     }
 
     fn duration(&self, launch: &dyn Kernels) -> Duration {
-        let items = |call: &Call| call.plan.range.global.into_iter().fold(1, usize::saturating_mul);
+        let items = |call: &Call| call.plan.range.items();
         let items = (launch as &dyn Any).downcast_ref().filter(|_| !self.is_on_host).map_or(0, items);
         Duration::from_micros((items / ITEMS_PER_MICROSECOND) as u64).min(LONGEST_DURATION)
     }
@@ -119,7 +119,7 @@ impl Coalescer for LaunchMerger {
         let mut fuser = lock(&self.fuser);
         let units = match &self.replayer {
             Some(_) => fuser.chunk(&calls, opener.as_deref(), calls.len() == WINDOW),
-            None => vec![fuser.first_unit(&calls, opener.as_deref())],
+            None => fuser.first_units(&calls, opener.as_deref()),
         };
         if !may_block && units.iter().any(Unit::is_trial) {
             return Issued::default();

@@ -1,6 +1,8 @@
 //! Sorts each segment apart, by Baxter's segmented merge sort. Where two sorted runs meet, only the one segment that
 //! straddles them is out of order. So after the tiles are sorted, short segments leave the passes almost nothing to do.
 
+use std::ops::Range;
+
 use sycl_rs_macros::library;
 use sycl_rs_runtime::{joined, streaming_range};
 
@@ -20,6 +22,8 @@ use crate::{function, kernel, lambda};
 const SEGMENTS_PER_THREAD: usize = 4;
 /// The greatest mean length of segments of numbers for which merging beats two radix sorts of them all.
 const LONGEST_MERGED: usize = 4096;
+/// The numbers of keys for which a GPU would take longer over the launches of the passes than over those two sorts.
+const TOO_FEW: Range<usize> = 1 << 14..1 << 20;
 
 /// Where the segments of a sequence start. Nothing may rely on the offsets, which a kernel checks only as it runs.
 pub struct Segments<'a> {
@@ -42,7 +46,8 @@ impl Queue {
             (count > SEGMENTS_PER_THREAD * device.max_compute_units())
                 .then(|| self.sort_segments_as_buckets(keys, values, segments.bounds, radix))
         } else {
-            (keys.len() / count <= LONGEST_MERGED)
+            let has_too_few = device.has(Aspect::Gpu) && TOO_FEW.contains(&keys.len());
+            (keys.len() / count <= LONGEST_MERGED && !has_too_few)
                 .then(|| self.merge_segments((keys, values), segments, radix.comparison()))
         }
     }

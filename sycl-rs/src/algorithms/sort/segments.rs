@@ -82,7 +82,7 @@ impl Queue {
                 let piece = straddling(runs, item.id(), straddlers);
                 if piece.first < piece.last {
                     busy[counter[pass].fetch_add(1) as usize] = item.id();
-                    lefts[item.id()] = piece.left_head(&keys[..], is_less);
+                    lefts[item.id()] = piece.left_head(keys, is_less);
                 }
             });
             event = joined(event, self.parallel_for(tiles, search)?);

@@ -24,8 +24,9 @@ fn square<T: Element>(item: NdItem, x: &[T], mut out: ViewMut<'_, T::Sum, 2>) {
 
 /// Its lanes leave the loop one by one, so the tiles have to cross the branches that switch them off.
 #[kernel]
-fn ragged(item: NdItem, rounds: &[u32], mut out: ViewMut<'_, f32, 2>) {
+fn ragged(item: NdItem, x: &[f16], rounds: &[u32], mut out: ViewMut<'_, f32, 2>) {
     let (group, local) = (item.sub_group(), item.local_array::<f16, 256>());
+    item.group().async_copy(x, &mut local[..], || ());
     let (local, mut sums) = (View::new(&local[..], [16, 16]), Accumulator::filled(group, 0.0));
     let a = MatrixA::load(group, local, [0, 0]);
     for _ in 0..rounds[item.local_id()] {
@@ -70,7 +71,8 @@ fn program() -> Result<()> {
     squares.iter().try_for_each(|launch| launch(&queue).map(drop))?;
     launch_product::<f16>(&queue)?;
     queue.parallel_for(NdRange::new(32, 32), reload(&Buffer::zeroed(256), &mut Grid::zeroed([16, 16])))?;
-    queue.parallel_for(NdRange::new(32, 32), ragged(&Buffer::zeroed(32), &mut Grid::zeroed([16, 16])))?;
+    let (x, rounds) = (Buffer::zeroed(256), Buffer::zeroed(32));
+    queue.parallel_for(NdRange::new(32, 32), ragged(&x, &rounds, &mut Grid::zeroed([16, 16])))?;
     if queue.device().has(Aspect::WarpGroupMatrix) {
         let products = [launch_product::<i8>, launch_product::<Tf32>, launch_product::<f32>, launch_product::<f64>];
         products.iter().try_for_each(|launch| launch(&queue).map(drop))?;

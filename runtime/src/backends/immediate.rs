@@ -72,7 +72,7 @@ impl<F: Fn(&Dispatch, &mut FaultSlots) -> Result<()> + Send + Sync + 'static> St
 
     fn has_fault(&self, _slot: usize) -> bool {
         let faults = lock(&self.faults);
-        faults.flags[0] != 0 || faults.hazard.is_some()
+        faults.flags.iter().any(|&flag| flag != 0) || faults.hazard.is_some()
     }
 
     fn take_fault(&self, slot: usize) -> Result<Option<Record>> {

@@ -137,7 +137,7 @@ impl Coalescer for LaunchMerger {
 
 impl LaunchMerger {
     /// Issues units of which only the first may have buffers to zero, as a graph or else singly. Returns false as soon as
-    /// the driver refuses a call. `slot` is the first of the whole run.
+    /// the run has to end, as when the driver refuses a call. `slot` is the first of the whole run.
     fn issue_sequence(&self, units: &[Unit], stream: &dyn Stream, slot: usize, issued: &mut Issued) -> bool {
         if let Err(error) = Fresh::write_zeros(units[0].fresh(), stream) {
             return account(&units[..1], Err(error), issued);
@@ -145,7 +145,11 @@ impl LaunchMerger {
         let first = slot + issued.places.len();
         match self.replayer.as_ref().and_then(|replayer| lock(replayer).replay(units, stream, first)) {
             Some(outcome) => account(units, outcome, issued),
-            None => units.chunks(1).all(|one| account(one, one[0].issue(stream, slot + issued.places.len()), issued)),
+            None => units.chunks(1).all(|one| {
+                let slot = slot + issued.places.len();
+                // The host's stream keeps only its latest launch's faults, so the run ends with one that has any.
+                account(one, one[0].issue(stream, slot), issued) && !(self.is_on_host && stream.has_fault(slot))
+            }),
         }
     }
 }

@@ -16,11 +16,12 @@ type Program = fn(u64) -> Result<()>;
 const TESTS: &[(&str, Program, &[u64], &[&str])] = &[
     ("a_program_exits_cleanly_with_work_pending", leave_work_pending, &[1, 200], &[]),
     ("a_program_exits_cleanly_while_its_threads_compile", compile, &[0, 1, 2, 3, 5, 8, 13, 21, 34, 55, 89, 144], &[]),
-    ("a_failure_on_a_queue_that_is_never_dropped_is_printed", fail_unnoticed, &[0, 1, 2], UNNOTICED),
+    ("a_failure_on_a_queue_that_is_never_dropped_is_printed", fail_unnoticed, WAYS_OUT, UNNOTICED),
     ("a_queue_can_live_in_a_variable_of_the_main_thread", keep_in_thread, &[0, 1], &[]),
     #[cfg(unix)]
     ("a_child_of_fork_is_refused_what_its_parent_has_begun", fork, &[0], &[]),
 ];
+const WAYS_OUT: &[u64] = if os::EXIT_RUNS_HANDLERS { &[0, 1, 2] } else { &[0] };
 const UNNOTICED: &[&str] = &["sycl-rs: a command has failed, and no call has returned its error", "the index is 7"];
 
 fn main() -> Result<()> {
@@ -84,10 +85,6 @@ fn fail_unnoticed(way_out: u64) -> Result<()> {
     let mut x = Buffer::<u32>::zeroed(1);
     assert!(QUEUE.single_task(lambda!(|| x[5] = 1))?.wait().is_err());
     QUEUE.single_task(lambda!(|| x[7] = 1))?;
-    if way_out > 0 && !os::EXIT_RUNS_HANDLERS {
-        // Such an exit abandons a command that has not been seen to finish.
-        QUEUE.host_task(|| {})?.wait()?;
-    }
     match way_out {
         0 => Ok(()),
         1 => process::exit(0),

@@ -71,9 +71,6 @@ pub(crate) fn before_exit(handler: extern "C" fn()) {
     }
 }
 
-/// Runs a handler, with the standard error, once an exit has killed the other threads. Only Windows does that.
-pub(crate) fn after_threads(_handler: fn(&mut dyn io::Write)) {}
-
 /// What a user can do to make a file [private](Access::is_private).
 pub(crate) const MAKE_PRIVATE: &str = "Use `chown` or `chmod go-w`";
 

@@ -120,7 +120,7 @@ impl Drop for Shared {
         self.timeline.close();
         let failures = self.timeline.take_failures();
         if thread::panicking() {
-            failures.print_unnoticed(&mut std::io::stderr());
+            failures.print_unnoticed();
         } else if let Err(error) = failures.unnoticed() {
             panic!("{UNNOTICED}: {error}");
         }

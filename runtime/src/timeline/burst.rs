@@ -1,9 +1,8 @@
 //! Lets launches that arrive in a burst go to the driver together.
 //!
 //! A launch for a device that is known to be idle is issued at once. One that comes before the device is thought to
-//! have finished, or just after, is *held* in the backlog. The held launches go to a [`Coalescer`] when enough have
-//! gathered, when anything else is submitted, when a thread waits for one of them, or at the latest after a short
-//! delay, by the timeline's worker.
+//! have finished, or just after, is *held* in the backlog. The held launches go to a [`Coalescer`] when enough have gathered, when anything else is submitted, when a
+//! thread waits for one of them, or at the latest after a short delay, by the timeline's worker.
 //!
 //! Every launch keeps its own operation and its own fault slot. So its event, its failure and its lineage do not depend
 //! on how it has reached the driver.

@@ -129,9 +129,9 @@ impl Failures {
     }
 
     /// Prints the unnoticed failures, in places where no call can return them and a panic would end the process.
-    pub(crate) fn print_unnoticed(self, to: &mut dyn Write) {
+    pub(crate) fn print_unnoticed(self) {
         if let Some(Err(error)) = contain(|| self.unnoticed()) {
-            let _ = writeln!(to, "sycl-rs: {UNNOTICED}: {error}");
+            let _ = writeln!(std::io::stderr(), "sycl-rs: {UNNOTICED}: {error}");
         }
     }
 }

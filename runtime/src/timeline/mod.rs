@@ -400,7 +400,7 @@ impl Drop for Timeline {
     fn drop(&mut self) {
         TIMELINES.fetch_sub(1, Ordering::Relaxed);
         if !self.is_inherited() {
-            self.take_failures().print_unnoticed(&mut std::io::stderr());
+            self.take_failures().print_unnoticed();
         }
     }
 }

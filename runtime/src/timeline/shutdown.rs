@@ -5,12 +5,11 @@
 //! each call that may have done so. That still leaves out the statics of a compilation under way, so the handler is
 //! also given to [`os::before_exit`].
 
-use std::io::{self, Write};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{mem, ptr};
 
-use super::{ON_DEVICE, Timeline};
+use super::Timeline;
 use crate::base::{exit, lock};
 use crate::device::PhysicalDevice;
 use crate::os;
@@ -21,10 +20,7 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The devices that have had a queue or a kernel since [`shut_down`] last ran.
 static WATCHED: Mutex<Vec<&PhysicalDevice>> = Mutex::new(Vec::new());
 
-os::at_start!({
-    os::before_exit(shut_down);
-    os::after_threads(print_known_failures);
-});
+os::at_start!(os::before_exit(shut_down));
 
 /// Registers the exit handler anew. Call this whenever a device's driver or compiler may have set up more of itself.
 pub(crate) fn shut_down_at_exit(device: &'static PhysicalDevice) {
@@ -52,19 +48,6 @@ extern "C" fn shut_down() {
         if timeline.device().driver.must_finish_before_exit() {
             timeline.halt(deadline);
         }
-        timeline.take_failures().print_unnoticed(&mut io::stderr());
-    }
-}
-
-/// All that can be done after an exit that has skipped [`shut_down`]. No driver can be asked any more, and a lock that is
-/// taken stays so.
-fn print_known_failures(stderr: &mut dyn Write) {
-    let Ok(watched) = WATCHED.try_lock() else { return };
-    for timelines in watched.iter().filter_map(|device| ON_DEVICE.of(device).try_lock().ok()) {
-        for timeline in timelines.iter().filter_map(Weak::upgrade) {
-            if let Ok(mut state) = timeline.state.try_lock() {
-                mem::take(&mut state.failed).print_unnoticed(stderr);
-            }
-        }
+        timeline.take_failures().print_unnoticed();
     }
 }

@@ -2,12 +2,9 @@
 
 mod files;
 
-use std::ffi::{OsStr, c_void};
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::windows::io::{AsHandle, AsRawHandle, HandleOrNull, OwnedHandle};
+use std::ffi::OsStr;
+use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::time::Duration;
 use std::{env, ptr};
 
@@ -17,7 +14,6 @@ use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, LOAD_LIBRARY_SEA
 use windows_sys::Win32::Foundation::{ERROR_SUCCESS, FILETIME};
 use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_REG_SZ, RegGetValueW};
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
-use windows_sys::Win32::System::SystemServices::DLL_PROCESS_DETACH;
 use windows_sys::Win32::System::Threading::{
     GetCurrentThreadId, GetThreadTimes, OpenThread, THREAD_QUERY_LIMITED_INFORMATION,
 };
@@ -81,30 +77,10 @@ pub(crate) const THREADS_OUTLIVE_LIBRARIES: bool = false;
 /// Each library has its own list of destructors, which runs after the handler from [`before_exit`].
 pub(crate) fn before_destructors(_handler: extern "C" fn()) {}
 
-/// `std::process::exit` runs only the handler from [`after_threads`].
+/// `std::process::exit` does not run the handler.
 pub(crate) fn before_exit(handler: extern "C" fn()) {
     // SAFETY: the handler is a safe function, which runs before its code is unloaded.
     unsafe { libc::atexit(handler) };
-}
-
-/// The loader calls the functions in the sections `.CRT$XL*` as each thread and the process start and end.
-pub(crate) fn after_threads(handler: fn(&mut dyn Write)) {
-    static HANDLER: OnceLock<fn(&mut dyn Write)> = OnceLock::new();
-
-    extern "system" fn notice(_module: *mut c_void, reason: u32, _reserved: *mut c_void) {
-        // A thread that has been killed may hold the lock of `Stderr`.
-        if reason == DLL_PROCESS_DETACH
-            && let (Some(handler), Ok(stderr)) = (HANDLER.get(), io::stderr().as_handle().try_clone_to_owned())
-        {
-            handler(&mut File::from(stderr));
-        }
-    }
-
-    #[used]
-    #[unsafe(link_section = ".CRT$XLC")]
-    static CALLBACK: extern "system" fn(*mut c_void, u32, *mut c_void) = notice;
-
-    HANDLER.get_or_init(|| handler);
 }
 
 pub(crate) struct ThreadClock(Option<OwnedHandle>);
